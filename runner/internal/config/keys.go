@@ -34,7 +34,7 @@ var sections = []struct {
 		{"search.class", strategy, "bfs", "The order of the search: bfs, which finds shortest traces, or dfs."},
 		{"search.workers", count(4096), "0", "How many workers search at once. 0 uses all cores."},
 		{"search.multiple_errors", boolean, "false", "Go on after the first violation."},
-		{"search.deadlock", boolean, "true", "Report deadlocks. A model with clocks is checked for them only if this is set."},
+		{"search.deadlock", boolean, "true", "Report deadlocks, and with clocks also states from which time cannot pass without bound. A .tck file is checked for them only if this is set."},
 		{"search.livelock", boolean, "false", "Report a cycle of hidden steps."},
 		{"search.progress", boolean, "false", "Report states that cannot be left, and in which events cease: FSP's progress properties, or else any event."},
 		{"progress.events", list, "", "Check that one of these events can always happen again."},
@@ -94,6 +94,7 @@ var sections = []struct {
 	}},
 	{"Running the model", []key{
 		{"vm.backend", oneOf("auto", "native", "yaegi"), "auto", "How Go models run: native compiles them with the go tool, yaegi interprets them, and auto is native where that can work."},
+		{"vm.trusted", list, "", "Packages that you vouch for: their calls keep no state and consult nothing that bears on the model. PATH/... includes those below."},
 		{"vm.step_timeout", duration, "5s", "How long one step may run before it is reported as never returning. 0 is no limit."},
 	}},
 	{"Learning an interface", []key{

@@ -225,6 +225,13 @@ func (j *job) warn(format string, args ...any) {
 	j.report.Warnings = append(j.report.Warnings, fmt.Sprintf(format, args...))
 }
 
+// narrow adds to the verdict's line something that the check left out.
+func (j *job) narrow(format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(j.report.Narrowed, text) {
+		j.report.Narrowed = append(j.report.Narrowed, text)
+	}
+}
+
 // keyError says which setting an error is about.
 func (j *job) keyError(key string, err error) error {
 	return fmt.Errorf("%s: %s: %w", j.cfg.Origin(key), key, err)

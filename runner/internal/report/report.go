@@ -24,8 +24,10 @@ const (
 type Report struct {
 	Verdict string `json:"verdict,omitempty"`
 	Reason  string `json:"reason,omitempty"` // why something was left out
-	Error   string `json:"error,omitempty"`
-	Written string `json:"written,omitempty"` // the file that the job was for
+	// Narrowed lists what made the check ask less than it seems to, as in "without deadlocks".
+	Narrowed []string `json:"narrowed,omitempty"`
+	Error    string   `json:"error,omitempty"`
+	Written  string   `json:"written,omitempty"` // the file that the job was for
 	*Counts
 	*Watched
 	*Proved

@@ -126,6 +126,9 @@ func (p *printer) result(r *Report) {
 		if r.Reason != "" {
 			outcome += ": " + string(Paragraph(r.Reason, "\t"))
 		}
+		for _, n := range r.Narrowed {
+			outcome += "; " + string(Sprintf("%s", n))
+		}
 		parts = append(parts, outcome)
 	}
 	if p.shows("statistics") && figures != nil {

@@ -12,7 +12,7 @@ import (
 // Version must rise with any change to these types, to the report or to the keys:
 // a user's module may pin another Proviso than the command's. The fields Version,
 // Token and Refusal never change.
-const Version = 1
+const Version = 2
 
 // RequestVariable is the environment variable that names the request's file.
 const RequestVariable = "PROVISO_REQUEST"

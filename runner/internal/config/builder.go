@@ -27,6 +27,7 @@ type Builder struct {
 	order   []string
 	lastUse map[string]string // variable → origin
 	notes   []string
+	sources []string
 }
 
 type entry struct {
@@ -129,13 +130,20 @@ func (b *Builder) Note(at Place, format string, args ...any) {
 	b.notes = append(b.notes, at.Origin+": "+fmt.Sprintf(format, args...))
 }
 
+// Source records the absolute name of a properties file that is read.
+func (b *Builder) Source(path string) {
+	if !slices.Contains(b.sources, path) {
+		b.sources = append(b.sources, path)
+	}
+}
+
 // Config checks every key, and reports the mistakes each with its place.
 func (b *Builder) Config() (*Config, error) {
 	const mostErrors = 10
 	if target, at, ok := b.takeModelArgument(); ok {
 		b.entries["target"] = &entry{Place: at, value: target}
 	}
-	c := &Config{Settings: map[string]Setting{}}
+	c := &Config{Settings: map[string]Setting{}, Sources: b.sources}
 	var errs []error
 	for _, name := range b.order {
 		e := b.entries[name]

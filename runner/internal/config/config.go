@@ -27,6 +27,8 @@ const CommandLine = "command line"
 type Config struct {
 	Settings map[string]Setting `json:"settings,omitempty"`
 	Remarks  []string           `json:"notes,omitempty"`
+	// Sources are the absolute names of the properties files that were read.
+	Sources []string `json:"sources,omitempty"`
 }
 
 // A Setting is a normalised value and the place that set it.
@@ -103,7 +105,7 @@ func (c *Config) Target() (path, name string) { return SplitTarget(c.Get("target
 
 // With returns a copy in which a key has another setting, whose value must be in normal form.
 func (c *Config) With(key string, s Setting) *Config {
-	changed := &Config{Settings: maps.Clone(c.Settings)}
+	changed := &Config{Settings: maps.Clone(c.Settings), Sources: c.Sources}
 	changed.Settings[key] = s
 	return changed
 }

@@ -178,3 +178,16 @@ func TestSizes(t *testing.T) {
 		}
 	}
 }
+
+func TestFiles(t *testing.T) {
+	c := build(t, "target=m.lts:P", "part2.target=g.aut", "sc.script=a:b", "output=o.aut", "log.output=out", "report.html.file=r.html", "sc.never=x")
+	c.Sources = []string{abs("a.jpf")}
+	inputs := []File{{"", abs("a.jpf")}, {"part2.target", abs("g.aut")}, {"sc.script", abs("a:b")}, {"target", abs("m.lts")}}
+	if got := c.Inputs(); !slices.Equal(got, inputs) {
+		t.Errorf("inputs %v, want %v", got, inputs)
+	}
+	outputs := []File{{"output", abs("o.aut")}, {"report.html.file", abs("r.html")}}
+	if got := c.Outputs(); !slices.Equal(got, outputs) {
+		t.Errorf("outputs %v, want %v", got, outputs)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 //go:generate go test -run TestListing -update
@@ -26,7 +27,7 @@ var sections = []struct {
 		{"target.args", list, "", "The arguments of that function or process, separated by commas."},
 		{"target.hide", list, "", "Events to make hidden steps."},
 		{"partN.target", model, "", "A further model to run in parallel with the target: FSP, .aut, or for verify and upgrade a Go function with events. Number more of them 2, 3 and so on."},
-		{"includeN.file", file, "", "An FSP file whose definitions the FSP models may use. Number further ones 2, 3 and so on."},
+		{"includeN.file", inputFile, "", "An FSP file whose definitions the FSP models may use. Number further ones 2, 3 and so on."},
 		{"shell", shell, "check", "The job to run when the command names none: any verb that proviso --help lists."},
 		{"listener", listeners, "", "Listeners to add: ChoiceTracker, Safety, Conformance, AssertionFilter, Coverage, PathConstraint, or the name of your own."},
 	}},
@@ -46,7 +47,7 @@ var sections = []struct {
 	}},
 	{"Reducing and comparing", []key{
 		{"equivalence", oneOf("strong", "branching", "divbranching", "weak", "trace", "weaktrace"), "strong", "What reduce keeps, and compare asks for: strong, branching, divbranching, weak, trace or weaktrace."},
-		{"output", file, "", "Write the graph of export or reduce to this file: .aut, or FSP as .lts or .fsp. For generate and adapter it is a Go file, and for draw .svg, .dot or .mmd."},
+		{"output", outputFile, "", "Write the graph of export or reduce to this file: .aut, or FSP as .lts or .fsp. For generate and adapter it is a Go file, and for draw .svg, .dot or .mmd."},
 		{"compose.strategy", oneOf("whole", "leaf", "node", "smart"), "whole", "Which parts check, reduce and compare minimise before they compose them: whole (none), leaf, node or smart."},
 		{"compare.target", model, "", "The second model of compare."},
 		{"compare.args", list, "", "Its arguments."},
@@ -55,18 +56,18 @@ var sections = []struct {
 	}},
 	{"Verifying part by part", []key{
 		{"verify.strategy", oneOf("auto", "monolithic", "lstar", "weakest", "agar", "symmetric", "separating", "reduce"), "auto", "How verify and upgrade prove a system: auto, monolithic, lstar, weakest, agar, symmetric, separating or reduce."},
-		{"verify.proof", file, "", "The folder in which verify stores its proof, and from which upgrade and recheck read it."},
+		{"verify.proof", outputFile, "", "The folder in which verify stores its proof, and from which upgrade and recheck read it."},
 		{"upgrade.old", model, "", "The model before an upgrade. The target is the one after it."},
 		{"upgrade.args", list, "", "Its arguments, if they are not those of the target."},
 	}},
 	{"Proving Go functions", []key{
-		{"prove.outputFile", file, "", "Write the counterexample of prove to this file, as a test of the function's package."},
+		{"prove.outputFile", outputFile, "", "Write the counterexample of prove to this file, as a test of the function's package."},
 		{"prove.max_rounds", limit, "100", "Stop, as incomplete, after refining this often. 0 is no limit."},
 		{"prove.solver_timeout", duration, "10s", "Stop, as incomplete, if Z3 needs longer than this for one query. 0 is no limit."},
 	}},
 	{"Scripts and coverage", []key{
-		{"sc.script", file, "", "A guidance script, which says what events the environment sends."},
-		{"sc.constraint", file, "", "Path constraints, which say in what order it may send them."},
+		{"sc.script", inputFile, "", "A guidance script, which says what events the environment sends."},
+		{"sc.constraint", inputFile, "", "Path constraints, which say in what order it may send them."},
 		{"sc.events", list, "", "The events to send, in place of a script."},
 		{"sc.internal", list, "", "Events of an SCXML chart that only the chart itself raises."},
 		{"sc.never", list, "", "States that it is a violation to enter."},
@@ -80,15 +81,15 @@ var sections = []struct {
 		{"sc.seed", count(math.MaxInt), "0", "The seed of a random simulation. Setting it asks for one."},
 	}},
 	{"Saved traces", []key{
-		{"trace.outputFile", file, "", "Save the first violation in this file."},
-		{"trace.file", file, "", "The saved violation that replay or debug takes."},
+		{"trace.outputFile", outputFile, "", "Save the first violation in this file."},
+		{"trace.file", inputFile, "", "The saved violation that replay or debug takes."},
 		{"debug.step", count(math.MaxInt), "0", "The step of the trace in which debug stops, where 0 is the start. If this is not set, it stops in the step that fails."},
 		{"debug.listen", word, "", "Serve an editor at this port or loopback address, in place of Delve's prompt."},
 	}},
 	{"Monitoring a program or a log", []key{
 		{"monitor.type", word, "", "The type whose method calls are the events, such as main.File or archive/tar.Writer."},
 		{"monitor.pid", count(math.MaxInt32), "0", "A running process to attach to, in place of a program to start."},
-		{"monitor.log", file, "", "A file of JSON lines to check, in place of a program. A dash is standard input."},
+		{"monitor.log", inputFile, "", "A file of JSON lines to check, in place of a program. A dash is standard input."},
 		{"monitor.event", word, "msg", "The field of a log's lines that names the event."},
 		{"monitor.instance", word, "", "The field that tells objects apart, in a log's lines or in the receiver. Without it a log is of one object, and receivers go by their address."},
 	}},
@@ -99,7 +100,7 @@ var sections = []struct {
 	}},
 	{"Learning an interface", []key{
 		{"assumption.alphabet", list, "", "The events of the interface, in output order. Empty means all events."},
-		{"assumption.outputFile", file, "", "Write the interface to this file, as FSP. A timed assumption is written as .tck."},
+		{"assumption.outputFile", outputFile, "", "Write the interface to this file, as FSP. A timed assumption is written as .tck."},
 		{"assumption.method", oneOf("lstar", "direct"), "lstar", "How to find the interface: lstar, which learns it, or direct, which builds it from the state space."},
 		{"assumption.perAssertion", boolean, "false", "Find a smallest set of events, and its rule, for each assertion."},
 	}},
@@ -108,7 +109,7 @@ var sections = []struct {
 		{"assumption.component", word, "", "The chart or process for which learn makes a timed assumption."},
 		{"assumption.modal", boolean, "false", "Make it from an abstraction of the environment, which is refined round by round."},
 		{"assumption.rounds", limit, "0", "Stop refining after this many rounds, with a sound but larger assumption. 0 is no limit; any other number implies assumption.modal."},
-		{"assumption.file", file, "", "The timed assumption against which revalidate holds a changed component."},
+		{"assumption.file", inputFile, "", "The timed assumption against which revalidate holds a changed component."},
 	}},
 	{"Real objects", []key{
 		{"object.max_states", limit, "20000", "Learn by testing if the object has more states than this. 0 always tests."},
@@ -127,12 +128,12 @@ var sections = []struct {
 	}},
 	{"Listeners", []key{
 		{"assertionFilter.include", list, "", "Count failed assertions only during these events. Empty means during all."},
-		{"safetyListenerN.assumption", file, "", "An FSP automaton that holds back the events it refuses. Number further ones 2, 3 and so on."},
-		{"safetyListenerN.property", file, "", "An FSP automaton that reports the events it refuses. Number further ones 2, 3 and so on."},
+		{"safetyListenerN.assumption", inputFile, "", "An FSP automaton that holds back the events it refuses. Number further ones 2, 3 and so on."},
+		{"safetyListenerN.property", inputFile, "", "An FSP automaton that reports the events it refuses. Number further ones 2, 3 and so on."},
 		{"choice.format", oneOf("CG", "CHOICE"), "CG", "What ChoiceTracker shows: CG, every alternative, or CHOICE, only the one taken."},
 		{"choice.show_location", boolean, "true", "Show the source line of each choice."},
 		{"choice.exclude", list, "", "Hide the choices that start with one of these prefixes."},
-		{"choice.trace", file, "", "Write the choices to this file, not to the report."},
+		{"choice.trace", outputFile, "", "Write the choices to this file, not to the report."},
 	}},
 	{"Pictures", []key{
 		{"draw.view", oneOf("auto", "charts", "network", "states", "interface"), "auto", "What draw shows: charts, the network, the reachable states, or the interface. auto is the interface if assumption.alphabet is set, and else charts and network."},
@@ -141,7 +142,7 @@ var sections = []struct {
 	}},
 	{"The report", []key{
 		{"report.html.file", webPage, "", "Also write the report to this file, as one page with pictures."},
-		{"report.console.file", file, "", "Write the report to this file, not to standard output."},
+		{"report.console.file", outputFile, "", "Write the report to this file, not to standard output."},
 		{"report.console.property_violation", topics, "error,trace", "What to print for a violation, out of error, trace, snapshot, result and statistics."},
 		{"report.console.finished", topics, "result,statistics", "What to print at the end, out of the same topics."},
 	}},
@@ -173,15 +174,23 @@ func (k key) numbered(like string) string {
 	return strings.Replace(k.name, "N.", n+".", 1)
 }
 
-func find(name string) (key, bool) {
+// byName holds the rows of the table.
+var byName = sync.OnceValue(func() map[string]key {
+	rows := map[string]key{}
 	for _, s := range sections {
 		for _, k := range s.keys {
-			if k.numbered(name) == name {
-				return k, true
-			}
+			rows[k.name] = k
 		}
 	}
-	return key{}, false
+	return rows
+})
+
+func find(name string) (key, bool) {
+	k, ok := byName()[index.ReplaceAllString(name, "N.")]
+	if !ok || k.numbered(name) != name {
+		return key{}, false
+	}
+	return k, true
 }
 
 // names returns all keys, numbered like the given one.

@@ -23,6 +23,8 @@ type kind struct {
 	// normalise checks a value and returns the form that the getters read.
 	normalise  func(in input) (string, error)
 	list, path bool
+	written    bool     // the path is that of an output
+	named      bool     // a colon and a name may follow the path
 	words      []string // those that it takes, if it takes one of a few
 	// mayBeEmpty means that an empty value is a value. Otherwise it restores the default.
 	mayBeEmpty bool
@@ -42,10 +44,12 @@ var (
 	size     = kind{normalise: parseSize}
 	word     = kind{normalise: func(in input) (string, error) { return in.text, nil }}
 	list     = kind{normalise: func(in input) (string, error) { return in.text, nil }, list: true}
-	file     = kind{normalise: parseFile, path: true}
-	webPage  = kind{normalise: parsePage, path: true}
-	stream   = kind{normalise: parseStream, path: true}
-	model    = kind{normalise: parseTarget, path: true}
+
+	inputFile  = kind{normalise: parseFile, path: true}
+	model      = kind{normalise: parseTarget, path: true, named: true}
+	outputFile = kind{normalise: parseFile, path: true, written: true}
+	webPage    = kind{normalise: parsePage, path: true, written: true}
+	stream     = kind{normalise: parseStream, path: true, written: true}
 )
 
 func parseBool(in input) (string, error) {

@@ -78,6 +78,7 @@ func (l *loader) open(path string, from config.Place) (*file, error) {
 		}
 		return nil, placed(from, fmt.Errorf("include cycle: %s%s", &cycle, f.name))
 	}
+	l.Source(path)
 	f.properties, f.isListing = parse(content), lineBreaks.Replace(content) == config.Listing()
 	return f, nil
 }

@@ -199,7 +199,7 @@ func (j *job) serve(ctx context.Context, work func(context.Context) error) Respo
 		defer cancel()
 	}
 	// A search watches its memory by itself, and knows better what it will need.
-	if !slices.Contains([]string{"check", "simulate", "replay", "svl"}, j.cfg.Get("shell")) {
+	if !slices.Contains([]string{"check", "svl"}, j.cfg.Get("shell")) {
 		var stop context.CancelFunc
 		ctx, stop = vm.WithMemoryBudget(ctx, j.cfg.Bytes("search.max_memory"))
 		defer stop()

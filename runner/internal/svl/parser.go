@@ -186,9 +186,14 @@ func (p *parser) statement() {
 			failAt(r.place, "a refined abstraction must be an operand of a parallel composition, beside its neighbours")
 		}
 	}
-	if p.statements, p.refinements, p.bars = append(p.statements, s), nil, nil; s.file != "" {
-		p.assigned[s.file] = s
+	p.statements, p.refinements, p.bars = append(p.statements, s), nil, nil
+	if s.file == "" {
+		return
 	}
+	if p.assigned[s.file] == nil {
+		p.Outputs = append(p.Outputs, Output{s.place, s.file})
+	}
+	p.assigned[s.file] = s
 }
 
 func (p *parser) of() behaviour {

@@ -14,6 +14,8 @@ import (
 type Script struct {
 	// Inputs are the models that the script uses and does not make, each once.
 	Inputs []*Input
+	// Outputs are the files that it assigns, each once.
+	Outputs []Output
 
 	statements []*statement
 	operands   []*operand // those that name an input
@@ -24,6 +26,12 @@ type Input struct {
 	Place      string // of its first use
 	Path, Name string
 	Args       []string
+}
+
+// An Output is a file that a script assigns.
+type Output struct {
+	Place string // of its first assignment
+	Path  string
 }
 
 // A task is what a statement does.

@@ -3,17 +3,13 @@ package system
 
 import (
 	"io/fs"
-	"os"
 	"path"
 	"strconv"
 	"strings"
 )
 
-// FreeMemory returns how many more bytes the process can take before the machine, its
-// control group or its resource limits would stop it. Only Linux tells.
-func FreeMemory() (bytes int64, known bool) { return freeMemory(os.DirFS("/")) }
-
-func freeMemory(root fs.FS) (free int64, known bool) {
+// linuxMemory is FreeMemory on the Linux that has this root.
+func linuxMemory(root fs.FS) (free int64, known bool) {
 	// number returns the number after a label in a file, or the first if the label is "".
 	number := func(file, label string) (int64, bool) {
 		text, _ := fs.ReadFile(root, file) // a file that is absent has no number
@@ -49,10 +45,16 @@ func freeMemory(root fs.FS) (free int64, known bool) {
 		// Each group above bounds the process too. In a container only the top may be visible.
 		for dir := path.Clean("/" + fields[2]); ok; dir, ok = path.Dir(dir), dir != "/" {
 			at := path.Join(files.mount, dir)
-			if most, limited := number(path.Join(at, files.limit), ""); limited {
-				used, _ := number(path.Join(at, files.usage), "")
-				cached, _ := number(path.Join(at, "memory.stat"), files.reclaimable)
-				bound(most - used + cached)
+			used, _ := number(path.Join(at, files.usage), "")
+			// The kernel drops cached files, whether in recent use or not, before it ends a process.
+			for _, cache := range files.caches {
+				cached, _ := number(path.Join(at, "memory.stat"), cache+" ")
+				used -= cached
+			}
+			for _, limit := range files.limits {
+				if most, limited := number(path.Join(at, limit), ""); limited {
+					bound(most - max(used, 0))
+				}
 			}
 		}
 	}
@@ -60,8 +62,11 @@ func freeMemory(root fs.FS) (free int64, known bool) {
 }
 
 // cgroupFiles has an entry for each version of control groups, by the controller
-// that /proc/self/cgroup names.
-var cgroupFiles = map[string]struct{ mount, limit, usage, reclaimable string }{
-	"":       {"sys/fs/cgroup", "memory.max", "memory.current", "inactive_file "},
-	"memory": {"sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file "},
+// that /proc/self/cgroup names. Beyond memory.high a process is not ended, but all but stopped.
+var cgroupFiles = map[string]struct {
+	mount, usage   string
+	limits, caches []string
+}{
+	"":       {"sys/fs/cgroup", "memory.current", []string{"memory.max", "memory.high"}, []string{"inactive_file", "active_file"}},
+	"memory": {"sys/fs/cgroup/memory", "memory.usage_in_bytes", []string{"memory.limit_in_bytes"}, []string{"total_inactive_file", "total_active_file"}},
 }

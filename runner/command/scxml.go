@@ -15,7 +15,7 @@ func scxmlSource(path string, cfg *config.Config) (job.Source, error) {
 	if _, name := cfg.Target(); name != "" || cfg.IsSet("target.args") {
 		return job.Source{}, fmt.Errorf("%s is one chart, and takes neither a name nor target.args", path)
 	}
-	content, err := text.ReadFile(path)
+	content, err := text.ReadXML(path)
 	if err != nil {
 		return job.Source{}, err
 	}

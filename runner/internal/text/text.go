@@ -3,12 +3,14 @@ package text
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"unicode/utf8"
 
 	"github.com/moby/sys/atomicwriter"
 	"golang.org/x/text/encoding/unicode"
@@ -19,32 +21,51 @@ import (
 const MaxSize = 64 << 20
 
 // ReadFile returns the text of a file in UTF-8, or in UTF-16 with a byte order
-// mark. Bytes that are neither become U+FFFD, for a parser to report by line.
-// Every line break becomes LF.
+// mark. Other bytes are an error that names their line. Every line break becomes LF.
 func ReadFile(path string) (string, error) {
-	f, err := os.Open(path)
+	data, err := readBytes(path)
 	if err != nil {
 		return "", err
+	}
+	return decode(path, data)
+}
+
+func readBytes(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
 	}
 	data, err := io.ReadAll(io.LimitReader(f, MaxSize+1))
 	if err := errors.Join(err, f.Close()); err != nil {
-		return "", err
+		return nil, err
 	}
 	if len(data) > MaxSize {
-		return "", fmt.Errorf("%s is larger than the limit of %d MiB", path, MaxSize>>20)
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, MaxSize>>20)
 	}
-	data, _, err = transform.Bytes(decoder(), data)
+	return data, nil
+}
+
+func decode(path string, data []byte) (string, error) {
+	data, _, err := transform.Bytes(decoder(), data)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	number := 0
+	for line := range bytes.Lines(data) {
+		number++
+		if !utf8.Valid(line) {
+			return "", fmt.Errorf("%s:%d: the line is not UTF-8; save the file in that encoding", path, number)
+		}
 	}
 	return string(data), nil
 }
 
+// decoder leaves bytes that are not UTF-8 as they are. To replace them would make different names equal.
 func decoder() transform.Transformer {
-	return transform.Chain(unicode.BOMOverride(unicode.UTF8.NewDecoder()), new(lineBreaks))
+	return transform.Chain(unicode.BOMOverride(transform.Nop), new(lineBreaks))
 }
 
-// Open streams the text of a file of any size, decoded as by [ReadFile].
+// Open streams the text of a file of any size, as [Decode] does.
 func Open(path string) (io.ReadCloser, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -56,7 +77,8 @@ func Open(path string) (io.ReadCloser, error) {
 	}{Decode(f), f}, nil
 }
 
-// Decode streams the text of a reader, decoded as by [ReadFile].
+// Decode streams the text of a reader, decoded as by [ReadFile]. It is for whoever
+// counts the lines to refuse one that is not UTF-8.
 func Decode(r io.Reader) io.Reader {
 	return transform.NewReader(bufio.NewReaderSize(r, 1<<20), decoder())
 }
@@ -79,14 +101,26 @@ func WriteTo(path string, fill func(w io.Writer) error) error {
 	return nil
 }
 
+// IsStream reports whether writing to a file would replace nothing, as with a device, a pipe
+// or the process's own output.
+func IsStream(info fs.FileInfo) bool { return !info.Mode().IsRegular() || ownStream(info) != nil }
+
+// ownStream returns standard output or standard error, if that is the file.
+func ownStream(file fs.FileInfo) *os.File {
+	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
+		if info, err := stream.Stat(); err == nil && os.SameFile(file, info) {
+			return stream
+		}
+	}
+	return nil
+}
+
 func write(path string, fill func(io.Writer) error) error {
 	old, err := os.Stat(path)
 	isNew := errors.Is(err, fs.ErrNotExist)
 	// Where the shell has sent /dev/stdout to a file, replacing it would lose the report.
-	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
-		if info, err := stream.Stat(); err == nil && os.SameFile(old, info) {
-			return fill(stream)
-		}
+	if stream := ownStream(old); stream != nil {
+		return fill(stream)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err

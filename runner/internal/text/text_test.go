@@ -37,7 +37,7 @@ func TestReadFile(t *testing.T) {
 		"\xef\xbb\xbfé":         "é",
 		"\xff\xfe\xe9\x00a\x00": "éa",
 		"\xfe\xff\x00\xe9\x00a": "éa",
-		"\xe9a":                 "\uFFFDa",
+		"\uFFFD":                "\uFFFD",
 	} {
 		check(t, os.WriteFile(path, []byte(data), 0o666))
 		wantText(t, path, want)
@@ -46,6 +46,38 @@ func TestReadFile(t *testing.T) {
 	if _, err := ReadFile(path); err == nil || !strings.Contains(err.Error(), "limit of 64 MiB") {
 		t.Errorf("large file: %v", err)
 	}
+}
+
+func TestEncodings(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "f")
+	declare := func(encoding string) string { return `<?xml version="1.0" encoding="` + encoding + `"?>` + "\n" }
+	for _, test := range []struct {
+		read       func(string) (string, error)
+		data, want string // the end of the text, or of the error's place and cause
+	}{
+		{ReadFile, "a\rb\r\nz\xe4hlen", "f:3: the line is not UTF-8"},
+		{ReadFile, "\xef\xbb\xbf\n\xc3", "f:2: the line is not UTF-8"},
+		{ReadXML, "<a>\n\xe4</a>", "f:2: the line is not UTF-8"},
+		{ReadXML, declare("UTF-8") + "\xe4", "f:2: the line is not UTF-8"},
+		{ReadXML, declare("ISO-8859-1") + "z\xe4hlen\r\nz\xf6hlen", "zählen\nzöhlen"},
+		{ReadXML, declare("windows-1251") + "\xe4\xe0", "да"},
+		{ReadXML, declare("Shift_JIS") + "\x82\xa0", "あ"},
+		{ReadXML, declare("Shift_JIS") + "\x82\n", "f:2: the line is not in Shift_JIS"},
+		{ReadXML, declare("utf-16") + "zählen", "zählen"},
+		{ReadXML, "\ufeff" + declare("ISO-8859-1") + "zählen", "zählen"},
+		{ReadXML, declare("Klingon"), `f:1: the encoding "Klingon" is not supported`},
+	} {
+		check(t, os.WriteFile(path, []byte(test.data), 0o666))
+		got, err := test.read(path)
+		if err != nil {
+			got, _, _ = strings.Cut(strings.ReplaceAll(err.Error(), ",", ";"), ";")
+		}
+		if !strings.HasSuffix(got, test.want) {
+			t.Errorf("%q gives %q, want %q", test.data, got, test.want)
+		}
+	}
+	const stray = "z\xe4hlen\n"
+	check(t, iotest.TestReader(Decode(strings.NewReader(stray)), []byte(stray)))
 }
 
 func TestLineBreaks(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 const (
@@ -97,6 +98,12 @@ type reader struct {
 func readRoot(filename, text string) *element {
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
 	r := &reader{Decoder: xml.NewDecoder(strings.NewReader(text)), filename: filename, declared: map[string]bool{"": true, xmlSpace: true}}
+	for line := range strings.Lines(text) {
+		r.line++
+		if !utf8.ValidString(line) {
+			panic(r.errorf("the line is not UTF-8; decode the document before it is parsed"))
+		}
+	}
 	// The text is decoded, whatever its declaration says that the bytes were.
 	r.CharsetReader = func(_ string, text io.Reader) (io.Reader, error) { return text, nil }
 

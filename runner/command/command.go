@@ -19,6 +19,7 @@ import (
 
 	"github.com/proviso-go/proviso/runner/internal/config"
 	"github.com/proviso-go/proviso/runner/internal/folder"
+	"github.com/proviso-go/proviso/runner/internal/guard"
 	"github.com/proviso-go/proviso/runner/internal/job"
 	"github.com/proviso-go/proviso/runner/internal/native"
 	"github.com/proviso-go/proviso/runner/internal/properties"
@@ -81,7 +82,7 @@ type invocation struct {
 	abstractions map[string]job.Abstraction
 }
 
-func (c *invocation) run(cmd *cobra.Command, args []string, shell ...string) (err error) {
+func (c *invocation) run(cmd *cobra.Command, args []string, shell ...string) error {
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 		args, c.program = args[:dash], args[dash:]
 	}
@@ -89,8 +90,17 @@ func (c *invocation) run(cmd *cobra.Command, args []string, shell ...string) (er
 	cmd.Flags().Visit(func(f *pflag.Flag) {
 		args = append(args, settings(f)...)
 	})
-	if c.cfg, err = properties.Load(args); err != nil {
+	cfg, err := properties.Load(args)
+	if err != nil {
 		return err
+	}
+	unreadable := supplyFromTrace(cfg)
+	if err := c.guardFiles(cfg); err != nil {
+		return err
+	}
+	c.cfg = cfg // from now on, even an error may be written to the page
+	if unreadable != nil {
+		return unreadable
 	}
 	if len(c.program) > 0 && c.cfg.Get("shell") != "monitor" {
 		return errors.New("only monitor takes a program after --")
@@ -103,9 +113,9 @@ func (c *invocation) run(cmd *cobra.Command, args []string, shell ...string) (er
 	for _, note := range c.cfg.Notes() {
 		console.log(job.Entry{Level: job.Warn, Logger: "config", Message: note})
 	}
-	for _, w := range writers {
-		if shell := c.cfg.Get("shell"); c.cfg.IsSet(w.key) && !slices.Contains(w.verbs, shell) {
-			console.log(job.Entry{Level: job.Warn, Logger: "config", Message: fmt.Sprintf("%s: %s has no effect on %s", c.cfg.Origin(w.key), w.key, shell)})
+	for _, out := range cfg.Outputs() {
+		if !guard.Uses(cfg, out.Key) {
+			console.log(job.Entry{Level: job.Warn, Logger: "config", Message: fmt.Sprintf("%s: %s has no effect on %s", cfg.Origin(out.Key), out.Key, cfg.Get("shell"))})
 		}
 	}
 	if c.cfg.Get("shell") == "export" && !c.cfg.IsSet("output") {

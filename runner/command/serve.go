@@ -10,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/proviso-go/proviso/runner/internal/config"
+	"github.com/proviso-go/proviso/runner/internal/guard"
 	"github.com/proviso-go/proviso/runner/internal/job"
 	"github.com/proviso-go/proviso/runner/internal/report"
 	"github.com/proviso-go/proviso/runner/internal/text"
@@ -65,23 +66,26 @@ func (c *invocation) serveModel(ctx context.Context, cfg *config.Config, console
 	return do()
 }
 
-// newRequest reads the files that a job needs. A replay first takes from its trace
-// the keys that are not set.
+// supplyFromTrace gives a replay those keys of its trace that are not set.
+func supplyFromTrace(cfg *config.Config) error {
+	path := cfg.Path("trace.file")
+	if path == "" || !guard.Uses(cfg, "trace.file") {
+		return nil
+	}
+	// The .jpf file that has saved a trace can also replay it.
+	if cfg.Path("trace.outputFile") == path && cfg.Origin("trace.outputFile") != config.CommandLine {
+		delete(cfg.Settings, "trace.outputFile")
+	}
+	content, err := text.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return trace.Supply(cfg, path, content)
+}
+
+// newRequest reads the files that a job needs.
 func newRequest(cfg *config.Config) (job.Request, error) {
 	req := job.Request{Config: cfg, Files: map[string]string{}, Terminal: term.IsTerminal(int(os.Stdin.Fd()))}
-	if path := cfg.Path("trace.file"); path != "" && cfg.Get("shell") == "replay" {
-		content, err := text.ReadFile(path)
-		if err != nil {
-			return req, err
-		}
-		saved, err := trace.Parse(path, content)
-		if err != nil {
-			return req, err
-		}
-		if err := saved.Supply(cfg, path); err != nil {
-			return req, err
-		}
-	}
 	if shell := cfg.Get("shell"); cfg.IsSet("verify.proof") && (shell == "recheck" || shell == "upgrade") {
 		var err error
 		if req.Proof.Files, err = readProof(cfg.Path("verify.proof")); err != nil {

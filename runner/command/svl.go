@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/proviso-go/proviso/runner/internal/config"
+	"github.com/proviso-go/proviso/runner/internal/guard"
 	"github.com/proviso-go/proviso/runner/internal/job"
 	"github.com/proviso-go/proviso/runner/internal/svl"
 	"github.com/proviso-go/proviso/runner/internal/text"
@@ -38,10 +39,14 @@ func loadScript(ctx context.Context, req job.Request, console *console) (func() 
 	}
 	for _, in := range script.Inputs {
 		// An .aut file is streamed, where the job runs in this process.
-		if _, read := req.Files[in.Path]; read || in.Path == dir || dir == "" && job.IsAut(in.Path) {
+		if _, done := req.Files[in.Path]; done || in.Path == dir || dir == "" && job.IsAut(in.Path) {
 			continue
 		}
-		if req.Files[in.Path], err = text.ReadFile(in.Path); err != nil {
+		read := text.ReadFile
+		if job.IsSCXML(in.Path) {
+			read = text.ReadXML
+		}
+		if req.Files[in.Path], err = read(in.Path); err != nil {
 			return nil, fmt.Errorf("%s: %w", in.Place, err)
 		}
 	}
@@ -50,6 +55,30 @@ func loadScript(ctx context.Context, req job.Request, console *console) (func() 
 	}
 	program, err := driverFor(ctx, dir, cfg.Get("vm.backend"), console)
 	return func() (job.Response, error) { return runDriver(ctx, program, req, console) }, err
+}
+
+// guardScript adds the files that the target names, if it is a script.
+func guardScript(g *guard.Guard, cfg *config.Config) error {
+	path, _ := cfg.Target()
+	if !job.IsSVL(path) {
+		return nil
+	}
+	content, _ := text.ReadFile(path)
+	script, _ := svl.Parse(path, content)
+	if script == nil { // loadScript says why, in the report and on the page
+		return nil
+	}
+	for _, in := range script.Inputs {
+		if err := g.Model("a model that the script reads", in.Path); err != nil {
+			return err
+		}
+	}
+	for _, out := range script.Outputs {
+		if err := g.Output(out.Place, out.Path); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // packageOf checks that a script's inputs are there. It returns the folder of its Go models, if any.

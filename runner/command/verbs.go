@@ -195,14 +195,3 @@ var verbs = []struct {
 func only(flags []flag, names ...string) []flag {
 	return slices.DeleteFunc(slices.Clone(flags), func(f flag) bool { return !slices.Contains(names, f.name) })
 }
-
-// writers gives the verbs that heed a key which names an output.
-var writers = []struct {
-	key   string
-	verbs []string
-}{
-	{"assumption.outputFile", []string{"learn", "generate"}},
-	{"prove.outputFile", []string{"prove"}},
-	{"verify.proof", []string{"verify", "recheck", "upgrade"}},
-	{"output", []string{"export", "reduce", "generate", "adapter", "draw"}},
-}

@@ -2,6 +2,7 @@
 package trace
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -94,41 +95,59 @@ func (t *Trace) Text() (string, error) {
 
 // Parse reads the content of a trace's file.
 func Parse(path, text string) (*Trace, error) {
-	// A later version may have another shape, so its number is read first.
-	var header struct {
-		Format  string
-		Version int
+	data := []byte(text)
+	t, steps, err := parseHead(path, data)
+	if err != nil {
+		return nil, err
 	}
-	t := &Trace{}
-	err := json.Unmarshal([]byte(text), &header)
-	switch {
-	case err != nil:
-	case header.Format != format || header.Version < 1:
-		err = errors.New("it does not begin with a trace's format and version")
-	case header.Version > version:
-		return nil, fmt.Errorf("%s has version %d of the trace format, and this Proviso reads up to %d; use a newer one", path, header.Version, version)
-	default:
-		if err = json.Unmarshal([]byte(text), t); err == nil {
-			err = t.validate()
-		}
-	}
-	if syntax := (*json.SyntaxError)(nil); errors.As(err, &syntax) {
-		path = fmt.Sprintf("%s:%d", path, 1+strings.Count(text[:syntax.Offset], "\n"))
-	} else if value := (*json.UnmarshalTypeError)(nil); errors.As(err, &value) {
-		path = fmt.Sprintf("%s:%d", path, 1+strings.Count(text[:value.Offset], "\n"))
-		err = fmt.Errorf("this %s is not the kind of value that belongs here", value.Value)
+	t.Steps = make([]Step, 0, steps) // growing it would take five times the memory
+	if err = json.Unmarshal(data, t); err == nil {
+		err = t.validateSteps()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: not a saved trace: %w", path, err)
+		return nil, malformed(path, data, err)
 	}
 	return t, nil
 }
 
-func (t *Trace) validate() error {
-	if len(t.Steps) == 0 || t.Violation.Kind == "" {
+// parseHead reads all of a trace but its steps, which it only counts.
+func parseHead(path string, data []byte) (t *Trace, steps int, err error) {
+	var head struct {
+		Trace
+		Steps []struct{} `json:"steps"`
+	}
+	// A later version may have another shape, so its number counts before a value of the wrong type.
+	switch err = json.Unmarshal(data, &head); {
+	case head.Format == format && head.Version > version:
+		return nil, 0, fmt.Errorf("%s has version %d of the trace format, and this Proviso reads up to %d; use a newer one", path, head.Version, version)
+	case err == nil:
+		err = head.validate(len(head.Steps))
+	}
+	if err != nil {
+		return nil, 0, malformed(path, data, err)
+	}
+	return &head.Trace, len(head.Steps), nil
+}
+
+// malformed says why a file is no trace, and if it can, in which line.
+func malformed(path string, data []byte, err error) error {
+	if syntax := (*json.SyntaxError)(nil); errors.As(err, &syntax) {
+		path = fmt.Sprintf("%s:%d", path, 1+bytes.Count(data[:syntax.Offset], []byte("\n")))
+	} else if value := (*json.UnmarshalTypeError)(nil); errors.As(err, &value) {
+		path = fmt.Sprintf("%s:%d", path, 1+bytes.Count(data[:value.Offset], []byte("\n")))
+		err = fmt.Errorf("this %s is not the kind of value that belongs here", value.Value)
+	}
+	return fmt.Errorf("%s: not a saved trace: %w", path, err)
+}
+
+func (t *Trace) validate(steps int) error {
+	if t.Format != format || t.Version < 1 {
+		return errors.New("it does not begin with a trace's format and version")
+	}
+	if steps == 0 || t.Violation.Kind == "" {
 		return errors.New("it lacks the steps or the violation")
 	}
-	if t.Violation.Loop < 0 || t.Violation.Loop >= len(t.Steps) {
+	if t.Violation.Loop < 0 || t.Violation.Loop >= steps {
 		return errors.New("its loop is longer than its steps")
 	}
 	for key := range t.Settings {
@@ -139,8 +158,12 @@ func (t *Trace) validate() error {
 	if length(t.Violation.Wait) == nil {
 		return errors.New("its wait is not a length of time such as 3/2")
 	}
+	return nil
+}
+
+func (t *Trace) validateSteps() error {
 	for i, s := range t.Steps {
-		if length(s.Delay) == nil || i == 0 && length(s.Delay).Sign() != 0 {
+		if s.Delay != "" && (length(s.Delay) == nil || i == 0 && length(s.Delay).Sign() != 0) {
 			return fmt.Errorf("step %d has a delay that is not a length of time such as 3/2, or comes before the start", i)
 		}
 		if s.Variant < 0 || slices.ContainsFunc(s.Choices, func(c report.Choice) bool { return c.Taken < 0 || c.Taken >= c.Of }) {
@@ -178,8 +201,12 @@ func (t *Trace) Events() []string {
 	return events
 }
 
-// Supply sets, in the configuration of a replay, the trace's keys that it lacks.
-func (t *Trace) Supply(cfg *config.Config, path string) error {
+// Supply sets, in the configuration of a replay, those keys of a trace's file that it lacks.
+func Supply(cfg *config.Config, path, text string) error {
+	t, _, err := parseHead(path, []byte(text))
+	if err != nil {
+		return err
+	}
 	var b config.Builder
 	for _, key := range slices.Sorted(maps.Keys(t.Settings)) {
 		b.Set(key, t.Settings[key], config.Place{Origin: path, Dir: filepath.Dir(path)})

@@ -87,13 +87,14 @@ func (c *Chart) Data(pointers ...any) *Chart {
 
 // Alphabet adds events that the chart takes part in, besides those that its
 // transitions name. It holds them back in every state that does not take them.
+// A name stands for all its labels, and a whole label such as "put(1)" for itself.
 func (c *Chart) Alphabet(events ...string) *Chart {
 	c.alphabet = c.declare(c.alphabet, events)
 	return c
 }
 
-// Internal names events that only the chart's own [Step.Send] raises. They are not
-// in its alphabet.
+// Internal names events, or whole labels, that only the chart's own [Step.Send] raises.
+// They are not in its alphabet.
 func (c *Chart) Internal(events ...string) *Chart {
 	c.internal = c.declare(c.internal, events)
 	return c

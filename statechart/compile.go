@@ -168,8 +168,9 @@ func (t *Transition) needsTarget() string {
 	return fmt.Sprintf("the completion transition of %s needs a target, or it would be taken forever", t.source)
 }
 
-func (c *Chart) isInternal(event string) bool {
-	return slices.ContainsFunc(c.internal, func(d declaration) bool { return eventOf(d.event) == eventOf(event) })
+// isInternal reports whether Internal lists a label, or its event.
+func (c *Chart) isInternal(label string) bool {
+	return slices.ContainsFunc(c.internal, func(d declaration) bool { return d.event == label || d.event == eventOf(label) })
 }
 
 // number gives the states their document order, and their cells in control.

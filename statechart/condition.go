@@ -113,7 +113,7 @@ func (m *machine) addCopies(offered *labelSet) error {
 		if calls := offered.calls[t]; calls != nil {
 			labels = nil
 			for _, call := range calls {
-				labels = append(labels, m.named[call.label][0])
+				labels = append(labels, m.named[call.label]...) // none if it is internal
 			}
 		}
 		if m.questions == nil {

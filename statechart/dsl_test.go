@@ -232,7 +232,7 @@ func TestChartsMeetOnWholeLabels(t *testing.T) {
 	begin(t, offering("a", "a,b", "", nil, 1.5)).offers(`put(a) put("a,b") put("") put(nil) put(1.5)`)
 	begin(t, statechart.Compose(offering(1, 2), offering(2, 3))).offers("put(2)")
 	begin(t, statechart.Compose(cycle("bare", "put"), offering(1, 2))).offers("put(1) put(2)")
-	begin(t, statechart.Compose(cycle("fixed", "put(2)"), offering(1, 2))).offers("put(2)")
+	begin(t, statechart.Compose(cycle("fixed", "put(2)"), offering(1, 2))).offers("put(2) put(1)")
 	start(t, cycle("bare", "put"), statechart.Options{Labels: []string{"put(9)", "other"}}).offers("put(9)")
 }
 

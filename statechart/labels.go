@@ -29,46 +29,27 @@ type handler struct {
 func (m *machine) wire(offered *labelSet, outside []string) error {
 	c := m.chart
 	m.named = map[string][]int{}
-	declare := func(event string, ls *labelSet) {
-		if event = eventOf(event); event == "" || m.named[event] != nil {
-			return
-		}
-		for _, label := range ls.of(event) {
-			m.named[event] = append(m.named[event], len(m.labels))
-			m.named[label] = []int{len(m.labels)}
-			m.labels = append(m.labels, label)
-		}
-	}
 	private, described := newLabelSet(), c.descriptions()
-	outside = slices.DeleteFunc(slices.Clone(outside), func(label string) bool { return !described.has(eventOf(label)) || c.isInternal(label) })
+	outside = slices.DeleteFunc(slices.Clone(outside), func(label string) bool { return !described.has(eventOf(label)) })
 	for _, label := range outside {
 		offered.addCall(call{label: label})
 	}
-	for _, t := range c.transitions {
-		for _, event := range t.events() {
-			if !c.isInternal(event) {
-				declare(event, offered)
-				continue
-			}
-			for _, call := range offered.calls[t] {
-				private.addCall(call)
-			}
-		}
-	}
-	for _, d := range c.alphabet {
-		declare(d.event, offered)
-	}
-	for _, label := range outside {
-		declare(label, offered)
-	}
+	m.declareAlphabet(slices.Concat(c.events(), outside), offered)
 	m.alphabet = slices.Clip(m.labels)
 	if err := m.addCopies(offered); err != nil {
 		return err
 	}
 	m.visible = len(m.labels)
 	for _, t := range c.transitions {
+		for _, call := range offered.calls[t] {
+			if c.isInternal(call.label) {
+				private.addCall(call)
+			}
+		}
+	}
+	for _, t := range c.transitions {
 		for _, event := range t.events() {
-			declare(event, private)
+			m.declareInternal(eventOf(event), private)
 		}
 		if t.event != "" && t.descriptors == nil && offered.calls[t] == nil {
 			m.declareUnlisted(t.event)
@@ -76,7 +57,7 @@ func (m *machine) wire(offered *labelSet, outside []string) error {
 	}
 	for _, event := range c.raised {
 		if described.has(event) {
-			declare(event, private)
+			m.declareInternal(event, private)
 		}
 	}
 	described.index(m.labels)
@@ -94,6 +75,61 @@ func (m *machine) wire(offered *labelSet, outside []string) error {
 	m.touched, m.opened = make([]uint64, (m.visible+63)/64), make([]uint64, (m.visible+63)/64)
 	m.findUnrivalled()
 	return nil
+}
+
+// events lists the names and whole labels that a chart's transitions and Alphabet mention.
+func (c *Chart) events() []string {
+	var events []string
+	for _, t := range c.transitions {
+		if t.event != "" {
+			events = append(events, t.events()...)
+		}
+	}
+	for _, d := range c.alphabet {
+		events = append(events, d.event)
+	}
+	return events
+}
+
+// declareAlphabet numbers the labels that the chart takes part in. A name stands for all
+// the labels that are offered for it, and a whole label only for itself.
+func (m *machine) declareAlphabet(mentions []string, offered *labelSet) {
+	mentioned, done := map[string]bool{}, map[string]bool{}
+	for _, mention := range mentions {
+		mentioned[mention] = true
+	}
+	for _, mention := range mentions {
+		event := eventOf(mention)
+		if done[event] {
+			continue
+		}
+		done[event] = true
+		for _, label := range offered.of(event) {
+			if (mentioned[event] || mentioned[label]) && !m.chart.isInternal(label) {
+				m.declare(label)
+			}
+		}
+	}
+}
+
+// declareInternal numbers the labels of an event that only the chart itself raises.
+func (m *machine) declareInternal(event string, private *labelSet) {
+	for _, label := range private.byEvent[event] {
+		if m.named[label] == nil {
+			m.declare(label)
+		}
+	}
+	if event != "" && m.named[event] == nil {
+		m.declare(event)
+	}
+}
+
+func (m *machine) declare(label string) {
+	if event := eventOf(label); event != label {
+		m.named[event] = append(m.named[event], len(m.labels))
+	}
+	m.named[label] = []int{len(m.labels)}
+	m.labels = append(m.labels, label)
 }
 
 // unlisted is the key of an internal label that stands for an event that is sent

@@ -60,9 +60,21 @@ func (m *machine) raise(event string) {
 	}
 	label := labels[0]
 	if len(labels) > 1 {
-		label += m.draw(vm.Choice{Kind: "value", Count: len(labels), Options: m.labels[label:][:len(labels)]})
+		label = labels[m.draw(vm.Choice{Kind: "value", Count: len(labels), Options: m.textsOf(labels)})]
 	}
 	m.raised = append(m.raised, label)
+}
+
+// textsOf spells labels for a trace, if one is being recorded.
+func (m *machine) textsOf(labels []int) []string {
+	if m.step.Effect() == nil {
+		return nil
+	}
+	texts := make([]string, len(labels))
+	for i, label := range labels {
+		texts[i] = m.labels[label]
+	}
+	return texts
 }
 
 // drop notes an event that is sent although no transition of the chart has it, which

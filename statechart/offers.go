@@ -127,19 +127,11 @@ func meet(sides []ports) ports {
 func (b switchboard) open(c *Chart) ports {
 	b[c] = map[string]*port{}
 	shown := ports{}
-	add := func(label string) {
-		if event := eventOf(label); event != "" && b[c][event] == nil && !c.isInternal(event) {
+	for _, label := range c.events() {
+		if event := eventOf(label); b[c][event] == nil && !c.isInternal(label) {
 			b[c][event] = &port{}
 			shown[event] = []*port{b[c][event]}
 		}
-	}
-	for _, t := range c.transitions {
-		for _, event := range t.events() {
-			add(event)
-		}
-	}
-	for _, d := range c.alphabet {
-		add(d.event)
 	}
 	return shown
 }
@@ -162,7 +154,9 @@ func offeredLabels(model Model, charts []*Chart, outside []string) (map[*Chart]*
 			}
 			sets[c].calls[t] = calls
 			for _, call := range calls {
-				offer(b[c][eventOf(call.label)], call)
+				if !c.isInternal(call.label) {
+					offer(b[c][eventOf(call.label)], call)
+				}
 			}
 		}
 		for _, d := range c.alphabet {

@@ -129,7 +129,8 @@ func (s *State) MayRest() *State {
 	return s
 }
 
-// On adds a transition that an event triggers.
+// On adds a transition that an event triggers. A name puts all the event's labels in the
+// chart's alphabet, and a whole label such as "put(1)" only itself.
 func (s *State) On(event string) *Transition {
 	t := s.addTransition()
 	s.chart.checkEvent(t.place, event)

@@ -128,6 +128,45 @@ func TestTimedDeadlock(t *testing.T) {
 	wantTimed(t, waiting(func(s *State, _ *statechart.Clock) { s.MayRest().Urgent() }), true, ": no step")
 }
 
+func TestTimeMustBeAbleToPass(t *testing.T) {
+	const locked = ": time cannot pass without bound, whatever steps follow, for c in s"
+	chart := func(change func(c *statechart.Chart, s *State, x *statechart.Clock)) func() Model {
+		return func() Model {
+			c := statechart.New("c")
+			change(c, c.State("s"), c.Clock("x"))
+			return c
+		}
+	}
+	for name, test := range map[string]struct {
+		change func(c *statechart.Chart, s *State, x *statechart.Clock)
+		want   []string
+	}{
+		"a timer of no time":  {func(_ *statechart.Chart, s *State, _ *statechart.Clock) { s.After(0).Goto(s) }, []string{locked}},
+		"rest does not help":  {func(_ *statechart.Chart, s *State, _ *statechart.Clock) { s.MayRest().Urgent().On("e") }, []string{locked}},
+		"a bound that nears":  {func(_ *statechart.Chart, s *State, x *statechart.Clock) { s.While(x.Below(5)).On("e") }, []string{"4" + locked}},
+		"a bound that renews": {func(_ *statechart.Chart, s *State, x *statechart.Clock) { s.While(x.Below(1)).On("e").Reset(x) }, nil},
+		"a loop with a way out": {func(c *statechart.Chart, s *State, _ *statechart.Clock) {
+			s.Urgent().On("spin")
+			s.On("stop").Goto(c.Final("end"))
+		}, nil},
+		"a way out that closes": {func(c *statechart.Chart, s *State, x *statechart.Clock) {
+			s.While(x.AtMost(9)).On("spin")
+			s.On("stop").Provided(x.AtMost(3)).Goto(c.Final("end"))
+		}, []string{"17/2" + locked}},
+	} {
+		t.Run(name, func(t *testing.T) { wantTimed(t, chart(test.change), true, test.want...) })
+	}
+}
+
+func TestPropertyDoesNotLetTimePass(t *testing.T) {
+	wantTimed(t, func() Model {
+		c, p := statechart.New("c"), statechart.New("p")
+		c.State("s").Urgent().On("spin")
+		p.State("s").On("own")
+		return statechart.Compose(c).Require(p)
+	}, true, ": time cannot pass without bound")
+}
+
 // By itself the counter has no end, and it goes far beyond what is unfolded before the search.
 func TestTimeBoundsData(t *testing.T) {
 	counting := func(limit int) func() Model {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/proviso-go/proviso/vm/dbm"
@@ -26,7 +25,8 @@ type Timed struct {
 
 // Search is [Search] over dense time. A state is the locations and the integers, with a zone
 // of clock values, and one whose zone lies in another's is dropped. It has one worker, and of
-// the listeners it heeds those that observe violations and the end.
+// the listeners it heeds those that observe violations and the end. A state from which time
+// cannot pass without bound is a deadlock too.
 func (t *Timed) Search(ctx context.Context, opts Options) (*Result, error) {
 	a, err := newAudience(opts.Listeners)
 	if err != nil {
@@ -38,14 +38,9 @@ func (t *Timed) Search(ctx context.Context, opts Options) (*Result, error) {
 	for _, o := range a.starts {
 		o.SearchStarted(t.alphabet())
 	}
-	s := newZoneSearch(ctx, t, opts)
-	if err = s.run(); err == nil && s.overtaken && len(s.findings) > 0 {
-		// There may be a shorter way. If it is much harder to find, this one will do.
-		again := newZoneSearch(ctx, t, opts)
-		again.shortest, again.most = true, int32(min(10*int64(s.nodes.count)+100_000, math.MaxInt32))
-		if again.run() == nil && len(again.findings) >= len(s.findings) {
-			s = again
-		}
+	s, err := t.explore(ctx, opts, nil)
+	if err == nil && opts.Deadlock && !s.done() && s.result.Incomplete == "" {
+		err = s.seekTimelock()
 	}
 	if errors.As(err, new(Limit)) {
 		s.result.Incomplete = err.Error()
@@ -67,6 +62,22 @@ func (t *Timed) Search(ctx context.Context, opts Options) (*Result, error) {
 	return &result, nil
 }
 
+// explore runs a search for violations or, with locks, for a time-lock alone.
+func (t *Timed) explore(ctx context.Context, opts Options, locks *timed.Divergence) (*zoneSearch, error) {
+	s := newZoneSearch(ctx, t, opts)
+	s.locks = locks
+	if err := s.run(); err != nil || !s.overtaken || len(s.findings) == 0 {
+		return s, err
+	}
+	// There may be a shorter way. If it is much harder to find, this one will do.
+	again := newZoneSearch(ctx, t, opts)
+	again.locks, again.shortest, again.most = locks, true, int32(min(10*int64(s.nodes.count)+100_000, math.MaxInt32))
+	if again.run() == nil && len(again.findings) >= len(s.findings) {
+		return again, nil
+	}
+	return s, nil
+}
+
 func (t *Timed) alphabet() []string {
 	if t.charts != nil {
 		return slices.Clone(t.charts.wiring.alphabet)
@@ -85,6 +96,7 @@ type zoneSearch struct {
 	ctx   context.Context
 	opts  Options
 	meter meter
+	locks *timed.Divergence // if not nil, the search is for a time-lock alone
 	// shortest has a zone expanded even if one that lies deeper includes it. That can take far
 	// longer. Otherwise overtaken says whether it has come to that.
 	shortest, overtaken bool
@@ -173,7 +185,7 @@ func (s *zoneSearch) run() error {
 		if err := expand(id, state); err != nil {
 			return err
 		}
-		if !s.moved && s.result.Timelock == "" && endsTime(stay) {
+		if !s.moved && s.result.Timelock == "" && stay.Bounded() {
 			s.result.Timelock = s.whereabouts(state)
 		}
 	}
@@ -219,8 +231,11 @@ func (s *zoneSearch) expander(z dbm.Zone) func(parent int32, state timed.State) 
 		}
 		if next.Set(z); step.Err != nil && next.Constrain(step.Guard...) {
 			err = s.locate(step.Err, n.parent)
-		} else if step.Err == nil && step.Forward(next) && !s.charts.holdsBack(step) {
-			s.moved, err = true, s.visit(n, step, next)
+		} else if step.Err == nil && step.Forward(next) {
+			s.moved = true
+			if !s.charts.holdsBack(step) {
+				err = s.visit(n, step, next)
+			}
 		}
 		return err == nil && !s.done()
 	}
@@ -260,9 +275,18 @@ func (s *zoneSearch) visit(n zoneNode, step *timed.Step, z dbm.Zone) error {
 	}
 
 	id, v := s.nodes.count, s.faulty[state]
-	if v != nil {
+	switch {
+	case s.locks != nil:
+		_, locked, err := s.locks.Locked(step.To, z)
+		if err != nil {
+			return s.locate(err, n.parent)
+		}
+		if locked && v == nil {
+			s.findings = append(s.findings, zoneFinding{id, true})
+		}
+	case v != nil:
 		s.note(v, zoneFinding{node: id})
-	} else if s.opts.Deadlock && s.stuck(s.ahead, step.To, step.Stay, z) != nil {
+	case s.opts.Deadlock && s.stuck(s.ahead, step.To, step.Stay, z) != nil:
 		s.note(&Violation{Kind: Deadlock, Site: Deadlock, Message: s.whereabouts(step.To)}, zoneFinding{id, true})
 	}
 	z.Extrapolate(s.limits.At(step.To))
@@ -355,7 +379,11 @@ func (s *zoneSearch) conclude() (err error) {
 		s.findings, s.result.Incomplete = s.findings[:1], ""
 	}
 	for _, f := range s.findings {
-		v, err := s.confirm(s.path(f.node), f.deadlock)
+		var d *timed.Divergence
+		if f.deadlock {
+			d = s.divergence()
+		}
+		v, err := s.confirm(s.path(f.node), d)
 		if err != nil {
 			return err
 		}
@@ -369,77 +397,4 @@ func (s *zoneSearch) conclude() (err error) {
 		return err
 	}
 	return s.sample()
-}
-
-// fault returns what is wrong with a state, if anything is.
-func (t *Timed) fault(state timed.State) error {
-	for p := range t.Processes {
-		if err := t.Location(state, p).Fault; err != nil {
-			return err
-		}
-	}
-	if t.Forbids(state) {
-		message := "a state with the label " + t.Forbidden[0] + " is reached"
-		if len(t.Forbidden) > 1 {
-			message = "a state with all the labels " + strings.Join(t.Forbidden, ", ") + " is reached"
-		}
-		return &Violation{Kind: Property, Site: "labels", Message: message}
-	}
-	if t.Check != nil {
-		return t.Check(state)
-	}
-	return nil
-}
-
-// endsTime reports whether a stay cannot last forever.
-func endsTime(stay timed.Stay) bool {
-	return stay.Urgent || slices.ContainsFunc(stay.Invariant, func(c dbm.Constraint) bool { return c.J == 0 })
-}
-
-// waysOut returns what the clocks must meet for each step that shows a state to be no deadlock.
-func (t *Timed) waysOut(stepper *timed.Stepper, state timed.State, stay timed.Stay) (ways [][]dbm.Constraint) {
-	rests := !endsTime(stay)
-	for p, process := range t.Processes {
-		rests = rests && (process.Watches || t.Location(state, p).Rests)
-	}
-	if rests {
-		return [][]dbm.Constraint{nil}
-	}
-	for step := range stepper.Steps(state) {
-		if step.Err != nil || !t.Processes[step.Shares[0].Process].Watches {
-			ways = append(ways, slices.Clone(step.Enabling()))
-		}
-	}
-	return ways
-}
-
-// stuck returns the valuations of a zone from which no step is possible, now or after a delay.
-func (t *Timed) stuck(stepper *timed.Stepper, state timed.State, stay timed.Stay, z dbm.Zone) []dbm.Zone {
-	left := []dbm.Zone{z}
-	for _, way := range t.waysOut(stepper, state, stay) {
-		// The zone has all that waiting leads to.
-		free := z.Clone()
-		if !free.Constrain(way...) {
-			continue
-		}
-		if !stay.Urgent {
-			free.Past()
-		}
-		var rest []dbm.Zone
-		for _, piece := range left {
-			rest = piece.Minus(free, rest)
-		}
-		left = rest
-	}
-	return left
-}
-
-func (t *Timed) whereabouts(state timed.State) string {
-	var names []string
-	for p, process := range t.Processes {
-		if !process.Watches {
-			names = append(names, process.Name+" in "+t.Location(state, p).Name)
-		}
-	}
-	return strings.Join(names, "; ")
 }

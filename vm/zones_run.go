@@ -2,6 +2,7 @@ package vm
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math/big"
@@ -15,8 +16,8 @@ import (
 	"github.com/proviso-go/proviso/vm/timed"
 )
 
-// This file takes paths with concrete delays. It works with exact numbers and no zones, so
-// that it checks the search.
+// This file takes paths with concrete delays. It works with exact numbers, so that it checks
+// the search.
 
 var errUntimely = errors.New("a path of zones cannot be taken with exact delays; this is a defect of Proviso")
 
@@ -92,14 +93,27 @@ func (r *timedRun) follow(path []*timed.Step, end []dbm.Constraint) error {
 	return nil
 }
 
-// finish returns the trace of the run, and the violation in which it stands.
-func (r *timedRun) finish(deadlock bool) ([]Record, *Violation, error) {
+// deadlock returns the deadlock in which the run stands, if it does.
+func (r *timedRun) deadlock(d *timed.Divergence) (*Violation, error) {
+	message := "no step is possible, now or later, for "
+	if slices.ContainsFunc(r.waysOut(r.stepper, r.state, r.stay), func(way []dbm.Constraint) bool { return r.clocks.Awaits(way, r.stay) }) {
+		if _, locked, err := d.Locked(r.state, r.clocks.Region()); !locked {
+			return nil, err
+		}
+		message = "time cannot pass without bound, whatever steps follow, for "
+	}
+	return &Violation{Kind: Deadlock, Site: Deadlock, Message: message + r.whereabouts(r.state)}, nil
+}
+
+// finish returns the trace of the run, and the violation in which it stands. A deadlock is one
+// only if d is not nil.
+func (r *timedRun) finish(d *timed.Divergence) ([]Record, *Violation, error) {
 	found, err := asViolation(r.fault(r.state))
+	if found == nil && err == nil && d != nil {
+		found, err = r.deadlock(d)
+	}
 	if err != nil {
 		return nil, nil, err
-	}
-	if found == nil && deadlock && !slices.ContainsFunc(r.waysOut(r.stepper, r.state, r.stay), func(way []dbm.Constraint) bool { return r.clocks.Awaits(way, r.stay) }) {
-		found = &Violation{Kind: Deadlock, Site: Deadlock, Message: "no step is possible, now or later, for " + r.whereabouts(r.state)}
 	}
 	strides, wait := r.taken, r.waited
 	if last := strides[len(strides)-1]; r.charts.overdue(last.Step) {
@@ -162,25 +176,35 @@ func clockChanges(names []string, before, after []*big.Rat) (changes []heap.Chan
 	return changes
 }
 
-// confirm returns the violation at the end of a path, as a run shows it.
-func (t *Timed) confirm(path []*timed.Step, deadlock bool) (*Violation, error) {
+// deadEnd returns what the clocks must meet after a path, for that to end in a deadlock.
+func (r *timedRun) deadEnd(path []*timed.Step, d *timed.Divergence) ([]dbm.Constraint, error) {
+	z, last := dbm.Origin(r.ClockCount()), path[len(path)-1]
+	if slices.ContainsFunc(path, func(s *timed.Step) bool { return !s.Forward(z) }) {
+		return nil, errUntimely
+	}
+	if stuck := r.stuck(r.stepper, last.To, last.Stay, z); stuck != nil {
+		return stuck[0].Constraints(), nil
+	}
+	end, locked, err := d.Locked(last.To, z)
+	if !locked {
+		return nil, cmp.Or(err, errUntimely)
+	}
+	return end, nil
+}
+
+// confirm returns the violation at the end of a path, as a run shows it. With d, it is a deadlock.
+func (t *Timed) confirm(path []*timed.Step, d *timed.Divergence) (v *Violation, err error) {
 	r := t.newRun()
 	var end []dbm.Constraint
-	if last := path[len(path)-1]; deadlock {
-		z := dbm.Origin(t.ClockCount())
-		if slices.ContainsFunc(path, func(s *timed.Step) bool { return !s.Forward(z) }) {
-			return nil, errUntimely
+	if d != nil {
+		if end, err = r.deadEnd(path, d); err != nil {
+			return nil, err
 		}
-		stuck := t.stuck(r.stepper, last.To, last.Stay, z)
-		if stuck == nil {
-			return nil, errUntimely
-		}
-		end = stuck[0].Constraints()
 	}
 	if err := r.follow(path, end); err != nil {
 		return nil, err
 	}
-	_, v, err := r.finish(deadlock)
+	_, v, err = r.finish(d)
 	if v == nil && err == nil {
 		err = errUntimely
 	}
@@ -214,7 +238,7 @@ func (t *Timed) sample() error {
 		if err := r.follow(path, nil); err != nil {
 			return err
 		}
-		if _, _, err := r.finish(false); err != nil {
+		if _, _, err := r.finish(nil); err != nil {
 			return err
 		}
 	}
@@ -238,7 +262,8 @@ type Replay struct {
 }
 
 // Replay takes steps, of which the first is the start, and then waits. It stops at a violation.
-func (t *Timed) Replay(cues []Cue, wait *big.Rat, deadlock bool) (*Replay, error) {
+// To tell whether it ends in a deadlock may take a search, which heeds the options.
+func (t *Timed) Replay(ctx context.Context, cues []Cue, wait *big.Rat, opts Options) (*Replay, error) {
 	r, replay := t.newRun(), &Replay{}
 	for _, cue := range append(slices.Clip(cues), Cue{Delay: wait}) {
 		if r.state != nil && t.fault(r.state) != nil {
@@ -272,7 +297,11 @@ func (t *Timed) Replay(cues []Cue, wait *big.Rat, deadlock bool) (*Replay, error
 			return nil, err
 		}
 	}
+	var d *timed.Divergence
+	if opts.Deadlock {
+		d = newZoneSearch(ctx, t, opts).divergence()
+	}
 	var err error
-	replay.Trace, replay.Violation, err = r.finish(deadlock)
+	replay.Trace, replay.Violation, err = r.finish(d)
 	return replay, err
 }

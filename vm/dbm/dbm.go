@@ -73,6 +73,17 @@ func (z Zone) Row(i int) []Bound { return z.m[i*z.n:][:z.n:z.n] }
 // Clone returns a zone with bounds of its own.
 func (z Zone) Clone() Zone { return Zone{z.n, slices.Clone(z.m)} }
 
+// Extended returns the zone with one more clock, which is zero.
+func (z Zone) Extended() Zone {
+	w := Zone{z.n + 1, make([]Bound, (z.n+1)*(z.n+1))}
+	for i := range z.n {
+		copy(w.Row(i), z.Row(i))
+		w.Row(i)[z.n] = z.Row(i)[0]
+	}
+	copy(w.Row(z.n), w.Row(0))
+	return w
+}
+
 // Set makes the zone equal to another.
 func (z Zone) Set(w Zone) { copy(z.m, w.m) }
 
@@ -119,6 +130,9 @@ func (z Zone) Apart(w Zone) bool {
 	}
 	return false
 }
+
+// Meets reports whether the zones have a valuation in common.
+func (z Zone) Meets(w Zone) bool { return !z.Apart(w) && z.Clone().Intersect(w) }
 
 // Constrain keeps the valuations that meet the constraints, and reports whether any does.
 func (z Zone) Constrain(constraints ...Constraint) bool {

@@ -7,7 +7,7 @@ import (
 	"github.com/proviso-go/proviso/vm/dbm"
 )
 
-// This file has time as exact numbers. It uses no zones, so that it can check them.
+// This file has time as exact numbers. It does not compute with zones, so that it can check them.
 
 // A Valuation has the value of each clock, from clock 0 on. Its methods change nothing.
 type Valuation []*big.Rat
@@ -45,6 +45,23 @@ func (v Valuation) With(resets ...dbm.Reset) Valuation {
 		next[r.Clock] = new(big.Rat).Add(next[r.From], big.NewRat(int64(r.Value), 1))
 	}
 	return next
+}
+
+// Region returns the smallest zone that has the valuation. No guard, now or later, can tell
+// its valuations apart.
+func (v Valuation) Region() dbm.Zone {
+	z := dbm.Origin(len(v) - 1)
+	for i := range v {
+		for j := range v {
+			difference := new(big.Rat).Sub(v[i], v[j])
+			floor := int(new(big.Int).Div(difference.Num(), difference.Denom()).Int64())
+			z.Row(i)[j] = dbm.Below(floor + 1)
+			if difference.IsInt() {
+				z.Row(i)[j] = dbm.AtMost(floor)
+			}
+		}
+	}
+	return z
 }
 
 // Awaits reports whether some delay that a stay allows makes constraints on single clocks hold.

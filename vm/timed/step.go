@@ -36,6 +36,11 @@ type Stay struct {
 	Urgent    bool
 }
 
+// Bounded reports whether the stay cannot last forever.
+func (s Stay) Bounded() bool {
+	return s.Urgent || slices.ContainsFunc(s.Invariant, func(c dbm.Constraint) bool { return c.J == 0 })
+}
+
 // Clone returns a step that outlasts the enumeration that gave this one.
 func (s *Step) Clone() *Step {
 	return &Step{

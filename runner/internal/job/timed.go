@@ -136,22 +136,61 @@ func (j *job) withTimed(ctx context.Context, work func(*vm.Timed) error) error {
 
 func (j *job) checkTimed(ctx context.Context) error {
 	opts := j.searchOptions()
-	opts.Deadlock = j.cfg.IsSet("search.deadlock") && j.cfg.Bool("search.deadlock")
-	if j.network != nil && j.network.Forbidden == nil && !opts.Deadlock {
-		j.warn("no labels are given, so no state is a violation; name them with labels=a,b")
-	}
+	opts.Deadlock = j.seeksTimedDeadlock()
 	var result *vm.Result
-	if err := j.withTimed(ctx, func(t *vm.Timed) (err error) { result, err = t.Search(ctx, opts); return err }); err != nil {
+	err := j.withTimed(ctx, func(t *vm.Timed) (err error) {
+		if result, err = t.Search(ctx, opts); err != nil || opts.Deadlock {
+			return err
+		}
+		return j.noteTimelock(ctx, t, result)
+	})
+	if err != nil {
 		return err
-	}
-	// A .tck file often ends a run by stopping time.
-	if j.network == nil && result.Timelock != "" && result.Violations == nil {
-		j.warn("time stops, and no later deadline can be missed, with %s; +search.deadlock=true shows how", result.Timelock)
 	}
 	if j.cfg.Bool("search.reduction") {
 		result.Unreduced = "the model has clocks"
 	}
-	return j.searched(result)
+	if err := j.searched(result); err != nil {
+		return err
+	}
+	if j.report.Verdict == report.Holds && j.network != nil && j.network.Forbidden == nil && !opts.Deadlock {
+		return vm.Limit("nothing was checked, as no labels are given; name them with +labels=a,b, or set +search.deadlock=true")
+	}
+	return nil
+}
+
+// seeksTimedDeadlock reports whether a deadlock is a violation. A .tck file cannot say where a
+// process may rest, and often ends a run by stopping time, so there it must be asked for.
+func (j *job) seeksTimedDeadlock() bool {
+	return j.cfg.Bool("search.deadlock") && (j.network == nil || j.cfg.IsSet("search.deadlock"))
+}
+
+// A time-lock that is no violation gets this much work: enough for a small model, and for a large
+// one a small share of what its search has taken.
+const (
+	timelockSteps = 25_000
+	timelockShare = 100
+)
+
+// noteTimelock says on the verdict's line if time can stop, after a search that has found nothing
+// and has not looked for deadlock. What would have come later is then not reached, and seems safe.
+func (j *job) noteTimelock(ctx context.Context, t *vm.Timed, result *vm.Result) (err error) {
+	if result.Violations != nil || result.Incomplete != "" {
+		return nil
+	}
+	where := result.Timelock
+	if where == "" {
+		where, err = t.Timelock(ctx, j.options, timelockSteps+result.Transitions/timelockShare)
+	}
+	switch {
+	case errors.As(err, new(vm.Limit)):
+		j.narrow("time-locks are not ruled out (check +search.deadlock=true looks for them)")
+	case err != nil:
+		return err
+	case where != "":
+		j.narrow("time stops with %s (check +search.deadlock=true shows how)", strings.ReplaceAll(where, ";", ","))
+	}
+	return nil
 }
 
 func (j *job) replayTimed(ctx context.Context) error {
@@ -163,9 +202,11 @@ func (j *job) replayTimed(ctx context.Context) error {
 		return errors.New("there is no trace to replay; save one with trace.outputFile, and name it in trace.file")
 	}
 	cues, wait := saved.Cues()
+	opts := j.options
+	opts.Deadlock = saved.Violation.Kind == vm.Deadlock
 	var replay *vm.Replay
 	err = j.withTimed(ctx, func(t *vm.Timed) (err error) {
-		replay, err = t.Replay(cues, wait, saved.Violation.Kind == vm.Deadlock)
+		replay, err = t.Replay(ctx, cues, wait, opts)
 		return err
 	})
 	if err != nil {

@@ -70,15 +70,23 @@ func (j *job) learnTimed(ctx context.Context) error {
 		if p.Network, err = t.Complete(ctx, cmp.Or(j.options.MaxStates, mostLocations)); err != nil {
 			return err
 		}
-		if result, err = t.Search(ctx, p.Search); err == nil && result.Incomplete != "" && result.Violations == nil {
+		if result, err = t.Search(ctx, p.Search); err != nil {
+			return err
+		}
+		if result.Incomplete != "" && result.Violations == nil {
 			return vm.Limit(result.Incomplete)
 		}
-		return err
+		return j.noteTimelock(ctx, t, result)
 	})
 	if err = cmp.Or(err, j.checkMonitors()); err != nil {
 		return err
 	}
-	p.Holds = result.Violations == nil
+	// A violation stands, even if a limit keeps the assumption from being made.
+	p.Holds, j.report.Verdict = result.Violations == nil, report.Holds
+	if err := j.violated(result.Violations...); err != nil {
+		return err
+	}
+	j.report.Property = j.report.Verdict
 	a, err := timing.Synthesise(ctx, p)
 	if err != nil {
 		return err
@@ -88,14 +96,14 @@ func (j *job) learnTimed(ctx context.Context) error {
 	}
 
 	r, m := j.report, p.Network.Processes[p.Component]
-	r.Verdict, r.Counts = report.Holds, &report.Counts{States: a.Check.States, Transitions: a.Check.Transitions}
+	r.Counts = &report.Counts{States: a.Check.States, Transitions: a.Check.Transitions}
 	r.Assumption = &report.Assumption{
 		States: len(a.Processes[p.Component].Locations), Alphabet: eventsOf(a.Network, p.Component),
 		RuleSet: report.RuleSet{Complete: a.Cut == ""},
 		Merged:  &report.Merged{Component: m.Name, ComponentStates: len(m.Locations), ForwardStates: a.Forward},
 	}
-	if r.Property = report.Holds; !p.Holds {
-		r.Property, r.Reason = report.Violated, "the system is not safe, with the assumption as with "+m.Name+"; check gives the trace"
+	if !p.Holds {
+		r.Reason = "the system is not safe, with the assumption as with " + m.Name
 	}
 	if !slices.Contains(labelsOf(p.Network), p.Network.Forbidden[0]) {
 		j.warn("nothing in the model can fail, so it holds trivially, and no location has the label %s", vm.FailureLabel)
@@ -157,7 +165,11 @@ func (j *job) revalidate(ctx context.Context) error {
 	if changed.Component, err = j.component(changed.Network, name); err != nil {
 		return err
 	}
-	if j.network == nil && !slices.Equal(assumption.Network.Forbidden, changed.Network.Forbidden) {
+	if j.network != nil {
+		if err := j.forbid(j.network, assumption.Network.Forbidden); err != nil {
+			return err
+		}
+	} else if !slices.Equal(assumption.Network.Forbidden, changed.Network.Forbidden) {
 		return vm.Limit("the assumption is about other labels than " + vm.FailureLabel + ", which stands for a chart's violations")
 	}
 	if line := firstDifference(tck.Surroundings(assumption.Network, assumption.Component), tck.Surroundings(changed.Network, changed.Component)); line != "" {
@@ -180,6 +192,36 @@ func (j *job) revalidate(ctx context.Context) error {
 		return vm.Limit("the assumption is not known to cover the change, so use check: " + found.Doubt)
 	}
 	j.report.Verdict, j.report.Reason = report.Holds, "the assumption covers all that "+name+" can do"
+	return j.withTimed(ctx, func(t *vm.Timed) error { return j.revalidateDeadlock(ctx, t) })
+}
+
+// deadlockZones bounds the search for a deadlock after a change, unless a key does.
+const deadlockZones = 20_000
+
+// revalidateDeadlock looks for what no assumption can rule out. A component that does less than
+// before is covered, even if it does nothing at all, and so stops time before any deadline.
+func (j *job) revalidateDeadlock(ctx context.Context, t *vm.Timed) error {
+	if !j.seeksTimedDeadlock() {
+		return j.noteTimelock(ctx, t, &vm.Result{})
+	}
+	opts := j.searchOptions()
+	opts.Deadlock = true
+	asked := j.cfg.IsSet("search.deadlock")
+	if !asked {
+		opts.MaxStates = cmp.Or(opts.MaxStates, deadlockZones)
+	}
+	result, err := t.Search(ctx, opts)
+	switch {
+	case err != nil:
+		return err
+	case result.Violations != nil:
+		j.report.Reason += ", but that does not rule out a deadlock"
+		return j.violated(result.Violations...)
+	case result.Incomplete != "" && (asked || ctx.Err() != nil):
+		return vm.Limit(result.Incomplete)
+	case result.Incomplete != "":
+		j.narrow("deadlock is not ruled out, as %s (+search.deadlock=true searches on)", result.Incomplete)
+	}
 	return nil
 }
 

@@ -56,7 +56,7 @@ func Render(job Job) ([]byte, error) {
 		Result: r.Result(job.Dir),
 		Text:   r.Text(report.Style{Dir: job.Dir, Topics: []string{"error", "trace", "result", "statistics"}}),
 	}
-	if v.Outcome = cmp.Or(r.Outcome(), "done"); r.Error != "" {
+	if v.Outcome = cmp.Or(r.Verdict, "done"); r.Error != "" {
 		v.Outcome = "error"
 	}
 	v.drawAll()

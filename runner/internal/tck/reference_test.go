@@ -219,6 +219,9 @@ type instant struct {
 	at     [3]int
 	clocks [clocks]int
 	n      int
+	// origins follow the clocks through a step: each is that of the clock from which the value
+	// comes, or 0 for a constant. Only regions give them other values than 0.
+	origins [clocks]int
 }
 
 // A ticking searches a model in ticks, of which so many make a unit of time.
@@ -292,9 +295,9 @@ func (r ticking) steps(s instant) (next []instant) {
 				case u.clock < 0:
 					then.n = (then.n + u.value) % values
 				case u.from < 0:
-					then.clocks[u.clock] = u.value * r.perUnit
+					then.clocks[u.clock], then.origins[u.clock] = u.value*r.perUnit, 0
 				default:
-					then.clocks[u.clock] = u.value*r.perUnit + then.clocks[u.from]
+					then.clocks[u.clock], then.origins[u.clock] = u.value*r.perUnit+then.clocks[u.from], then.origins[u.from]
 				}
 			}
 			take(parties[1:], then, counts || !committed || a.locations[e.from].committed)

@@ -29,3 +29,22 @@ func Hasty() *statechart.Chart {
 
 // Stalled misses no deadline only because time stops.
 func Stalled() *statechart.System { return statechart.Compose(Timer(6), Hasty()) }
+
+// Expires ends in a state that is not final.
+func Expires() *statechart.Chart {
+	c := statechart.New("c")
+	c.State("a").After(5).Goto(c.State("b"))
+	return c
+}
+
+// Poller polls at least every 2 units of time. If it is frantic, none passes between its polls.
+func Poller(frantic bool) *statechart.Chart {
+	most := 2
+	if frantic {
+		most = 0
+	}
+	c := statechart.New("poller")
+	x := c.Clock("x")
+	c.State("polling").While(x.AtMost(most)).On("poll").Reset(x)
+	return c
+}

@@ -1,0 +1,266 @@
+package timed
+
+import (
+	"encoding/binary"
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/proviso-go/proviso/vm/dbm"
+)
+
+// A Divergence finds time-locks: states from which no run lets time pass without bound.
+//
+// If one unit of time can pass from every reachable state, then so can any number. It is
+// therefore enough to look for a state from which one unit cannot, and that is a question of
+// reachability, with one more clock for the time elapsed. A search from a zone finds a path for
+// some of its valuations. Going back along the path gives all the valuations that can take it,
+// which are called an escape. The rest of the zone is searched again, until nothing is left or
+// a search finds no path.
+//
+// Processes that only watch play no part, so a step that one of them would hold back is followed
+// too. A run that ends in a violation counts as an escape.
+type Divergence struct {
+	poll    func(zones int) error
+	net     *Network // with the watchers idle, and the extra clock
+	elapsed int      // that clock
+	stepper *Stepper
+	limits  *Limits
+	all     []dbm.Zone // the escapes of a place that is free
+	places  map[string]*place
+	key     []byte
+}
+
+// A place is a state less its clocks, and what is known of it.
+type place struct {
+	state State
+	Stay
+	escapes []dbm.Zone // closed under going back in time
+	free    bool       // every valuation that can be reached escapes
+	pending int        // zones that AnyLocked has yet to look at
+}
+
+// A trail is a node of the search for an escape.
+type trail struct {
+	*place
+	zone   dbm.Zone
+	step   *Step // from the parent
+	parent *trail
+}
+
+var errNoEscape = errors.New("a path of zones cannot be taken backward; this is a defect of Proviso")
+
+// NewDivergence returns an analysis of a network. It calls poll at each step, with the number of
+// zones in its present search, and gives up at an error.
+func NewDivergence(net *Network, poll func(zones int) error) *Divergence {
+	d := &Divergence{poll: poll, net: withoutWatchers(net), elapsed: net.ClockCount() + 1, places: map[string]*place{}}
+	d.net.Clocks = append(slices.Clip(net.Clocks), &Variable{Kind: Clock, First: d.elapsed, Size: 1})
+	d.stepper, d.limits = NewStepper(d.net), NewLimits(d.net, false)
+	d.stepper.Poll = func() error { return poll(0) }
+	d.all = []dbm.Zone{dbm.Universe(d.elapsed)}
+	return d
+}
+
+// withoutWatchers returns a network in which each watcher has one location, and no steps.
+func withoutWatchers(net *Network) *Network {
+	bare := *net
+	bare.Processes, bare.Syncs = slices.Clone(net.Processes), nil
+	for i, p := range net.Processes {
+		if p.Watches {
+			bare.Processes[i] = &Process{Watches: true, Locations: []*Location{{}}}
+		}
+	}
+	for _, s := range net.Syncs {
+		s.Parties = slices.DeleteFunc(slices.Clone(s.Parties), func(p Party) bool { return net.Processes[p.Process].Watches })
+		if len(s.Parties) > 0 {
+			bare.Syncs = append(bare.Syncs, s)
+		}
+	}
+	return &bare
+}
+
+// place returns the place of a state whose invariants hold.
+func (d *Divergence) place(state State) *place {
+	d.key = d.key[:0]
+	for i, value := range state {
+		if i >= len(d.net.Processes) || !d.net.Processes[i].Watches {
+			d.key = binary.AppendVarint(d.key, int64(value))
+		}
+	}
+	if at := d.places[string(d.key)]; at != nil {
+		return at
+	}
+	at := &place{state: slices.Clone(state)}
+	failed := false
+	for i, p := range d.net.Processes {
+		if p.Watches {
+			at.state[i] = 0
+		}
+		failed = failed || d.net.Location(at.state, i).Fault != nil
+	}
+	at.Stay, _, _ = d.stepper.Stay(at.state, Stay{}) // as when the state was reached
+	if failed || d.net.Forbids(at.state) || !at.Bounded() {
+		d.release(at)
+	}
+	d.places[string(d.key)] = at
+	return at
+}
+
+// release notes that a place has no time-lock.
+func (d *Divergence) release(at *place) { at.free, at.escapes = true, d.all }
+
+// escapes returns those that are known of a place. The first is to wait there.
+func (d *Divergence) escapes(at *place) []dbm.Zone {
+	if at.escapes == nil {
+		z := d.all[0].Clone()
+		z.Constrain(dbm.Constraint{J: d.elapsed, Bound: dbm.AtMost(-1)})
+		at.rewind(z)
+	}
+	return at.escapes
+}
+
+// rewind adds to a zone the valuations that reach it by waiting, and notes it as an escape.
+// It reports whether any of them meets the invariant.
+func (at *place) rewind(z dbm.Zone) bool {
+	if !z.Constrain(at.Invariant...) {
+		return false
+	}
+	if !at.Urgent {
+		z.Past()
+	}
+	if !slices.ContainsFunc(at.escapes, z.Within) {
+		at.escapes = slices.DeleteFunc(at.escapes, func(old dbm.Zone) bool { return old.Within(z) })
+		at.escapes = append(at.escapes, z.Clone())
+	}
+	return true
+}
+
+// Locked reports whether a zone of a state has valuations from which less than one unit of time
+// can pass. If so, it returns constraints that only such valuations of the zone meet.
+func (d *Divergence) Locked(state State, z dbm.Zone) (where []dbm.Constraint, locked bool, err error) {
+	at := d.place(state)
+	if at.free {
+		return nil, false, d.poll(0)
+	}
+	z = z.Extended()
+	if !z.Constrain(at.Invariant...) {
+		return nil, false, nil
+	}
+	for left := []dbm.Zone{z}; len(left) > 0; {
+		if err := d.poll(len(left)); err != nil {
+			return nil, false, err
+		}
+		piece := left[len(left)-1]
+		escape, found := firstMet(d.escapes(at), piece)
+		if !found {
+			if escape, found, err = d.search(at, piece); err != nil {
+				return nil, false, err
+			}
+		}
+		if !found {
+			return slices.DeleteFunc(piece.Constraints(), func(c dbm.Constraint) bool { return max(c.I, c.J) == d.elapsed }), true, nil
+		}
+		left = piece.Minus(escape, left[:len(left)-1])
+	}
+	return nil, false, nil
+}
+
+// AnyLocked reports whether any of some zones is [Divergence.Locked]. They must be all that the
+// network can reach, for then a step to a place whose zones have passed is an escape by itself.
+// That saves the most work if the deepest come first.
+func (d *Divergence) AnyLocked(reachable iter.Seq2[State, dbm.Zone]) (bool, error) {
+	for state := range reachable {
+		if err := d.poll(0); err != nil {
+			return false, err
+		}
+		d.place(state).pending++
+	}
+	for state, z := range reachable {
+		if _, locked, err := d.Locked(state, z); locked || err != nil {
+			return locked, err
+		}
+		at := d.place(state)
+		at.pending--
+		if at.pending == 0 {
+			d.release(at)
+		}
+	}
+	return false, nil
+}
+
+// firstMet returns a zone that has a valuation of z, by preference one that has them all.
+func firstMet(zones []dbm.Zone, z dbm.Zone) (dbm.Zone, bool) {
+	i := slices.IndexFunc(zones, z.Within)
+	if i < 0 {
+		i = slices.IndexFunc(zones, z.Meets)
+	}
+	if i < 0 {
+		return dbm.Zone{}, false
+	}
+	return zones[i], true
+}
+
+// search returns a new escape for some valuations of a zone, if there is one.
+func (d *Divergence) search(from *place, z dbm.Zone) (escape dbm.Zone, found bool, err error) {
+	start := &trail{place: from, zone: z.Clone()}
+	if !from.Urgent {
+		start.zone.Future(from.Invariant...)
+	}
+	seen := map[*place][]dbm.Zone{from: {start.zone}}
+	next := z.Clone()
+	for queue, i := []*trail{start}, 0; i < len(queue); i++ {
+		var end *trail
+		for step := range d.stepper.Steps(queue[i].state) {
+			if err := d.poll(len(queue)); err != nil {
+				return escape, false, err
+			}
+			next.Set(queue[i].zone)
+			if step.Err != nil && next.Constrain(step.Guard...) {
+				return escape, false, step.Err
+			}
+			if step.Err != nil || !step.Forward(next) {
+				continue
+			}
+			to := d.place(step.To)
+			if end != nil && !to.free || slices.ContainsFunc(seen[to], next.Within) {
+				continue
+			}
+			t := &trail{to, next.Clone(), step.Clone(), queue[i]}
+			if met, ok := firstMet(d.escapes(to), next); ok {
+				end, escape = t, met.Clone()
+				if to.free { // no other step gives a wider escape
+					break
+				}
+				continue
+			}
+			d.widen(t)
+			queue, seen[to] = append(queue, t), append(seen[to], t.zone)
+		}
+		if end != nil {
+			return escape, true, end.retrace(escape, z)
+		}
+	}
+	return escape, false, nil
+}
+
+// widen extrapolates the zone of a trail. Of the time elapsed, all that matters is whether it
+// has reached 1.
+func (d *Divergence) widen(t *trail) {
+	limits := d.limits.At(t.state)
+	limits.Lower[d.elapsed] = 1
+	t.zone.Extrapolate(limits)
+	t.zone.Constrain(t.Invariant...)
+}
+
+// retrace turns an escape at the end of a trail into one at its start, and notes those between.
+func (t *trail) retrace(escape, start dbm.Zone) error {
+	for ; t.parent != nil; t = t.parent {
+		if !escape.Undo(t.step.Resets...) || !escape.Constrain(t.step.Enabling()...) || !t.parent.rewind(escape) {
+			return errNoEscape
+		}
+	}
+	if !escape.Meets(start) {
+		return errNoEscape
+	}
+	return nil
+}

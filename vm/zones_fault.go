@@ -1,0 +1,79 @@
+package vm
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/proviso-go/proviso/vm/dbm"
+	"github.com/proviso-go/proviso/vm/timed"
+)
+
+// This file says what is wrong with one state of a model with clocks.
+
+// fault returns what is wrong with a state, if anything is.
+func (t *Timed) fault(state timed.State) error {
+	for p := range t.Processes {
+		if err := t.Location(state, p).Fault; err != nil {
+			return err
+		}
+	}
+	if t.Forbids(state) {
+		message := "a state with the label " + t.Forbidden[0] + " is reached"
+		if len(t.Forbidden) > 1 {
+			message = "a state with all the labels " + strings.Join(t.Forbidden, ", ") + " is reached"
+		}
+		return &Violation{Kind: Property, Site: "labels", Message: message}
+	}
+	if t.Check != nil {
+		return t.Check(state)
+	}
+	return nil
+}
+
+// waysOut returns what the clocks must meet for each step that shows a state to be no deadlock.
+func (t *Timed) waysOut(stepper *timed.Stepper, state timed.State, stay timed.Stay) (ways [][]dbm.Constraint) {
+	rests := !stay.Bounded()
+	for p, process := range t.Processes {
+		rests = rests && (process.Watches || t.Location(state, p).Rests)
+	}
+	if rests {
+		return [][]dbm.Constraint{nil}
+	}
+	for step := range stepper.Steps(state) {
+		if step.Err != nil || !t.Processes[step.Shares[0].Process].Watches {
+			ways = append(ways, slices.Clone(step.Enabling()))
+		}
+	}
+	return ways
+}
+
+// stuck returns the valuations of a zone from which no step is possible, now or after a delay.
+func (t *Timed) stuck(stepper *timed.Stepper, state timed.State, stay timed.Stay, z dbm.Zone) []dbm.Zone {
+	left := []dbm.Zone{z}
+	for _, way := range t.waysOut(stepper, state, stay) {
+		// The zone has all that waiting leads to.
+		free := z.Clone()
+		if !free.Constrain(way...) {
+			continue
+		}
+		if !stay.Urgent {
+			free.Past()
+		}
+		var rest []dbm.Zone
+		for _, piece := range left {
+			rest = piece.Minus(free, rest)
+		}
+		left = rest
+	}
+	return left
+}
+
+func (t *Timed) whereabouts(state timed.State) string {
+	var names []string
+	for p, process := range t.Processes {
+		if !process.Watches {
+			names = append(names, process.Name+" in "+t.Location(state, p).Name)
+		}
+	}
+	return strings.Join(names, "; ")
+}

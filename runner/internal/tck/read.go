@@ -5,6 +5,7 @@ package tck
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -263,7 +264,36 @@ func (r *reader) sync(at int) {
 	r.Syncs = append(r.Syncs, s)
 }
 
-var knownAttributes = []string{"initial", "urgent", "committed", "invariant", "labels", "provided", "do"}
+var knownAttributes = map[string][]string{
+	"location": {"initial", "urgent", "committed", "invariant", "labels"},
+	"edge":     {"provided", "do"},
+}
+
+// operand matches a name, with any index, that is compared or assigned to.
+var operand = regexp.MustCompile(`([\pL_][\pL\d_.]*)\s*(?:\[.*?\])?\s*[<>=!]|[<>=]\s*([\pL_][\pL\d_.]*)`)
+
+// ignore passes over an attribute that is for another tool. One that seems meant for the model
+// is refused, for without it another model would be checked.
+func (r *reader) ignore(kind, key string, at int) {
+	if hint := suggest.Hint(key, knownAttributes[kind]); hint != "" {
+		r.fail(at, "there is no %s attribute %s%s", kind, key, hint)
+	}
+	for owner, known := range knownAttributes {
+		if slices.Contains(known, key) {
+			r.fail(at, "the attribute %s is for each %s, and means nothing for this %s", key, owner, kind)
+		}
+	}
+	for _, m := range operand.FindAllStringSubmatch(r.text[r.at:r.end], -1) {
+		if name := m[1] + m[2]; r.variables[name] != nil {
+			r.fail(at, "there is no %s attribute %s, so what it says of %s would be lost; use invariant, provided or do", kind, key, name)
+		}
+	}
+	r.at = r.end
+	if !r.ignored[kind+" "+key] {
+		r.ignored[kind+" "+key] = true
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%s: the %s attribute %s is ignored", r.place(at), kind, key))
+	}
+}
 
 // attributes reads the braces of a declaration, and gives each value to read.
 func (r *reader) attributes(kind string, read func(key string) bool) {
@@ -283,14 +313,7 @@ func (r *reader) attributes(kind string, read func(key string) bool) {
 			r.fail(open, "this brace is not closed")
 		}
 		if r.end = r.at + length; read == nil || !read(key) {
-			if r.at = r.end; !r.ignored[kind+" "+key] {
-				r.ignored[kind+" "+key] = true
-				hint := ""
-				if !slices.Contains(knownAttributes, key) {
-					hint = suggest.Hint(key, knownAttributes)
-				}
-				r.Warnings = append(r.Warnings, fmt.Sprintf("%s: the %s attribute %s is ignored%s", r.place(at), kind, key, hint))
-			}
+			r.ignore(kind, key, at)
 		}
 		if r.skip(true) < r.end {
 			r.expected("the end of the attribute " + key)

@@ -141,9 +141,24 @@ func TestDeclarations(t *testing.T) {
 }
 
 func TestUnknownAttributesAreNamed(t *testing.T) {
-	f, err := Parse("m.tck", head+"location:P:k{invarient:x<1}\nlocation:P:l{invarient:x<2}")
-	if want := `[m.tck:11: the location attribute invarient is ignored; did you mean "invariant"?]`; err != nil || fmt.Sprint(f.Warnings) != want {
+	f, err := Parse("m.tck", head+"location:P:k{colour:red}\nlocation:P:l{colour:x marks it}")
+	if want := `[m.tck:11: the location attribute colour is ignored]`; err != nil || fmt.Sprint(f.Warnings) != want {
 		t.Errorf("got %v, %v", f, err)
+	}
+}
+
+func TestAttributeThatSeemsMeantIsRefused(t *testing.T) {
+	for line, want := range map[string]string{
+		"location:P:k{invarient:x<1}":    `m.tck:11:14: there is no location attribute invarient; did you mean "invariant"?`,
+		"location:P:k{label:bad}":        `did you mean "labels"?`,
+		"edge:P:from:mid:e{urgent:}":     "the attribute urgent is for each location, and means nothing for this edge",
+		"edge:P:from:mid:e{reset:x = 0}": "what it says of x would be lost",
+		"edge:P:from:mid:e{guard:1<n}":   "what it says of n would be lost",
+		"edge:P:from:mid:e{set:a[0]=1}":  "what it says of a would be lost",
+	} {
+		if _, err := Parse("m.tck", head+line); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", line, err, want)
+		}
 	}
 }
 

@@ -52,6 +52,9 @@ type Interface struct {
 	Automaton *lts.LTS
 	// Violation is then one that happens without any event of the alphabet.
 	Violation *vm.Violation
+	// Performable is like Automaton, but also forbids the words that the model cannot
+	// perform. It is nil if the model is too intricate for that to be found quickly.
+	Performable *lts.LTS
 
 	// Rules hold for every legal word. If Complete, they are the whole interface.
 	Rules RuleSet

@@ -131,7 +131,7 @@ func (s *objectStudy) exhaust(ctx context.Context, model vm.Model) (*ObjectInter
 	if err != nil {
 		return nil, err
 	}
-	found.Practical = nil // an object can perform every word
+	found.Practical, found.Performable = nil, found.Automaton // an object can perform every word
 	return &ObjectInterface{Interface: *found}, s.confirm(ctx, found.Automaton)
 }
 
@@ -192,7 +192,7 @@ func (s *objectStudy) test(ctx context.Context) (*ObjectInterface, error) {
 		found.Rules.List[i].Violation = &v
 	}
 	return &ObjectInterface{
-		Interface: Interface{Automaton: found.Automaton, Rules: found.Rules, Queries: l.Queries},
+		Interface: Interface{Automaton: found.Automaton, Performable: found.Automaton, Rules: found.Rules, Queries: l.Queries},
 		Unproved:  s.unproved, Tested: Bound(l.Reached),
 	}, nil
 }

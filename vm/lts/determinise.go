@@ -15,10 +15,21 @@ var ErrLimit = errors.New("too many states")
 // one edge for each state and label. An edge leads to [Error] if any path with
 // the same word does. The one exception is a result that [LTS.Fails].
 func Determinise(ctx context.Context, l *LTS, limit int) (*LTS, error) {
+	return determinise(ctx, l, limit, 0)
+}
+
+// DeterminiseQuickly is [Determinise] in time that is linear in the size of l. It gives
+// [ErrLimit] where the subset construction would take longer.
+func DeterminiseQuickly(ctx context.Context, l *LTS) (*LTS, error) {
+	return determinise(ctx, l, 0, 1<<24+16*(l.States()+l.Transitions()))
+}
+
+func determinise(ctx context.Context, l *LTS, limit, effort int) (*LTS, error) {
 	if l.deterministic() {
 		return l, nil
 	}
 	d := newSubsets(l)
+	d.effort = effort
 	if d.intern([]int32{0}) == Error {
 		return failing(l.alphabet), nil
 	}

@@ -19,7 +19,7 @@ const hidden = valueEscape + "hidden"
 // hiding, which ParseAutomaton refuses.
 func Format(l *lts.LTS) string {
 	var b strings.Builder
-	writeStates(&b, l, "STOP")
+	writeStates(&b, l, stateName, "STOP")
 	return b.String()
 }
 
@@ -32,7 +32,7 @@ func Write(w io.Writer, name string, l *lts.LTS) error {
 	b := bufio.NewWriterSize(w, 1<<16)
 	put(b, processName(name), " = S0,\n")
 	// All STOPs are one state, but each choice without a way out is its own.
-	writeStates(b, l, "( when (0) "+hidden+" -> STOP )")
+	writeStates(b, l, stateName, "( when (0) "+hidden+" -> STOP )")
 	return b.Flush()
 }
 
@@ -63,7 +63,7 @@ func put(w io.StringWriter, texts ...string) {
 
 // writeStates writes a local process for each state. The first state that is stuck is STOP,
 // and the others have the body given.
-func writeStates(w io.StringWriter, l *lts.LTS, stuckAgain string) {
+func writeStates(w io.StringWriter, l *lts.LTS, name func(int32) string, stuckAgain string) {
 	labels := append([]string{hidden}, spell(l.Alphabet())...) // by label, less lts.Tau
 	used := make([]bool, len(labels))
 	stuck := "STOP"
@@ -71,7 +71,7 @@ func writeStates(w io.StringWriter, l *lts.LTS, stuckAgain string) {
 		if s > 0 {
 			put(w, ",\n")
 		}
-		head := stateName(s) + " = "
+		head := name(s) + " = "
 		switch edges := l.Edges(s); {
 		case len(edges) == 0 && l.Rests(s):
 			put(w, head, "END")
@@ -83,7 +83,7 @@ func writeStates(w io.StringWriter, l *lts.LTS, stuckAgain string) {
 		default:
 			before, between := head+"( ", "\n"+strings.Repeat(" ", len(head))+"| "
 			for _, e := range edges {
-				put(w, before, labels[e.Label-lts.Tau], " -> ", stateName(e.To))
+				put(w, before, labels[e.Label-lts.Tau], " -> ", name(e.To))
 				before, used[e.Label-lts.Tau] = between, true
 			}
 			put(w, " )")

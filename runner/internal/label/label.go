@@ -17,6 +17,19 @@ import (
 // Parse takes a label apart, so that [Join] gives it back exactly.
 func Parse(label string) (event string, args []string) { return parse(label, ",") }
 
+// ParseLoosely is [Parse] for a label as a person may write it. Its arguments lose their blanks and
+// quotes, and may have JPF's # between them. The label e() has no arguments, but they are not nil.
+func ParseLoosely(label string) (event string, args []string) {
+	event, args = parse(label, ",#")
+	if len(args) == 1 && strings.TrimSpace(args[0]) == "" {
+		return event, []string{}
+	}
+	for i, arg := range args {
+		args[i] = unquote(strings.TrimSpace(arg))
+	}
+	return event, args
+}
+
 // Join makes a label.
 func Join(event string, args []string) string {
 	if len(args) == 0 {

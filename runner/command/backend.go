@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/proviso-go/proviso/runner/internal/goload"
 	"github.com/proviso-go/proviso/runner/internal/job"
 	"github.com/proviso-go/proviso/runner/internal/native"
 )
@@ -55,7 +56,7 @@ func driverFor(ctx context.Context, dir, backend string, console *console) ([]st
 		program, err := native.Build(ctx, dir)
 		why := "there is no go command on PATH"
 		switch {
-		case backend == "native", !errors.Is(err, native.ErrNoToolchain) && !errors.Is(err, native.ErrNoModule):
+		case backend == "native", !errors.Is(err, goload.ErrNoToolchain) && !errors.Is(err, native.ErrNoModule):
 			return []string{program}, err
 		case errors.Is(err, native.ErrNoModule):
 			why = native.ErrNoModule.Error()

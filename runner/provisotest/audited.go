@@ -18,6 +18,7 @@ import (
 	"time"
 
 	_ "github.com/proviso-go/proviso/runner/driver" // the probes call it, so it must be vendored too
+	"github.com/proviso-go/proviso/runner/internal/goload"
 	"github.com/proviso-go/proviso/runner/internal/job"
 	"github.com/proviso-go/proviso/runner/internal/native"
 	"github.com/proviso-go/proviso/runner/internal/report"
@@ -48,7 +49,7 @@ var compiled struct {
 }
 
 func (c *call) askCopy(q question) (answer, error) {
-	compiled.once.Do(func() { compiled.program, compiled.err = native.BuildTests(c.ctx, packageDir, buildFlags()) })
+	compiled.once.Do(func() { compiled.program, compiled.err = native.BuildTests(c.ctx, packageDir, goload.Options{Flags: buildFlags()}) })
 	var a answer
 	err := compiled.err
 	if err == nil {

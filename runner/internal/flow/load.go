@@ -1,31 +1,29 @@
 package flow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"go/ast"
-	"go/build"
 	"go/parser"
 	"go/token"
 	"go/types"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/packages"
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/proviso-go/proviso/runner/internal/goload"
+	"github.com/proviso-go/proviso/runner/internal/goload/typed"
 	"github.com/proviso-go/proviso/runner/internal/suggest"
 )
 
 // A Package is Go source that has been loaded, with all that it imports.
 type Package struct {
 	dir      string
-	inModule bool
 	root     *packages.Package
 	code     *ssa.Program
 	sources  map[*types.Package]*packages.Package // those whose code is read
@@ -41,38 +39,31 @@ type Function struct {
 // readable lists the packages of the standard library whose code is read as a user's is.
 var readable = []string{"cmp", "math/bits"}
 
-func goCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), "GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
-	return cmd
-}
-
 // Load reads the package in a folder, which need not be in a module.
 func Load(ctx context.Context, dir string) (*Package, error) {
-	if _, err := exec.LookPath("go"); err != nil {
+	tool, err := goload.Open(ctx, dir, goload.Options{})
+	if errors.Is(err, goload.ErrNoToolchain) {
 		return nil, errors.New("reading Go functions needs the go command, and there is none on PATH")
-	}
-	ask := goCommand(ctx, dir, "env", "GOMOD", "GOROOT")
-	out, err := ask.Output()
-	if exit := (*exec.ExitError)(nil); errors.As(err, &exit) {
-		return nil, fmt.Errorf("go env: %s", strings.TrimSpace(string(exit.Stderr)))
 	} else if err != nil {
 		return nil, err
 	}
-	mod, root, _ := strings.Cut(strings.TrimRight(string(out), "\r\n"), "\n")
-	library := filepath.Join(root, "src") + string(filepath.Separator)
+	defer tool.Close()
+	linked, err := tool.Flags.Linked()
+	if err := cmp.Or(err, tool.CheckPlain()); err != nil {
+		return nil, fmt.Errorf("%w; a proof reads only the source", err)
+	}
+	library := filepath.Join(tool.GOROOT, "src") + string(filepath.Separator)
 	isOutlined := func(folder string) bool {
 		path, standard := strings.CutPrefix(folder, library)
-		return standard && folder != dir && !slices.Contains(readable, filepath.ToSlash(path))
+		return standard && folder != tool.Dir && !slices.Contains(readable, filepath.ToSlash(path))
 	}
-	p := &Package{dir: dir, inModule: mod != "" && mod != os.DevNull, sources: map[*types.Package]*packages.Package{}, analyses: map[*ssa.Function]*analysis{}}
-	patterns, err := p.patterns()
+	p := &Package{dir: tool.Dir, sources: map[*types.Package]*packages.Package{}, analyses: map[*ssa.Function]*analysis{}}
+	patterns, err := tool.Patterns()
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := packages.Load(&packages.Config{
-		Context: ctx, Dir: dir, Env: ask.Env, Mode: packages.LoadAllSyntax | packages.NeedModule,
+	loaded, err := typed.Load(ctx, tool, packages.Config{
+		Mode: packages.LoadAllSyntax | packages.NeedModule,
 		ParseFile: func(fset *token.FileSet, name string, source []byte) (*ast.File, error) {
 			file, err := parser.ParseFile(fset, name, source, parser.SkipObjectResolution|parser.ParseComments)
 			if err == nil && isOutlined(filepath.Dir(name)) {
@@ -92,6 +83,7 @@ func Load(ctx context.Context, dir string) (*Package, error) {
 		case len(pkg.Errors) > 0:
 			return nil, pkg.Errors[0]
 		default:
+			goload.Link(pkg.Types, pkg.TypesInfo, linked)
 			p.sources[pkg.Types] = pkg
 			p.code.CreatePackage(pkg.Types, pkg.Syntax, pkg.TypesInfo, true)
 		}
@@ -106,19 +98,6 @@ func dropBodies(file *ast.File) {
 			f.Body = nil
 		}
 	}
-}
-
-// patterns names the package to the go command.
-func (p *Package) patterns() ([]string, error) {
-	if p.inModule {
-		return []string{"."}, nil
-	}
-	found, err := build.ImportDir(p.dir, 0)
-	var files []string
-	for _, name := range slices.Concat(found.GoFiles, found.CgoFiles) {
-		files = append(files, filepath.Join(p.dir, name))
-	}
-	return files, err
 }
 
 // Function returns the one with a name.
@@ -151,11 +130,19 @@ func (p *Package) place(pos token.Pos) string {
 // IsPlain reports whether a folder has a function of this name that cannot be a model's, since
 // it returns nothing or takes a function. It reads only the syntax, and so is quick.
 func IsPlain(dir, name string) bool {
-	found, _ := build.ImportDir(dir, 0) // whoever loads the package reports what is wrong with it
+	settings, err := goload.Read(dir, goload.Options{})
+	if err != nil {
+		return false // whoever loads the package reports what is wrong with it
+	}
+	files, _ := settings.GoFiles(settings.Dir)
 	funcTypes := map[string]bool{}
 	var signature *ast.FuncType
-	for _, file := range found.GoFiles {
-		syntax, err := parser.ParseFile(token.NewFileSet(), filepath.Join(dir, file), nil, parser.SkipObjectResolution)
+	for _, file := range files {
+		text, err := settings.ReadFile(file)
+		if err != nil {
+			return false
+		}
+		syntax, err := parser.ParseFile(token.NewFileSet(), file, text, parser.SkipObjectResolution)
 		if err != nil {
 			return false
 		}

@@ -3,7 +3,6 @@ package flow
 import (
 	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"go/parser"
@@ -17,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/proviso-go/proviso/runner/internal/goload"
 	"github.com/proviso-go/proviso/vm"
 )
 
@@ -39,12 +39,12 @@ const longestRun = time.Minute
 // Replay compiles the real function, and runs it on the inputs. A run that does not end in a
 // panic is stopped after its last event.
 func (w *Witness) Replay(ctx context.Context) (*Outcome, error) {
-	work, err := os.MkdirTemp("", "proviso-replay-")
+	tool, err := goload.Open(ctx, w.program.function.dir, goload.Options{})
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.RemoveAll(work) }() // what is left there is the system's to clear
-	program, err := w.build(ctx, work)
+	defer tool.Close()
+	program, err := w.build(ctx, tool)
 	if err != nil {
 		return nil, err
 	}
@@ -86,59 +86,74 @@ func (w *Witness) harness() ([]byte, error) {
 }
 
 // build compiles the package as a program, without touching its folder.
-func (w *Witness) build(ctx context.Context, work string) (program string, err error) {
+func (w *Witness) build(ctx context.Context, tool *goload.Tool) (program string, err error) {
 	p := w.program.function.Package
+	harness, err := w.harness()
+	if err != nil {
+		return "", err
+	}
 	added := filepath.Join(p.dir, harnessFile)
-	files := map[string][]byte{}
-	if files[added], err = w.harness(); err != nil {
-		return "", err
-	}
+	err = tool.Replace(added, harness)
 	for _, path := range p.root.GoFiles {
-		if files[path], err = asMain(path); err != nil {
-			return "", err
-		}
+		err = errors.Join(err, asMain(tool, path))
 	}
-	overlay := map[string]string{}
-	entries, err := os.ReadDir(p.dir)
-	for _, entry := range entries {
-		if strings.HasSuffix(entry.Name(), "_test.go") { // their package clauses would not agree
-			overlay[filepath.Join(p.dir, entry.Name())] = ""
-		}
-	}
-	for path, content := range files {
-		overlay[path] = filepath.Join(work, filepath.Base(path))
-		err = errors.Join(err, os.WriteFile(overlay[path], content, 0o600))
-	}
-	listing, _ := json.Marshal(map[string]map[string]string{"Replace": overlay}) // strings cannot fail
-	if err = errors.Join(err, os.WriteFile(filepath.Join(work, "overlay.json"), listing, 0o600)); err != nil {
+	if err != nil {
 		return "", err
 	}
-	program, targets := filepath.Join(work, "replay.exe"), []string{"."}
-	if !p.inModule {
+	found, _ := tool.Context().ImportDir(p.dir, 0) // it has been loaded
+	for _, name := range slices.Concat(found.TestGoFiles, found.XTestGoFiles) {
+		tool.Seen[filepath.Join(p.dir, name)] = "" // their package clauses would not agree
+	}
+	flags, err := linkerFlags(tool.Flags, goload.Symbol(p.root.Types))
+	if err != nil {
+		return "", err
+	}
+	program, targets := filepath.Join(tool.Scratch, "replay.exe"), []string{"."}
+	if tool.GOMOD == "" {
 		targets = append(slices.Clone(p.root.GoFiles), added)
 	}
-	args := []string{"build", "-overlay", filepath.Join(work, "overlay.json"), "-buildvcs=false", "-trimpath=false", "-ldflags=-s -w", "-o", program}
-	if out, err := goCommand(ctx, p.dir, append(args, targets...)...).CombinedOutput(); ctx.Err() != nil {
-		return "", ctx.Err()
-	} else if err != nil {
-		return "", vm.Limit(fmt.Sprintf("%s cannot be run to confirm a counterexample: %s", w.program.Name, strings.TrimSpace(string(out))))
+	_, _, err = tool.Run(ctx, "build", slices.Concat(flags, []string{"-o", program}, targets)...)
+	if output := goload.Error(""); errors.As(err, &output) {
+		return "", vm.Limit(fmt.Sprintf("%s cannot be run to confirm a counterexample: %s", w.program.Name, output))
 	}
-	return program, nil
+	return program, err
 }
 
-// asMain returns a file with another package clause, and all lines where they were.
-func asMain(path string) ([]byte, error) {
-	source, err := os.ReadFile(path)
+// linkerFlags returns the user's, for a program whose package main is the package that
+// they know by another name. What -X says of a package main of their own does not apply.
+func linkerFlags(user goload.Flags, name string) (goload.Flags, error) {
+	values, err := user.ToolFlags("ldflags")
 	if err != nil {
 		return nil, err
+	}
+	definition := regexp.MustCompile(`^(--?X=)?(` + regexp.QuoteMeta(name) + `|main)(\.[^.=/]+=(?s:.*))`)
+	var flags goload.Flags
+	for _, value := range values {
+		for i, arg := range value.Args {
+			if m := definition.FindStringSubmatch(arg); m != nil && m[2] == name {
+				value.Args[i] = m[1] + "main" + m[3]
+			} else if m != nil {
+				value.Args[i] = m[1] + "_" + m[3]
+			}
+		}
+		flags = append(flags, value.Flag("ldflags"))
+	}
+	return flags.Linker("-s", "-w")
+}
+
+// asMain gives a file another package clause, with all lines where they were.
+func asMain(tool *goload.Tool, path string) error {
+	source, err := tool.ReadFile(path)
+	if err != nil {
+		return err
 	}
 	files := token.NewFileSet()
 	file, err := parser.ParseFile(files, path, source, parser.PackageClauseOnly)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	at := files.Position(file.Name.Pos()).Offset
-	return slices.Concat(source[:at], []byte("main"), source[at+len(file.Name.Name):]), nil
+	return tool.Replace(path, slices.Concat(source[:at], []byte("main"), source[at+len(file.Name.Name):]))
 }
 
 // frameLine matches the place of a frame in a stack trace.

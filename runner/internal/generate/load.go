@@ -11,14 +11,14 @@ import (
 	"go/token"
 	"go/types"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"strings"
 
-	"golang.org/x/mod/modfile"
 	"golang.org/x/tools/go/packages"
 
+	"github.com/proviso-go/proviso/runner/internal/goload"
+	"github.com/proviso-go/proviso/runner/internal/goload/typed"
 	"github.com/proviso-go/proviso/runner/internal/suggest"
 )
 
@@ -34,13 +34,19 @@ type Package struct {
 // that of the files beside it, or else comes from the folder's.
 func PackageOf(file, name string) (Package, error) {
 	p := Package{Name: name, dir: filepath.Dir(file)}
-	siblings, _ := os.ReadDir(p.dir) // the folder need not exist either
+	settings, err := goload.Read(existing(p.dir), forAnyMachine)
+	if err != nil {
+		return p, err
+	}
+	files := settings.Context()
+	siblings, _ := files.ReadDir(p.dir) // the folder need not exist either
 	for _, entry := range siblings {
-		if builds, _ := build.Default.MatchFile(p.dir, entry.Name()); !builds || filepath.Ext(entry.Name()) != ".go" || entry.Name() == filepath.Base(file) {
+		if builds, _ := files.MatchFile(p.dir, entry.Name()); !builds || filepath.Ext(entry.Name()) != ".go" || entry.Name() == filepath.Base(file) {
 			continue
 		}
 		// The compiler reports a file that is unfit.
-		f, _ := parser.ParseFile(token.NewFileSet(), filepath.Join(p.dir, entry.Name()), nil, parser.SkipObjectResolution)
+		text, _ := settings.ReadFile(filepath.Join(p.dir, entry.Name()))
+		f, _ := parser.ParseFile(token.NewFileSet(), entry.Name(), text, parser.SkipObjectResolution)
 		if f == nil {
 			continue
 		}
@@ -55,15 +61,26 @@ func PackageOf(file, name string) (Package, error) {
 	if !token.IsIdentifier(p.Name) || p.Name == "_" {
 		return p, fmt.Errorf("%q cannot name a Go package; give a name with --package", p.Name)
 	}
-	for dir, below := p.dir, ""; dir != filepath.Dir(dir) && p.path == ""; dir, below = filepath.Dir(dir), path.Join(filepath.Base(dir), below) {
-		if text, err := os.ReadFile(filepath.Join(dir, "go.mod")); err == nil {
-			p.path = path.Join(modfile.ModulePath(text), below)
-		}
+	if module, err := settings.Module(); err == nil && module.Module != nil {
+		inModule := strings.TrimPrefix(settings.Dir, filepath.Dir(settings.GOMOD))
+		missing := strings.TrimPrefix(p.dir, existing(p.dir))
+		p.path = path.Join(module.Module.Mod.Path, filepath.ToSlash(inModule), filepath.ToSlash(missing))
 	}
 	if strings.HasSuffix(p.Name, "_test") {
 		p.path += "_test"
 	}
 	return p, nil
+}
+
+// forAnyMachine heeds GOOS and GOARCH, since generated code is not run here.
+var forAnyMachine = goload.Options{Cross: true}
+
+// existing returns the nearest folder, at or above dir, that exists.
+func existing(dir string) string {
+	if _, err := os.Stat(dir); err != nil && dir != filepath.Dir(dir) {
+		return existing(filepath.Dir(dir))
+	}
+	return dir
 }
 
 func declarations(f *ast.File) (declared []string) {
@@ -114,15 +131,15 @@ func (p Package) LoadType(ctx context.Context, spec string) (*Type, error) {
 			return nil, err
 		}
 	}
-	if _, err := exec.LookPath("go"); err != nil {
+	tool, err := goload.Open(ctx, existing(p.dir), forAnyMachine)
+	if errors.Is(err, goload.ErrNoToolchain) {
 		return nil, fmt.Errorf("there is no go command on PATH to read the type %s; install Go from https://go.dev/dl/", spec)
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot load the package of %s: %w", spec, err)
 	}
-	dir := p.dir
-	for _, err := os.Stat(dir); err != nil && dir != filepath.Dir(dir); _, err = os.Stat(dir) {
-		dir = filepath.Dir(dir)
-	}
+	defer tool.Close()
 	// With its syntax, a package has its unexported types too.
-	loaded, err := packages.Load(&packages.Config{Context: ctx, Dir: dir, Mode: packages.NeedName | packages.NeedTypes | packages.NeedSyntax}, "pattern="+pattern)
+	loaded, err := typed.Load(ctx, tool, packages.Config{Mode: packages.NeedName | packages.NeedTypes | packages.NeedSyntax}, "pattern="+pattern)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("cannot load the package of %s: %w", spec, err)

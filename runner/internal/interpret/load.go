@@ -4,21 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"go/ast"
-	"go/build"
 	"go/parser"
 	"go/scanner"
 	"go/token"
 	"go/types"
-	"os"
-	"path"
-	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 
-	"golang.org/x/mod/modfile"
-
 	"github.com/proviso-go/proviso/runner/driver"
+	"github.com/proviso-go/proviso/runner/internal/goload"
 	"github.com/proviso-go/proviso/runner/internal/instrument"
 	"github.com/proviso-go/proviso/runner/internal/interpret/library"
 )
@@ -40,9 +34,6 @@ type loader struct {
 	failure error // the first, from which any others follow
 }
 
-// A module has no root if there is no go.mod.
-type module struct{ root, name, goVersion string }
-
 // A checkedSource shares the loader's info, all but the order of initialisation.
 type checkedSource struct {
 	files []*ast.File
@@ -56,25 +47,16 @@ type sourceFile struct {
 }
 
 func newLoader(dir string) (*loader, error) {
-	dir, err := filepath.Abs(dir)
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
+	m, err := readModule(dir)
 	if err != nil {
 		return nil, err
 	}
 	l := &loader{
-		dir: dir, path: "command-line-arguments", fset: token.NewFileSet(), info: instrument.NewInfo(),
+		module: m, dir: m.settings.Dir, path: m.importPath(), fset: token.NewFileSet(), info: instrument.NewInfo(),
 		files: map[string][]sourceFile{}, checked: map[string]*types.Package{},
 		sources: map[*types.Package]checkedSource{}, text: map[*ast.File][]byte{},
 	}
 	l.info.Implicits, l.info.Scopes = map[ast.Node]types.Object{}, map[ast.Node]*types.Scope{}
-	if l.module, err = findModule(dir); err != nil {
-		return nil, err
-	}
-	if l.root != "" {
-		l.path = path.Join(l.name, filepath.ToSlash(strings.TrimPrefix(dir, l.root)))
-	}
 	iter, err := l.Import("iter")
 	l.library = library.New(iter)
 	return l, err
@@ -90,31 +72,6 @@ func (l *loader) again() *loader {
 		}
 	}
 	return &next
-}
-
-func findModule(dir string) (module, error) {
-	name := filepath.Join(dir, "go.mod")
-	text, err := os.ReadFile(name)
-	switch parent := filepath.Dir(dir); {
-	case errors.Is(err, os.ErrNotExist) && parent == dir:
-		return module{}, nil
-	case errors.Is(err, os.ErrNotExist):
-		return findModule(parent)
-	case err != nil:
-		return module{}, err
-	}
-	file, err := modfile.ParseLax(name, text, nil)
-	if err != nil {
-		return module{}, err
-	}
-	if file.Module == nil {
-		return module{}, fmt.Errorf("%s has no module line", name)
-	}
-	m := module{root: dir, name: file.Module.Mod.Path, goVersion: "go1.16"}
-	if file.Go != nil {
-		m.goVersion = "go" + file.Go.Version
-	}
-	return m, nil
 }
 
 // standIn completes the driver's probes.
@@ -145,8 +102,8 @@ func (l *loader) Import(importPath string) (*types.Package, error) {
 			return pkg, nil
 		}
 	}
-	if rest, ok := strings.CutPrefix(importPath+"/", l.name+"/"); ok && l.root != "" && !instrument.Own(importPath) {
-		return l.check(importPath, filepath.Join(l.root, rest))
+	if dir, ok := l.folder(importPath); ok && !instrument.Own(importPath) {
+		return l.check(importPath, dir)
 	}
 	return nil, errNotBound
 }
@@ -156,37 +113,36 @@ var errNotBound = errors.New("the yaegi back end has only the model's own module
 // check reads and checks one of the user's packages.
 func (l *loader) check(importPath, dir string) (pkg *types.Package, err error) {
 	if l.files[importPath] == nil {
-		if l.files[importPath], err = readPackage(dir); err != nil {
+		if l.files[importPath], err = l.readPackage(dir); err != nil {
 			return nil, err
 		}
 	}
-	if pkg, err = l.checkFiles(importPath, l.goVersion, l.files[importPath]); err == nil {
-		l.own = append(l.own, &instrument.Package{Types: pkg, Files: l.sources[pkg].files})
+	pkg, err = l.checkFiles(importPath, l.goVersion, l.files[importPath])
+	if err != nil {
+		return nil, err
 	}
-	return pkg, err
+	source := l.sources[pkg]
+	if err := l.checkPanics(source.files); err != nil {
+		l.failure = err
+		return nil, err
+	}
+	goload.Link(pkg, source.info, l.linked)
+	l.own = append(l.own, &instrument.Package{Types: pkg, Files: source.files})
+	return pkg, nil
 }
 
-func readPackage(dir string) ([]sourceFile, error) {
-	context := build.Default
-	for flag := range strings.FieldsSeq(os.Getenv("GOFLAGS")) {
-		if tags, ok := strings.CutPrefix(strings.TrimLeft(flag, "-"), "tags="); ok {
-			context.BuildTags = strings.Split(tags, ",")
-		}
-	}
-	listed, err := context.ImportDir(dir, 0)
+func (l *loader) readPackage(dir string) ([]sourceFile, error) {
+	paths, err := l.settings.GoFiles(dir)
 	if err != nil {
 		return nil, err
 	}
 	var files []sourceFile
-	for _, name := range slices.Concat(listed.GoFiles, listed.CgoFiles) {
-		file := sourceFile{name: filepath.Join(dir, name)}
-		if file.text, err = os.ReadFile(file.name); err != nil {
+	for _, path := range paths {
+		text, err := l.settings.ReadFile(path)
+		if err != nil {
 			return nil, err
 		}
-		files = append(files, file)
-	}
-	if files == nil {
-		return nil, fmt.Errorf("%s has no Go files but tests", dir)
+		files = append(files, sourceFile{name: path, text: text})
 	}
 	return files, nil
 }

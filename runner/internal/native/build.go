@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,8 +17,7 @@ var errEdited = errors.New("the model's files keep changing while it is compiled
 
 // run compiles the model. It returns the program, and all that it was made from.
 func (b *build) run(ctx context.Context) (program string, inputs []input, err error) {
-	b.overlay = map[string]string{}
-	if err := b.readEnv(ctx); err != nil {
+	if err := b.aimFlags(); err != nil {
 		return "", nil, err
 	}
 	packages, err := b.resolve(ctx)
@@ -32,7 +30,7 @@ func (b *build) run(ctx context.Context) (program string, inputs []input, err er
 	if packages, err = b.list(ctx, "-export", ".", instrument.Driver); err != nil {
 		return "", nil, err
 	}
-	program = filepath.Join(b.work, "program")
+	program = filepath.Join(b.env.Scratch, "program")
 	err = b.link(ctx, packages, program)
 	if !slices.Equal(inputs, b.inputs(packages)) {
 		err = errEdited
@@ -40,23 +38,39 @@ func (b *build) run(ctx context.Context) (program string, inputs []input, err er
 	return program, inputs, err
 }
 
+// aimFlags keeps for the model's package the flags that have no pattern. They are for
+// the package that is being built, which will be the driver's main.
+func (b *build) aimFlags() error {
+	for _, name := range []string{"gcflags", "asmflags"} {
+		values, err := b.env.Flags.ToolFlags(name)
+		if err != nil {
+			return err
+		}
+		for _, value := range values {
+			value.Pattern = cmp.Or(value.Pattern, ".")
+			b.env.AddFlags(value.Flag(name))
+		}
+	}
+	return nil
+}
+
 // resolve lists the packages of the model and of the driver, and checks that both are there.
 func (b *build) resolve(ctx context.Context) ([]*listed, error) {
-	bare := b.env.GOMOD == "" || b.env.GOMOD == os.DevNull
-	noModule := fmt.Errorf("%s: %w; run \"go mod init NAME\" and \"go mod tidy\" there", b.dir, ErrNoModule)
+	bare := b.env.GOMOD == ""
+	noModule := fmt.Errorf("%s: %w; run \"go mod init NAME\" and \"go mod tidy\" there", b.env.Dir, ErrNoModule)
 	if bare && !b.inventModule() {
 		return nil, noModule
 	}
-	if within(b.env.GOMODCACHE, b.dir) {
-		return nil, fmt.Errorf("%s is in Go's module cache, where a model cannot be audited; copy it to a folder of your own", b.dir)
+	if within(b.env.GOMODCACHE, b.env.Dir) {
+		return nil, fmt.Errorf("%s is in Go's module cache, where a model cannot be audited; copy it to a folder of your own", b.env.Dir)
 	}
-	vendor := filepath.Join(filepath.Dir(cmp.Or(b.env.GOWORK, b.env.GOMOD)), "vendor")
-	if mode := b.goFlag("mod"); exists(filepath.Join(vendor, "modules.txt")) && (mode == "" || mode == "vendor") {
+	if vendor, used := b.env.Vendor(); used {
 		b.vendored = vendor
-	} else if b.env.GOWORK != "" {
-		if err := b.copyWorkspace(nil); err != nil {
-			return nil, err
-		}
+	}
+	if b.env.Flags.Value("mod") == "mod" {
+		// The go command may add what the model needs to its copy of go.mod, but must not go and get the driver.
+		_, _ = b.list(ctx, ".") // the next listing meets any error again
+		b.env.AddFlags("-mod=readonly")
 	}
 	packages, err := b.list(ctx, ".", instrument.Driver)
 	if bare && (err != nil || !b.borrows(packages)) {
@@ -93,7 +107,7 @@ func find(packages []*listed, path string) *listed {
 // noDriver explains why the go command cannot load the driver.
 func (b *build) noDriver(ctx context.Context, packages []*listed, reason string) error {
 	if !b.requiresProviso() {
-		return fmt.Errorf("%s: %w; run \"go get %s\" there", b.dir, ErrNoModule, instrument.Module)
+		return fmt.Errorf("%s: %w; run \"go get %s\" there", b.env.Dir, ErrNoModule, instrument.Module)
 	}
 	if err := b.userError(ctx); err != nil {
 		return err
@@ -103,13 +117,13 @@ func (b *build) noDriver(ctx context.Context, packages []*listed, reason string)
 			return b.mismatch(p, "is too old to run a model")
 		}
 	}
-	return fmt.Errorf("%s: Go cannot load %s: %s", b.dir, instrument.Driver, reason)
+	return fmt.Errorf("%s: Go cannot load %s: %s", b.env.Dir, instrument.Driver, reason)
 }
 
 // mismatch is the error for a version of Proviso, that of package p, which this command cannot work with.
 func (b *build) mismatch(p *listed, problem string) error {
 	return fmt.Errorf("%s: the model uses %s %s, which %s; give both the same version, with \"go get %[2]s@latest\" in the model's module and \"go install %[2]s@latest\"",
-		b.dir, instrument.Module, cmp.Or(p.Module.Version, "in "+p.Module.Dir), problem)
+		b.env.Dir, instrument.Module, cmp.Or(p.Module.Version, "in "+p.Module.Dir), problem)
 }
 
 // link instruments the listed packages and builds the program.
@@ -117,16 +131,16 @@ func (b *build) link(ctx context.Context, packages []*listed, program string) er
 	if i := slices.IndexFunc(packages, func(p *listed) bool { return p.Error != nil }); i >= 0 {
 		return cmp.Or(b.userError(ctx), error(goError(strings.TrimSpace(packages[i].Error.Err))))
 	}
-	plain := maps.Clone(b.overlay)
+	plain := maps.Clone(b.env.Seen)
 	main, err := b.instrument(packages)
 	if err == nil {
-		err = b.compile(ctx, b.dir, main, program, b.debugFlags(packages)...)
+		err = b.compile(ctx, b.env.Dir, main, program, b.debugFlags(packages)...)
 	}
 	if output := goError(""); !errors.As(err, &output) {
 		return err
 	}
-	b.overlay = plain
-	return cmp.Or(b.userError(ctx), fmt.Errorf("the model in %s compiles, but not with the checks that Proviso adds to it, and it is never run without them. This is a bug in Proviso; please report it:\n%w", b.dir, err))
+	b.env.Seen = plain
+	return cmp.Or(b.userError(ctx), fmt.Errorf("the model in %s compiles, but not with the checks that Proviso adds to it, and it is never run without them. This is a bug in Proviso; please report it:\n%w", b.env.Dir, err))
 }
 
 // debugFlags names each package that is not to be optimised. With "all", the first build would
@@ -135,7 +149,7 @@ func (b *build) debugFlags(packages []*listed) []string {
 	if !b.unoptimised {
 		return nil
 	}
-	flags := []string{"-ldflags=-compressdwarf=false"}
+	var flags []string
 	for _, p := range packages {
 		if !p.Standard && !instrument.Own(p.ImportPath) {
 			flags = append(flags, "-gcflags="+p.ImportPath+"=-N -l")

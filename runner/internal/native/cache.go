@@ -1,11 +1,14 @@
 package native
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,6 +17,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/proviso-go/proviso/runner/internal/goload"
 	"github.com/proviso-go/proviso/runner/internal/private"
 )
 
@@ -69,7 +73,14 @@ var buildVariable = regexp.MustCompile(`(?i)^(GO[A-Z0-9]*|GO_EXTLINK_ENABLED|CGO
 // runtimeVariable matches those among them that only matter to a running program.
 var runtimeVariable = regexp.MustCompile(`^GO(GC|MAXPROCS|MEMLIMIT|TRACEBACK|RACE|COVERDIR)=`)
 
-func cacheKey(dir, goCommand string, v variant) (string, error) {
+func cacheKey(ctx context.Context, dir, goCommand string, v variant) (string, error) {
+	settings, err := goload.Read(dir, v.options())
+	if err == nil && settings.GOROOT == "" { // only the shim knows which toolchain it picks today
+		settings, err = goload.Ask(ctx, dir, v.options())
+	}
+	if err != nil {
+		return "", err
+	}
 	self, err := os.Executable()
 	if err != nil {
 		return "", fmt.Errorf("cannot find this command's own file: %w", err)
@@ -80,9 +91,9 @@ func cacheKey(dir, goCommand string, v variant) (string, error) {
 	maker := fmt.Sprint(identity(self), v.unoptimised)
 	if v.tests != nil {
 		// A test binary is linked anew for each run, from sources that are among the inputs.
-		maker = fmt.Sprintf("test %q", v.tests.flags)
+		maker = fmt.Sprintf("test %q", *v.tests)
 	}
-	return digest(fmt.Appendf(nil, "%q", append(env, dir, resolved, maker, identity(goCommand)))), nil
+	return digest(fmt.Appendf(nil, "%q %q %q", append(env, dir, resolved, maker, identity(goCommand)), settings.Env, settings.Flags)), nil
 }
 
 func digest(text []byte) string {
@@ -157,13 +168,16 @@ func (c cache) put(key, built string, inputs []input) (string, error) {
 	return program, os.Rename(built+".json", c.manifestPath(key))
 }
 
-// workspace makes a folder for the files of one build.
-func (c cache) workspace() (string, error) {
-	dir, err := os.MkdirTemp(string(c), "proviso-build-")
-	if err != nil {
-		return "", fmt.Errorf("cannot write to the cache of compiled models; set PROVISO_CACHE to another folder: %w", err)
+// open returns a tool whose scratch folder is in the cache, so that a program can be moved from there.
+func (c cache) open(ctx context.Context, dir string, opts goload.Options) (*goload.Tool, error) {
+	tool, err := goload.OpenIn(ctx, string(c), dir, opts)
+	if failed := (*fs.PathError)(nil); errors.As(err, &failed) && within(string(c), failed.Path) {
+		return nil, fmt.Errorf("cannot write to the cache of compiled models; set PROVISO_CACHE to another folder: %w", err)
 	}
-	return dir, nil
+	if err == nil && tool.GOCACHE == "off" { // there is no home folder
+		tool.Setenv("GOCACHE", filepath.Join(string(c), "go-build"))
+	}
+	return tool, err
 }
 
 // trim removes what has not been used for a while. What it fails to remove can wait.

@@ -15,7 +15,7 @@ import (
 	"time"
 )
 
-// wrapGo puts a script in front of the go command. It runs a line of shell before each call.
+// wrapGo puts a script in front of the go command, laid out as a toolchain. It runs a line of shell before each call.
 func wrapGo(t *testing.T, line string) {
 	if runtime.GOOS == "windows" {
 		t.Skip("there is no shell")
@@ -25,7 +25,8 @@ func wrapGo(t *testing.T, line string) {
 	}
 	real, err := exec.LookPath("go")
 	must(t, err)
-	dir := t.TempDir()
+	dir := filepath.Join(t.TempDir(), "bin")
+	must(t, errors.Join(os.Mkdir(dir, 0o777), os.MkdirAll(filepath.Join(dir, "../pkg/tool"), 0o777)))
 	must(t, os.WriteFile(filepath.Join(dir, "go"), fmt.Appendf(nil, "#!/bin/sh\n%s\nexec '%s' \"$@\"\n", line, real), 0o777))
 	t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
 }
@@ -162,10 +163,8 @@ func TestTrim(t *testing.T) {
 	replacedKey, replacement := put("replaced", "new", 2*maxOrphaned)
 	usedKey, used := put("used", "x", 2*maxIdle)
 	c.get(usedKey)
-	killed, err := c.workspace()
-	must(t, err)
-	running, err := c.workspace()
-	must(t, err)
+	killed, running := filepath.Join(string(c), "proviso-build-1"), filepath.Join(string(c), "proviso-build-2")
+	must(t, errors.Join(os.Mkdir(killed, 0o777), os.Mkdir(running, 0o777)))
 	write(t, string(c), files{"notes.json": ""})
 	notes := filepath.Join(string(c), "notes.json")
 	age(2*maxIdle, killed, notes)

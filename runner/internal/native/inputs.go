@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/proviso-go/proviso/runner/internal/goload"
 )
 
 // An input is something on disk that a program was made from, and its state then.
@@ -116,15 +118,19 @@ func (b *build) inputs(packages []*listed) []input {
 		list = append(list, input{Kind: toolInput, Path: path})
 	}
 	files(b.env.GOENV, filepath.Join(b.env.GOROOT, "go.env"), filepath.Join(b.env.GOROOT, "VERSION"))
-	files(upwards(b.dir, "go.work")...)
-	files(b.modFile(), strings.TrimSuffix(b.modFile(), ".mod")+".sum", b.env.GOWORK)
-	files(filepath.Join(filepath.Dir(cmp.Or(b.env.GOWORK, b.env.GOMOD)), "vendor", "modules.txt"))
-	_, modules := b.moduleFiles()
+	files(goload.Upwards(b.env.Dir, "go.work")...)
+	files(b.env.ModFile(), goload.SumFile(b.env.ModFile()), b.env.GOWORK, b.env.Flags.Value("overlay"))
+	for _, actual := range b.env.Overlay() {
+		files(actual)
+	}
+	vendor, _ := b.env.Vendor()
+	files(filepath.Join(vendor, "modules.txt"))
+	_, modules := b.env.Modules()
 	for _, dir := range modules {
 		files(filepath.Join(dir, "go.mod"), filepath.Join(dir, "go.sum"))
 	}
 	if b.tests != nil {
-		list = append(list, input{Kind: testsInput, Path: b.dir})
+		list = append(list, input{Kind: testsInput, Path: b.env.Dir})
 	}
 
 	for _, p := range packages {
@@ -135,7 +141,7 @@ func (b *build) inputs(packages []*listed) []input {
 		for _, pattern := range p.EmbedPatterns {
 			list = append(list, input{Kind: embeddedInput, Path: p.Dir, Pattern: pattern})
 		}
-		for _, goMod := range upwards(p.Dir, "go.mod") {
+		for _, goMod := range goload.Upwards(p.Dir, "go.mod") {
 			if files(goMod); exists(goMod) {
 				break
 			}

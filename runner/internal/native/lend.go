@@ -26,17 +26,11 @@ var Source fs.FS
 
 // inventModule makes a module of a folder that is in none, and reports whether it could.
 func (b *build) inventModule() bool {
-	if Source == nil || b.env.GOMOD != os.DevNull || b.env.GOWORK != "" || b.goFlag("modfile") != "" {
+	if Source == nil || b.env.GO111MODULE == "off" || b.env.GOWORK != "" || b.env.Flags.Value("modfile") != "" {
 		return false
 	}
-	b.env.GOMOD = filepath.Join(b.dir, "go.mod")
-	return b.replace(b.env.GOMOD, fmt.Appendf(nil, "module model\ngo %s\n", strings.TrimPrefix(b.language(), "go"))) == nil
-}
-
-// language returns the latest version of Go that the toolchain knows, such as go1.25.
-func (b *build) language() string {
-	release, _, _ := strings.Cut(b.env.GOVERSION, " ")
-	return version.Lang(release)
+	b.env.GOMOD = filepath.Join(b.env.Dir, "go.mod")
+	return b.replace(b.env.GOMOD, fmt.Appendf(nil, "module model\ngo %s\n", strings.TrimPrefix(b.env.Language(), "go"))) == nil
 }
 
 // borrows reports whether the listed packages are to be lent Proviso. One that imports it
@@ -58,16 +52,16 @@ func (b *build) lend(ctx context.Context, packages []*listed) ([]*listed, error)
 		return nil, err
 	}
 	needed := version.Lang("go" + ours.Go.Version)
-	if version.Compare(b.language(), needed) < 0 {
-		return nil, fmt.Errorf("%s: %w, and %s is too old to compile it", b.dir, ErrNoModule, b.env.GOVERSION)
+	if version.Compare(b.env.Language(), needed) < 0 {
+		return nil, fmt.Errorf("%s: %w, and %s is too old to compile it", b.env.Dir, ErrNoModule, b.env.GOVERSION)
 	}
 	// A later go line in the user's go.mod would change what their loops mean, and Go wants one
 	// there as late as any module's. So Proviso's says nothing, and the compiler is told.
-	b.languages = append(b.languages, "-gcflags="+instrument.Module+"/...=-lang="+needed)
+	b.env.AddFlags("-gcflags=" + instrument.Module + "/...=-lang=" + needed)
 	const generic = "go1.21" // has the probes' generics, and means what all earlier versions do
 	for _, p := range packages {
 		if p.Module != nil && !within(b.env.GOMODCACHE, p.Dir) && version.Compare("go"+p.Module.GoVersion, generic) < 0 {
-			b.languages = append(b.languages, "-gcflags="+p.ImportPath+"=-lang="+generic)
+			b.env.AddFlags("-gcflags=" + p.ImportPath + "=-lang=" + generic)
 		}
 	}
 
@@ -106,19 +100,7 @@ func compiled(name string) bool {
 
 // require adds the Proviso in a folder to the model's go.mod, as the go command sees that by now.
 func (b *build) require(dir string) error {
-	file := b.modFile()
-	if seen, ok := b.overlay[file]; ok {
-		file = seen
-	}
-	text, err := os.ReadFile(file)
-	if err != nil {
-		return err
-	}
-	f, err := modfile.Parse(b.modFile(), text, nil)
-	if err != nil {
-		return err
-	}
-	err = errors.Join(f.AddRequire(instrument.Module, "v0.0.0"), f.AddReplace(instrument.Module, "", dir, ""))
-	f.Cleanup()
-	return errors.Join(err, b.replace(b.modFile(), modfile.Format(f.Syntax)))
+	return b.env.EditModule(func(f *modfile.File) error {
+		return errors.Join(f.AddRequire(instrument.Module, "v0.0.0"), f.AddReplace(instrument.Module, "", dir, ""))
+	})
 }

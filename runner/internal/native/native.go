@@ -9,17 +9,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 
+	"github.com/proviso-go/proviso/runner/internal/goload"
 	"github.com/proviso-go/proviso/runner/internal/instrument"
 )
 
-var (
-	// ErrNoToolchain is the error of [Build] when there is no go command.
-	ErrNoToolchain = errors.New("there is no go command on PATH to compile the model; install Go from https://go.dev/dl/")
-	// ErrNoModule is in the error of [Build] when no go.mod provides Proviso to the model.
-	ErrNoModule = errors.New("the model is not in a Go module that requires " + instrument.Module)
-)
+// ErrNoModule is in the error of [Build] when no go.mod provides Proviso to the model.
+var ErrNoModule = errors.New("the model is not in a Go module that requires " + instrument.Module)
 
 // A CompileError is what go build says about the user's own code.
 type CompileError struct {
@@ -52,23 +48,30 @@ func BuildUnoptimised(ctx context.Context, dir string) (program string, err erro
 
 // A variant is one of the programs that can be made of a package.
 type variant struct {
-	tests       *testBuild // nil unless the program is a test binary
+	tests       *goload.Options // of the test binary, if the program is one
 	unoptimised bool
 }
 
+func (v variant) options() goload.Options {
+	if v.tests == nil {
+		return goload.Options{}
+	}
+	return *v.tests
+}
+
 func cached(ctx context.Context, dir string, v variant) (program string, err error) {
-	if dir, err = locate(dir); err != nil {
+	if dir, err = goload.Locate(dir); err != nil {
 		return "", err
 	}
 	goCommand, err := exec.LookPath("go")
 	if err != nil {
-		return "", ErrNoToolchain
+		return "", goload.ErrNoToolchain
 	}
 	cache, err := openCache()
 	if err != nil {
 		return "", err
 	}
-	key, err := cacheKey(dir, goCommand, v)
+	key, err := cacheKey(ctx, dir, goCommand, v)
 	if err != nil {
 		return "", err
 	}
@@ -77,69 +80,31 @@ func cached(ctx context.Context, dir string, v variant) (program string, err err
 	}
 
 	cache.trim()
-	work, err := cache.workspace()
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = os.RemoveAll(work) }() // what is left is trimmed later
 	for range attempts {
-		b := &build{dir: dir, work: work, goCommand: goCommand, cache: cache, variant: v}
-		output, inputs, err := b.run(ctx)
+		program, err = compileInto(ctx, cache, key, dir, v)
 		switch {
 		case ctx.Err() != nil:
 			return "", context.Cause(ctx)
-		case err == nil:
-			return cache.put(key, output, inputs)
 		case !errors.Is(err, errEdited):
-			return "", err
+			return program, err
 		}
 	}
 	return "", fmt.Errorf("%s: %w; try again when they are saved", dir, errEdited)
 }
 
-// locate returns the absolute path by which the go command can find the module of dir.
-func locate(dir string) (string, error) {
-	given, err := filepath.Abs(dir)
+// compileInto makes one attempt at a program, and puts it in the cache.
+func compileInto(ctx context.Context, c cache, key, dir string, v variant) (string, error) {
+	tool, err := c.open(ctx, dir, v.options())
 	if err != nil {
 		return "", err
 	}
-	if info, err := os.Stat(given); errors.Is(err, os.ErrNotExist) {
-		return "", fmt.Errorf("there is no folder %s", dir)
-	} else if err != nil {
-		return "", err
-	} else if !info.IsDir() {
-		return "", fmt.Errorf("%s is a file; name the folder of the model's package", dir)
-	}
-	resolved, err := filepath.EvalSymlinks(given)
+	defer tool.Close()
+	b := &build{env: tool, cache: c, variant: v}
+	output, inputs, err := b.run(ctx)
 	if err != nil {
 		return "", err
 	}
-	if moduleRoot(resolved) == "" && moduleRoot(given) != "" {
-		return given, nil // a link from inside a module to a bare folder
-	}
-	return resolved, nil
-}
-
-// upwards returns the path of name in dir and in each folder above it.
-func upwards(dir, name string) []string {
-	var paths []string
-	for {
-		paths = append(paths, filepath.Join(dir, name))
-		parent := filepath.Dir(dir)
-		if parent == dir {
-			return paths
-		}
-		dir = parent
-	}
-}
-
-// moduleRoot returns the nearest folder, at or above dir, that has a go.mod, or "".
-func moduleRoot(dir string) string {
-	paths := upwards(dir, "go.mod")
-	if i := slices.IndexFunc(paths, exists); i >= 0 {
-		return filepath.Dir(paths[i])
-	}
-	return ""
+	return c.put(key, output, inputs)
 }
 
 func exists(path string) bool {

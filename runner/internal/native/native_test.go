@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/proviso-go/proviso/runner/internal/audit"
+	"github.com/proviso-go/proviso/runner/internal/goload"
 	"github.com/proviso-go/proviso/runner/internal/instrument"
 )
 
@@ -188,10 +189,13 @@ func System() *sc.System {
 			for name, value := range test.env {
 				t.Setenv(name, value)
 			}
-			link := filepath.Join(t.TempDir(), "link")
-			must(t, os.Symlink(filepath.Join(root, test.dir), link))
+			dir := filepath.Join(root, test.dir)
+			if !exists(filepath.Join(dir, "go.mod")) { // a link from outside leads to its module
+				dir = filepath.Join(t.TempDir(), "link")
+				must(t, os.Symlink(filepath.Join(root, test.dir), dir))
+			}
 			before := snapshot(t, root)
-			if got, want := run(t, link), "right "+filepath.Join(root, test.dir, "m.go")+":7"; got != want {
+			if got, want := run(t, dir), "right "+filepath.Join(root, test.dir, "m.go")+":7"; got != want {
 				t.Errorf("got %q, want %q", got, want)
 			}
 			if !maps.Equal(before, snapshot(t, root)) {
@@ -306,12 +310,12 @@ func TestRefusals(t *testing.T) {
 		is    error
 		text  string
 	}{
-		{name: "no go", files: pinned(""), env: files{"PATH": ""}, is: ErrNoToolchain, text: "install Go"},
+		{name: "no go", files: pinned(""), env: files{"PATH": ""}, is: goload.ErrNoToolchain, text: "install Go"},
 		{name: "no go.mod", files: files{"m.go": model("m", "", "1")}, is: ErrNoModule, text: "go mod init"},
 		{name: "not required", files: files{"m.go": model("m", "", "1"), "go.mod": "module m\ngo 1.25.0\n"}, is: ErrNoModule, text: "go get"},
 		{name: "no folder", files: pinned(""), dir: "none", text: "there is no folder"},
 		{name: "a file", files: pinned(""), dir: "m.go", text: "is a file"},
-		{name: "an overlay", files: pinned(""), env: files{"GOFLAGS": "-overlay=x.json"}, text: "GOFLAGS has -overlay"},
+		{name: "no overlay", files: pinned(""), env: files{"GOFLAGS": "-overlay=x.json"}, text: "-overlay: open"},
 		{name: "no driver", files: pinned(""), text: "v0.0.1, which is too old"},
 		{name: "no probes", files: pinned("func Main(map[string]interface{}) {}"), text: "too old for this command"},
 		{name: "later probes", files: pinned("const ProbeVersion = 1000"), text: "too new for this command"},

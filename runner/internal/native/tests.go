@@ -5,15 +5,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/proviso-go/proviso/runner/internal/goload"
 )
 
-// A testBuild says how a package's tests are compiled.
-type testBuild struct{ flags []string }
-
 // BuildTests is like [Build], but returns the test binary of the package in dir,
-// compiled with the given flags. Its tests must import package driver.
-func BuildTests(ctx context.Context, dir string, flags []string) (program string, err error) {
-	return cached(ctx, dir, variant{tests: &testBuild{flags}})
+// compiled with the given options. Its tests must import package driver.
+func BuildTests(ctx context.Context, dir string, opts goload.Options) (program string, err error) {
+	return cached(ctx, dir, variant{tests: &opts})
 }
 
 // asTested turns what "go list -test" says into the packages of the test binary,
@@ -22,7 +21,7 @@ func BuildTests(ctx context.Context, dir string, flags []string) (program string
 func (b *build) asTested(packages []*listed) ([]*listed, error) {
 	i := slices.IndexFunc(packages, func(p *listed) bool { return !p.DepOnly && strings.HasSuffix(p.ImportPath, ".test") })
 	if i < 0 {
-		return nil, fmt.Errorf("%s has no tests that Go can load", b.dir)
+		return nil, fmt.Errorf("%s has no tests that Go can load", b.env.Dir)
 	}
 	main := packages[i].ImportPath
 	tested, suffix := strings.TrimSuffix(main, ".test"), " ["+main+"]"

@@ -52,9 +52,6 @@ func (j *job) learnTimed(ctx context.Context) error {
 	if j.network != nil && j.network.Forbidden == nil {
 		return errors.New("an assumption needs a property; name the labels that no state may have together, as in +labels=a,b")
 	}
-	if path, _ := j.cfg.Target(); j.cfg.Path("assumption.outputFile") == path {
-		return j.keyError("assumption.outputFile", errors.New("the assumption would take the place of the model's own file"))
-	}
 	p := timing.Problem{
 		Modal: j.cfg.Bool("assumption.modal") || j.cfg.Int("assumption.rounds") > 0, Rounds: j.cfg.Int("assumption.rounds"),
 		Patient: j.patient(), Search: j.searchOptions(),

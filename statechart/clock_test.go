@@ -149,6 +149,11 @@ func TestTimeMustBeAbleToPass(t *testing.T) {
 			s.Urgent().On("spin")
 			s.On("stop").Goto(c.Final("end"))
 		}, nil},
+		"a cause further on": {func(c *statechart.Chart, s *State, _ *statechart.Clock) {
+			loop := c.State("loop")
+			s.After(5).Goto(loop)
+			loop.After(0).Goto(loop)
+		}, []string{"9/2" + locked + ", and later for c in loop"}},
 		"a way out that closes": {func(c *statechart.Chart, s *State, x *statechart.Clock) {
 			s.While(x.AtMost(9)).On("spin")
 			s.On("stop").Provided(x.AtMost(3)).Goto(c.Final("end"))

@@ -276,16 +276,18 @@ func (s *zoneSearch) visit(n zoneNode, step *timed.Step, z dbm.Zone) error {
 
 	id, v := s.nodes.count, s.faulty[state]
 	switch {
+	case v != nil:
+		if s.locks == nil {
+			s.note(v, zoneFinding{node: id})
+		}
 	case s.locks != nil:
-		_, locked, err := s.locks.Locked(step.To, z)
+		lock, err := s.locks.Locked(step.To, z)
 		if err != nil {
 			return s.locate(err, n.parent)
 		}
-		if locked && v == nil {
-			s.findings = append(s.findings, zoneFinding{id, true})
+		if lock != nil {
+			s.findings, s.result.Timelock = append(s.findings, zoneFinding{id, true}), s.whereabouts(lock.Last)
 		}
-	case v != nil:
-		s.note(v, zoneFinding{node: id})
 	case s.opts.Deadlock && s.stuck(s.ahead, step.To, step.Stay, z) != nil:
 		s.note(&Violation{Kind: Deadlock, Site: Deadlock, Message: s.whereabouts(step.To)}, zoneFinding{id, true})
 	}

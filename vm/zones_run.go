@@ -95,14 +95,19 @@ func (r *timedRun) follow(path []*timed.Step, end []dbm.Constraint) error {
 
 // deadlock returns the deadlock in which the run stands, if it does.
 func (r *timedRun) deadlock(d *timed.Divergence) (*Violation, error) {
-	message := "no step is possible, now or later, for "
+	here := r.whereabouts(r.state)
+	message := "no step is possible, now or later, for " + here
 	if slices.ContainsFunc(r.waysOut(r.stepper, r.state, r.stay), func(way []dbm.Constraint) bool { return r.clocks.Awaits(way, r.stay) }) {
-		if _, locked, err := d.Locked(r.state, r.clocks.Region()); !locked {
+		lock, err := d.Locked(r.state, r.clocks.Region())
+		if lock == nil {
 			return nil, err
 		}
-		message = "time cannot pass without bound, whatever steps follow, for "
+		message = "time cannot pass without bound, whatever steps follow, for " + here
+		if last := r.whereabouts(lock.Last); last != here {
+			message += ", and later for " + last
+		}
 	}
-	return &Violation{Kind: Deadlock, Site: Deadlock, Message: message + r.whereabouts(r.state)}, nil
+	return &Violation{Kind: Deadlock, Site: Deadlock, Message: message}, nil
 }
 
 // finish returns the trace of the run, and the violation in which it stands. A deadlock is one
@@ -185,11 +190,11 @@ func (r *timedRun) deadEnd(path []*timed.Step, d *timed.Divergence) ([]dbm.Const
 	if stuck := r.stuck(r.stepper, last.To, last.Stay, z); stuck != nil {
 		return stuck[0].Constraints(), nil
 	}
-	end, locked, err := d.Locked(last.To, z)
-	if !locked {
+	lock, err := d.Locked(last.To, z)
+	if lock == nil {
 		return nil, cmp.Or(err, errUntimely)
 	}
-	return end, nil
+	return lock.Where, nil
 }
 
 // confirm returns the violation at the end of a path, as a run shows it. With d, it is a deadlock.

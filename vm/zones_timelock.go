@@ -64,8 +64,8 @@ func (s *zoneSearch) stored(yield func(timed.State, dbm.Zone) bool) {
 	}
 }
 
-// Timelock names a reachable state from which time cannot pass without bound, or returns "" if
-// there is none. It gives up with a [Limit] once it has tried about so many steps.
+// Timelock names a state from which time cannot pass without bound, or returns "" if none can
+// be reached. It gives up with a [Limit] once it has tried about so many steps.
 func (t *Timed) Timelock(ctx context.Context, opts Options, steps int) (string, error) {
 	if t.Settles() {
 		return "", nil
@@ -79,9 +79,6 @@ func (t *Timed) Timelock(ctx context.Context, opts Options, steps int) (string, 
 		}
 		return s.poll()
 	})
-	if err := s.run(); err != nil || s.findings == nil {
-		return "", err
-	}
-	path := s.path(s.findings[0].node)
-	return t.whereabouts(path[len(path)-1].To), nil
+	err := s.run()
+	return s.result.Timelock, err
 }

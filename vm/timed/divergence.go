@@ -135,37 +135,49 @@ func (at *place) rewind(z dbm.Zone) bool {
 	return true
 }
 
-// Locked reports whether a zone of a state has valuations from which less than one unit of time
-// can pass. If so, it returns constraints that only such valuations of the zone meet.
-func (d *Divergence) Locked(state State, z dbm.Zone) (where []dbm.Constraint, locked bool, err error) {
+// A Lock is some valuations of a zone, from which less than one unit of time can pass.
+type Lock struct {
+	Where []dbm.Constraint
+	// Last is a state that lies farthest from them, and so nearest to the cause. Its watchers
+	// mean nothing.
+	Last State
+}
+
+// Locked returns a lock in a zone of a state, or nil if there is none.
+func (d *Divergence) Locked(state State, z dbm.Zone) (*Lock, error) {
 	at := d.place(state)
 	if at.free {
-		return nil, false, d.poll(0)
+		return nil, d.poll(0)
 	}
 	z = z.Extended()
 	if !z.Constrain(at.Invariant...) {
-		return nil, false, nil
+		return nil, nil
 	}
 	for left := []dbm.Zone{z}; len(left) > 0; {
-		if err := d.poll(len(left)); err != nil {
-			return nil, false, err
+		if err := d.poll(0); err != nil {
+			return nil, err
 		}
 		piece := left[len(left)-1]
-		escape, found := firstMet(d.escapes(at), piece)
-		if !found {
-			if escape, found, err = d.search(at, piece); err != nil {
-				return nil, false, err
+		escape, known := firstMet(d.escapes(at), piece)
+		if !known {
+			end, escapes, err := d.search(at, piece)
+			if err != nil {
+				return nil, err
 			}
-		}
-		if !found {
-			return slices.DeleteFunc(piece.Constraints(), func(c dbm.Constraint) bool { return max(c.I, c.J) == d.elapsed }), true, nil
+			if !escapes {
+				where := slices.DeleteFunc(piece.Constraints(), func(c dbm.Constraint) bool { return max(c.I, c.J) == d.elapsed })
+				return &Lock{where, end.state}, nil
+			}
+			if escape, err = end.retrace(piece); err != nil {
+				return nil, err
+			}
 		}
 		left = piece.Minus(escape, left[:len(left)-1])
 	}
-	return nil, false, nil
+	return nil, nil
 }
 
-// AnyLocked reports whether any of some zones is [Divergence.Locked]. They must be all that the
+// AnyLocked reports whether any of some zones has a [Lock]. They must be all that the
 // network can reach, for then a step to a place whose zones have passed is an escape by itself.
 // That saves the most work if the deepest come first.
 func (d *Divergence) AnyLocked(reachable iter.Seq2[State, dbm.Zone]) (bool, error) {
@@ -176,8 +188,8 @@ func (d *Divergence) AnyLocked(reachable iter.Seq2[State, dbm.Zone]) (bool, erro
 		d.place(state).pending++
 	}
 	for state, z := range reachable {
-		if _, locked, err := d.Locked(state, z); locked || err != nil {
-			return locked, err
+		if lock, err := d.Locked(state, z); lock != nil || err != nil {
+			return lock != nil, err
 		}
 		at := d.place(state)
 		at.pending--
@@ -200,23 +212,23 @@ func firstMet(zones []dbm.Zone, z dbm.Zone) (dbm.Zone, bool) {
 	return zones[i], true
 }
 
-// search returns a new escape for some valuations of a zone, if there is one.
-func (d *Divergence) search(from *place, z dbm.Zone) (escape dbm.Zone, found bool, err error) {
+// search follows the steps from a zone until one meets an escape. Otherwise it returns the last
+// trail that it has found.
+func (d *Divergence) search(from *place, z dbm.Zone) (end *trail, escapes bool, err error) {
 	start := &trail{place: from, zone: z.Clone()}
 	if !from.Urgent {
 		start.zone.Future(from.Invariant...)
 	}
-	seen := map[*place][]dbm.Zone{from: {start.zone}}
+	queue, seen := []*trail{start}, map[*place][]dbm.Zone{from: {start.zone}}
 	next := z.Clone()
-	for queue, i := []*trail{start}, 0; i < len(queue); i++ {
-		var end *trail
+	for i := 0; i < len(queue); i++ {
 		for step := range d.stepper.Steps(queue[i].state) {
 			if err := d.poll(len(queue)); err != nil {
-				return escape, false, err
+				return nil, false, err
 			}
 			next.Set(queue[i].zone)
 			if step.Err != nil && next.Constrain(step.Guard...) {
-				return escape, false, step.Err
+				return nil, false, step.Err
 			}
 			if step.Err != nil || !step.Forward(next) {
 				continue
@@ -226,21 +238,21 @@ func (d *Divergence) search(from *place, z dbm.Zone) (escape dbm.Zone, found boo
 				continue
 			}
 			t := &trail{to, next.Clone(), step.Clone(), queue[i]}
-			if met, ok := firstMet(d.escapes(to), next); ok {
-				end, escape = t, met.Clone()
-				if to.free { // no other step gives a wider escape
-					break
-				}
-				continue
+			switch {
+			case to.free: // no other step gives a wider escape
+				return t, true, nil
+			case slices.ContainsFunc(d.escapes(to), next.Meets):
+				end = t
+			default:
+				d.widen(t)
+				queue, seen[to] = append(queue, t), append(seen[to], t.zone)
 			}
-			d.widen(t)
-			queue, seen[to] = append(queue, t), append(seen[to], t.zone)
 		}
 		if end != nil {
-			return escape, true, end.retrace(escape, z)
+			return end, true, nil
 		}
 	}
-	return escape, false, nil
+	return queue[len(queue)-1], false, nil
 }
 
 // widen extrapolates the zone of a trail. Of the time elapsed, all that matters is whether it
@@ -252,15 +264,18 @@ func (d *Divergence) widen(t *trail) {
 	t.zone.Constrain(t.Invariant...)
 }
 
-// retrace turns an escape at the end of a trail into one at its start, and notes those between.
-func (t *trail) retrace(escape, start dbm.Zone) error {
+// retrace turns an escape that the end of a trail meets into one for the zone at its start, and
+// notes those between.
+func (t *trail) retrace(start dbm.Zone) (dbm.Zone, error) {
+	met, _ := firstMet(t.escapes, t.zone)
+	escape := met.Clone()
 	for ; t.parent != nil; t = t.parent {
 		if !escape.Undo(t.step.Resets...) || !escape.Constrain(t.step.Enabling()...) || !t.parent.rewind(escape) {
-			return errNoEscape
+			return escape, errNoEscape
 		}
 	}
 	if !escape.Meets(start) {
-		return errNoEscape
+		return escape, errNoEscape
 	}
-	return nil
+	return escape, nil
 }

@@ -16,6 +16,15 @@ type Model struct {
 
 func (m Model) known() bool { return len(m.Labels)+len(m.States) > 0 }
 
+// leaves returns the states that have none inside them.
+func (m Model) leaves() []string {
+	inner := map[string]bool{}
+	for _, path := range m.States {
+		inner[parentOf(path)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(m.States), func(path string) bool { return inner[path] })
+}
+
 // A vocabulary finds the labels that a pattern names.
 type vocabulary struct {
 	names   []string

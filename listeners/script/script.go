@@ -30,6 +30,7 @@ func IsNone(o vm.Offer) bool { return o.Label == none && o.Receivers != nil && l
 // latest step used. It may serve several searches and runs, also at once.
 type Script struct {
 	filename   string
+	model      Model
 	vocabulary *vocabulary
 	tracks     []*track
 	byState    map[string]int // indexes in tracks
@@ -53,7 +54,7 @@ func Parse(filename, text string, m Model) (*Script, error) {
 		return nil, err
 	}
 	s := &Script{
-		filename: filename, vocabulary: newVocabulary(m.Labels), byState: map[string]int{}, fallback: -1,
+		filename: filename, model: m, vocabulary: newVocabulary(m.Labels), byState: map[string]int{}, fallback: -1,
 		states: newNumbering(), usage: newUsage(),
 	}
 	states := withAncestors(m.States)

@@ -55,14 +55,9 @@ func (s *Script) warningsOf(t *track) (warnings []string) {
 	}
 	for _, it := range steps(t.items) {
 		for _, e := range it.events {
-			var unknown []string
-			for _, p := range e.patterns {
-				if p.unknown {
-					unknown = append(unknown, p.labels[0])
-				}
-			}
+			unknown := e.unknown()
 			if unknown != nil {
-				warnings = append(warnings, e.warning("the model has no event %s%s", brief(distinct(slices.Clone(unknown))), s.vocabulary.others(unknown[0])))
+				warnings = append(warnings, s.lacks(e, unknown))
 			}
 			switch progress := s.usage.progress[e]; {
 			case progress == unreached && !ended:
@@ -77,4 +72,58 @@ func (s *Script) warningsOf(t *track) (warnings []string) {
 		}
 	}
 	return warnings
+}
+
+// unknown returns the labels of an event that the model lacks.
+func (e *event) unknown() (labels []string) {
+	for _, p := range e.patterns {
+		if p.unknown {
+			labels = append(labels, p.labels[0])
+		}
+	}
+	return labels
+}
+
+func (s *Script) lacks(e *event, unknown []string) string {
+	return e.warning("the model has no event %s%s", brief(distinct(slices.Clone(unknown))), s.vocabulary.others(unknown[0]))
+}
+
+// Empty reports whether the script has no step at all.
+func (s *Script) Empty() bool {
+	return !slices.ContainsFunc(s.tracks, func(t *track) bool { return t.length > 0 })
+}
+
+// Lacking tells which events, wildcards and receivers of the script match nothing that the
+// model has, in any state. Each begins with file:line.
+func (s *Script) Lacking() []string {
+	var found []string
+	leaves := s.model.leaves()
+	for _, t := range s.tracks {
+		for _, it := range steps(t.items) {
+			for _, e := range it.events {
+				if gap := s.gapIn(e, leaves); gap != "" {
+					found = append(found, gap)
+				}
+			}
+		}
+	}
+	return distinct(found)
+}
+
+func (s *Script) gapIn(e *event, leaves []string) string {
+	if unknown := e.unknown(); unknown != nil {
+		if s.vocabulary.others(unknown[0]) != "" {
+			return s.lacks(e, unknown)
+		}
+		return s.lacks(e, unknown) + "; " + suggest(nameOf(unknown[0]), "events", s.vocabulary.names)
+	}
+	for _, p := range e.patterns {
+		switch {
+		case p.wild() && !slices.ContainsFunc(s.model.Labels, p.matches):
+			return e.warning("%s matches no event of the model", p.spell())
+		case p.receiver != nil && !slices.ContainsFunc(leaves, p.receiver.matches):
+			return e.warning("the receiver of %s matches no leaf of the model; it must match a whole path, as in p.y or p.*", e.text)
+		}
+	}
+	return ""
 }

@@ -86,10 +86,8 @@ func addFlags(cmd *cobra.Command, flags []flag) {
 	for _, f := range append(slices.Clip(flags), pageFlag) {
 		if usage := f.usage + " (" + f.key + ")"; f.isSwitch {
 			set.Bool(f.name, false, usage)
-		} else if strings.Contains(f.key, "N.") {
-			set.StringArray(f.name, nil, usage)
 		} else {
-			set.String(f.name, "", usage)
+			set.StringArray(f.name, nil, usage) // the configuration judges a repeated one
 		}
 		set.Lookup(f.name).Annotations = map[string][]string{keyAnnotation: {f.key}}
 	}

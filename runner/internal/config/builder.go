@@ -18,6 +18,8 @@ type Place struct {
 	Shared bool
 	// Project marks a jpf.properties, where to repeat a default is not to set it.
 	Project bool
+	// Reading tells apart the files that are read, from 1. It is 0 outside files.
+	Reading int
 }
 
 // A Builder gathers settings layer by layer. Only the last value of each key is
@@ -28,22 +30,50 @@ type Builder struct {
 	lastUse map[string]string // variable → origin
 	notes   []string
 	sources []string
+	written map[slot]*entry // the last value of each key that names a check
+	clashes []error
+}
+
+// A slot is a key in one file, or outside all files.
+type slot struct {
+	name    string
+	reading int
 }
 
 type entry struct {
 	Place
 	value    string
 	deleted  bool
-	read     bool // as a variable, since it was last set
-	extended int  // how often, since then
+	read     bool   // as a variable, since it was last set
+	extended int    // how often, since then
+	replaced string // the origin of the demand that it has overridden
 }
 
 // maxExtensions bounds how often a value is extended, since each time copies it.
 const maxExtensions = 1000
 
 // Set gives a key a value. The values null and nil delete the key.
+//
+// If the key names a check, a second value in one file is a mistake, since it would drop the
+// first check in silence. Another file may override it, and so may the command line.
 func (b *Builder) Set(name, value string, at Place) {
 	name = Canonical(name)
+	earlier, overridden := b.written[slot{name, at.Reading}], b.entries[name]
+	e := b.store(name, value, at)
+	k, _ := find(name)
+	switch {
+	case name == "shell" && at.Reading == 0: // the verb comes last, and wins
+	case e.contradicts(earlier) && !isStateMachine(earlier.value):
+		b.clashes = append(b.clashes, clash(name, earlier, e))
+	case k.kind.role == demand && (k.kind.list || k.kind.path) && e.contradicts(overridden):
+		e.replaced = overridden.Origin
+	}
+}
+
+// Revise is Set for a value that was made from the key's own, as in ${listener},Mine.
+func (b *Builder) Revise(name, value string, at Place) { b.store(Canonical(name), value, at) }
+
+func (b *Builder) store(name, value string, at Place) *entry {
 	if name == "target" && !isStateMachine(value) {
 		b.takeModelArgument() // it named the model that this one replaces
 	}
@@ -53,12 +83,35 @@ func (b *Builder) Set(name, value string, at Place) {
 		e.value, e.deleted = "", true
 	}
 	if b.entries == nil {
-		b.entries = map[string]*entry{}
+		b.entries, b.written = map[string]*entry{}, map[slot]*entry{}
 	}
 	if b.entries[name] == nil {
 		b.order = append(b.order, name)
 	}
 	b.entries[name] = e
+	if k.kind.role != tuning {
+		b.written[slot{name, at.Reading}] = e
+	}
+	return e
+}
+
+// contradicts reports whether two entries both have a value, and not the same one.
+func (e *entry) contradicts(other *entry) bool {
+	return other != nil && other.value != "" && e.value != "" && unquoted(other.value) != unquoted(e.value)
+}
+
+func clash(name string, first, second *entry) error {
+	advice := "keep one"
+	switch k, _ := find(name); {
+	case k.name != name:
+		advice = "give each its own number"
+	case k.kind.list:
+		advice = "write them as one list"
+	}
+	if first.Origin == second.Origin {
+		return fmt.Errorf("%s: %s has two values, %s and %s; %s", second.Origin, name, first.value, second.value, advice)
+	}
+	return fmt.Errorf("%s: %s has two values, %s here and %s at %s; %s", second.Origin, name, second.value, first.value, first.Origin, advice)
 }
 
 // Extend puts text before and after a key's value, with no separator.
@@ -81,8 +134,7 @@ func (b *Builder) Extend(name, before, after string, at Place) error {
 	case k.kind.list:
 		old = b.Value(name)
 	}
-	b.Set(name, before+old+after, at)
-	b.entries[name].extended = extended + 1
+	b.store(name, before+old+after, at).extended = extended + 1
 	return nil
 }
 
@@ -144,13 +196,15 @@ func (b *Builder) Config() (*Config, error) {
 		b.entries["target"] = &entry{Place: at, value: target}
 	}
 	c := &Config{Settings: map[string]Setting{}, Sources: b.sources}
-	var errs []error
+	errs := b.clashes
 	for _, name := range b.order {
+		if len(errs) >= mostErrors {
+			errs = errs[:mostErrors]
+			break
+		}
 		e := b.entries[name]
 		if err := b.check(c, name, e); err != nil {
-			if errs = append(errs, fmt.Errorf("%s: %w", e.Origin, err)); len(errs) == mostErrors {
-				break
-			}
+			errs = append(errs, fmt.Errorf("%s: %w", e.Origin, err))
 		}
 	}
 	if errs != nil {
@@ -170,11 +224,15 @@ func (b *Builder) check(c *Config, name string, e *entry) error {
 		return nil
 	}
 	note := func(message string) { b.Note(e.Place, "%s: %s", name, message) }
-	value, err := k.kind.normalise(input{e.value, e.Place, note})
+	in := input{e.value, e.Place, note}
+	if !k.kind.list { // in a list, quotes make one item
+		in.text = unquoted(in.text)
+	}
+	value, err := k.kind.normalise(in)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	c.Settings[name] = Setting{value, e.Origin}
+	c.Settings[name] = Setting{Value: value, Origin: e.Origin, Inherited: e.Shared || e.Project, Replaced: e.replaced}
 	return nil
 }
 

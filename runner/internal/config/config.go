@@ -35,6 +35,10 @@ type Config struct {
 type Setting struct {
 	Value  string `json:"value"`
 	Origin string `json:"origin"`
+	// Inherited says that it comes from a site or project file, which the user did not name.
+	Inherited bool `json:"inherited,omitempty"`
+	// Replaced is the origin of another demand that this one has overridden, if any.
+	Replaced string `json:"replaced,omitempty"`
 }
 
 // New returns the defaults with the given key=value settings. Relative paths
@@ -63,7 +67,7 @@ func (c *Config) setting(name string) Setting {
 	if !ok {
 		panic("config: no key " + name)
 	}
-	return Setting{k.initial, "default"}
+	return Setting{Value: k.initial, Origin: "default"}
 }
 
 // Get returns a key's value as text.
@@ -110,8 +114,13 @@ func (c *Config) With(key string, s Setting) *Config {
 	return changed
 }
 
+// implied returns a setting that the verb brings with it.
+func (c *Config) implied(value string) Setting {
+	return Setting{Value: value, Origin: c.Origin("shell")}
+}
+
 // As returns a copy that is for another verb.
-func (c *Config) As(shell string) *Config { return c.With("shell", Setting{shell, c.Origin("shell")}) }
+func (c *Config) As(shell string) *Config { return c.With("shell", c.implied(shell)) }
 
 // Side returns the configuration of a job that gives the graph of one model of a comparison.
 // Keys that shape a model's behaviour are the first one's.
@@ -128,16 +137,16 @@ func (c *Config) Side(second bool) *Config {
 			side.Settings[own] = s
 		}
 	}
-	side.Settings["shell"] = Setting{"export", c.Origin("shell")}
+	side.Settings["shell"] = c.implied("export")
 	if c.Get("compose.strategy") != "whole" {
-		side.Settings["shell"] = Setting{"reduce", c.Origin("shell")}
+		side.Settings["shell"] = c.implied("reduce")
 	}
 	return side
 }
 
 // Charts returns the configuration of a job that gives the charts of the model, for a page.
 func (c *Config) Charts() *Config {
-	charts := &Config{Settings: map[string]Setting{"shell": {"draw", c.Origin("shell")}, "draw.view": {"charts", c.Origin("shell")}}}
+	charts := &Config{Settings: map[string]Setting{"shell": c.implied("draw"), "draw.view": c.implied("charts")}}
 	for name, s := range c.Settings {
 		if slices.ContainsFunc([]string{"target", "part", "include", "vm.", "sc.internal"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
 			charts.Settings[name] = s
@@ -149,7 +158,7 @@ func (c *Config) Charts() *Config {
 // Proving returns the configuration of a short job that also makes a proof, for a page.
 func (c *Config) Proving() *Config {
 	// Any folder will do, as the proof is not stored.
-	return c.With("verify.proof", c.setting("report.html.file")).With("search.max_time", Setting{"10s", c.Origin("shell")})
+	return c.With("verify.proof", c.setting("report.html.file")).With("search.max_time", c.implied("10s"))
 }
 
 // OldSide is the shell of the job on the model before an upgrade. No user can ask for it.

@@ -63,7 +63,7 @@ var listenerClasses = map[string]string{
 
 func parseListeners(in input) (string, error) {
 	var all []string
-	for _, item := range label.Split(strings.ReplaceAll(in.text, ":", ",")) {
+	for _, item := range label.Split(strings.ReplaceAll(unquoted(in.text), ":", ",")) {
 		name, builtIn := listenerClasses[shortClass(item)]
 		if !builtIn {
 			if !token.IsIdentifier(item) {
@@ -86,7 +86,7 @@ var (
 
 func parseTopics(in input) (string, error) {
 	var all []string
-	for _, item := range label.Split(strings.ReplaceAll(in.text, ":", ",")) {
+	for _, item := range label.Split(strings.ReplaceAll(unquoted(in.text), ":", ",")) {
 		if slices.Contains(unusedTopics, strings.ToLower(item)) {
 			in.note(fmt.Sprintf("JPF's topic %q has no meaning here", item))
 			continue

@@ -28,6 +28,26 @@ type kind struct {
 	words      []string // those that it takes, if it takes one of a few
 	// mayBeEmpty means that an empty value is a value. Otherwise it restores the default.
 	mayBeEmpty bool
+	role       role
+}
+
+// A role is what a key means for the verdict.
+type role int
+
+const (
+	tuning role = iota // it says how the job is done or shown
+	demand             // it adds to what must hold
+	scope              // it says of which model, and of which of its runs
+)
+
+func demanding(k kind) kind {
+	k.role = demand
+	return k
+}
+
+func scoping(k kind) kind {
+	k.role = scope
+	return k
 }
 
 // An input is a value as the user wrote it.
@@ -99,9 +119,10 @@ func parseDuration(in input) (string, error) {
 
 var sizePattern = regexp.MustCompile(`^([0-9]+(?:\.[0-9]+)?) ?(?:([KMGT])(IB|B)?|B)?$`)
 
-// parseSize reads 512M and 512MiB as powers of 1024, and 512MB as a power of 1000.
-func parseSize(in input) (string, error) {
-	if m := sizePattern.FindStringSubmatch(strings.ToUpper(in.text)); m != nil {
+// ParseSize returns the bytes of a size. It reads 512M and 512MiB as powers of 1024, and 512MB
+// as a power of 1000.
+func ParseSize(text string) (int64, error) {
+	if m := sizePattern.FindStringSubmatch(strings.ToUpper(text)); m != nil {
 		base := 1024.0
 		if m[3] == "B" {
 			base = 1000
@@ -109,10 +130,15 @@ func parseSize(in input) (string, error) {
 		n, err := strconv.ParseFloat(m[1], 64)
 		n *= math.Pow(base, float64(slices.Index([]string{"", "K", "M", "G", "T"}, m[2])))
 		if err == nil && n < math.MaxInt64 {
-			return strconv.FormatInt(int64(n), 10), nil
+			return int64(n), nil
 		}
 	}
-	return "", fmt.Errorf("%q is not a size such as 512M or 2GiB", in.text)
+	return 0, fmt.Errorf("%q is not a size such as 512M or 2GiB", text)
+}
+
+func parseSize(in input) (string, error) {
+	n, err := ParseSize(in.text)
+	return strconv.FormatInt(n, 10), err
 }
 
 // oneOf is the kind of a choice between words, in any case.
@@ -170,7 +196,7 @@ func parsePage(in input) (string, error) {
 // Resolve makes a path that was written at this place absolute.
 func (p Place) Resolve(path string) (string, error) { return parseFile(input{text: path, Place: p}) }
 
-// unquoted drops the quotes that people put around a path with blanks.
+// unquoted drops the quotes that people put around a value.
 func unquoted(s string) string {
 	if len(s) > 2 && s[0] == s[len(s)-1] && (s[0] == '"' || s[0] == '\'') {
 		return s[1 : len(s)-1]

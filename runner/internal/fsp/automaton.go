@@ -16,7 +16,7 @@ import (
 // a property: the caller decides what it means.
 func ParseAutomaton(filename, text string) (_ *lts.LTS, err error) {
 	defer rescue(&err)
-	c := newCompiler(context.Background(), parse([]File{{filename, text}}), 0)
+	c := newCompiler(context.Background(), parse([]File{{filename, text}}, 0), 0)
 	d := c.onlyProcess()
 	b := &builder{compiler: c, definition: d, flat: true}
 	initial := b.build(c.use(d, d.name.at, nil).scope)

@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// maxProcesses bounds the processes and composites that one target is made of.
+// maxProcesses bounds the processes and composites that one target is made of, unless the limit
+// on states is raised.
 const maxProcesses = 100_000
 
 // A compiler makes what one target needs.
@@ -107,8 +108,9 @@ func (c *compiler) machineOf(u use) *machine {
 
 // nodeOf returns a fresh tree for a use.
 func (c *compiler) nodeOf(u use) (n *node) {
-	if c.nodes++; c.nodes > maxProcesses {
-		c.exceed(u.at, "the target has more than %d processes", maxProcesses)
+	c.nodes++
+	if most := max(maxProcesses, c.limit/itemsPerState); c.nodes > most {
+		c.outgrow(u.at, "the target has more than %d processes", most)
 	}
 	if u.term == nil || u.minimal || u.deterministic || u.property {
 		n = &node{name: u.name, at: u.at, machine: c.machineOf(u)}

@@ -50,8 +50,8 @@ type scope struct {
 	outer *scope
 }
 
-// defaultLimit is the bound on the states of an explicit LTS, unless the caller has one.
-const defaultLimit = 1 << 20
+// DefaultLimit is the bound on the states of an explicit LTS, unless the caller has one.
+const DefaultLimit = 1 << 20
 
 // Work is counted in operators evaluated. A label or a transition is an item, and costs
 // more, since it is kept.
@@ -72,14 +72,19 @@ type evaluator struct {
 
 func newEvaluator(ctx context.Context, s *Spec, limit int) *evaluator {
 	if limit <= 0 {
-		limit = defaultLimit
+		limit = DefaultLimit
 	}
-	return &evaluator{sources: s.sources, spec: s, ctx: ctx, limit: min(limit, 1<<30)}
+	return &evaluator{sources: slices.Clip(s.sources), spec: s, ctx: ctx, limit: min(limit, 1<<30)}
 }
 
 // exceed gives up at a limit.
 func (e *evaluator) exceed(at pos, format string, args ...any) {
 	panic(bailout{vm.Limit(e.sprintf(at, format, args...))})
+}
+
+// outgrow gives up at a limit that rises with the one on states.
+func (e *evaluator) outgrow(at pos, format string, args ...any) {
+	e.exceed(at, format+"; a higher search.max_states allows more", args...)
 }
 
 func (e *evaluator) heedContext() {
@@ -95,8 +100,8 @@ func (e *evaluator) spend(at pos, items int) {
 	}
 	e.pause = e.work + 1<<14
 	e.heedContext()
-	if most := itemsPerState * int64(max(e.limit, defaultLimit)); e.work > most*itemCost {
-		e.exceed(at, "the model expands to more than %d labels and transitions", most)
+	if most := itemsPerState * int64(max(e.limit, DefaultLimit)); e.work > most*itemCost {
+		e.outgrow(at, "the model expands to more than %d labels and transitions", most)
 	}
 }
 

@@ -67,8 +67,8 @@ func (e *evaluator) multiply(all []instance, head instance, el *element) []insta
 }
 
 func (e *evaluator) checkWidth(at pos, n int64) {
-	if most := max(e.limit, defaultLimit); n > int64(most) {
-		e.exceed(at, "the ranges and sets here multiply out to more than %d values", most)
+	if most := max(e.limit, DefaultLimit); n > int64(most) {
+		e.outgrow(at, "the ranges and sets here multiply out to more than %d values", most)
 	}
 }
 

@@ -26,7 +26,7 @@ func (c *compiler) explicit(u use) *machine {
 
 func (c *compiler) checkLimit(d *definition, err error) {
 	if c.heedContext(); errors.Is(err, lts.ErrLimit) {
-		c.exceed(d.name.at, "%s has more than %d states", d.name.text, c.limit)
+		c.outgrow(d.name.at, "%s has more than %d states", d.name.text, c.limit)
 	}
 	c.check(d.name.at, err)
 }

@@ -43,7 +43,7 @@ func table(t *testing.T, name string) (rows []map[string]string) {
 }
 
 func compile(text, target string, args ...string) (*Target, error) {
-	spec, err := Parse(File{"f", text})
+	spec, err := Parse(0, File{"f", text})
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,11 @@
 package fsp
 
-// unchecked reads a declaration that has no bearing on a check, if one is next.
+import "slices"
+
+// unchecked reads a declaration that no check takes up, if one is next.
 func (p *parser) unchecked() bool {
 	var rest func()
+	d := &proposition{}
 	switch p.token.text {
 	case "menu":
 		rest = func() { p.expect("="); p.labels() }
@@ -11,9 +14,9 @@ func (p *parser) unchecked() bool {
 	case "animation":
 		rest = p.animation
 	case "fluent":
-		rest = p.fluent
+		rest = func() { p.fluent(d) }
 	case "assert", "constraint", "ltl_property":
-		rest = p.assertion
+		rest = func() { p.assertion(d) }
 	default:
 		return false
 	}
@@ -21,6 +24,11 @@ func (p *parser) unchecked() bool {
 	name := p.name("the " + keyword.text)
 	rest()
 	s := p.spec
+	if !slices.Contains([]string{"menu", "import", "animation"}, keyword.text) {
+		d.keyword, d.name = keyword, name
+		s.propositions = append(s.propositions, d)
+		s.propositionsByName[name.text] = append(s.propositionsByName[name.text], d)
+	}
 	s.notes.add(p.sources, keyword.at, func() string { return keyword.text + " " + name.text + " is not checked" })
 	switch keyword.text {
 	case "import", "constraint", "ltl_property":
@@ -62,31 +70,33 @@ func (p *parser) animation() {
 	}
 }
 
-func (p *parser) fluent() {
-	p.indices()
+func (p *parser) fluent(d *proposition) {
+	d.indices = p.indices()
 	p.expect("=")
 	p.expect("<")
-	p.labels()
+	initiating := p.labels()
 	p.expect(",")
-	p.labels()
-	if p.expect(">"); p.accept("initially") {
+	d.atoms = []atom{{events: initiating}, {events: p.labels()}}
+	p.expect(">")
+	if p.accept("initially") {
 		p.simpleExpr()
 	}
 }
 
-func (p *parser) assertion() {
-	p.indices()
-	p.parameters()
+func (p *parser) assertion(d *proposition) {
+	d.indices = p.indices()
+	d.parameters = p.parameters()
 	p.expect("=")
-	if p.formula(); p.accept("+") {
+	p.formula(d, nil)
+	if p.accept("+") {
 		p.set()
 	}
 }
 
-// formula reads linear temporal logic.
-func (p *parser) formula() {
-	for p.temporalOperand(); p.connective(); {
-		p.temporalOperand()
+// formula reads linear temporal logic under some quantifiers, and adds its atoms to a declaration.
+func (p *parser) formula(d *proposition, bound labels) {
+	for p.temporalOperand(d, bound); p.connective(); {
+		p.temporalOperand(d, bound)
 	}
 }
 
@@ -122,32 +132,34 @@ func (p *parser) startsHeading(name token) bool {
 	return name.kind == upper && t.text == "="
 }
 
-func (p *parser) temporalOperand() {
+func (p *parser) temporalOperand(d *proposition, bound labels) {
 	p.descend()
 	defer p.ascend()
 	switch t := p.token; {
 	case t.text == "[" && p.peek().text == "]", t.text == "<" && p.peek().text == ">":
 		p.next()
 		p.next()
-		p.temporalOperand()
+		p.temporalOperand(d, bound)
 	case p.accept("!") || p.accept("X"):
-		p.temporalOperand()
+		p.temporalOperand(d, bound)
 	case p.accept("forall") || p.accept("exists"):
 		for p.token.text == "[" && p.peek().text != "]" {
-			p.element(bracket)
+			bound = append(slices.Clip(bound), p.element(bracket))
 		}
-		p.temporalOperand()
+		p.temporalOperand(d, bound)
 	case p.accept("rigid"):
 		p.tighterThan(precedence("<<"))
 	case p.accept("("):
-		p.formula()
+		p.formula(d, bound)
 		p.expect(")")
 	case p.atLabels():
-		p.labels()
+		d.atoms = append(d.atoms, atom{bound: bound, events: p.labels()})
 	case t.kind == upper:
-		p.next()
-		p.indices()
-		p.arguments()
+		a := atom{bound: bound}
+		a.name = p.next()
+		a.indices = p.indices()
+		a.arguments = p.arguments()
+		d.atoms = append(d.atoms, a)
 	default:
 		p.unexpected("a formula")
 	}

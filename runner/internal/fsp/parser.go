@@ -35,13 +35,13 @@ func newParser(e *evaluator, f File) *parser {
 	return p
 }
 
-func parse(files []File) *Spec {
+func parse(files []File, limit int) *Spec {
 	s := &Spec{
 		constants: map[string]value{}, ranges: map[string][2]value{}, sets: map[string][]string{},
 		processes: map[string]*definition{}, composites: map[string]*definition{},
-		unchecked: map[string]token{}, progressNames: map[string]bool{},
+		unchecked: map[string]token{}, progressNames: map[string]bool{}, propositionsByName: map[string][]*proposition{},
 	}
-	e := newEvaluator(context.Background(), s, 0)
+	e := newEvaluator(context.Background(), s, limit)
 	for _, f := range files {
 		for p := newParser(e, f); p.token.kind != endOfFile; {
 			p.declaration()

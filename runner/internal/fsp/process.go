@@ -89,7 +89,7 @@ func (b *builder) start(initial int32) int32 {
 
 func (b *builder) add(s state) int32 {
 	if b.spend(s.at, 1); len(b.states)-len(b.aliases) >= b.limit {
-		b.exceed(s.at, "%s has more than %d states", b.definition.name.text, b.limit)
+		b.outgrow(s.at, "%s has more than %d states", b.definition.name.text, b.limit)
 	}
 	b.states = append(b.states, s)
 	return int32(len(b.states) - 1)

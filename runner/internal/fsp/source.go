@@ -3,7 +3,6 @@ package fsp
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -42,7 +41,7 @@ func (s *sources) add(f File) *source {
 			src.lines = append(src.lines, int32(i+1))
 		}
 	}
-	*s = append(slices.Clip(*s), src)
+	*s = append(*s, src)
 	return src
 }
 

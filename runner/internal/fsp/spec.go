@@ -28,6 +28,8 @@ type Spec struct {
 	processes, composites map[string]*definition
 	progress              []progress
 	progressNames         map[string]bool
+	propositions          []*proposition // in the order of the text
+	propositionsByName    map[string][]*proposition
 
 	unchecked map[string]token // the keyword of each declaration that LTSA could compose
 	unbuilt   *token           // the name of the first that is part of DEFAULT
@@ -43,6 +45,8 @@ type Target struct {
 	Mentioned func() []string
 	// Progress holds the declared properties. If it is nil, LTSA asks for every action.
 	Progress []Progress
+	// Formulas holds the declared ones, also those whose events the target lacks.
+	Formulas []Formula
 	// Notes are warnings that start with file:line:column.
 	Notes []string
 }
@@ -58,13 +62,13 @@ type Progress struct {
 const defaultTarget = "DEFAULT"
 
 // Parse reads files, which share one name space, in order. Errors start with
-// file:line:column.
-func Parse(files ...File) (_ *Spec, err error) {
+// file:line:column. The limit is that of [Spec.Compile], and bounds the declared sets.
+func Parse(limit int, files ...File) (_ *Spec, err error) {
 	if len(files) == 0 {
 		return nil, errors.New("there is no FSP file to read")
 	}
 	defer rescue(&err)
-	return parse(files), nil
+	return parse(files, limit), nil
 }
 
 // Targets returns the names of the processes and composites, in the order of the text.
@@ -81,7 +85,7 @@ func (s *Spec) Targets() []string {
 // The target is NAME, NAME(3,4) or DEFAULT. If it is empty it is the last composite, or
 // DEFAULT if there is none. The args may give the parameters instead of the target.
 //
-// The limit bounds the states of each LTS that must be built, and 0 asks for a default.
+// The limit bounds the states of each LTS that must be built, and 0 asks for [DefaultLimit].
 // Exceeding it, like the end of ctx, gives a [vm.Limit].
 func (s *Spec) Compile(ctx context.Context, target string, args []string, limit int) (_ *Target, err error) {
 	defer rescue(&err)
@@ -96,6 +100,7 @@ func (s *Spec) Compile(ctx context.Context, target string, args []string, limit 
 		c.relabel(root, func(label string) []string { return []string{cmp.Or(shown[label], label)} })
 	}
 	t := &Target{Name: u.name, Model: c.model(root), Mentioned: root.mentioned, Progress: c.progress(shown)}
+	t.Formulas = c.formulas(u, root, shown)
 	t.Notes = slices.Concat(s.notes.list, c.notes.list)
 	return t, nil
 }

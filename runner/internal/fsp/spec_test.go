@@ -95,7 +95,7 @@ func TestLimits(t *testing.T) {
 		"P(L='a) = P('[L][L]);END.":                                  "a label or a name is longer than 65536 bytes",
 		"deterministic P = ({a,b} -> P | a -> Q[0]), Q[i:0..9] = (when i<9 {a,b} -> Q[i+1] | when i==9 c -> P).": "P has more than 50 states",
 	} {
-		spec, err := Parse(File{"f", text})
+		spec, err := Parse(0, File{"f", text})
 		if err == nil {
 			_, err = spec.Compile(context.Background(), "", nil, 50)
 		}
@@ -103,19 +103,19 @@ func TestLimits(t *testing.T) {
 			t.Errorf("%s: %v, want the limit %s", text, err, want)
 		}
 	}
-	if _, err := compile("property P = (a[1..5000] -> b -> P).", ""); err != vm.Limit("f:1:10: the model expands to more than 16777216 labels and transitions") {
+	if _, err := compile("property P = (a[1..5000] -> b -> P).", ""); err != vm.Limit("f:1:10: the model expands to more than 16777216 labels and transitions; a higher search.max_states allows more") {
 		t.Errorf("25 million transitions: %v", err)
 	}
 	ctx, cancel := context.WithCancelCause(context.Background())
 	cancel(errors.New("interrupted"))
-	spec, _ := Parse(File{"f", "P = STOP."})
+	spec, _ := Parse(0, File{"f", "P = STOP."})
 	if _, err := spec.Compile(ctx, "", nil, 0); err != vm.Limit("interrupted") {
 		t.Errorf("after an interrupt: %v", err)
 	}
 }
 
 func TestTargets(t *testing.T) {
-	spec, err := Parse(File{"one", "const N = 2 P(A=1,B='x) = (a[A][B] -> P)."}, File{"two", "Q = (q -> Q).\n||C = (P). ||D = (P(N,N))."})
+	spec, err := Parse(0, File{"one", "const N = 2 P(A=1,B='x) = (a[A][B] -> P)."}, File{"two", "Q = (q -> Q).\n||C = (P). ||D = (P(N,N))."})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -227,7 +227,7 @@ deterministic ||D = if N>1 then (M || Q) else Q.`)
 	f.Fuzz(func(t *testing.T, text string) {
 		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 		defer cancel()
-		spec, err := Parse(File{"f", text})
+		spec, err := Parse(0, File{"f", text})
 		var target *Target
 		if err == nil {
 			target, err = spec.Compile(ctx, "", nil, 200)

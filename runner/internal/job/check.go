@@ -57,6 +57,9 @@ func (j *job) searched(result *vm.Result) error {
 		r.Verdict = report.Incomplete
 	}
 	j.cover(result)
+	if r.Verdict == report.Holds {
+		j.warnOfScripts()
+	}
 	return nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/proviso-go/proviso/runner/internal/report"
-	"github.com/proviso-go/proviso/runner/internal/suggest"
 	"github.com/proviso-go/proviso/vm"
 )
 
@@ -52,7 +51,6 @@ func (j *job) cover(result *vm.Result) {
 	if j.report.Verdict != report.Holds {
 		return
 	}
-	j.warnOfScripts()
 	if missed := c.States.Missed; missed != nil {
 		j.warn("%s never entered: %s", report.Count(len(missed), "state"), report.Abridge(missed, mostNamed))
 	}
@@ -71,14 +69,10 @@ func (j *job) cover(result *vm.Result) {
 	}
 }
 
+// warnOfScripts tells what has matched nothing in a whole search. A script with gaps is for the verdict.
 func (j *job) warnOfScripts() {
-	if j.script != nil {
+	if j.script != nil && j.scriptGaps() == nil {
 		j.report.Warnings = append(j.report.Warnings, j.script.Warnings()...)
-		for _, name := range j.script.Unknown() {
-			if hint := suggest.Hint(name, j.labels); hint != "" && !j.source.AnyEvent {
-				j.warn("the script names %s%s", name, hint)
-			}
-		}
 	}
 	if j.constraints != nil {
 		j.report.Warnings = append(j.report.Warnings, j.constraints.Warnings()...)

@@ -31,9 +31,11 @@ func IsAut(path string) bool { return strings.EqualFold(filepath.Ext(path), ".au
 type fileModel struct {
 	model vm.Model
 	graph *lts.LTS // if the model is just that
-	goals []compositional.Goal
 
-	mentioned func() []string // of FSP
+	// What FSP declares.
+	goals     []compositional.Goal
+	formulas  []fsp.Formula
+	mentioned func() []string
 }
 
 // loadFile loads the model that a key names.
@@ -75,27 +77,41 @@ func (j *job) readAut(ctx context.Context, path string) (*lts.LTS, error) {
 	return l, errors.Join(err, file.Close())
 }
 
-func (j *job) loadFSP(ctx context.Context, path, name string, args []string) (*fileModel, error) {
-	var files []fsp.File
-	for _, prefix := range j.cfg.Indexed("include") {
-		if included, text, _ := j.input(prefix + ".file"); included != path {
-			files = append(files, fsp.File{Name: included, Text: text})
+// fspLimit is the state limit for building FSP's processes. A low one is for the search alone,
+// which may find a violation within it.
+func (j *job) fspLimit() int { return max(j.options.MaxStates, fsp.DefaultLimit) }
+
+// parseFSP reads a file after those that are included, once for all the parts that name it.
+func (j *job) parseFSP(path string) (*fsp.Spec, error) {
+	if spec := j.specs[path]; spec != nil {
+		return spec, nil
+	}
+	if j.specs == nil {
+		j.specs = map[string]*fsp.Spec{}
+		for _, prefix := range j.cfg.Indexed("include") {
+			name, text, _ := j.input(prefix + ".file")
+			j.included = append(j.included, fsp.File{Name: name, Text: text})
 		}
 	}
-	spec, err := fsp.Parse(append(files, fsp.File{Name: path, Text: j.files[path]})...)
+	files := slices.DeleteFunc(slices.Clone(j.included), func(f fsp.File) bool { return f.Name == path })
+	spec, err := fsp.Parse(j.fspLimit(), append(files, fsp.File{Name: path, Text: j.files[path]})...)
+	j.specs[path] = spec
+	return spec, err
+}
+
+func (j *job) loadFSP(ctx context.Context, path, name string, args []string) (*fileModel, error) {
+	spec, err := j.parseFSP(path)
 	if err != nil {
 		return nil, err
 	}
-	target, err := spec.Compile(ctx, name, args, 0)
+	target, err := spec.Compile(ctx, name, args, j.fspLimit())
 	if err != nil {
 		return nil, err
 	}
 	for _, note := range target.Notes {
-		if !slices.Contains(j.report.Warnings, note) {
-			j.warn("%s", note)
-		}
+		j.warn("%s", note)
 	}
-	loaded := &fileModel{model: target.Model, mentioned: target.Mentioned}
+	loaded := &fileModel{model: target.Model, formulas: target.Formulas, mentioned: target.Mentioned}
 	for _, p := range target.Progress {
 		loaded.goals = append(loaded.goals, compositional.Goal{Name: p.Name, Place: p.Place, Progress: lts.Progress{If: p.If, Then: p.Then}})
 	}
@@ -108,14 +124,15 @@ func (j *job) loadFiles(ctx context.Context) (err error) {
 		if j.target, err = j.loadFile(ctx, "target", j.cfg.List("target.args")); err != nil {
 			return err
 		}
-		j.goals = j.target.goals
+		j.goals, j.formulas = j.target.goals, j.target.formulas
 	}
 	for _, prefix := range j.cfg.Indexed("part") {
 		part, err := j.loadFile(ctx, prefix+".target", nil)
 		if err != nil {
 			return err
 		}
-		j.parts, j.goals = append(j.parts, part.model), append(j.goals, part.goals...)
+		j.parts = append(j.parts, part.model)
+		j.goals, j.formulas = append(j.goals, part.goals...), append(j.formulas, part.formulas...)
 	}
 	return nil
 }

@@ -127,6 +127,7 @@ type job struct {
 
 	subject
 	report   *report.Report
+	warned   map[string]bool
 	outputs  map[string]string
 	graphs   map[string]*lts.LTS
 	proof    folder.Files
@@ -176,17 +177,17 @@ func Run(ctx context.Context, req Request, source Source, host Host) Response {
 		if err != nil {
 			return err
 		}
-		if err := verb(j, ctx); err != nil {
+		if err := j.heedDoubt(verb(j, ctx)); err != nil {
 			return err
 		}
-		return j.doubtObjects()
+		return j.review(ctx)
 	})
 }
 
 func newJob(req Request, source Source, host Host) *job {
 	return &job{
 		cfg: req.Config, files: req.Files, stored: req.Proof, old: req.Old, terminal: req.Terminal, source: source, host: host,
-		report: &report.Report{}, outputs: map[string]string{}, graphs: map[string]*lts.LTS{}, abstractions: req.Abstractions,
+		report: &report.Report{}, warned: map[string]bool{}, outputs: map[string]string{}, graphs: map[string]*lts.LTS{}, abstractions: req.Abstractions,
 	}
 }
 
@@ -199,7 +200,7 @@ func (j *job) serve(ctx context.Context, work func(context.Context) error) Respo
 		defer cancel()
 	}
 	// A search watches its memory by itself, and knows better what it will need.
-	if !slices.Contains([]string{"check", "svl"}, j.cfg.Get("shell")) {
+	if !j.is("check", "svl") {
 		var stop context.CancelFunc
 		ctx, stop = vm.WithMemoryBudget(ctx, j.cfg.Bytes("search.max_memory"))
 		defer stop()
@@ -212,17 +213,25 @@ func (j *job) serve(ctx context.Context, work func(context.Context) error) Respo
 	}
 	switch {
 	case errors.As(err, new(vm.Limit)):
-		if j.report.Reason = err.Error(); j.report.Verdict != report.Violated {
+		j.report.Reason = err.Error()
+		if j.report.Verdict != report.Violated {
 			j.report.Verdict = report.Incomplete
 		}
 	case err != nil:
 		j.report, j.outputs = &report.Report{Error: err.Error(), Warnings: j.report.Warnings}, nil
 	}
+	if j.report.Verdict == report.Holds {
+		j.qualify()
+	}
 	return Response{Report: j.report, Files: j.outputs, Graphs: j.graphs, Proof: j.proof, Outlines: j.outlines, Picture: &j.picture}
 }
 
+// warn adds a warning, once.
 func (j *job) warn(format string, args ...any) {
-	j.report.Warnings = append(j.report.Warnings, fmt.Sprintf(format, args...))
+	if text := fmt.Sprintf(format, args...); !j.warned[text] {
+		j.warned[text] = true
+		j.report.Warnings = append(j.report.Warnings, text)
+	}
 }
 
 // narrow adds to the verdict's line something that the check left out.

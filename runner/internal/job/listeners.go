@@ -51,6 +51,7 @@ func (j *job) addListeners() error {
 	for _, a := range j.automata {
 		if a.prunes {
 			j.listen(listeners.Assume(a.path, a.LTS))
+			j.restraints = append(j.restraints, "the assumption "+a.path)
 			j.warnOfFreeEvents("assumption "+a.path, a.Alphabet())
 		} else {
 			j.listen(listeners.Require(a.path, a.LTS))
@@ -60,13 +61,7 @@ func (j *job) addListeners() error {
 	for _, p := range j.properties {
 		j.warnOfFreeEvents("property "+p.name, p.labels)
 	}
-	for _, a := range j.automata {
-		for _, label := range a.Alphabet() {
-			if !slices.Contains(j.labels, label) {
-				j.labels = append(slices.Clip(j.labels), label)
-			}
-		}
-	}
+	j.addFreeEvents()
 	if labels, err := j.resolve("assertionFilter.include"); err != nil {
 		return err
 	} else if len(labels) > 0 {
@@ -84,6 +79,25 @@ func (j *job) addListeners() error {
 		j.listen(stepLog{j})
 	}
 	return nil
+}
+
+// addFreeEvents adds to the labels those that only the automata have.
+func (j *job) addFreeEvents() {
+	if j.automata == nil {
+		return
+	}
+	known := map[string]bool{}
+	for _, label := range j.labels {
+		known[label] = true
+	}
+	j.labels = slices.Clip(j.labels)
+	for _, a := range j.automata {
+		for _, label := range a.Alphabet() {
+			if !known[label] {
+				known[label], j.labels = true, append(j.labels, label)
+			}
+		}
+	}
 }
 
 func (j *job) warnOfFreeEvents(owner string, labels []string) {
@@ -105,6 +119,7 @@ func (j *job) addScripts() (err error) {
 			return err
 		}
 		j.listen(j.constraints)
+		j.restraints = append(j.restraints, "the constraints "+path)
 	}
 	var guide vm.Guide
 	if path, text, ok := j.input("sc.script"); ok {
@@ -179,6 +194,9 @@ func (j *job) addUserListener(name string) error {
 		return err
 	}
 	j.listen(l)
+	if _, ok := l.(vm.Monitor); ok {
+		j.restraints = append(j.restraints, "the listener "+name)
+	}
 	// An observer keeps its counts in its fields, but a mere monitor must not.
 	if _, ok := l.(vm.Monitor); !ok || observes(l) || reflect.TypeOf(l).Kind() != reflect.Pointer {
 		return nil

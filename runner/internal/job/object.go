@@ -187,3 +187,10 @@ func uncaptured(err error) string {
 	}
 	return reason
 }
+
+func (j *job) heedDoubt(err error) error {
+	if err != nil {
+		return err
+	}
+	return j.doubtObjects()
+}

@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -15,17 +16,22 @@ import (
 
 // problem returns the model as the keys want it taken apart.
 func (j *job) problem() (compositional.Problem, error) {
-	p := compositional.Problem{Model: j.model, Strategy: compositional.Strategy(j.cfg.Get("compose.strategy")), Search: j.options}
-	p.Built = func(name string, product, minimal compositional.Size) {
-		line := fmt.Sprintf("%s: %s, reduced to %s", name, report.Count(product.States, "state"), report.Number(minimal.States))
-		j.progress(line)
-		j.log(composeLogger, Info, "%s", line)
-	}
+	p := j.problemBy(compositional.Strategy(j.cfg.Get("compose.strategy")))
 	if p.Strategy == compositional.Whole {
 		return p, nil
 	}
 	j.warnOfObservers()
 	return p, j.refuseWith("compose.strategy", wholeSearchKeys...)
+}
+
+func (j *job) problemBy(strategy compositional.Strategy) compositional.Problem {
+	p := compositional.Problem{Model: j.model, Strategy: strategy, Search: j.options}
+	p.Built = func(name string, product, minimal compositional.Size) {
+		line := fmt.Sprintf("%s: %s, reduced to %s", name, report.Count(product.States, "state"), report.Number(minimal.States))
+		j.progress(line)
+		j.log(composeLogger, Info, "%s", line)
+	}
+	return p
 }
 
 // warnOfObservers is for jobs that may do without a search of the model itself.
@@ -81,13 +87,15 @@ func (j *job) checkLoops(ctx context.Context, p compositional.Problem) error {
 			return err
 		}
 	}
-	if !j.checksProgress() {
-		if j.goals != nil {
-			j.warn("the progress properties are not checked; set search.progress=true")
-		}
+	if !j.asksProgress() {
 		return nil
 	}
+	return j.checkProgress(ctx, p)
+}
+
+func (j *job) checkProgress(ctx context.Context, p compositional.Problem) error {
 	j.progress("checking progress")
+	j.progressChecked = true
 	f, err := compositional.Progress(ctx, p, j.goals)
 	if err != nil {
 		return err
@@ -95,8 +103,42 @@ func (j *job) checkLoops(ctx context.Context, p compositional.Problem) error {
 	return j.found(p, f)
 }
 
+// asksProgress reports whether a key asks for progress, whatever the model declares.
+func (j *job) asksProgress() bool {
+	return j.cfg.Get("search.progress") == "true" || j.cfg.IsSet("progress.events")
+}
+
 func (j *job) checksProgress() bool {
-	return j.cfg.Bool("search.progress") || j.cfg.IsSet("progress.events")
+	return j.asksProgress() || j.goals != nil && !j.cfg.IsSet("search.progress")
+}
+
+// checkDeclaredProgress checks the progress properties of a model that has passed all else.
+// Where that cannot be done it returns a [vm.Limit], and no error, since no key has asked for it.
+func (j *job) checkDeclaredProgress(ctx context.Context) error {
+	if j.progressChecked || !j.checksProgress() {
+		return nil
+	}
+	obstacle := j.asked([]string{"sc.script", "sc.events", "sc.always", "sc.no_active"})
+	switch {
+	case j.timed:
+		obstacle = "clocks"
+	case len(j.abstractions) > 0:
+		obstacle = "a function as a component"
+	}
+	if obstacle != "" {
+		return vm.Limit(fmt.Sprintf("no violation was found, but the progress properties cannot be checked with %s; to do without, set search.progress=false", obstacle))
+	}
+	strategy := compositional.Strategy(j.cfg.Get("compose.strategy"))
+	if !j.is("check") { // the whole may be far too large
+		strategy = compositional.Smart
+	}
+	p := j.problemBy(strategy)
+	p.Search.MaxDepth = 0 // it has cut nothing, or the model would not have passed
+	err := j.checkProgress(ctx, p)
+	if errors.As(err, new(vm.Limit)) {
+		return fmt.Errorf("%w, while checking progress; to do without, set search.progress=false", err)
+	}
+	return err
 }
 
 // prepareLoops settles the goals before the search, so that a mistake in them costs none.
@@ -106,7 +148,7 @@ func (j *job) prepareLoops() error {
 			return err
 		}
 	}
-	if !j.checksProgress() {
+	if !j.asksProgress() {
 		return nil
 	}
 	labels, err := j.resolve("progress.events")

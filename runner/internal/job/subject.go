@@ -12,6 +12,7 @@ import (
 	"github.com/proviso-go/proviso/listeners"
 	"github.com/proviso-go/proviso/listeners/script"
 	"github.com/proviso-go/proviso/runner/internal/audit"
+	"github.com/proviso-go/proviso/runner/internal/fsp"
 	"github.com/proviso-go/proviso/runner/internal/label"
 	"github.com/proviso-go/proviso/runner/internal/suggest"
 	"github.com/proviso-go/proviso/statechart"
@@ -27,13 +28,21 @@ type subject struct {
 	model   vm.Model
 	options vm.Options
 
-	target  *fileModel // nil for charts
-	parts   []vm.Model
-	timed   bool
-	network *timed.Network // of a .tck file, which has no model
-	goals   []compositional.Goal
+	target   *fileModel // nil for charts
+	parts    []vm.Model
+	timed    bool
+	network  *timed.Network // of a .tck file, which has no model
+	goals    []compositional.Goal
+	formulas []fsp.Formula // those that concern the model
+	foreign  []fsp.Formula // those on events that it lacks
+
+	progressChecked bool
+
+	specs    map[string]*fsp.Spec // by path
+	included []fsp.File
 
 	automata    []automaton
+	restraints  []string // what may hold steps back, as messages name it
 	script      *script.Script
 	constraints *script.Constraints
 	tracker     *listeners.ChoiceTracker
@@ -79,6 +88,7 @@ func (j *job) prepare(ctx context.Context) error {
 	if err := j.compile(ctx, statechart.Options{}, nil); err != nil {
 		return err
 	}
+	j.selectFormulas()
 	if err := j.readAutomata(); err != nil {
 		return err
 	}
@@ -95,14 +105,7 @@ func (j *job) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	j.warnOfUnaudited()
 	return j.addListeners()
-}
-
-func (j *job) warnOfUnaudited() {
-	for _, pkg := range audit.Unaudited() {
-		j.warn("package %s lies in the module cache, so its steps are not audited for variables that Data does not reach", pkg)
-	}
 }
 
 // compile sets the model, and builds it once to see what it is made of.
@@ -112,6 +115,8 @@ func (j *job) compile(ctx context.Context, opts statechart.Options, hidden []str
 	} else {
 		j.model = j.assemble(audit.Model(j.source.Build, opts), hidden)
 	}
+	ctx, stop := vm.WithMemoryBudget(ctx, j.cfg.Bytes("search.max_memory"))
+	defer stop()
 	var net *vm.Network
 	run, err := vm.NewRun(ctx, func() (_ *vm.Network, err error) {
 		net, err = j.model()

@@ -10,7 +10,6 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/audit"
 	"github.com/proviso-go/proviso/runner/internal/svl"
 	"github.com/proviso-go/proviso/statechart"
-	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
@@ -59,13 +58,13 @@ func (j *job) loadOperand(ctx context.Context, in *svl.Input) (svl.Model, error)
 		if err != nil {
 			return svl.Model{}, err
 		}
-		if note := fmt.Sprintf("the progress properties of %s are not checked by a script", in.Path); loaded.goals != nil && !slices.Contains(j.report.Warnings, note) {
-			j.warn("%s", note)
+		if loaded.goals != nil {
+			j.warn("the progress properties of %s are not checked by a script", in.Path)
 		}
 		return svl.Model{Build: loaded.model, Order: loaded.mentioned()}, nil
 	case !IsAut(in.Path) && !IsSCXML(in.Path):
 		source, err := sourceOf(j.source.funcs, in.Path, in.Name, in.Args, in.Name+"(3, true)", j.cfg.List("assumption.alphabet"))
-		return svl.Model{Build: j.audited(source.Build)}, err
+		return svl.Model{Build: audit.Model(source.Build, statechart.Options{})}, err
 	case in.Name != "" || in.Args != nil:
 		return svl.Model{}, fmt.Errorf("%s is one model, and takes neither a name nor arguments", in.Path)
 	case IsSCXML(in.Path):
@@ -77,17 +76,4 @@ func (j *job) loadOperand(ctx context.Context, in *svl.Input) (svl.Model, error)
 		return svl.Model{}, err
 	}
 	return svl.Model{Build: l.Model(stem(in.Path)), Graph: l}, nil
-}
-
-// audited returns a Go model that warns, when it is first built, of what the audit cannot see.
-func (j *job) audited(build func() (statechart.Model, error)) vm.Model {
-	model, first := audit.Model(build, statechart.Options{}), true
-	return func() (*vm.Network, error) {
-		net, err := model()
-		if first {
-			first = false
-			j.warnOfUnaudited()
-		}
-		return net, err
-	}
 }

@@ -25,9 +25,6 @@ func (j *job) verification() (compositional.Verification, error) {
 	if j.cfg.IsSet("search.deadlock") && j.cfg.Bool("search.deadlock") {
 		j.warn("search.deadlock has no effect: only check looks for deadlock")
 	}
-	if j.goals != nil {
-		j.warn("the progress properties are not checked; check does that")
-	}
 	v.Round = func(r compositional.Round) {
 		j.rounds.Lock()
 		defer j.rounds.Unlock()
@@ -39,7 +36,11 @@ func (j *job) verification() (compositional.Verification, error) {
 		j.progress(round.String())
 		j.log(verifyLogger, Info, "%s", round)
 	}
-	return v, j.refuse(append([]string{"search.progress", "search.livelock", "progress.events"}, wholeSearchKeys...)...)
+	unheeded := append([]string{"search.livelock", "progress.events"}, wholeSearchKeys...)
+	if j.goals == nil { // only declared properties are checked
+		unheeded = append(unheeded, "search.progress")
+	}
+	return v, j.refuse(unheeded...)
 }
 
 func (j *job) verify(ctx context.Context) error {

@@ -40,12 +40,14 @@ type file struct {
 	name       string // for messages
 	info       fs.FileInfo
 	properties []property
+	number     int  // among those that were opened, from 1
 	isListing  bool // it is the list of our defaults, unchanged
 }
 
 // place returns where a property stands, in a layer.
 func (f *file) place(p property, layer config.Place) config.Place {
 	layer.Origin, layer.Dir = fmt.Sprintf("%s:%d", f.name, p.line), filepath.Dir(f.path)
+	layer.Reading = f.number
 	return layer
 }
 
@@ -55,7 +57,9 @@ func (l *loader) open(path string, from config.Place) (*file, error) {
 	if rel, err := filepath.Rel(l.wd, path); err == nil && len(rel) < len(path) {
 		f.name = rel
 	}
-	if l.opened++; l.opened > maxFiles {
+	l.opened++
+	f.number = l.opened
+	if l.opened > maxFiles {
 		return nil, placed(from, fmt.Errorf("more than %d files are included", maxFiles))
 	}
 	content, err := text.ReadFile(path)
@@ -157,6 +161,8 @@ func (l *loader) apply(p property, at config.Place) error {
 		err = l.Extend(name, "", value, at)
 	case strings.HasPrefix(key, "+"):
 		err = l.Extend(name, value, "", at)
+	case mentions(p.value, name):
+		l.Revise(name, value, at)
 	default:
 		l.Set(name, value, at)
 	}
@@ -238,15 +244,24 @@ func (l *loader) use(project string, at config.Place) error {
 
 var variable = regexp.MustCompile(`\$\{([^${}]+)\}`)
 
+// mentions reports whether a value uses a key as a variable.
+func mentions(value, key string) bool {
+	return slices.ContainsFunc(variable.FindAllStringSubmatch(value, -1), func(m []string) bool {
+		return config.Canonical(m[1]) == config.Canonical(key)
+	})
+}
+
 // expand replaces each ${name} in the value of a key. What it inserts is not expanded again.
 func (l *loader) expand(s, key string, at config.Place) (string, error) {
 	if strings.Contains(variable.ReplaceAllString(s, " "), "${") {
 		return "", fmt.Errorf("%q has a ${ that is not of the form ${name}", s)
 	}
+	var undefined string
 	s = variable.ReplaceAllStringFunc(s, func(reference string) string {
 		name := reference[2 : len(reference)-1]
 		value, ok := l.lookup(name, key, at)
 		if !ok && (!at.Shared || config.IsKey(key)) {
+			undefined = reference
 			l.Note(at, "%s is not defined, and is replaced by nothing", reference)
 		}
 		if l.expanded += len(value); l.expanded > maxExpansion {
@@ -254,6 +269,9 @@ func (l *loader) expand(s, key string, at config.Place) (string, error) {
 		}
 		return value
 	})
+	if undefined != "" && config.IsDemand(key) {
+		return "", fmt.Errorf("%s is not defined, and without it %s would check less; define it, if only as empty", undefined, key)
+	}
 	if l.expanded > maxExpansion {
 		return "", fmt.Errorf("variables expand to more than %d MiB", maxExpansion>>20)
 	}

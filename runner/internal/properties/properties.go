@@ -58,6 +58,7 @@ func Load(args []string) (*config.Config, error) {
 		l.Set("upgrade.old", cmd.models[0], here)
 		cmd.models = cmd.models[1:]
 	}
+	part := 1
 	for i, model := range cmd.models {
 		switch {
 		case i == 0:
@@ -65,7 +66,10 @@ func Load(args []string) (*config.Config, error) {
 		case i == len(cmd.models)-1 && slices.Contains(cmd.settings, property{key: "shell", value: "compare"}):
 			l.Set("compare.target", model, here)
 		default:
-			l.Set(l.free("part%d.target"), model, here)
+			for l.IsSet(partKey(part)) {
+				part++
+			}
+			l.Set(partKey(part), model, here)
 		}
 	}
 	for _, p := range cmd.settings {
@@ -76,14 +80,7 @@ func Load(args []string) (*config.Config, error) {
 	return l.Config()
 }
 
-// free returns the first numbered key that is not set.
-func (l *loader) free(pattern string) string {
-	for n := 1; ; n++ {
-		if key := fmt.Sprintf(pattern, n); !l.IsSet(key) {
-			return key
-		}
-	}
-}
+func partKey(n int) string { return fmt.Sprintf("part%d.target", n) }
 
 // A command is a command line, sorted.
 type command struct {

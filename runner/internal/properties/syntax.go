@@ -101,7 +101,7 @@ func (p *property) split(line string, lastLength int) {
 	if value = p.cutComment(value); whole-len(value) > lastLength {
 		p.suspect(errors.New("a comment cannot stand inside a value that continues on the next line"))
 	}
-	if strings.ContainsAny(key+value, "\x00\uFFFD") {
+	if strings.Contains(key+value, "\x00") { // as in UTF-16 without a byte order mark
 		p.doubt = errors.New("this is not UTF-8 text; save the file as UTF-8")
 	}
 	p.key, p.value = p.unescape(key), p.unescape(strings.TrimSpace(value))

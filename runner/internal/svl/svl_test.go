@@ -89,7 +89,7 @@ func load(in *svl.Input) (svl.Model, error) {
 	if build := charts[in.Name]; build != nil {
 		return svl.Model{Build: func() (*vm.Network, error) { return sc.Compile(build(), sc.Options{}) }}, nil
 	}
-	spec, err := fsp.Parse(fsp.File{Name: "p.lts", Text: processes})
+	spec, err := fsp.Parse(0, fsp.File{Name: "p.lts", Text: processes})
 	if err != nil {
 		return svl.Model{}, err
 	}

@@ -1,0 +1,174 @@
+package fsp
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// A Formula is a temporal property that the files declare, and that no other names.
+type Formula struct {
+	Name, Place string
+	// Events are those that it names, also through fluents and other formulas, in sorted order.
+	// Those that the target itself hides are left out, since a formula sees them.
+	Events []string
+}
+
+// A proposition is the declaration of a fluent or a formula. Only its atoms are kept.
+type proposition struct {
+	keyword, name token
+	indices       labels
+	parameters    []parameter
+	atoms         []atom
+}
+
+// An atom is some events, or else the name of a proposition.
+type atom struct {
+	bound  labels // by the quantifiers around it
+	events labels
+	call
+	indices labels
+}
+
+// formulas lists the declared formulas for a target. Shown is how that spells its labels.
+func (c *compiler) formulas(target use, root *node, shown map[string]string) (all []Formula) {
+	if len(c.spec.propositions) == 0 {
+		return nil
+	}
+	hidden := c.hiddenBy(target, root)
+	e := newEvaluator(c.ctx, c.spec, c.limit) // so that no formula uses up the target's budget
+	for _, p := range c.spec.outermost() {
+		in, each := p.bind(nil), []instance{{}}
+		attempt(func() { each = e.expand(p.indices, in) })
+		for _, one := range each {
+			w := &eventWalk{evaluator: e, events: map[string]bool{}, seen: map[string]bool{}}
+			attempt(func() { w.atoms(p, one.scope, 0) })
+			f := Formula{Name: p.name.text, Place: c.place(p.name.at)}
+			if one.text != "" {
+				f.Name = indexed(f.Name + dot + nameOf(one.text))
+			}
+			for _, event := range slices.Sorted(maps.Keys(w.events)) {
+				if !hidden(event) {
+					f.Events = append(f.Events, cmp.Or(shown[event], event))
+				}
+			}
+			all = append(all, f)
+		}
+	}
+	return all
+}
+
+// attempt gives up at a mistake or a limit. A formula then has fewer events, and so concerns
+// more targets, which is the safe side. It must not keep a target from being exported.
+func attempt(f func()) {
+	var ignored error
+	defer rescue(&ignored)
+	f()
+}
+
+// hiddenBy returns the test for the events that a target's own hiding removes.
+func (c *compiler) hiddenBy(target use, root *node) func(event string) bool {
+	if target.hiding == nil {
+		return func(string) bool { return false }
+	}
+	selected := c.selected(target.hiding, target.scope)
+	if root.machine != nil { // it no longer knows which labels it had
+		return selected
+	}
+	var inner alphabet
+	inner.numberAll(root.inner)
+	return func(event string) bool {
+		_, has := inner.numbers[event]
+		return has && selected(event)
+	}
+}
+
+// outermost returns the formulas that no other names, and one of each cycle that those do not reach.
+func (s *Spec) outermost() (roots []*proposition) {
+	named, reached := map[string]bool{}, map[*proposition]bool{}
+	for _, p := range s.propositions {
+		for _, a := range p.atoms {
+			named[a.name.text] = true
+		}
+	}
+	for _, helpers := range []bool{false, true} {
+		for _, p := range s.propositions {
+			if p.keyword.text == "fluent" || reached[p] || named[p.name.text] != helpers {
+				continue
+			}
+			roots, reached[p] = append(roots, p), true
+			for queue := []*proposition{p}; len(queue) > 0; queue = queue[1:] {
+				for _, a := range queue[0].atoms {
+					for _, q := range s.propositionsByName[a.name.text] {
+						if !reached[q] {
+							queue, reached[q] = append(queue, q), true
+						}
+					}
+				}
+			}
+		}
+	}
+	return roots
+}
+
+// bind gives the parameters some values, and the rest their initial ones.
+func (p *proposition) bind(values []value) (in *scope) {
+	for i, parameter := range p.parameters {
+		if i < len(values) {
+			parameter.initial = values[i]
+		}
+		in = &scope{parameter.name, parameter.initial, in}
+	}
+	return in
+}
+
+// An eventWalk gathers the events of one formula.
+type eventWalk struct {
+	*evaluator
+	events map[string]bool
+	seen   map[string]bool // the propositions, each with its arguments and indices
+}
+
+func (w *eventWalk) atoms(p *proposition, in *scope, depth int) {
+	if depth > maxNesting {
+		w.fail(p.name.at, "formulas name each other more than %d deep", maxNesting)
+	}
+	for _, a := range p.atoms {
+		for _, one := range w.expand(a.bound, in) {
+			w.spend(p.name.at, 1)
+			if a.events == nil {
+				w.follow(a, one.scope, depth+1)
+				continue
+			}
+			for _, event := range w.names(a.events, one.scope) {
+				w.events[event] = true
+			}
+		}
+	}
+}
+
+// follow visits the propositions that an atom names.
+func (w *eventWalk) follow(a atom, in *scope, depth int) {
+	var values []value
+	for _, argument := range a.arguments {
+		values = append(values, w.value(argument, in))
+	}
+	wanted := map[string]bool{}
+	for _, one := range w.expand(a.indices, in) {
+		key := fmt.Sprint(a.name.text, values, one.text)
+		if !w.seen[key] {
+			w.seen[key], wanted[nameOf(one.text)] = true, true
+		}
+	}
+	if len(wanted) == 0 {
+		return
+	}
+	for _, p := range w.spec.propositionsByName[a.name.text] {
+		for _, one := range w.expand(p.indices, p.bind(values)) {
+			if wanted[nameOf(one.text)] {
+				w.atoms(p, one.scope, depth)
+			}
+		}
+	}
+}

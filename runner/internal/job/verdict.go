@@ -1,0 +1,164 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/proviso-go/proviso/runner/internal/config"
+	"github.com/proviso-go/proviso/runner/internal/fsp"
+	"github.com/proviso-go/proviso/runner/internal/report"
+	"github.com/proviso-go/proviso/vm"
+)
+
+// This file keeps "holds" from saying more than was checked.
+
+// is reports whether the job's verb is one of these.
+func (j *job) is(verbs ...string) bool { return slices.Contains(verbs, j.cfg.Get("shell")) }
+
+// judges reports whether the verb's "holds" is about the model's properties. That of the others
+// says only that they have their result.
+func (j *job) judges() bool { return j.is("check", "verify", "recheck", "upgrade", "revalidate") }
+
+// review takes back a verdict of "holds" if the check was empty, or has passed over something
+// that the model declares. A violation stands.
+func (j *job) review(ctx context.Context) error {
+	if j.report.Verdict != report.Holds || j.is("draw", "svl", config.OldSide) {
+		return nil
+	}
+	err := j.checkVacuity(ctx)
+	if err != nil {
+		j.report.Assumption, j.report.Assertions, j.report.Property = nil, nil, ""
+		j.outputs, j.graphs, j.proof = nil, nil, nil
+	} else if j.judges() {
+		err = j.checkDeclarations(ctx)
+	}
+	switch {
+	case j.report.Compatibility == "":
+	case err != nil:
+		j.report.Compatibility = report.Incomplete
+	default:
+		j.report.Compatibility = j.report.Verdict
+	}
+	return err
+}
+
+// checkDeclarations checks the declared progress properties, if the verb has not, and then
+// returns a [vm.Limit] for the declared formulas.
+func (j *job) checkDeclarations(ctx context.Context) error {
+	if err := j.checkDeclaredProgress(ctx); err != nil {
+		return err
+	}
+	if j.report.Verdict != report.Holds {
+		j.report.Reason, j.proof = "", nil
+		return nil
+	}
+	if j.formulas == nil || !j.cfg.Bool("search.formulas") {
+		return nil
+	}
+	return vm.Limit(fmt.Sprintf("no violation was found, but Proviso cannot check the temporal %s; to do without, set search.formulas=false", wordFormulas(j.formulas)))
+}
+
+func wordFormulas(formulas []fsp.Formula) string {
+	if len(formulas) == 1 {
+		return fmt.Sprintf("formula %s (%s)", formulas[0].Name, formulas[0].Place)
+	}
+	var names []string
+	for _, f := range formulas {
+		names = append(names, f.Name)
+	}
+	return "formulas " + report.Abridge(names, mostNamed)
+}
+
+// selectFormulas keeps the formulas whose events the model has. A file may hold others for its
+// other targets. It is called before target.hide takes effect.
+func (j *job) selectFormulas() {
+	if j.formulas == nil {
+		return
+	}
+	has := map[string]bool{}
+	for _, label := range j.labels {
+		has[fsp.Dotted(label)] = true
+	}
+	declared, seen := j.formulas, map[string]bool{}
+	j.formulas = nil
+	for _, f := range declared {
+		key := fmt.Sprint(f)
+		switch {
+		case seen[key]: // several parts come from its file
+		case slices.ContainsFunc(f.Events, func(event string) bool { return !has[fsp.Dotted(event)] }):
+			j.foreign = append(j.foreign, f)
+		default:
+			j.formulas = append(j.formulas, f)
+		}
+		seen[key] = true
+	}
+}
+
+// qualify adds to the verdict's line the settings that have narrowed the check.
+func (j *job) qualify() {
+	if j.is("replay", "draw", config.OldSide) {
+		return
+	}
+	named := map[string]bool{}
+	narrowBy := func(key, text string) {
+		named[key] = true
+		if j.cfg.Settings[key].Inherited {
+			text += " (" + j.cfg.Origin(key) + ")"
+		}
+		j.narrow("%s", text)
+	}
+	if j.is("check", "upgrade") && !j.cfg.Bool("search.deadlock") {
+		narrowBy("search.deadlock", "deadlock is not checked")
+	}
+	if j.judges() && j.goals != nil && !j.checksProgress() {
+		narrowBy("search.progress", "progress is not checked")
+	}
+	switch {
+	case j.formulas == nil:
+	case j.judges() && !j.cfg.Bool("search.formulas"):
+		narrowBy("search.formulas", "without the "+wordFormulas(j.formulas))
+	case j.is("learn", "simulate"):
+		j.narrow("without the %s", wordFormulas(j.formulas))
+	}
+	if j.judges() && j.foreign != nil {
+		j.narrow("the model lacks events of the %s", wordFormulas(j.foreign))
+	}
+	if j.cfg.IsSet("sc.script") && !j.is("simulate") {
+		narrowBy("sc.script", "under the script "+j.cfg.Path("sc.script"))
+	}
+	if j.cfg.IsSet("sc.events") && !j.is("simulate") {
+		narrowBy("sc.events", "on the events "+report.Abridge(j.cfg.List("sc.events"), mostNamed))
+	}
+	if j.cfg.IsSet("sc.constraint") {
+		narrowBy("sc.constraint", "under the constraints "+j.cfg.Path("sc.constraint"))
+	}
+	if j.cfg.IsSet("assertionFilter.include") {
+		narrowBy("assertionFilter.include", "assertions count only during "+report.Abridge(j.cfg.List("assertionFilter.include"), mostNamed))
+	}
+	var assumed, inherited, replaced []string
+	for _, prefix := range j.cfg.Indexed("safetyListener") {
+		if key := prefix + ".assumption"; j.cfg.IsSet(key) && !j.cfg.Settings[key].Inherited {
+			assumed = append(assumed, j.cfg.Path(key))
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(j.cfg.Settings)) {
+		s := j.cfg.Settings[key]
+		if s.Inherited && config.IsScope(key) && !named[key] {
+			inherited = append(inherited, fmt.Sprintf("%s = %s (%s)", key, s.Value, s.Origin))
+		}
+		if s.Replaced != "" {
+			replaced = append(replaced, fmt.Sprintf("%s (%s)", key, s.Replaced))
+		}
+	}
+	j.narrowByList("assuming", assumed)
+	j.narrowByList("inheriting", inherited)
+	j.narrowByList("overriding", replaced)
+}
+
+func (j *job) narrowByList(verb string, items []string) {
+	if items != nil {
+		j.narrow("%s %s", verb, report.Abridge(items, mostNamed))
+	}
+}

@@ -57,9 +57,10 @@ func (o labelsObserver) SearchStarted(labels []string) { *o.labels = labels }
 
 func explore(ctx context.Context, p Problem) (*study, error) {
 	s := &study{Problem: p}
-	steering, watching, err := sortHooks(p.Search.Listeners)
-	if err != nil {
-		return nil, err
+	for _, l := range p.Search.Listeners {
+		if _, guides := l.(vm.Guide); guides {
+			return nil, fmt.Errorf("an interface speaks of every environment, so learning cannot follow a script or another guide (%T)", l)
+		}
 	}
 	s.Model = func() (*vm.Network, error) {
 		net, err := p.Model()
@@ -70,11 +71,13 @@ func explore(ctx context.Context, p Problem) (*study, error) {
 		open.AtEnd = nil // like deadlock, it would blame the model when the environment stops
 		return &open, nil
 	}
-	p.Search.Listeners = slices.Concat(steering, watching, []vm.Listener{labelsObserver{&s.labels}})
+	p.Search.Listeners = append(slices.Clip(p.Search.Listeners), labelsObserver{&s.labels})
+	p.Search.NoDetour = true
+	var err error
 	if s.space, err = lts.Generate(ctx, s.Model, p.Search); err != nil {
 		return nil, err
 	}
-	s.Search.Listeners, s.Search.DepthFirst, s.Search.Deadlock = steering, false, false
+	s.Search.Listeners, s.Search.DepthFirst, s.Search.Deadlock = vm.Unobserved(s.Search.Listeners), false, false
 
 	if s.Alphabet = nil; p.Alphabet == nil {
 		s.Alphabet = s.labels
@@ -104,51 +107,6 @@ func setOf(labels []string) map[string]bool {
 func without(labels, others []string) []string {
 	drop := setOf(others)
 	return slices.DeleteFunc(slices.Clone(labels), func(label string) bool { return drop[label] })
-}
-
-// sortHooks parts the hooks that shape the state space from those that watch it.
-func sortHooks(all []vm.Listener) (steering, watching []vm.Listener, err error) {
-	type selective interface {
-		vm.Monitor
-		Alphabet() []string
-	}
-	for _, l := range all {
-		before := len(steering)
-		switch m := l.(type) {
-		case vm.Guide:
-			return nil, nil, fmt.Errorf("an interface speaks of every environment, so learning cannot follow a script or another guide (%T)", l)
-		case selective:
-			steering = append(steering, struct{ selective }{m})
-		case vm.Monitor:
-			steering = append(steering, struct{ vm.Monitor }{m})
-		}
-		if f, ok := l.(vm.Filter); ok {
-			steering = append(steering, struct{ vm.Filter }{f})
-		}
-		if len(steering) == before {
-			watching = append(watching, l)
-			continue
-		}
-		if o, ok := l.(vm.StartObserver); ok {
-			watching = append(watching, struct{ vm.StartObserver }{o})
-		}
-		if o, ok := l.(vm.ChoiceObserver); ok {
-			watching = append(watching, struct{ vm.ChoiceObserver }{o})
-		}
-		if o, ok := l.(vm.AdvanceObserver); ok {
-			watching = append(watching, struct{ vm.AdvanceObserver }{o})
-		}
-		if o, ok := l.(vm.BacktrackObserver); ok {
-			watching = append(watching, struct{ vm.BacktrackObserver }{o})
-		}
-		if o, ok := l.(vm.ViolationObserver); ok {
-			watching = append(watching, struct{ vm.ViolationObserver }{o})
-		}
-		if o, ok := l.(vm.FinishObserver); ok {
-			watching = append(watching, struct{ vm.FinishObserver }{o})
-		}
-	}
-	return steering, watching, nil
 }
 
 // explain turns the errors of limits and interrupts into an IncompleteError.

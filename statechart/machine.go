@@ -40,6 +40,7 @@ type machine struct {
 	panics     map[*option]error // the guards that panicked
 
 	inner selection // of an event within a step
+	draws int       // counts the choices of all steps
 
 	chart        *Chart
 	system       *system
@@ -204,6 +205,7 @@ func (m *machine) draw(c vm.Choice) int {
 			m.abort(recovered(r, m.describe()))
 		}
 	}()
+	m.draws++
 	return m.step.Draw(c)
 }
 
@@ -221,8 +223,8 @@ func recovered(r any, doing string) error {
 		return r.error
 	case *scxml.Error:
 		return r
-	case vm.Limit:
-		return fmt.Errorf("%w, in %s", r, doing)
+	case vm.Limit, vm.Unfinished:
+		return fmt.Errorf("%w, in %s", r.(error), doing)
 	}
 	place := caller()
 	return &vm.Violation{Kind: vm.Panic, Message: fmt.Sprint(r), Place: place, Site: place}

@@ -19,7 +19,8 @@ type move struct {
 
 // settle runs the step to completion.
 func (m *machine) settle() {
-	for n, next := 0, 0; ; n++ {
+	var cycles *cycleFinder
+	for n, next, draws := 1, 0, m.draws; ; n++ {
 		label := m.eventless
 		if m.inner = m.inner[:0]; m.hasEventless {
 			m.selectFor(label, nil)
@@ -32,16 +33,28 @@ func (m *machine) settle() {
 			label = m.raised[next]
 			m.selectFor(label, nil)
 		}
-		if n == maxMicrosteps {
+		if n > maxMicrosteps {
 			m.endless(m.inner[0].options[0].Transition)
 		}
 		m.microstep(m.inner, label)
+		if n < longStep && m.draws-draws < manyChoices {
+			continue
+		}
+		if cycles == nil {
+			cycles = m.newCycleFinder()
+		}
+		cycles.check(n, next)
 	}
 }
 
 func (m *machine) endless(t *Transition) {
 	m.doing.what = between
-	m.abort(vm.Limit(fmt.Sprintf("%s does not complete its step: after %d completions and raised events it still takes %s (%s)", m.describe(), maxMicrosteps, t, t.place)))
+	m.giveUp("%s does not complete its step: after %d completions and raised events it still takes %s (%s)", m.describe(), maxMicrosteps, t, t.place)
+}
+
+// giveUp ends a step that may never end, although no cycle has been found.
+func (m *machine) giveUp(format string, args ...any) {
+	m.abort(vm.Unfinished{Limit: vm.Limit(fmt.Sprintf(format, args...))})
 }
 
 func (m *machine) raise(event string) {
@@ -56,7 +69,7 @@ func (m *machine) raise(event string) {
 		}
 	}
 	if len(m.raised) == 2*maxMicrosteps {
-		m.abort(vm.Limit(fmt.Sprintf("%s raises events without end", m.describe())))
+		m.giveUp("%s raises events without end", m.describe())
 	}
 	label := labels[0]
 	if len(labels) > 1 {

@@ -236,13 +236,13 @@ func TestRecoverDoesNotHideAnAssertion(t *testing.T) {
 func TestEndlessStepsAreIncomplete(t *testing.T) {
 	for want, build := range map[string]func() Model{
 		"on event go, does not complete its step: after 1048576 completions and raised events it still takes b on completion -> b": func() Model {
-			c := statechart.New("c")
+			var n int
+			c := statechart.New("c").Data(&n)
 			a, b := c.State("a"), c.State("b")
 			a.On("go").Goto(b)
-			b.OnDone().Goto(b)
+			b.OnDone().Goto(b).Do(func(*Step) { n++ })
 			return c
 		},
-		"it still takes s on e": acting(func(s *Step) { s.Send("e") }),
 		"raises events without end": acting(func(s *Step) {
 			for {
 				s.Send("e")

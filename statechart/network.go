@@ -28,7 +28,7 @@ const (
 )
 
 func (sys *system) network() *vm.Network {
-	net := &vm.Network{Coverage: sys.coverage, Doing: sys.doing}
+	net := &vm.Network{Coverage: sys.coverage, Doing: sys.doing, Intercept: sys.intercept}
 	for i, m := range sys.machines {
 		if len(m.chart.data) > 0 {
 			sys.read, sys.withData = append(sys.read, i), sys.withData+1
@@ -62,6 +62,26 @@ func (sys *system) check() (err error) {
 		}
 	}
 	return nil
+}
+
+// intercept is [vm.Network.Intercept].
+func (sys *system) intercept(guard, invariant func(func() bool) func() bool) {
+	for i := range sys.invariants {
+		sys.invariants[i].holds = invariant(sys.invariants[i].holds)
+	}
+	for _, m := range sys.machines {
+		for i := range m.chart.invariants {
+			m.chart.invariants[i].holds = invariant(m.chart.invariants[i].holds)
+		}
+		for _, t := range m.chart.transitions {
+			if t.guard != nil {
+				t.guard = guard(t.guard)
+			}
+		}
+		for _, s := range m.states {
+			s.gates = m.gatesOf(s)
+		}
+	}
 }
 
 // refuse ends the code that runs, for a call that the DSL does not allow.

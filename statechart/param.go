@@ -213,6 +213,14 @@ func (b binding) apply() binding {
 	return b
 }
 
+// appendValue appends what the variable holds now.
+func (b binding) appendValue(text []byte) []byte {
+	if b.size == 0 {
+		return fmt.Appendf(text, "%#v,", b.variable)
+	}
+	return append(text, unsafe.Slice((*byte)(b.at), b.size)...)
+}
+
 func swap[T uint8 | uint16 | uint32 | uint64](at *T, bits uint64) (old uint64) {
 	old, *at = uint64(*at), T(bits)
 	return old

@@ -34,7 +34,7 @@ func (m *machine) Enabled(labels []int) ([]int, error) {
 		}
 		// A guard that panics makes the step a violation, but only if the other
 		// charts can take it. So note the panic for Take, and start again.
-		if !errors.As(err, new(*vm.Violation)) && !errors.As(err, new(*scxml.Error)) {
+		if !errors.As(err, new(*vm.Violation)) && !errors.As(err, new(*scxml.Error)) && !errors.As(err, new(vm.Unfinished)) {
 			return labels, err
 		}
 		if m.panics == nil {

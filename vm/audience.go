@@ -27,9 +27,13 @@ func newAudience(listeners []Listener) (*audience, error) {
 	a := &audience{}
 	var guides []Guide
 	for _, l := range listeners {
+		observers := a
+		if u, ok := l.(unobserved); ok {
+			l, observers = u.Listener, &audience{}
+		}
 		implemented := enlist(&a.monitors, l) + enlist(&guides, l) + enlist(&a.filters, l) +
-			enlist(&a.starts, l) + enlist(&a.choices, l) + enlist(&a.advances, l) +
-			enlist(&a.backtracks, l) + enlist(&a.violations, l) + enlist(&a.finishes, l)
+			enlist(&observers.starts, l) + enlist(&observers.choices, l) + enlist(&observers.advances, l) +
+			enlist(&observers.backtracks, l) + enlist(&observers.violations, l) + enlist(&observers.finishes, l)
 		if err := checkHooks(l); err != nil {
 			return nil, err
 		}

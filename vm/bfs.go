@@ -137,7 +137,7 @@ func (b *breadthFirst) hire() error {
 	defer b.workers[0].forget()
 	for len(b.workers) < min(wanted, store.Shards) {
 		in, err := b.build()
-		if err != nil || in.sharesData(b.first) {
+		if err != nil || in.sharesData(b.first.parts) {
 			return err
 		}
 		b.workers = append(b.workers, newExpander(&b.space, in))

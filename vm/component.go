@@ -16,8 +16,8 @@ const Tau = ""
 //
 // Its whole state lies in its Data, which the VM saves and overwrites between
 // calls. A method that returns a *[Violation] has found a defect in the system.
-// One that returns a [Limit] makes the search incomplete. Any other error means
-// that the model cannot be checked.
+// One that returns a [Limit] makes the search incomplete, and ends it unless it is an
+// [Unfinished]. Any other error means that the model cannot be checked.
 type Component interface {
 	Name() string
 	// Alphabet lists the labels that the component takes part in. Other methods
@@ -78,6 +78,13 @@ type Network struct {
 	// Doing, if not nil, names the code that is running. It is called from another
 	// goroutine, when that code has not returned for a long time.
 	Doing func() string
+	// Intercept, if not nil, replaces each guard and each invariant by what these functions
+	// make of it. A guard that then panics with an [Unfinished] must count as true, and the
+	// step that it guards must return that error.
+	Intercept func(guard, invariant func(test func() bool) func() bool)
+	// Abandon, if not nil, is called from another goroutine when the VM gives up on a call that
+	// has not returned. It releases what other instances would wait for.
+	Abandon func()
 	// Reorder, if not nil, controls the loops in a part's steps whose order is open. It
 	// moves on to the next order for those that have run, and says where they are. When
 	// it has none left it returns "" and forgets them, and the first order holds again.

@@ -31,6 +31,9 @@ type factory struct {
 
 // build returns an instance that has not been started. No other may be running.
 func (f *factory) build() (*instance, error) {
+	if f.watchdog.gaveUp.Load() {
+		return nil, errStopped
+	}
 	f.reset()
 	in := &instance{beats: 1, step: Step{audience: f.audience}}
 	f.watchdog.add(in)
@@ -41,6 +44,11 @@ func (f *factory) build() (*instance, error) {
 	}
 	if net.Clocks != nil && !f.clocks {
 		return nil, ErrClocks
+	}
+	if stale, err := strays.reclaim(net.Parts()); err != nil {
+		return nil, err
+	} else if stale {
+		return f.build()
 	}
 	in.net, in.parts = net, net.Parts()
 	for _, c := range in.parts {
@@ -68,7 +76,7 @@ func (f *factory) build() (*instance, error) {
 // reset puts the first instance back as it was built. Data in package-level
 // variables is common to all instances, and the next one starts from it.
 func (f *factory) reset() {
-	if f.first != nil {
+	if f.first != nil && !f.watchdog.gaveUp.Load() {
 		f.first.reset()
 	}
 }
@@ -100,10 +108,10 @@ func (in *instance) differs(other *instance) string {
 	return ""
 }
 
-// sharesData reports whether two instances keep data in the same memory.
-func (in *instance) sharesData(other *instance) bool {
+// sharesData reports whether the parts of another instance keep data in the same memory.
+func (in *instance) sharesData(others []Component) bool {
 	for i, c := range in.parts {
-		if _, ok := c.Data().Shared(other.parts[i].Data()); ok {
+		if _, ok := c.Data().Shared(others[i].Data()); ok {
 			return true
 		}
 	}

@@ -9,6 +9,21 @@ import "errors"
 // ordered stream, which is the same for any number of workers.
 type Listener any
 
+// Unobserved returns listeners that steer a search as the given ones do, but observe nothing.
+// It is for a second search of a model, which observers would take for more of the first.
+func Unobserved(listeners []Listener) []Listener {
+	muted := make([]Listener, len(listeners))
+	for i, l := range listeners {
+		if _, ok := l.(unobserved); !ok {
+			l = unobserved{l}
+		}
+		muted[i] = l
+	}
+	return muted
+}
+
+type unobserved struct{ Listener }
+
 // A Monitor follows the labels of each path with a state of its own. The VM
 // keeps that state, which starts at 0, inside the search state, and so restores
 // it on backtracking.

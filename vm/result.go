@@ -27,6 +27,11 @@ type Options struct {
 	MaxMemory int64
 	// StepTimeout is how long the model's code may run without returning.
 	StepTimeout time.Duration
+	// NoDetour ends the search at the first call that does not finish. It is for callers that
+	// have no use for the violations of an incomplete search.
+	NoDetour bool
+	// NoSpread saves the time that [Result.Spread] takes.
+	NoSpread bool
 }
 
 // A Result is what a search found. The system holds only if there are no
@@ -81,7 +86,7 @@ const (
 	Ambiguity  = "ambiguity"
 	Panic      = "panic"
 	Deadlock   = "deadlock"
-	Livelock   = "livelock" // hidden steps can go on forever
+	Livelock   = "livelock" // hidden steps, or one step, can go on forever
 	Starvation = "progress" // some events can cease forever
 	Coverage   = "coverage" // a state is visited that must not be, or the reverse
 )

@@ -108,6 +108,12 @@ func (r *Run) follow(ctx context.Context, o option, choose func(Choice) int) ([]
 	if err != nil {
 		return nil, err
 	}
+	if len(found) == 0 {
+		return nil, nil
+	}
+	if found = slices.DeleteFunc(found, omitted.same); len(found) == 0 {
+		return nil, errOmitted.Limit
+	}
 	return found, nil
 }
 

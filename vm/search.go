@@ -17,9 +17,36 @@ const maxPerSite = 20
 
 // Search explores the states of a model, and reports the violations in them.
 //
-// A limit, or the end of ctx, gives a result that is Incomplete. An error means
-// that the model cannot be checked.
+// A limit, or the end of ctx, gives a result that is Incomplete. So does a step that does not
+// finish, but the search goes on beside it, unheard by the observers of its edges. An error
+// means that the model cannot be checked.
 func Search(ctx context.Context, model Model, opts Options) (*Result, error) {
+	a, err := newAudience(opts.Listeners)
+	if err != nil {
+		return nil, err
+	}
+	result, err := attempt(ctx, model, opts)
+	if u := (Unfinished{}); errors.As(err, &u) {
+		if !opts.NoDetour && (result.Violations == nil || opts.AllErrors) {
+			result = u.improve(ctx, model, opts, result)
+		}
+	} else if err != nil {
+		return nil, err
+	}
+	for _, v := range result.Violations {
+		for _, o := range a.violations {
+			o.ViolationFound(v)
+		}
+	}
+	for _, o := range a.finishes {
+		o.SearchFinished(result)
+	}
+	return result, nil
+}
+
+// attempt makes one search. If a call that does not finish ends it, it returns both that
+// error and what has been found until then.
+func attempt(ctx context.Context, model Model, opts Options) (*Result, error) {
 	a, err := newAudience(opts.Listeners)
 	if err != nil {
 		return nil, err
@@ -31,22 +58,15 @@ func Search(ctx context.Context, model Model, opts Options) (*Result, error) {
 		ctx:     ctx,
 		factory: factory{model: model, audience: a, watchdog: &watchdog{timeout: opts.StepTimeout}},
 	}
-	s.space.stop.Store(ctx.Err() != nil)
-	defer context.AfterFunc(ctx, func() { s.space.stop.Store(true) })()
-
 	err = s.watchdog.run(ctx, s.run, (&gauge{s, newMeter(opts), stop}).read)
-	result := &s.result
-	if h := (hang{}); errors.As(err, &h) {
+	if u := (Unfinished{}); s.watchdog.gaveUp.Load() && errors.As(err, &u) {
 		s.space.stop.Store(true)
-		result = s.snapshot()
-		result.Incomplete = h.Error()
-	} else if err != nil {
+		return s.salvage(ctx, u), u
+	}
+	if err != nil {
 		return nil, err
 	}
-	for _, o := range a.finishes {
-		o.SearchFinished(result)
-	}
-	return result, nil
+	return &s.result, s.unfinished
 }
 
 // A search is what both strategies share: the visited states and the findings.
@@ -59,13 +79,14 @@ type search struct {
 
 	width int // of a key, in words
 
-	result   Result
-	rested   int
-	findings []finding
-	sites    map[site][]string // the messages of the findings
+	result     Result
+	rested     int
+	sites      map[site][]string // the messages of the findings
+	unfinished error             // of the step that has ended the search, if one has
 
-	mu        sync.Mutex // guards what the gauge reads
+	mu        sync.Mutex // guards what the watchdog's goroutine reads
 	published bulletin
+	findings  []finding
 }
 
 type site struct{ kind, name string }
@@ -93,18 +114,12 @@ type failure struct {
 func (f failure) Unwrap() error { return f.error }
 
 func (s *search) run() error {
-	_, err := s.build()
+	err := s.prepare()
 	if err != nil {
 		return err
 	}
 	defer s.reset()
 	sp := &s.space
-	if s.opts.Reduce {
-		s.result.Unreduced = s.unreducible()
-		sp.reduce = s.result.Unreduced == ""
-	}
-	sp.wiring, sp.audience, sp.deadlock = s.wiring, s.audience, s.opts.Deadlock
-	sp.oneEnd = s.first.net.OneEnd
 	for _, o := range s.audience.starts {
 		o.SearchStarted(slices.Clone(s.wiring.alphabet))
 	}
@@ -114,11 +129,16 @@ func (s *search) run() error {
 	sp.rigid = !s.audience.followsEdges()
 	if err = s.explore(); errors.Is(err, errReshaped) {
 		sp.rigid = false
-		sp.stop.Store(s.ctx.Err() != nil)
 		err = s.explore()
+	}
+	if s.watchdog.gaveUp.Load() {
+		return errStopped
 	}
 	if f := (failure{}); errors.As(err, &f) {
 		err = s.locate(f)
+	}
+	if errors.As(err, new(Unfinished)) {
+		s.unfinished = err
 	}
 	if errors.As(err, new(Limit)) {
 		s.result.Incomplete = err.Error()
@@ -128,15 +148,54 @@ func (s *search) run() error {
 	return s.conclude()
 }
 
-// explore runs the strategy, and then lets go of the visited states.
-func (s *search) explore() (err error) {
+// prepare builds the first instance.
+func (s *search) prepare() error {
+	if _, err := s.build(); err != nil {
+		return err
+	}
+	sp := &s.space
+	if s.opts.Reduce {
+		s.result.Unreduced = s.unreducible()
+		sp.reduce = s.result.Unreduced == ""
+	}
+	sp.wiring, sp.audience, sp.deadlock = s.wiring, s.audience, s.opts.Deadlock
+	sp.oneEnd = s.first.net.OneEnd
+	return nil
+}
+
+// begin forgets all that has been found.
+func (s *search) begin() {
 	sp := &s.space
 	s.reset()
 	s.mu.Lock()
-	sp.layout, sp.locals = nil, make([]store.Interner, len(s.first.parts))
+	sp.layout, sp.locals, s.findings = nil, make([]store.Interner, len(s.first.parts)), nil
 	s.mu.Unlock()
-	s.width, s.workers, s.findings, s.sites = 1, []*expander{newExpander(sp, s.first)}, nil, map[site][]string{}
+	s.width, s.workers, s.sites = 1, []*expander{newExpander(sp, s.first)}, map[site][]string{}
 	s.result, s.rested = Result{Unreduced: s.result.Unreduced}, 0
+}
+
+// heed lets the end of the context stop the workers, until its result is called. They can
+// then go on, because what was found is confirmed even after an interrupt.
+func (s *search) heed() (ignore func()) {
+	stop, stopped := &s.space.stop, make(chan struct{})
+	stop.Store(s.ctx.Err() != nil)
+	cancel := context.AfterFunc(s.ctx, func() {
+		stop.Store(true)
+		close(stopped)
+	})
+	return func() {
+		if !cancel() {
+			<-stopped
+		}
+		stop.Store(false)
+	}
+}
+
+// explore runs the strategy, and then lets go of the visited states.
+func (s *search) explore() (err error) {
+	sp := &s.space
+	s.begin()
+	defer s.heed()()
 	sp.visited = store.NewSet(s.width, s.numbered())
 	if s.opts.DepthFirst {
 		err = (&depthFirst{search: s}).run()
@@ -151,7 +210,9 @@ func (s *search) explore() (err error) {
 	}
 	s.publish(0, 0)
 	s.result.Coverage = s.coverage()
-	if _, limited := err.(Limit); (limited || err == nil && s.result.Incomplete != "") && !s.first.net.Trusted {
+	_, limited := err.(Limit)
+	limited = limited || err == nil && s.result.Incomplete != ""
+	if limited && !s.opts.NoSpread && !s.first.net.Trusted && !s.watchdog.gaveUp.Load() {
 		s.result.Spread = s.spread()
 	}
 	sp.visited.Release()
@@ -159,29 +220,25 @@ func (s *search) explore() (err error) {
 	sp.visited, sp.tree, s.width = nil, nil, sp.layout.Width()
 	s.mu.Unlock()
 	s.overflowed()
-	sp.stop.Store(false) // what was found is confirmed even after an interrupt
 	return err
 }
 
 // conclude replays the findings, or else checks the search against sample paths.
 func (s *search) conclude() error {
-	slices.SortStableFunc(s.findings, func(a, b finding) int { return cmp.Compare(a.length(), b.length()) })
-	if !s.opts.AllErrors && len(s.findings) > 0 {
-		s.findings, s.result.Incomplete, s.result.Spread = s.findings[:1], "", nil
+	findings := slices.SortedStableFunc(slices.Values(s.findings), func(a, b finding) int { return cmp.Compare(a.length(), b.length()) })
+	if !s.opts.AllErrors && len(findings) > 0 {
+		findings, s.result.Incomplete, s.result.Spread = findings[:1], "", nil
 	} else if s.result.Incomplete == "" && !s.first.net.Trusted {
 		if err := s.sample(); err != nil {
 			return err
 		}
 	}
-	for _, f := range s.findings {
+	for _, f := range findings {
 		v, err := s.confirm(f)
 		if err != nil {
 			return err
 		}
 		s.result.Violations = append(s.result.Violations, v)
-		for _, o := range s.audience.violations {
-			o.ViolationFound(v)
-		}
 	}
 	return nil
 }
@@ -212,11 +269,19 @@ func after(err error, labels []string) error {
 
 // note keeps a fault of a state, unless one like it has been kept.
 func (s *search) note(f fault, path func() []int) {
-	at := site{f.Kind, f.Site}
-	if messages := s.sites[at]; len(messages) < maxPerSite && !slices.Contains(messages, f.Message) {
-		s.sites[at] = append(messages, f.Message)
-		s.findings = append(s.findings, finding{f, path()})
+	if f.Violation == omitted {
+		s.result.Incomplete = f.Message
+		return
 	}
+	at := site{f.Kind, f.Site}
+	messages := s.sites[at]
+	if len(messages) == maxPerSite || slices.Contains(messages, f.Message) {
+		return
+	}
+	s.sites[at] = append(messages, f.Message)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.findings = append(s.findings, finding{f, path()})
 }
 
 // count counts a new state.
@@ -271,7 +336,9 @@ func (s *search) visit(from, ordinal, depth int, key []uint64, labels []string) 
 // report notes a fault of a state, and tells the observers.
 func (s *search) report(state int, f fault, path func() []int) {
 	s.note(f, path)
-	s.audience.stateAdvanced(Transition{From: state, To: None, Label: f.label, Violation: f.Violation})
+	if f.Violation != omitted {
+		s.audience.stateAdvanced(Transition{From: state, To: None, Label: f.label, Violation: f.Violation})
+	}
 }
 
 // A bulletin is what a search tells the goroutine that watches it.
@@ -287,11 +354,31 @@ func (s *search) publish(queue int, stack int64) {
 	s.published = bulletin{Progress{States: s.result.States, Depth: s.result.Depth, Queue: queue}, s.result.Transitions, stack}
 }
 
-// snapshot returns the counts of a search that has not returned.
-func (s *search) snapshot() *Result {
+// salvage returns the result of a search that has not returned. Its findings are confirmed on
+// fresh instances.
+func (s *search) salvage(ctx context.Context, u Unfinished) *Result {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	return &Result{States: s.published.States, Transitions: s.published.transitions, Depth: s.published.Depth}
+	result := &Result{States: s.published.States, Transitions: s.published.transitions, Depth: s.published.Depth, Incomplete: u.Error()}
+	findings, rigid := slices.Clone(s.findings), s.space.rigid
+	s.mu.Unlock()
+	if len(findings) == 0 {
+		return result
+	}
+	again := &search{opts: s.opts, factory: factory{model: s.model, audience: s.audience, watchdog: &watchdog{timeout: s.opts.StepTimeout}}}
+	again.space.rigid = rigid
+	err := again.watchdog.run(ctx, func() error {
+		if err := again.prepare(); err != nil {
+			return err
+		}
+		defer again.reset()
+		again.begin()
+		again.findings, again.result.Incomplete = findings, u.Error()
+		return again.conclude()
+	}, func() {})
+	if err == nil {
+		result.Violations, result.Incomplete = again.result.Violations, again.result.Incomplete
+	}
+	return result
 }
 
 // numbered reports whether the number of each successor must be known.

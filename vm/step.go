@@ -5,7 +5,7 @@ import "fmt"
 // maxDraws bounds the choices of one step, so that a loop around a choice ends.
 const maxDraws = 1000
 
-var errTooManyDraws = Limit(fmt.Sprintf("one step makes more than %d choices", maxDraws))
+var errTooManyDraws = Unfinished{Limit: Limit(fmt.Sprintf("one step makes more than %d choices", maxDraws))}
 
 // A Step is a component's way to the VM while it takes one step.
 //
@@ -26,12 +26,14 @@ type Step struct {
 	// These are set when one path is followed, and its story wanted.
 	choose func(Choice) int
 	effect *Effect
+
+	walking bool // the path is one of the final walks
 }
 
 type draw struct{ taken, count int }
 
 // Choose returns each value from 0 to n-1, on one run of the step or another.
-// If the step makes too many choices it panics with a [Limit], which the
+// If the step makes too many choices it panics with an [Unfinished], which the
 // component should return.
 func (s *Step) Choose(n int) int { return s.Draw(Choice{Kind: "value", Count: n}) }
 

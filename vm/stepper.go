@@ -9,8 +9,12 @@ import (
 	"github.com/proviso-go/proviso/vm/heap"
 )
 
-// maxRuns bounds the combinations of choices in one step.
-const maxRuns = 1 << 24
+const (
+	// maxRuns bounds the combinations of choices in one step.
+	maxRuns = 1 << 24
+	// maxCycles bounds those that end in a livelock. There is one for each path to a cycle.
+	maxCycles = 1 << 12
+)
 
 var errStopped = errors.New("the search was stopped")
 
@@ -100,7 +104,7 @@ func (s *stepper) explore(data keeper, from []byte, label int, o *outcomes) erro
 	step := &s.in.step
 	step.rewind()
 	defer step.rewind()
-	for runs := 1; ; runs++ {
+	for runs, cycles := 1, 0; ; runs++ {
 		if !o.stays {
 			data.Load(from)
 		}
@@ -109,6 +113,9 @@ func (s *stepper) explore(data keeper, from []byte, label int, o *outcomes) erro
 		switch start := len(o.text); {
 		case fault != nil:
 			o.fail(fault)
+			if fault.Kind == Livelock {
+				cycles++
+			}
 		case errors.Is(err, ErrPrune):
 			o.pruned = true
 		case err != nil:
@@ -125,6 +132,9 @@ func (s *stepper) explore(data keeper, from []byte, label int, o *outcomes) erro
 			data.Load(from)
 			return s.unrepeatable(s.describe(label) + " makes different choices")
 		case !more:
+			return nil
+		case cycles == maxCycles:
+			o.fail(omitted)
 			return nil
 		case runs == maxRuns:
 			return Limit(fmt.Sprintf("%s of %s has more than %d combinations of choices", s.describe(label), s.Name(), maxRuns))

@@ -1,11 +1,14 @@
 package vm
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -13,6 +16,7 @@ import (
 // does not return. Go cannot stop such code, so its goroutine is left behind.
 type watchdog struct {
 	timeout time.Duration
+	gaveUp  atomic.Bool // should the call return after all, its goroutine must do no more
 
 	mu      sync.Mutex
 	watched []watched
@@ -33,11 +37,6 @@ const (
 	// deepStack is reached well before the runtime ends the process for a stack overflow.
 	deepStack = 128 << 20
 )
-
-// A hang is a call into the model that was given up.
-type hang struct{ Limit }
-
-func (h hang) Unwrap() error { return h.Limit }
 
 func (w *watchdog) add(in *instance) {
 	w.mu.Lock()
@@ -60,13 +59,36 @@ func (w *watchdog) run(ctx context.Context, work func() error, onTick func()) er
 		onTick()
 		switch doing, lasted := w.longestCall(); {
 		case w.timeout > 0 && lasted >= w.timeout:
-			return hang{Limit(fmt.Sprintf("%s has not returned after %v", doing, w.timeout))}
+			return w.giveUp(fmt.Sprintf("%s has not returned after %v", doing, w.timeout), ctx.Err() != nil)
 		case lasted > 0 && metric("/memory/classes/heap/stacks:bytes") > deepStack:
-			return hang{Limit(doing + " recurses without end")}
+			return w.giveUp(doing+" recurses without end", true)
 		case ctx.Err() != nil && lasted >= grace:
-			return hang{Limit(fmt.Sprintf("%v, while %s had not returned", context.Cause(ctx), doing))}
+			return w.giveUp(fmt.Sprintf("%v, while %s had not returned", context.Cause(ctx), doing), true)
 		}
 	}
+}
+
+// giveUp leaves the running calls behind.
+//
+//go:norace
+func (w *watchdog) giveUp(reason string, urgent bool) Unfinished {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.gaveUp.Store(true)
+	u := Unfinished{Limit: Limit(reason), urgent: urgent}
+	for _, x := range w.watched {
+		switch {
+		case x.ticks == 0:
+		case x.net == nil:
+			u.urgent = true
+		default:
+			strays.add(x.instance)
+			if x.net.Abandon != nil {
+				x.net.Abandon()
+			}
+		}
+	}
+	return u
 }
 
 // longestCall reads what other goroutines write, without a lock, because a step
@@ -95,6 +117,58 @@ func (w *watchdog) longestCall() (doing string, lasted time.Duration) {
 		}
 	}
 	return doing, lasted
+}
+
+// strays are the instances whose calls were left behind. Like those goroutines they belong to
+// the process, and any later search may meet their data again in package-level variables.
+var strays strayList
+
+type strayList struct {
+	mu        sync.Mutex
+	instances []*instance
+}
+
+const errSpoilt = Limit("a call that has not returned may still change data that all instances of the model share")
+
+func (l *strayList) add(in *instance) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.instances = append(l.instances, in)
+}
+
+// reclaim resets the strays that share data with the parts of a new instance, and reports
+// whether there were any. That instance was then built from the wrong data.
+func (l *strayList) reclaim(parts []Component) (bool, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	shares := func(in *instance) bool { return len(in.parts) == len(parts) && in.sharesData(parts) }
+	i := slices.IndexFunc(l.instances, shares)
+	if i < 0 {
+		return false, nil
+	}
+	if !l.instances[i].resetsQuietly() {
+		return true, errSpoilt
+	}
+	l.instances = slices.DeleteFunc(l.instances, shares)
+	return true, nil
+}
+
+// resetsQuietly puts the data of a stray back as it was built, and reports whether its call
+// leaves it so. Only plain data is safe to touch meanwhile.
+func (in *instance) resetsQuietly() bool {
+	for _, c := range in.parts {
+		if _, plain := c.Data().Plain(); !plain {
+			return false
+		}
+	}
+	in.reset()
+	time.Sleep(2 * tick)
+	for i, c := range in.parts {
+		if state, _ := c.Data().Save(nil); !bytes.Equal(state, in.built[i]) {
+			return false
+		}
+	}
+	return true
 }
 
 // contain calls done with the result of the work, however its goroutine ends.

@@ -1,6 +1,7 @@
 package compositional
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -53,15 +54,39 @@ func (p Problem) ask(ctx context.Context, class func(*assembly.Action) string, i
 // Safety looks for what a search would call a violation: a failed assertion, invariant or
 // property, and a deadlock if the options ask for that.
 func Safety(ctx context.Context, p Problem) (*Finding, error) {
-	if !p.Search.Deadlock {
-		return p.ask(ctx, func(*assembly.Action) string { return vm.Tau }, failure)
+	inquiries := []inquiry{failure}
+	if p.Search.Deadlock {
+		inquiries = append(inquiries, deadlock)
 	}
-	return p.ask(ctx, func(a *assembly.Action) string {
-		if a.Idle {
+	f, err := p.ask(ctx, func(a *assembly.Action) string {
+		if a.Idle && p.Search.Deadlock {
 			return "idle"
 		}
 		return vm.Tau
-	}, failure, deadlock)
+	}, inquiries...)
+	if found := p.beside(ctx, err); found != nil {
+		return &Finding{Violation: found.Violations[0], Result: Size{found.States, found.Transitions}}, nil
+	}
+	return f, err
+}
+
+// mostBeside bounds the search of beside, unless the options do.
+const mostBeside = 1 << 20
+
+// beside returns a search that has found a violation, or nil. It is for work on the parts that
+// has ended with an error: if that is a step which does not finish, the parts have no graphs,
+// but a search of the whole can go round it.
+func (p Problem) beside(ctx context.Context, err error) *vm.Result {
+	var u vm.Unfinished
+	if !errors.As(err, &u) {
+		return nil
+	}
+	opts := p.Search
+	opts.AllErrors, opts.MaxStates = false, cmp.Or(opts.MaxStates, mostBeside)
+	if result := u.Search(ctx, p.Model, opts); result.Violations != nil {
+		return result
+	}
+	return nil
 }
 
 var errNotShown = errors.New("hidden nondeterminism: a violation that was found part by part does not repeat on a fresh instance")

@@ -59,7 +59,7 @@ func Upgrade(ctx context.Context, v Verification, old []Outline, p *proof.Proof)
 	if u.Compared = len(compared) > 0; u.Compared {
 		u.Changes = <-compared
 	}
-	u.Verdict, err = w.end(err)
+	u.Verdict, err = w.end(ctx, err)
 	return u, err
 }
 

@@ -85,7 +85,7 @@ func Verify(ctx context.Context, v Verification) (*Verdict, error) {
 	if err != nil {
 		return nil, err
 	}
-	return w.end(w.verify(ctx))
+	return w.end(ctx, w.verify(ctx))
 }
 
 func (v Verification) begin() (*verifier, error) {
@@ -100,12 +100,15 @@ func (v Verification) begin() (*verifier, error) {
 	return w, nil
 }
 
-func (w *verifier) end(err error) (*Verdict, error) {
+func (w *verifier) end(ctx context.Context, err error) (*Verdict, error) {
 	if errors.Is(err, lts.ErrLimit) {
 		err = vm.Limit(fmt.Sprintf("the limit of %d states was reached in a sub-check", w.Search.MaxStates))
 	}
 	var verdict Verdict
-	switch {
+	switch found := w.problem().beside(ctx, err); {
+	case found != nil:
+		w.prover.Count(0, found.States)
+		verdict = Verdict{Strategy: "monolithic", Search: found, Violation: found.Violations[0]}
 	case errors.As(err, new(vm.Limit)):
 		verdict.Incomplete = err.Error()
 	case err != nil:

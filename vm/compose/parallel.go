@@ -215,6 +215,20 @@ func joinHooks(whole *vm.Network, operands []placement) {
 			running = append(running, p)
 		}
 	}
+	whole.Intercept = func(guard, invariant func(func() bool) func() bool) {
+		for _, p := range operands {
+			if p.Intercept != nil {
+				p.Intercept(guard, invariant)
+			}
+		}
+	}
+	whole.Abandon = func() {
+		for _, p := range operands {
+			if p.Abandon != nil {
+				p.Abandon()
+			}
+		}
+	}
 	whole.Check, whole.AtEnd = firstError(checks), firstError(atEnds)
 	if checked != nil {
 		whole.Reads = func() (parts []int) {

@@ -75,8 +75,9 @@ func (r *replayer) option(labels []string) int {
 }
 
 // endless reports whether the violation lies in how the path goes on, and not in its last step.
+// A livelock without a loop lies within that step.
 func (r *replayer) endless() bool {
-	return r.Violation.Kind == vm.Livelock || r.Violation.Kind == vm.Starvation
+	return r.Violation.Kind == vm.Livelock && r.Violation.Loop > 0 || r.Violation.Kind == vm.Starvation
 }
 
 // compare notes how a step that has been taken differs from the saved one.
@@ -129,6 +130,20 @@ func (j *job) replay(ctx context.Context) error {
 	}
 	opts := j.options
 	opts.Deadlock = saved.Violation.Kind == vm.Deadlock
+	follow := func(model vm.Model, opts vm.Options) error {
+		j.model = model
+		return j.follow(ctx, saved, opts)
+	}
+	// The search may have found the trace by going round a guard or invariant that hangs.
+	err = follow(j.model, opts)
+	if u := (vm.Unfinished{}); errors.As(err, &u) && u.Sidestep(j.model, opts, follow) == nil && j.report.Verdict == report.Violated {
+		return nil
+	}
+	return err
+}
+
+// follow takes the steps of a saved trace, and reports how they end.
+func (j *job) follow(ctx context.Context, saved *trace.Trace, opts vm.Options) error {
 	r := &replayer{Trace: saved, choices: saved.Steps[0].Choices}
 	betweenSteps()
 	w, err := j.startWalk(ctx, opts, r.choose)

@@ -10,6 +10,9 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/report"
 )
 
+// A Baseline is what the job on the model before an upgrade has found.
+type Baseline = []compositional.Outline
+
 // outlineOld is the job on the model before an upgrade, which may be another program's.
 func (j *job) outlineOld(ctx context.Context) (err error) {
 	j.report.Verdict = report.Holds

@@ -1,0 +1,152 @@
+package vm_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	sc "github.com/proviso-go/proviso/statechart"
+	"github.com/proviso-go/proviso/vm"
+)
+
+// hangingTimeout is long enough that no call which does return is taken for a hung one.
+const hangingTimeout = 400 * time.Millisecond
+
+func hang() bool { select {} }
+
+// line returns a chart that counts n to 3 on tick, and then has an event that fails.
+func line(n *int, trap func(c *sc.Chart, s *sc.State)) *sc.Chart {
+	c := sc.New("c").Data(n)
+	s := c.State("s")
+	trap(c, s)
+	s.On("tick").If(func() bool { return *n < 3 }).Do(func(*sc.Step) { *n++ })
+	s.On("bad").If(func() bool { return *n == 3 }).Fail("bad")
+	return c
+}
+
+func wantFound(t *testing.T, r *vm.Result, incomplete string, want ...string) {
+	t.Helper()
+	var got []string
+	for _, v := range r.Violations {
+		got = append(got, fmt.Sprint(v.Kind, " ", v.Labels()))
+	}
+	if !slices.Equal(got, want) || !strings.Contains(r.Incomplete, incomplete) || (incomplete == "") != (r.Incomplete == "") {
+		t.Errorf("got %q, incomplete by %q; want %q, incomplete by %q", got, r.Incomplete, want, incomplete)
+	}
+}
+
+func TestUnfinishedCallsLoseNoFinding(t *testing.T) {
+	const bad = "assertion [tick tick tick bad]"
+	for name, test := range map[string]struct {
+		trap   func(c *sc.Chart, s *sc.State, n *int)
+		reason string
+		want   []string
+	}{
+		"an action": {func(_ *sc.Chart, s *sc.State, n *int) {
+			s.On("trap").Do(func(*sc.Step) { _ = *n == 1 && hang() })
+		}, "the action of s on trap", []string{bad}},
+		"an action in every state": {func(_ *sc.Chart, s *sc.State, _ *int) {
+			s.On("trap").Do(func(*sc.Step) { hang() })
+		}, "the action of s on trap", []string{bad}},
+		"one value of a choice": {func(_ *sc.Chart, s *sc.State, n *int) {
+			s.On("trap").If(func() bool { return *n == 0 }).Do(func(s *sc.Step) { _ = s.Choose(2) == 0 && hang(); *n = 3 })
+		}, "the action of s on trap", []string{"assertion [trap bad]"}},
+		"a guard": {func(_ *sc.Chart, s *sc.State, n *int) {
+			s.On("trap").If(func() bool { return *n == 1 && hang() })
+		}, "the guard of s on trap", []string{bad}},
+		"an invariant": {func(c *sc.Chart, _ *sc.State, n *int) {
+			c.Invariant("trap", func() bool { return *n != 1 || hang() })
+		}, `invariant "trap"`, []string{bad}},
+		"endless choices": {func(_ *sc.Chart, s *sc.State, _ *int) {
+			s.On("trap").Do(func(s *sc.Step) {
+				for s.Choose(1) == 0 {
+				}
+			})
+		}, "choices", []string{bad}},
+	} {
+		for _, opts := range []vm.Options{{Workers: 3}, {DepthFirst: true, AllErrors: true}} {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				opts.Deadlock, opts.StepTimeout = true, hangingTimeout
+				r := search(t, compiled(func() *sc.Chart {
+					n := new(int)
+					return line(n, func(c *sc.Chart, s *sc.State) { test.trap(c, s, n) })
+				}), opts)
+				if opts.AllErrors {
+					wantFound(t, r, test.reason, test.want...)
+				} else {
+					wantFound(t, r, "", test.want...)
+				}
+			})
+		}
+	}
+}
+
+func TestSystemInvariantThatHangs(t *testing.T) {
+	t.Parallel()
+	model := func() (*vm.Network, error) {
+		n := new(int)
+		other := sc.New("other")
+		other.State("s").On("idle")
+		system := sc.Compose(line(n, func(*sc.Chart, *sc.State) {}), other)
+		return sc.Compile(system.Invariant("trap", func() bool { return *n != 1 || hang() }).Invariant("low", func() bool { return *n < 2 }), sc.Options{})
+	}
+	wantFound(t, search(t, model, vm.Options{StepTimeout: hangingTimeout}), "", "invariant [tick tick]")
+}
+
+func TestHungStepIsNoDeadlock(t *testing.T) {
+	t.Parallel()
+	r := search(t, compiled(func() *sc.Chart {
+		c := sc.New("c")
+		c.State("s").On("trap").If(hang)
+		return c
+	}), vm.Options{Deadlock: true, StepTimeout: hangingTimeout})
+	wantFound(t, r, "has not returned")
+}
+
+func TestInterruptInAHungStepKeepsFindings(t *testing.T) {
+	t.Parallel()
+	ctx, interrupt := context.WithCancel(t.Context())
+	r, err := vm.Search(ctx, compiled(func() *sc.Chart {
+		c := sc.New("c")
+		a, b := c.State("a"), c.State("b")
+		a.On("bad").Fail("bad")
+		a.On("next").Goto(b)
+		b.On("trap").Do(func(*sc.Step) { interrupt(); hang() })
+		return c
+	}), vm.Options{AllErrors: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantFound(t, r, "had not returned", "assertion [bad]")
+}
+
+// An interrupter ends the search at its first violation.
+type interrupter func()
+
+func (stop interrupter) StateAdvanced(t vm.Transition) {
+	if t.Violation != nil {
+		stop()
+	}
+}
+
+func TestInterruptDoesNotStopTheConfirmation(t *testing.T) {
+	model := compiled(func() *sc.Chart {
+		var closed bool
+		c := sc.New("c").Data(&closed)
+		s := c.State("s")
+		s.On("close").Do(func(s *sc.Step) { s.Choose(2); closed = true })
+		s.On("read").Do(func(s *sc.Step) { s.Assert(!closed, "closed") })
+		return c
+	})
+	for range 20 {
+		ctx, stop := context.WithCancel(t.Context())
+		r, err := vm.Search(ctx, model, vm.Options{AllErrors: true, Listeners: []vm.Listener{interrupter(stop)}})
+		if err != nil || len(r.Violations) != 1 {
+			t.Fatalf("got %+v and error %v, want the violation", r, err)
+		}
+	}
+}

@@ -147,7 +147,7 @@ func (s *study) solve(ctx context.Context, graph *lts.LTS, alphabet []string, li
 	result.Queries = s.queries - before
 	if result.Automaton == nil {
 		result.Violation, err = s.confirm(ctx, silence(alphabet), like)
-	} else {
+	} else if result.Performable, err = performable(ctx, graph); err == nil {
 		err = s.addRules(ctx, result, graph, like)
 	}
 	if err != nil {

@@ -105,15 +105,14 @@ func (g *gauge) read() {
 // nextGrowth estimates the largest single allocation that may come. The visited set
 // and the queue grow in small pieces, but the interners and the stack do not.
 func (s *search) nextGrowth() int64 {
-	const bytesPerPart = 32
-	parts := 0
+	growth := s.published.stack * 5 / 4
 	for i := range s.space.locals {
-		parts = max(parts, s.space.locals[i].Len())
+		growth = max(growth, s.space.locals[i].NextGrowth())
 	}
 	if s.space.tree != nil {
-		parts = max(parts, s.space.tree.Len())
+		growth = max(growth, s.space.tree.NextGrowth())
 	}
-	return max(int64(parts)*bytesPerPart, s.published.stack*5/4)
+	return growth
 }
 
 func memoryInUse() int64 {

@@ -10,6 +10,18 @@ import (
 // slice's length. The rest is padding.
 type Block struct{ Memory, Mask, Shape []byte }
 
+// maxBlocks bounds the bytes of data that is given as blocks. Their masks, and what a search
+// keeps for each bit that might change, take forty times as much.
+const maxBlocks = 1 << 20
+
+func (d *Data) fitsBlocks() bool {
+	var size uintptr
+	for _, a := range d.built.sorted {
+		size += a.size
+	}
+	return size <= maxBlocks
+}
+
 // blockOf returns an area, of which that many elements are in use. It reports false if
 // the area holds a string, an interface or a map.
 func blockOf(a *area, used int) (b Block, ok bool) {
@@ -30,7 +42,7 @@ func blockOf(a *area, used int) (b Block, ok bool) {
 }
 
 // Plain returns the memory itself, if the state is nothing but these bytes: no
-// root holds a pointer or a string. A saved state is then the masked blocks in a row.
+// root holds a pointer or a string, and it is not large. A saved state is then the masked blocks in a row.
 func (d *Data) Plain() ([]Block, bool) { return d.blocks, d.plain }
 
 // Rigid is like Plain, but allows pointers and slices: the state is the values in the
@@ -38,6 +50,9 @@ func (d *Data) Plain() ([]Block, bool) { return d.blocks, d.plain }
 func (d *Data) Rigid() ([]Block, bool) {
 	if d.plain {
 		return d.blocks, true
+	}
+	if !d.fitsBlocks() {
+		return nil, false
 	}
 	var blocks []Block
 	var before [][]byte

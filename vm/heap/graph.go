@@ -78,8 +78,11 @@ func (g *graph) find(n *node) int {
 }
 
 func (g *graph) add(n *node) {
+	if len(g.nodes) == cap(g.nodes) { // append's smaller steps would leave four times as much garbage
+		g.nodes = slices.Grow(g.nodes, len(g.nodes)+1)
+	}
 	// Field by field, since a wide copy of what was just written stalls the processor.
-	g.nodes = slices.Grow(g.nodes, 1)[:len(g.nodes)+1]
+	g.nodes = g.nodes[:len(g.nodes)+1]
 	m := &g.nodes[len(g.nodes)-1]
 	m.ptr, m.plan, m.len, m.cap, m.visible = n.ptr, n.plan, n.len, n.cap, n.visible
 	m.offset, m.parent, m.source = n.offset, n.parent, n.source
@@ -178,7 +181,7 @@ func (d *Data) mayShare(nodes []node) bool {
 // regions groups the listed nodes by overlap, in the order of their addresses.
 // It reuses the two slices.
 func (g *graph) regions(regions []region, extents []extent) ([]region, []extent) {
-	regions, extents = regions[:0], extents[:0]
+	regions, extents = slices.Grow(regions[:0], len(g.nodes)), slices.Grow(extents[:0], len(g.nodes))
 	for i := range g.nodes {
 		if n := &g.nodes[i]; n.listed && n.kind <= elements {
 			// A pointer to nothing still has to keep its place in a larger object.

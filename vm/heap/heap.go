@@ -52,7 +52,8 @@ func New(roots []Root, constants *Constants) (*Data, error) {
 
 	d.saver = walker{constants: constants, fixed: &b.atlas}
 	d.loader = loader{constants: constants, fixed: &b.atlas}
-	d.plain = true
+	d.fixed, d.saver.nodes, d.loader.targets = make([]*area, 0, len(b.byID)), make([]node, 0, len(b.byID)), make([]target, 0, len(b.byID))
+	d.plain = d.fitsBlocks()
 	for _, a := range b.byID {
 		n := node{ptr: a.ptr, plan: a.elem, len: a.count, parent: -1}
 		switch {

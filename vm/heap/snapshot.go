@@ -1,6 +1,9 @@
 package heap
 
-import "unsafe"
+import (
+	"slices"
+	"unsafe"
+)
 
 // A snapshot is the memory as the last Load left it. A search loads one state again
 // for each of its steps, and a step changes little, so Load then only undoes that.
@@ -31,7 +34,7 @@ func (s *snapshot) isOf(state []byte) bool { return s.valid && string(s.state) =
 // take copies the targets' memory. The maps have been listed as they were filled.
 func (s *snapshot) take(state []byte, targets []target) {
 	s.valid, s.state = true, append(s.state[:0], state...)
-	s.pieces, s.bytes, s.pointers = s.pieces[:0], s.bytes[:0], s.pointers[:0]
+	s.pieces, s.bytes, s.pointers = slices.Grow(s.pieces[:0], len(targets)), s.bytes[:0], s.pointers[:0]
 	for i := range targets {
 		t := &targets[i]
 		if t.plan == nil || t.isMap || t.cap == 0 || t.plan.size == 0 {

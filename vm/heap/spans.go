@@ -11,7 +11,7 @@ type Span struct{ Start, Size uintptr }
 // Spans lists the memory that the roots reached when the data was built, in
 // rising order and without overlap. What is only kept by identity is left out.
 func (d *Data) Spans() []Span {
-	var spans []Span
+	spans := make([]Span, 0, len(d.built.sorted))
 	for _, a := range d.built.sorted {
 		if a.kind != anchorArea {
 			spans = append(spans, Span{uintptr(a.ptr), a.size})

@@ -82,31 +82,42 @@ func (s *survey) run(purpose purpose, roots []Root, constants *Constants) {
 		}
 	}
 	s.walk()
-	s.buf, s.scratch = nil, [maxDepth + 1]mapScratch{}
+	s.buf, s.heads, s.scratch = nil, nil, [maxDepth + 1]mapScratch{}
+	s.nodes = slices.Clone(s.nodes) // without the room to grow
+	s.findAreas()
+}
 
-	var areas []*area
+// findAreas fills the atlas. An area's id follows the order of the nodes.
+func (s *survey) findAreas() {
 	regions, _ := s.regions(nil, nil)
-	for _, r := range regions {
-		s.layOut(&r)
-		areas = append(areas, &area{region: r, node: r.first()})
+	areas := make([]area, 0, len(regions))
+	for i := range regions {
+		r := &regions[i]
+		s.layOut(r)
+		areas = append(areas, area{region: *r, node: r.first()})
 	}
-	for i, n := range s.nodes {
+	for i := range s.nodes {
+		n := &s.nodes[i]
 		point := region{ptr: n.ptr, size: 1}
 		if n.kind == mapEntries {
-			areas = append(areas, &area{region: point, kind: mapArea, node: i})
+			areas = append(areas, area{region: point, kind: mapArea, node: i})
 		} else if n.kind == anchor && regionAt(regions, n.ptr) == nil {
-			areas = append(areas, &area{region: point, kind: anchorArea, node: i})
+			areas = append(areas, area{region: point, kind: anchorArea, node: i})
 		}
 	}
-	s.byID = slices.Clone(areas)
-	slices.SortFunc(s.byID, func(a, b *area) int { return cmp.Compare(a.node, b.node) })
+	s.sorted, s.ends = make([]*area, len(areas)), make([]uintptr, len(areas))
+	byNode := make([]*area, len(s.nodes))
+	for i := range areas {
+		a := &areas[i]
+		s.sorted[i], byNode[a.node] = a, a
+	}
+	s.byID = slices.DeleteFunc(byNode, func(a *area) bool { return a == nil })
 	for id, a := range s.byID {
 		a.id = id
 	}
-	slices.SortFunc(areas, func(a, b *area) int { return cmp.Compare(uintptr(a.ptr), uintptr(b.ptr)) })
-	s.sorted = areas
-	for _, a := range areas {
-		s.ends = append(s.ends, uintptr(a.ptr)+a.size)
+	slices.SortFunc(s.sorted, func(a, b *area) int { return cmp.Compare(uintptr(a.ptr), uintptr(b.ptr)) })
+	for i, a := range s.sorted {
+		s.ends[i] = uintptr(a.ptr) + a.size
 	}
 }
 

@@ -150,11 +150,11 @@ func wordAt(key []uint64, i int) uint64 {
 	return 0
 }
 
-// Len returns the number of parts that the tree holds.
-func (t *Tree) Len() int {
-	n := t.halves[0].Len() + t.halves[1].Len()
+// NextGrowth is the sum of [Interner.NextGrowth] for the tree's parts.
+func (t *Tree) NextGrowth() int64 {
+	n := t.halves[0].NextGrowth() + t.halves[1].NextGrowth()
 	for i := range t.leaves {
-		n += t.leaves[i].Len()
+		n += t.leaves[i].NextGrowth()
 	}
 	return n
 }

@@ -24,6 +24,8 @@ type Interner struct {
 	mu    sync.Mutex
 	count atomic.Uint32
 	used  int // of the last page
+
+	longest atomic.Int64 // of the long strings, or nearly so
 }
 
 // A view is replaced whenever one of its slices must grow.
@@ -53,6 +55,9 @@ func (in *Interner) ID(text []byte) uint32 {
 	}
 	if in.pieces.Load() == nil {
 		in.pieces.CompareAndSwap(nil, &Interner{})
+	}
+	if size := int64(len(text)); size > in.longest.Load() {
+		in.longest.Store(size)
 	}
 	var room [256]byte
 	list := room[:0]
@@ -127,6 +132,17 @@ func (in *Interner) Text(id uint32) []byte {
 
 // Len returns the number of strings.
 func (in *Interner) Len() int { return int(in.count.Load()) }
+
+// NextGrowth estimates the most memory that one more string may take at once. A table may
+// double, and so may a state that grows, which is then in the data and in several copies.
+func (in *Interner) NextGrowth() int64 {
+	const bytesPerEntry, copies = 32, 4
+	growth := int64(in.Len())*bytesPerEntry + 2*copies*in.longest.Load()
+	if pieces := in.pieces.Load(); pieces != nil {
+		growth += pieces.NextGrowth()
+	}
+	return growth
+}
 
 // entry takes the newest view, since the page may be younger than the one in which the number was found.
 func (in *Interner) entry(id uint32) ([]byte, header) {

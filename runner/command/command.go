@@ -39,15 +39,30 @@ func Main(args []string, source fs.FS) int {
 	}
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
+	interrupt := func() { cancel(job.ErrInterrupted) }
+	isChild := len(args) > 0 && heedSupervisor(args[0], interrupt)
+	isParent := !isChild && isCapped()
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	go func() {
 		<-signals
-		signal.Stop(signals) // a second one ends the process at once
-		cancel(job.ErrInterrupted)
+		if !isParent {
+			signal.Stop(signals) // a second one ends the process at once
+		}
+		interrupt()
 	}()
 
 	c := &invocation{}
+	if isChild {
+		args = args[1:]
+	} else if isParent {
+		// If there can be no child, the job is done here.
+		status, starved, err := supervise(ctx, args)
+		if err == nil && !starved {
+			return status
+		}
+		c.starved = starved
+	}
 	root := c.commands()
 	root.SetArgs(args)
 	if err := root.ExecuteContext(ctx); err != nil {
@@ -73,6 +88,7 @@ func Main(args []string, source fs.FS) int {
 // An invocation is one run of the command.
 type invocation struct {
 	json     bool
+	starved  bool     // the job has run out of memory in a child, and is only to be reported
 	program  []string // what follows --
 	cfg      *config.Config
 	report   *report.Report // nil if there was no job, as with --help
@@ -101,6 +117,10 @@ func (c *invocation) run(cmd *cobra.Command, args []string, shell ...string) err
 	c.cfg = cfg // from now on, even an error may be written to the page
 	if unreadable != nil {
 		return unreadable
+	}
+	if c.starved {
+		c.report = &report.Report{Verdict: report.Incomplete, Reason: outOfMemory}
+		return nil
 	}
 	if len(c.program) > 0 && c.cfg.Get("shell") != "monitor" {
 		return errors.New("only monitor takes a program after --")

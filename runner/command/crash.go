@@ -3,33 +3,56 @@ package command
 import (
 	"bytes"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/proviso-go/proviso/runner/internal/journal"
 	"github.com/proviso-go/proviso/vm/object"
 )
 
-// This file tells why a real object has ended its driver.
+// This file tells why the runtime has ended a process.
 
-// lastWords passes a driver's standard error on, and keeps the line with which the runtime ends it.
+// outOfMemory is the reason of a job whose process the runtime has ended for that.
+const outOfMemory = "the system had no more memory to give"
+
+// starvation matches the lines with which Go's runtime begins to say so.
+var starvation = regexp.MustCompile(`^(fatal error|runtime|runtime/cgo): .*(out of memory|cannot allocate memory|errno=1455|failed to reserve|failed to create new OS thread|pthread_create failed)`)
+
+// lastWords passes the standard error of a process on, and keeps the line with which the runtime
+// ends it. If that is for lack of memory, the rest is dropped: no stack is to blame.
 type lastWords struct {
-	io.Writer
-	line  []byte
-	cause string
+	to      io.Writer
+	line    []byte // the start of the current line
+	held    []byte // all of it, if it may be the runtime's, which writes a line in pieces
+	cause   string
+	starved bool
 }
 
 func (w *lastWords) Write(text []byte) (int, error) {
 	const longest = 300
 	for part := range bytes.Lines(text) {
-		if w.line = append(w.line, part[:min(len(part), longest-len(w.line))]...); part[len(part)-1] != '\n' {
+		w.line = append(w.line, part[:min(len(part), longest-len(w.line))]...)
+		w.held = append(w.held, part...)
+		line := string(w.line)
+		w.starved = w.starved || starvation.MatchString(line)
+		if part[len(part)-1] == '\n' {
+			if strings.HasPrefix(line, "fatal error: ") || strings.HasPrefix(line, "panic: ") {
+				w.cause = strings.TrimSpace(line)
+			}
+			w.line = w.line[:0]
+		} else if len(line) < longest && (strings.HasPrefix(line, "fatal error: ") || strings.HasPrefix(line, "runtime")) {
 			continue
 		}
-		if line := strings.TrimSpace(string(w.line)); strings.HasPrefix(line, "fatal error: ") || strings.HasPrefix(line, "panic: ") {
-			w.cause = line
-		}
-		w.line = w.line[:0]
+		w.flush()
 	}
-	return w.Writer.Write(text)
+	return len(text), nil
+}
+
+func (w *lastWords) flush() {
+	if !w.starved {
+		_, _ = w.to.Write(w.held) // as the process's own printing would fail: in silence
+	}
+	w.held = w.held[:0]
 }
 
 // latestCall names the last call in a journal, if there is one.

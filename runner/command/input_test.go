@@ -97,3 +97,34 @@ func TestCappedMemory(t *testing.T) {
 		}
 	}
 }
+
+// A job that needs more than the cap allows is incomplete, in the command and in a driver.
+func TestStarvation(t *testing.T) {
+	if runtime.GOOS != "linux" || !*all {
+		t.Skip("needs Linux's ulimit -v, and -all")
+	}
+	dir := t.TempDir()
+	for name, content := range map[string]string{
+		"m.lts": "P = (a -> P).",
+		"long.trace": `{"format":"proviso trace","version":1,"settings":{"target":"m.lts"},"violation":{"kind":"property"},"steps":[{}` +
+			strings.Repeat(",{}", 20_000_000) + "]}",
+		"m.go": `package m
+import sc "github.com/proviso-go/proviso/statechart"
+func M() *sc.Chart {
+	var b []byte
+	c := sc.New("c").Data(&b)
+	c.State("s").On("e").Do(func(*sc.Step) { b = make([]byte, 1<<32) })
+	return c
+}`,
+	} {
+		must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o666))
+	}
+	for _, args := range []string{"replay long.trace", "check .:M --backend yaegi"} {
+		cmd := exec.Command("/bin/sh", "-c", "ulimit -v 3000000 && exec proviso "+args+" --json")
+		cmd.Dir = dir
+		out, _ := cmd.CombinedOutput()
+		if want := `{"verdict":"incomplete","reason":"the system had no more memory to give"}` + "\n"; string(out) != want || cmd.ProcessState.ExitCode() != 3 {
+			t.Errorf("%s: %v\n%.500s", args, cmd.ProcessState, out)
+		}
+	}
+}

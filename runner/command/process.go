@@ -35,7 +35,7 @@ func runDriver(ctx context.Context, program []string, req job.Request, console *
 
 	cmd := exec.CommandContext(ctx, program[0], program[1:]...)
 	cmd.Env = append(os.Environ(), wire.RequestVariable+"="+file)
-	stderr := &lastWords{Writer: console}
+	stderr := &lastWords{to: console}
 	cmd.Stdin, cmd.Stderr = os.Stdin, stderr
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, windDown
 	output, err := cmd.StdoutPipe()
@@ -50,13 +50,17 @@ func runDriver(ctx context.Context, program []string, req job.Request, console *
 		_ = cmd.Process.Kill() // it has most likely ended
 	}
 	ended := cmd.Wait()
+	stderr.flush()
 	if !errors.Is(err, io.EOF) {
 		return response, err
 	}
 	call, isObject := latestCall(journal.Beside(file))
 	switch {
-	case cmd.ProcessState.ExitCode() < 0:
-		reason := fmt.Sprintf("the search was ended from outside (%v), perhaps for lack of memory", ended)
+	case stderr.starved || cmd.ProcessState.ExitCode() < 0:
+		reason := outOfMemory
+		if !stderr.starved {
+			reason = fmt.Sprintf("the search was ended from outside (%v), perhaps for lack of memory", ended)
+		}
 		if ctx.Err() != nil {
 			reason = context.Cause(ctx).Error()
 		} else if isObject {

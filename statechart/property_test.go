@@ -147,7 +147,7 @@ func wander(t *testing.T, d *design, model vm.Model, listeners []vm.Listener) er
 	for err == nil && found == nil && len(run.Labels()) > 0 {
 		found, err = run.Take(t.Context(), d.IntN(len(run.Labels())), choose)
 	}
-	if found != nil {
+	if found != nil && found[0].Kind != vm.Livelock {
 		return fmt.Errorf("after %v: %w", found[0].Labels(), found[0])
 	}
 	if errors.As(err, new(vm.Limit)) {

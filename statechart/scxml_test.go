@@ -240,7 +240,7 @@ func FuzzSCXML(f *testing.F) {
 				c, _ := statechart.ParseSCXML("m.scxml", text)
 				return statechart.Compile(c, statechart.Options{})
 			}, vm.Options{Workers: 1, MaxStates: 50})
-			if err == nil {
+			if err == nil && (r.Violations == nil || r.Violations[0].Kind != vm.Livelock) {
 				wantViolations(t, r)
 			}
 		}

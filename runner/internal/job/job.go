@@ -15,6 +15,7 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/config"
 	"github.com/proviso-go/proviso/runner/internal/folder"
 	"github.com/proviso-go/proviso/runner/internal/report"
+	"github.com/proviso-go/proviso/runner/internal/trace"
 	"github.com/proviso-go/proviso/statechart"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
@@ -131,6 +132,7 @@ type job struct {
 	outputs  map[string]string
 	graphs   map[string]*lts.LTS
 	proof    folder.Files
+	saved    *trace.Trace // see savedTrace
 	outlines []compositional.Outline
 	picture  report.Picture
 	rounds   struct {

@@ -66,6 +66,10 @@ type property struct {
 }
 
 func (j *job) prepare(ctx context.Context) error {
+	// A large trace is parsed now, while the command can still give up for lack of memory.
+	if _, err := j.savedTrace(); err != nil {
+		return err
+	}
 	j.options = vm.Options{
 		DepthFirst:  j.cfg.Get("search.class") == "dfs",
 		Workers:     j.cfg.Int("search.workers"),

@@ -18,7 +18,8 @@ func (p *printer) assumption(a *Assumption) {
 	}
 	p.line("%s of %s over %s:", title, Count(a.States, "state"), Abridge(a.Alphabet, 12))
 	if a.States <= mostStatesShown && len(a.Alphabet) <= mostStatesShown {
-		p.line("  %s", Paragraph(strings.TrimSpace(a.FSP), "  "))
+		automaton, _, _ := strings.Cut(a.FSP, "\n//") // the comment is for monitors
+		p.line("  %s", Paragraph(strings.TrimSpace(automaton), "  "))
 	} else {
 		p.line("  (assumption.outputFile or --json gives the automaton)")
 	}

@@ -119,7 +119,7 @@ func (p *printer) result(r *Report) {
 	}
 	var parts []string
 	if p.shows("result") {
-		outcome := p.paint(r.Outcome(), r.Outcome())
+		outcome := p.paint(r.Verdict, r.Verdict)
 		if r.Written != "" {
 			outcome = strings.TrimSuffix(string(Sprintf("wrote %s\n", r.Written))+outcome, "\n")
 		}

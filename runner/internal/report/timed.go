@@ -9,15 +9,6 @@ type Merged struct {
 	ForwardStates   int    `json:"forward_states"` // after forward equivalence alone
 }
 
-// Outcome is the verdict that people are shown. That of a job which has made a timed assumption
-// says only that it was made.
-func (r *Report) Outcome() string {
-	if r.Verdict == Holds && r.Property == Violated {
-		return Violated
-	}
-	return r.Verdict
-}
-
 // exact words a length of time, as in 3/2.
 func exact(t *big.Rat) string {
 	if t == nil {

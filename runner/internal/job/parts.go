@@ -112,6 +112,24 @@ func (j *job) checksProgress() bool {
 	return j.asksProgress() || j.goals != nil && !j.cfg.IsSet("search.progress")
 }
 
+// checkAskedDeadlock looks for deadlock after a proof of safety, if the key is set.
+func (j *job) checkAskedDeadlock(ctx context.Context) error {
+	if !j.is("verify", "recheck") || !j.cfg.IsSet("search.deadlock") || !j.cfg.Bool("search.deadlock") {
+		return nil
+	}
+	if len(j.abstractions) > 0 {
+		return vm.Limit("no violation was found, but deadlock cannot be checked with a function as a component; to do without, unset search.deadlock")
+	}
+	j.progress("looking for deadlock")
+	p := j.problemBy(compositional.Smart)
+	p.Search.Deadlock = true
+	f, err := compositional.Safety(ctx, p)
+	if err != nil {
+		return err
+	}
+	return j.found(p, f)
+}
+
 // checkDeclaredProgress checks the progress properties of a model that has passed all else.
 // Where that cannot be done it returns a [vm.Limit], and no error, since no key has asked for it.
 func (j *job) checkDeclaredProgress(ctx context.Context) error {

@@ -32,7 +32,7 @@ func (j *job) review(ctx context.Context) error {
 		j.report.Assumption, j.report.Assertions, j.report.Property = nil, nil, ""
 		j.outputs, j.graphs, j.proof = nil, nil, nil
 	} else if j.judges() {
-		err = j.checkDeclarations(ctx)
+		err = j.checkRest(ctx)
 	}
 	switch {
 	case j.report.Compatibility == "":
@@ -44,15 +44,17 @@ func (j *job) review(ctx context.Context) error {
 	return err
 }
 
-// checkDeclarations checks the declared progress properties, if the verb has not, and then
-// returns a [vm.Limit] for the declared formulas.
-func (j *job) checkDeclarations(ctx context.Context) error {
-	if err := j.checkDeclaredProgress(ctx); err != nil {
-		return err
-	}
-	if j.report.Verdict != report.Holds {
-		j.report.Reason, j.proof = "", nil
-		return nil
+// checkRest makes the checks that are due and that the verb has not made. For the declared
+// formulas it can only return a [vm.Limit].
+func (j *job) checkRest(ctx context.Context) error {
+	for _, check := range []func(context.Context) error{j.checkAskedDeadlock, j.checkDeclaredProgress} {
+		if err := check(ctx); err != nil {
+			return err
+		}
+		if j.report.Verdict != report.Holds {
+			j.report.Reason, j.proof = "", nil
+			return nil
+		}
 	}
 	if j.formulas == nil || !j.cfg.Bool("search.formulas") {
 		return nil

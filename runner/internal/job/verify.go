@@ -22,9 +22,6 @@ func (j *job) verification() (compositional.Verification, error) {
 		Model: j.model, Strategy: j.cfg.Get("verify.strategy"), Search: j.options, Prove: j.cfg.IsSet("verify.proof"),
 	}
 	j.warnOfObservers()
-	if j.cfg.IsSet("search.deadlock") && j.cfg.Bool("search.deadlock") {
-		j.warn("search.deadlock has no effect: only check looks for deadlock")
-	}
 	v.Round = func(r compositional.Round) {
 		j.rounds.Lock()
 		defer j.rounds.Unlock()

@@ -163,7 +163,11 @@ func (r *relabelling) evaluate(e evaluation) (*value, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.warnOfUnused(r.rules, v.labels)
+	if slip := e.warnOfUnused(r.rules, v.labels); r.hides && !r.allBut {
+		e.unhidden = cmp.Or(e.unhidden, slip)
+	} else {
+		e.unmatched = cmp.Or(e.unmatched, slip)
+	}
 	for _, label := range v.labels {
 		if rule, to := first(r.rules, label); !r.hides && to == vm.Tau {
 			return nil, errorAt(rule.place, "this rule leaves nothing of the label %s; use hide", label)
@@ -174,14 +178,17 @@ func (r *relabelling) evaluate(e evaluation) (*value, error) {
 	return v.relabelled(r.apply), nil
 }
 
-func (r *run) warnOfUnused(rules []*rule, labels []string) {
+// warnOfUnused names the first of the rules that match no label, if any.
+func (r *run) warnOfUnused(rules []*rule, labels []string) (slip string) {
 	for _, rule := range rules {
 		if !slices.ContainsFunc(labels, func(label string) bool { _, ok := rule.apply(label); return ok }) {
-			r.warnOfUnmatched(rule.word, labels)
+			slip = cmp.Or(slip, r.warnOfUnmatched(rule.word, labels))
 		}
 	}
+	return slip
 }
 
-func (r *run) warnOfUnmatched(w word, labels []string) {
+func (r *run) warnOfUnmatched(w word, labels []string) (slip string) {
 	r.warn(w.place, "%s matches nothing among %s", w.text, report.Abridge(labels, 8))
+	return w.place + ": " + w.text + " matches nothing"
 }

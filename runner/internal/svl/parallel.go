@@ -1,6 +1,9 @@
 package svl
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 func (c *composition) evaluate(e evaluation) (*value, error) {
 	values := make([]*value, len(c.branches))
@@ -64,7 +67,10 @@ func (c *composition) review(r *run, values []*value, labels []string, meets []m
 		for _, gate := range gates {
 			switch on := slices.DeleteFunc(slices.Clone(among), func(label string) bool { return !gate.isGateOf(label) }); {
 			case len(on) == 0:
-				r.warnOfUnmatched(gate, among)
+				// An operand may list a gate of the others, so as to block it.
+				if slip := r.warnOfUnmatched(gate, among); !slices.ContainsFunc(labels, gate.isGateOf) {
+					r.unmatched = cmp.Or(r.unmatched, slip)
+				}
 			case !slices.ContainsFunc(on, func(label string) bool { return needed[label] > 1 }):
 				r.warn(gate.place, "no other operand lists %s, so it happens alone", gate.text)
 			case !slices.ContainsFunc(on, func(label string) bool { return able[label] == needed[label] }):

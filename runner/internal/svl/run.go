@@ -1,6 +1,7 @@
 package svl
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +37,9 @@ type run struct {
 	operands map[*operand]*value
 	files    map[*statement]*file
 	warned   map[string]bool
+	// The first names that have matched nothing: in a plain hide, which can mask only a
+	// livelock, and anywhere else.
+	unhidden, unmatched string
 }
 
 // A file is what a statement has assigned.
@@ -60,6 +64,9 @@ func (s *Script) Run(ctx context.Context, host Host, to *report.Report) error {
 			return err
 		}
 	}
+	if s.statements == nil {
+		return vm.Limit("the script has no statement, so nothing was checked")
+	}
 	to.Verdict = report.Holds
 	for _, statement := range s.statements {
 		line := r.execute(ctx, statement)
@@ -69,11 +76,25 @@ func (s *Script) Run(ctx context.Context, host Host, to *report.Report) error {
 		} else if line.Verdict == report.Incomplete && to.Verdict == report.Holds {
 			to.Verdict, to.Reason = report.Incomplete, line.Place+": "+line.Reason
 		}
+		if slip := r.slipUnder(statement); slip != "" && to.Verdict == report.Holds {
+			to.Verdict, to.Reason = report.Incomplete, slip+", so the check at "+statement.place+" may not be the one that was meant"
+		}
 		if to.Error != "" {
 			break
 		}
 	}
 	return nil
+}
+
+// slipUnder returns a name, met so far, whose misspelling could have let a statement pass.
+func (r *run) slipUnder(s *statement) string {
+	switch s.task {
+	case assign:
+		return ""
+	case findLivelock:
+		return cmp.Or(r.unmatched, r.unhidden)
+	}
+	return r.unmatched
 }
 
 // load builds a model once, under the VM's guard, to see its labels.

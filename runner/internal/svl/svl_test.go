@@ -164,7 +164,11 @@ var runCases = []struct{ script, verdicts, files, report string }{
 	},
 	{`deadlock of BAD || refined abstraction BAD of A`, "v", "", `BAD in BAD reaches ERROR`},
 
-	{`deadlock of hide x, "y.*" in A`, "h", "", `(?s)2:18: x matches nothing among a.*2:21: y\.\* matches nothing`},
+	{`deadlock of hide x, "y.*" in A`, "h", "", `(?s)2:18: x matches nothing among a.*2:21: y\.\* matches nothing.*\nholds`},
+	{`livelock of hide x in A`, "h", "", `(?m)^incomplete: s.svl:2:18: x matches nothing, so the check at s.svl:2:1`},
+	{`"x.aut" = AB |[x]| BA; deadlock of "x.aut"`, "hh", "x.aut", `(?m)^incomplete: .* x matches nothing`},
+	{`weak comparison hide all but x in A end hide == hide b in hide a in AB`, "h", "", `(?m)^incomplete: .* x matches nothing`},
+	{`"x.aut" = rename x -> y in A`, "h", "x.aut", `(?m)^holds`},
 	{`deadlock of par a -> A || A end par`, "h", "", `2:17: no other operand lists a`},
 	{`deadlock of par a, b -> A || a, b -> AB end par`, "v", "", `(?s)2:20: b matches nothing.*2:33: b never happens`},
 	{`deadlock of N(1) |[n]| N(2)`, "v", "", `n never happens`},

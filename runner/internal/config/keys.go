@@ -35,7 +35,7 @@ var sections = []struct {
 		{"search.class", strategy, "bfs", "The order of the search: bfs, which finds shortest traces, or dfs."},
 		{"search.workers", count(4096), "0", "How many workers search at once. 0 uses all cores."},
 		{"search.multiple_errors", boolean, "false", "Go on after the first violation."},
-		{"search.deadlock", demanding(boolean), "true", "Report deadlocks, and with clocks also states from which time cannot pass without bound. A .tck file is checked for them only if this is set."},
+		{"search.deadlock", demanding(boolean), "true", "Report deadlocks, and with clocks also states from which time cannot pass without bound. A .tck file is checked for them only if this is set. For upgrade it is one that only the new system has, and verify looks only if this is set."},
 		{"search.livelock", demanding(boolean), "false", "Report a cycle of hidden steps."},
 		{"search.progress", demanding(boolean), "", "Report states that cannot be left, and in which events cease: FSP's progress properties, or else any event. Empty means true if the model declares such properties."},
 		{"search.formulas", demanding(boolean), "true", "Count the temporal formulas that an FSP model declares. They cannot be checked, and so make the verdict incomplete."},
@@ -43,7 +43,7 @@ var sections = []struct {
 		{"search.reduction", boolean, "false", "Leave out orders of independent steps. A trace may then be longer than the shortest."},
 		{"search.max_states", limit, "0", "Stop, as incomplete, after this many states. 0 is no limit."},
 		{"search.depth_limit", limit, "0", "Follow no path for more than this many steps. 0 is no limit."},
-		{"search.max_time", duration, "0s", "Stop, as incomplete, after this long: 90, 90s or 1m30s. 0 is no limit."},
+		{"search.max_time", duration, "0s", "Stop, as incomplete, after this long: 90, 90s or 1m30s. 0 is no limit. If it is not set, a job on plain Go functions (prove) stops after a minute."},
 		{"search.max_memory", size, "0", "Stop, as incomplete, before using this much: 512M or 2GiB. 0 is what the machine or its cgroup has free."},
 	}},
 	{"Reducing and comparing", []key{

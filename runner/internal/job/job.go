@@ -11,7 +11,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/proviso-go/proviso/assumptions/compositional"
 	"github.com/proviso-go/proviso/runner/internal/config"
 	"github.com/proviso-go/proviso/runner/internal/folder"
 	"github.com/proviso-go/proviso/runner/internal/report"
@@ -30,7 +29,7 @@ type Request struct {
 	// Proof is what the folder of verify.proof holds, for a job that reads it.
 	Proof Stored
 	// Old is what the job on the model before an upgrade has found.
-	Old []compositional.Outline
+	Old Baseline
 	// Abstractions stand for the Go functions that keys name.
 	Abstractions map[string]Abstraction
 	// Terminal says that a person can be asked.
@@ -78,7 +77,7 @@ type Response struct {
 	// Proof is to replace that in the folder of verify.proof.
 	Proof folder.Files
 	// Outlines are those of the model before an upgrade.
-	Outlines []compositional.Outline
+	Outlines Baseline
 	// Picture has the parts that draw has found, or the proof for a page.
 	Picture *report.Picture
 }
@@ -119,7 +118,7 @@ type job struct {
 	cfg      *config.Config
 	files    map[string]string
 	stored   Stored
-	old      []compositional.Outline
+	old      Baseline
 	terminal bool
 	source   Source
 	host     Host
@@ -133,7 +132,7 @@ type job struct {
 	graphs   map[string]*lts.LTS
 	proof    folder.Files
 	saved    *trace.Trace // see savedTrace
-	outlines []compositional.Outline
+	outlines Baseline
 	picture  report.Picture
 	rounds   struct {
 		sync.Mutex // a search that has hung leaves its goroutines behind

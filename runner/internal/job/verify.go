@@ -76,7 +76,7 @@ func (j *job) verified(v *compositional.Verdict) (err error) {
 	case v.Violation != nil:
 		return j.violated(v.Violation)
 	case v.Vacuous:
-		j.warn("no component can fail whatever the others do, so nothing had to be assumed; deadlock is for check to find")
+		j.warn("no component can fail whatever the others do, so nothing had to be assumed")
 	}
 	if v.Proof == nil {
 		return nil

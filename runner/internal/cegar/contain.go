@@ -119,6 +119,9 @@ func (c *comparison) anticipate(ctx context.Context, word []string, limit time.D
 }
 
 func (c *comparison) lose(ctx context.Context, run *flow.Witness) (*flow.Witness, error) {
+	if err := c.replacement.checkFinished(ctx); err != nil {
+		return nil, err
+	}
 	what := fmt.Sprintf("%s can do %s, and %s cannot", c.old.Program.Name, report.Abridge(run.Events(), 12), c.replacement.Program.Name)
 	c.report(what, &c.kept.predicates, c.kept.size)
 	if _, err := c.old.Confirm(ctx, run); err != nil {
@@ -134,12 +137,26 @@ const patience = 6
 func (c *comparison) checkExact(ctx context.Context) error {
 	if p := c.replacement.Program; p.Loose {
 		return vm.Limit(p.Name + " has values that are not followed, so it is not certain what it can do")
-	} else if !c.old.Program.Unwinds {
+	}
+	return c.old.checkFinished(ctx)
+}
+
+// checkFinished returns a [vm.Limit] if the function may have traces that its program lacks,
+// because that ends too early at a panic.
+func (a *Abstraction) checkFinished(ctx context.Context) error {
+	p, found := a.prover(nil), false
+	for _, l := range a.Program.Locations {
+		for _, e := range l.Edges {
+			p.doubted[e] = e.To == nil && !e.Unfinished
+			found = found || e.Unfinished
+		}
+	}
+	if !found {
 		return nil
 	}
-	steps, err := c.old.prover(nil).reach(ctx)
+	steps, err := p.reach(ctx)
 	if steps != nil {
-		return vm.Limit(fmt.Sprintf("%s: %s may panic, and the events of its deferred calls are then not followed", steps[len(steps)-1].Edge.Place, c.old.Program.Name))
+		return vm.Limit(fmt.Sprintf("%s: %s may panic, and the events of its deferred calls, or of other calls in that statement, are then not followed", steps[len(steps)-1].Edge.Place, a.Program.Name))
 	}
 	return err
 }

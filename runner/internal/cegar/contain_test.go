@@ -36,6 +36,10 @@ func TestContainment(t *testing.T) {
 		{"Ticker", "Floating", open},
 		{"Dying", "Once", open},
 		{"Tidy", "Tidy", kept},
+		{"Careless", "Tidy", kept},
+		{"Both", "Dying", open},
+		{"Hasty", "Once", open},
+		{"Both", "Hasty", open},
 	} {
 		if c.new == "Capped" && !*all { // it takes a second
 			continue

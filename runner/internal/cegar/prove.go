@@ -61,7 +61,7 @@ type prover struct {
 	tell   func(what string, p *predicates, size Size)
 
 	regions []region            // of the latest search
-	doubted map[*flow.Edge]bool // goals that the program reaches, but the function has not
+	doubted map[*flow.Edge]bool // goals that are passed over, as when the program reaches one but the function has not
 	doubt   error
 	// setbacks counts the refinements that did no more than rule out one path.
 	setbacks int
@@ -74,6 +74,7 @@ type prover struct {
 // prover returns one that is silent and accepts any run. The product may be nil.
 func (a *Abstraction) prover(x *product) *prover {
 	p := &prover{Abstraction: a, guesser: a.guesser, product: x, accept: func([]flow.Step) (bool, error) { return true, nil }, tell: func(string, *predicates, Size) {}}
+	p.doubted, p.tried = map[*flow.Edge]bool{}, map[*flow.Edge]int{}
 	if x != nil {
 		p.guesser = newGuesser(x.Program, a.Solver)
 	}
@@ -82,7 +83,6 @@ func (a *Abstraction) prover(x *product) *prover {
 
 // reach returns a run to a goal, or nil if there is none.
 func (p *prover) reach(ctx context.Context) ([]flow.Step, error) {
-	p.doubted, p.tried = map[*flow.Edge]bool{}, map[*flow.Edge]int{}
 	for round := 1; ; round++ {
 		if err := p.CheckRound(round); err != nil {
 			return nil, err

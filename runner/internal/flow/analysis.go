@@ -24,6 +24,10 @@ type analysis struct {
 	names  map[ssa.Value]string
 	// unordered has, for a call, the addresses that its statement reads in an order that Go leaves open.
 	unordered map[ssa.Instruction][]ssa.Value
+	// calls has those that are not of built-in functions, and statements the syntax around each.
+	// Both go by the position of the call's parenthesis.
+	calls      map[token.Pos]*ssa.Call
+	statements map[token.Pos]ast.Node
 }
 
 type loop struct {
@@ -189,7 +193,7 @@ func (a *analysis) findUnordered(f *ssa.Function) {
 	if f.Syntax() == nil {
 		return
 	}
-	statements := map[token.Pos]ast.Node{} // by the parenthesis of a call
+	a.calls, a.statements = map[token.Pos]*ssa.Call{}, map[token.Pos]ast.Node{}
 	ast.PreorderStack(f.Syntax(), nil, func(n ast.Node, stack []ast.Node) bool {
 		if call, ok := n.(*ast.CallExpr); ok {
 			for _, outer := range slices.Backward(stack) {
@@ -202,28 +206,36 @@ func (a *analysis) findUnordered(f *ssa.Function) {
 				}
 				break
 			}
-			statements[call.Lparen] = n
+			a.statements[call.Lparen] = n
 		}
 		return true
 	})
-	loads, calls := []*ssa.UnOp{}, map[token.Pos]bool{} // conversions and built-ins order nothing
+	var loads []*ssa.UnOp
 	for instr := range instructions(f) {
 		if load, ok := instr.(*ssa.UnOp); ok && load.Op == token.MUL {
 			loads = append(loads, load)
-		} else if call, ok := instr.(*ssa.Call); ok {
-			_, builtIn := call.Call.Value.(*ssa.Builtin)
-			calls[call.Pos()] = !builtIn
-		}
-	}
-	for instr := range instructions(f) {
-		if call, ok := instr.(*ssa.Call); ok && statements[call.Pos()] != nil {
-			for _, load := range loads {
-				if isOpen(statements[call.Pos()], position(load), call.Pos(), calls) && precedes(load, call) {
-					a.unordered[call] = append(a.unordered[call], load.X)
-				}
+		} else if call, ok := instr.(*ssa.Call); ok && a.statements[call.Pos()] != nil {
+			if _, builtIn := call.Call.Value.(*ssa.Builtin); !builtIn { // conversions and built-ins order nothing
+				a.calls[call.Pos()] = call
 			}
 		}
 	}
+	for _, load := range loads {
+		for _, call := range a.laterCalls(load) {
+			a.unordered[call] = append(a.unordered[call], load.X)
+		}
+	}
+}
+
+// laterCalls returns the calls that come after an operation in SSA, but that the compiler may make first.
+func (a *analysis) laterCalls(instr ssa.Instruction) (calls []*ssa.Call) {
+	at := position(instr)
+	for pos, call := range a.calls {
+		if a.isOpen(at, pos) && precedes(instr, call) {
+			calls = append(calls, call)
+		}
+	}
+	return calls
 }
 
 func precedes(x, y ssa.Instruction) bool {
@@ -233,9 +245,9 @@ func precedes(x, y ssa.Instruction) bool {
 	return x.Block().Dominates(y.Block())
 }
 
-// isOpen reports whether a statement reads at one position, and nothing makes that come before
-// its call at another.
-func isOpen(statement ast.Node, read, call token.Pos, calls map[token.Pos]bool) bool {
+// isOpen reports whether the statement of a call reads at a position, and nothing makes that come first.
+func (a *analysis) isOpen(read, call token.Pos) bool {
+	statement := a.statements[call]
 	within := func(n ast.Node, pos token.Pos) bool { return n.Pos() <= pos && pos < n.End() }
 	if !within(statement, read) {
 		return false
@@ -243,7 +255,7 @@ func isOpen(statement ast.Node, read, call token.Pos, calls map[token.Pos]bool) 
 	for n := range ast.Preorder(statement) {
 		switch n := n.(type) {
 		case *ast.CallExpr:
-			if within(n, read) && (n.Lparen == call || n.End() <= call) && calls[n.Lparen] {
+			if within(n, read) && (n.Lparen == call || n.End() <= call) && a.calls[n.Lparen] != nil {
 				return false
 			}
 		case *ast.BinaryExpr:

@@ -99,8 +99,8 @@ func (t *translator) consult(s *state, o *oracle, args record) {
 		t.refuse("giving %s a pointer, a slice or a function", o.name)
 	}
 	results := assemble(o.name+"()", o.signature.Results(), t.supplied).(record)
-	if len(results) > 0 {
-		t.from.Calls = append(t.from.Calls, Call{s.guard(), o, results})
+	if changes := t.callOut(s, o.name, true); len(results)+len(changes) > 0 {
+		t.from.Calls = append(t.from.Calls, Call{s.guard(), o, results, changes})
 	}
 	if t.shows(o) {
 		s.event, s.place = o.name, t.here()
@@ -135,10 +135,19 @@ func hidesMemory(v value, of types.Type) bool {
 			return a.dynamic != nil && a.dynamic != foreignError && hidesMemory(a.parts[0], a.dynamic)
 		})
 	case opaque:
-		basic, ok := of.Underlying().(*types.Basic)
-		return !ok || basic.Kind() == types.UnsafePointer
+		return holdsPointers(of)
 	}
 	return false
+}
+
+func holdsPointers(of types.Type) bool {
+	switch of := of.Underlying().(type) {
+	case *types.Basic:
+		return isUnsafePointer(of)
+	case *types.Array:
+		return holdsPointers(of.Elem())
+	}
+	return true
 }
 
 // builtIn returns the results of a built-in function, unless it always panics.
@@ -196,78 +205,4 @@ func newError(identity *object) value {
 // isSuppliedError reports whether it is an error of the caller's, which may be of any type.
 func (a alternative) isSuppliedError() bool {
 	return a.dynamic == foreignError && a.parts[0] == opaque{}
-}
-
-// formatters are the functions of the standard library that only word their arguments.
-var formatters = []string{
-	"errors.New", "fmt.Errorf", "fmt.Sprint", "fmt.Sprintf", "fmt.Sprintln", "fmt.Print", "fmt.Printf", "fmt.Println",
-	"log.Print", "log.Printf", "log.Println", "strconv.Itoa",
-}
-
-// library returns the results of a function whose code is not read.
-func (t *translator) library(s *state, callee *ssa.Function, args record) record {
-	name := callee.String()
-	if !slices.Contains(formatters, name) {
-		t.refuse("a call of %s, whose code is not read,", name)
-	}
-	if callee.Signature.Variadic() {
-		for _, a := range t.followed(args[len(args)-1]) {
-			if a.isNil() {
-				continue
-			}
-			operands, known := s.memory[a.object].(record)
-			if sharesMemory(operands) {
-				t.refuse("giving %s a pointer, a slice or a function", name)
-			} else if (!known || slices.ContainsFunc(operands, t.wordsItself)) && !endsInPanic(t.at.Block()) {
-				t.refuse("giving %s a value that may have its own String, Error or Format method", name)
-			}
-		}
-	}
-	t.note(t.here(), name+" is taken to return, and to change nothing")
-	switch results := callee.Signature.Results(); {
-	case name == "errors.New" || name == "fmt.Errorf":
-		identity := t.allocate(t.here(), "error", foreignError)
-		s.memory[identity] = record{}
-		return record{newError(identity)}
-	case results.Len() == 2: // a count and an error, which hardly anybody reads
-		if call, ok := t.at.(*ssa.Call); ok && slices.ContainsFunc(*call.Referrers(), func(use ssa.Instruction) bool { _, remark := use.(*ssa.DebugRef); return !remark }) {
-			return t.unknown(results, "the result of "+name).(record)
-		}
-		return t.zero(results).(record)
-	default:
-		return t.zero(results).(record)
-	}
-}
-
-func endsInPanic(b *ssa.BasicBlock) bool {
-	_, ok := b.Instrs[len(b.Instrs)-1].(*ssa.Panic)
-	return ok
-}
-
-// wordsItself reports whether formatting an interface may run code of the user's, which can do anything.
-func (t *translator) wordsItself(v value) bool {
-	seen := map[types.Type]bool{foreignError: true, nil: true}
-	var has func(types.Type) bool
-	has = func(of types.Type) bool {
-		if seen[of] {
-			return false
-		}
-		seen[of] = true
-		for _, name := range []string{"String", "GoString", "Error", "Format"} {
-			if method := t.code.MethodSets.MethodSet(of).Lookup(nil, name); method != nil && t.sources[method.Obj().Pkg()] != nil {
-				return true
-			}
-		}
-		switch of := of.Underlying().(type) {
-		case *types.Struct:
-			return slices.ContainsFunc(slices.Collect(of.Fields()), func(f *types.Var) bool { return has(f.Type()) })
-		case *types.Map:
-			return has(of.Key()) || has(of.Elem())
-		case interface{ Elem() types.Type }:
-			return has(of.Elem())
-		}
-		return types.IsInterface(of)
-	}
-	r, followed := v.(reference)
-	return !followed || slices.ContainsFunc(r, func(a alternative) bool { return has(a.dynamic) })
 }

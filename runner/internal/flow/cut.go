@@ -86,7 +86,7 @@ func (c *snapshot) loopPosition() token.Pos {
 }
 
 func (c *snapshot) take() {
-	c.new = &state{memory: map[*object]value{}}
+	c.new = newState()
 	c.shape.WriteString(c.old.control())
 	for depth, f := range c.old.stack {
 		g := &frame{analysis: f.analysis, block: f.block, next: f.next, env: map[ssa.Value]value{}, laps: map[*ssa.BasicBlock]int{}}
@@ -192,8 +192,13 @@ func (c *snapshot) object(o *object) *object {
 		}
 		if c.objects[key] == nil {
 			c.objects[key] = c.allocate(o.site, o.name, o.of)
+			c.objects[key].addressed = o.addressed
 		}
 		c.renamed[o] = c.objects[key]
+		if c.old.published[o] {
+			c.new.published[c.renamed[o]] = true
+			c.shape.WriteByte('!')
+		}
 		c.new.memory[c.renamed[o]] = c.copy(c.old.memory[o], key, o.name, o.of)
 	}
 	return c.renamed[o]

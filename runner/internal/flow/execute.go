@@ -71,7 +71,7 @@ func (t *translator) execute(s *state, f *frame) bool {
 		f.deferred, t.at = f.deferred[:len(f.deferred)-1], d.Defer
 		t.call(s, &d.Call, d.operands)
 	case *ssa.Store:
-		return t.store(s, t.get(f, instr.Addr), t.get(f, instr.Val))
+		return t.store(s, t.get(f, instr.Addr), t.get(f, instr.Val), instr.Val.Type())
 	case ssa.Value:
 		f.env[instr] = t.compute(s, f, instr)
 		return f.env[instr] != nil
@@ -123,7 +123,7 @@ func (t *translator) compute(s *state, f *frame, instr ssa.Value) value {
 		if size := t.root.TypesSizes.Sizeof(o.of); size < 0 || size > largestVariable {
 			t.refuse("a variable of more than %d GiB, for which there may be no room,", largestVariable>>30)
 		}
-		s.memory[o] = t.zero(o.of)
+		o.addressed, s.memory[o] = v.Heap, t.zero(o.of)
 		return only(alternative{object: o})
 	case *ssa.BinOp:
 		return t.binary(s, v, t.get(f, v.X), t.get(f, v.Y))

@@ -19,7 +19,12 @@ import (
 type global struct {
 	*object
 	changes bool
-	note    string
+	// mutations are what a callback can do to it, and races what a goroutine of the build can.
+	mutations []mutation
+	races     []assignment
+	link      token.Pos // of a go:linkname directive that names it
+	// trusted says that it is an exported error, which other modules are taken to leave alone.
+	trusted bool
 }
 
 // findGlobals gives a value to each package-level variable that the function may use.
@@ -51,17 +56,29 @@ func (t *translator) findGlobals(root *ssa.Function, s *state) {
 }
 
 func (t *translator) declare(v *ssa.Global, s *state) {
-	g := &global{object: t.allocate(v.String(), v.Name(), v.Type().(*types.Pointer).Elem())}
+	survey := t.survey()
+	g := &global{object: t.allocate(v.String(), v.Name(), v.Type().(*types.Pointer).Elem()), link: survey.linked(v.Pkg.Pkg, v.Name())}
+	g.variable = v
 	t.globals[v], t.objects[g.site] = g, g.object
-	initial := t.initial(v, g.of)
-	_, isError := initial.(reference)
-	if isError = isError && !initial.(reference)[0].isNil(); initial != nil && (!v.Object().Exported() || isError || v.Pkg.Pkg.Name() == "main") && t.isOnlyRead(v) {
-		if t.constants[g.object] = initial; isError && v.Object().Exported() {
-			g.note = "no other package is taken to change " + g.name
-		}
-		return
+	assignments := survey.assignments[v]
+	if survey.assembly[v.Name()] {
+		assignments = append(slices.Clip(assignments), assignment{})
 	}
-	g.changes, g.note = true, "the package-level variable "+g.name+" may start with any value, and no other code is taken to change it meanwhile"
+	initial := t.initial(v, g.of)
+	if initial != nil && assignments == nil {
+		r, _ := initial.(reference)
+		g.trusted = isPublic(v) && r != nil && !r[0].isNil() && !survey.isAssignedElsewhere(v.Object())
+		if g.trusted || !isPublic(v) {
+			t.constants[g.object] = initial
+			return
+		}
+	}
+	g.changes, g.mutations = true, t.mutations(v, assignments)
+	for _, a := range assignments {
+		if survey.isConcurrent(a) {
+			g.races = append(g.races, a)
+		}
+	}
 	s.memory[g.object], t.variables = assemble(g.name, g.of, t.input), append(t.variables, g)
 	t.prefer(s.memory[g.object], initial)
 }
@@ -80,11 +97,18 @@ func (t *translator) prefer(inputs, values value) {
 
 func (t *translator) use(v *ssa.Global) *object {
 	g := t.globals[v]
-	if g.changes && t.visible != nil {
+	switch {
+	case g.link.IsValid():
+		t.refuse("the use of %s, which the go:linkname at %s shares with another name,", g.name, t.place(g.link))
+	case g.changes && t.visible != nil:
 		t.refuse("a component's use of the package-level variable %s, which can change,", g.name)
-	}
-	if t.program.Loose = t.program.Loose || g.changes; g.note != "" {
-		t.note(t.place(v.Pos()), g.note)
+	case g.changes:
+		t.program.Loose = true
+		t.note(t.place(v.Pos()), "the package-level variable "+g.name+" may start with any value")
+	case g.trusted:
+		if text := "assuming that no other module assigns " + g.name; !slices.Contains(t.program.Assumptions, text) {
+			t.program.Assumptions = append(t.program.Assumptions, text)
+		}
 	}
 	return g.object
 }
@@ -141,44 +165,4 @@ func keyIndex(info *types.Info, key ast.Expr, of types.Type) int {
 	}
 	i, _ := constant.Int64Val(constant.ToInt(info.Types[key].Value))
 	return int(i)
-}
-
-// isOnlyRead reports whether nothing in its package but its declaration can change a variable.
-func (t *translator) isOnlyRead(v *ssa.Global) bool {
-	source, initialiser := t.sources[v.Pkg.Pkg], v.Pkg.Func("init")
-	functions := []*ssa.Function{initialiser}
-	for _, file := range source.Syntax {
-		for _, d := range file.Decls {
-			if d, ok := d.(*ast.FuncDecl); ok {
-				functions = append(functions, t.code.FuncValue(source.TypesInfo.Defs[d.Name].(*types.Func)))
-			}
-		}
-	}
-	var reads func(use ssa.Instruction, address ssa.Value) bool
-	reads = func(use ssa.Instruction, address ssa.Value) bool {
-		switch use := use.(type) {
-		case *ssa.DebugRef:
-			return true
-		case *ssa.UnOp:
-			return use.Op == token.MUL
-		case *ssa.Store:
-			return use.Parent() == initialiser && use.Val != address
-		case *ssa.FieldAddr, *ssa.IndexAddr:
-			inner := use.(ssa.Value)
-			return !slices.ContainsFunc(*inner.Referrers(), func(next ssa.Instruction) bool { return !reads(next, inner) })
-		}
-		return false
-	}
-	for ; len(functions) > 0; functions = functions[1:] {
-		if functions[0] == nil { // a function named _
-			continue
-		}
-		functions = append(functions, functions[0].AnonFuncs...)
-		for instr := range instructions(functions[0]) {
-			if slices.ContainsFunc(instr.Operands(nil), func(operand *ssa.Value) bool { return *operand == v }) && !reads(instr, v) {
-				return false
-			}
-		}
-	}
-	return true
 }

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/tools/go/packages"
 	"golang.org/x/tools/go/ssa"
@@ -28,6 +29,7 @@ type Package struct {
 	code     *ssa.Program
 	sources  map[*types.Package]*packages.Package // those whose code is read
 	analyses map[*ssa.Function]*analysis
+	survey   func() *survey
 }
 
 // A Function is one of a package's.
@@ -89,6 +91,7 @@ func Load(ctx context.Context, dir string) (*Package, error) {
 		}
 	}
 	p.code.Build()
+	p.survey = sync.OnceValue(p.newSurvey)
 	return p, nil
 }
 

@@ -10,7 +10,7 @@ import (
 
 func (t *translator) allocate(site, name string, of types.Type) *object {
 	t.allocations++
-	return &object{site, name, of, t.allocations}
+	return &object{site: site, name: name, of: of, age: t.allocations}
 }
 
 func (t *translator) followed(v value) reference {
@@ -54,7 +54,7 @@ func (t *translator) load(s *state, pointer value, of types.Type) (v value) {
 		if !ok {
 			content = t.constants[a.object]
 		}
-		if part := t.read(content, a.path, a.parts, of); i == 0 {
+		if part := t.disturb(s, a, t.read(content, a.path, a.parts, of), of); i == 0 {
 			v = part
 		} else {
 			v = choose(a.when, part, v)
@@ -92,11 +92,14 @@ func (t *translator) read(v value, path []int, indexes record, of types.Type) va
 	return part
 }
 
-func (t *translator) store(s *state, pointer, v value) bool {
+func (t *translator) store(s *state, pointer, v value, of types.Type) bool {
 	r := t.nonNil(s, pointer)
 	for _, a := range r {
 		t.checkOrder(s, a)
 		s.memory[a.object] = write(s.memory[a.object], a.path, a.parts, a.when, v)
+		if a.object.variable != nil || s.published[a.object] {
+			t.publish(s, v, of)
+		}
 	}
 	return r != nil
 }
@@ -120,9 +123,9 @@ func write(old value, path []int, indexes record, condition *smt.Term, v value) 
 	return r
 }
 
-// checkOrder refuses a change to what a caller's statement may or may not have read yet.
+// checkOrder refuses a change to what a statement may or may not have read yet.
 func (t *translator) checkOrder(s *state, changed alternative) {
-	for _, f := range s.stack[:len(s.stack)-1] {
+	for _, f := range s.stack {
 		for _, address := range f.unordered[f.instruction()] {
 			read, _ := t.get(f, address).(reference)
 			if slices.ContainsFunc(read, func(a alternative) bool { return a.overlaps(changed) != smt.False }) {

@@ -18,10 +18,12 @@ type Program struct {
 	// Locations begins with the start, which has no variables and to which no edge leads.
 	Locations []*Location
 	Events    []string
-	// Notes say where the program has behaviour that the function may lack, or what is assumed.
+	// Notes say where the program has behaviour that the function may lack.
 	Notes []string
 	// Loose says that it may have such behaviour.
 	Loose bool
+	// Assumptions are the conditions under which it has all of the function's.
+	Assumptions []string
 	// Unwinds says that deferred calls may run after a panic, at which the program ends.
 	Unwinds bool
 
@@ -40,7 +42,7 @@ type Location struct {
 	Inputs []*smt.Term
 	// Usual holds if the inputs that no caller can choose have their likeliest values.
 	Usual *smt.Term
-	// Calls are those of function parameters whose results are inputs, in their order.
+	// Calls are those of function parameters whose results or changes are inputs, in their order.
 	Calls []Call
 }
 
@@ -49,6 +51,7 @@ type Call struct {
 	When    *smt.Term
 	oracle  *oracle
 	results record
+	changes []change
 }
 
 // An Edge is over the variables and inputs of From.
@@ -58,6 +61,9 @@ type Edge struct {
 	Next     []*smt.Term // for each variable of To
 	Event    string      // the one with which it ends, if any
 	Place    string      // of that event or the panic
+	// Unfinished says that the function may have further events before this panic ends it: those
+	// of deferred calls, or of f in a[i] + f().
+	Unfinished bool
 }
 
 // Before returns what must hold before the edge for f to hold after it, guard aside.

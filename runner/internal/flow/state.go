@@ -15,8 +15,14 @@ type state struct {
 	path   []*smt.Term // the conditions for getting here, in the order in which they were met
 	stack  []*frame
 	memory map[*object]value
+	// published has the objects that other code may have reached through a package-level variable.
+	published map[*object]bool
 	// event has just happened, at a place, and ends the edge.
 	event, place string
+}
+
+func newState() *state {
+	return &state{memory: map[*object]value{}, published: map[*object]bool{}}
 }
 
 // A frame is a call under way. Below the top one, next is the instruction that made the call.
@@ -67,7 +73,7 @@ func (s *state) fork(f *smt.Term) *state {
 	if !other.assume(f) {
 		return nil
 	}
-	other.stack, other.memory = nil, maps.Clone(s.memory)
+	other.stack, other.memory, other.published = nil, maps.Clone(s.memory), maps.Clone(s.published)
 	for _, f := range s.stack {
 		copied := *f
 		copied.env, copied.laps = maps.Clone(f.env), maps.Clone(f.laps)
@@ -157,7 +163,8 @@ func (s *state) absorb(other *state) {
 			f.laps[head] = min(laps, g.laps[head])
 		}
 	}
-	for _, o := range slices.SortedFunc(maps.Keys(other.memory), func(a, b *object) int { return a.age - b.age }) {
+	maps.Copy(s.published, other.published)
+	for _, o := range slices.SortedFunc(maps.Keys(other.memory), byAge) {
 		if v, ok := s.memory[o]; ok {
 			s.memory[o] = choose(own, v, other.memory[o])
 		} else {

@@ -69,7 +69,7 @@ func (f *Function) Program(ctx context.Context, visible func(event string) bool)
 		Package: f.Package, ctx: ctx, program: p, visible: visible, from: start, namesakes: map[string]int{},
 		locations: map[string]*Location{}, starts: map[*Location]*state{}, vars: map[string]*smt.Term{}, objects: map[string]*object{},
 	}
-	s := &state{memory: map[*object]value{}}
+	s := newState()
 	t.findGlobals(f.ssa, s)
 	for _, param := range f.ssa.Params {
 		p.params = append(p.params, t.parameter(param.Name(), param.Type()))
@@ -237,8 +237,19 @@ func (t *translator) require(s *state, condition *smt.Term) bool {
 			t.failures[site] = &Edge{From: t.from, Guard: smt.False, Place: t.here()}
 			t.from.Edges = append(t.from.Edges, t.failures[site])
 		}
-		t.failures[site].Guard = smt.Or(t.failures[site].Guard, guard)
-		t.program.Unwinds = t.program.Unwinds || slices.ContainsFunc(s.stack, func(f *frame) bool { return len(f.deferred) > 0 })
+		e := t.failures[site]
+		e.Guard = smt.Or(e.Guard, guard)
+		unwinds := slices.ContainsFunc(s.stack, func(f *frame) bool { return len(f.deferred) > 0 })
+		t.program.Unwinds = t.program.Unwinds || unwinds
+		if t.visible != nil {
+			e.Unfinished = e.Unfinished || unwinds || slices.ContainsFunc(s.top().laterCalls(t.at), t.mayHaveEvents)
+		}
 	}
 	return s.assume(condition)
+}
+
+// mayHaveEvents reports whether a call within an expression may. One of a parameter with results is none.
+func (t *translator) mayHaveEvents(call *ssa.Call) bool {
+	p, ok := call.Call.Value.(*ssa.Parameter)
+	return !(ok && p.Parent() == t.program.function.ssa) && t.mayCallOut(call)
 }

@@ -49,7 +49,12 @@ type object struct {
 	name string
 	of   types.Type
 	age  int
+	// variable is set if it is a package-level one, and addressed if a pointer may lead to it.
+	variable  *ssa.Global
+	addressed bool
 }
+
+func byAge(a, b *object) int { return a.age - b.age }
 
 // An oracle is a function that the caller supplies.
 type oracle struct {

@@ -15,7 +15,7 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/smt"
 )
 
-// A Witness is a run of a function: its arguments, and what its function parameters return.
+// A Witness is a run of a function: its arguments, and what its function parameters return and change.
 type Witness struct {
 	Steps []Step
 
@@ -31,8 +31,8 @@ type stretch struct {
 }
 
 type answer struct {
-	results record
-	model   smt.Model
+	Call
+	model smt.Model
 }
 
 // Witness returns the run that takes the steps, from the start on.
@@ -46,11 +46,11 @@ func (p *Program) Witness(steps []Step) *Witness {
 		}
 		for j, made := range model.Values(step.Edge.From.Conditions()...) {
 			if c := step.Edge.From.Calls[j]; made == 1 {
-				given[c.oracle] = append(given[c.oracle], answer{c.results, model})
+				given[c.oracle] = append(given[c.oracle], answer{c, model})
 			}
 		}
 		for o, answers := range given {
-			same := func(a, b answer) bool { return spelling.answer(o, a) == spelling.answer(o, b) }
+			same := func(a, b answer) bool { return spelling.describe(a) == spelling.describe(b) }
 			next, all := stretch{answers, step.Times}, w.answers[o]
 			if len(slices.CompactFunc(slices.Clone(answers), same)) == 1 {
 				next = stretch{answers[:1], step.Times * uint64(len(answers))}
@@ -106,11 +106,14 @@ func (w *Witness) Inputs() (inputs []Input) {
 		}
 	}
 	for _, o := range w.program.oracles {
+		if w.isIdle(o) {
+			continue
+		}
 		var words []string
 		for _, s := range w.answers[o] {
 			var series []string
 			for _, a := range s.answers {
-				series = append(series, spelling.answer(o, a))
+				series = append(series, spelling.describe(a))
 			}
 			switch text := strings.Join(series, "; "); {
 			case s.times == 1:
@@ -121,11 +124,21 @@ func (w *Witness) Inputs() (inputs []Input) {
 				words = append(words, fmt.Sprintf("[%s] (%d times)", text, s.times))
 			}
 		}
-		if words != nil {
-			inputs = append(inputs, Input{o.name + "()", strings.Join(words, "; ")})
-		}
+		inputs = append(inputs, Input{o.name + "()", strings.Join(words, "; ")})
 	}
 	return inputs
+}
+
+// isIdle reports whether a function parameter returns nothing and changes nothing during the run.
+func (w *Witness) isIdle(o *oracle) bool {
+	return !slices.ContainsFunc(w.answers[o], func(s stretch) bool {
+		return slices.ContainsFunc(s.answers, func(a answer) bool { return len(a.results)+len(a.made()) > 0 })
+	})
+}
+
+// made returns the changes that belong to the answer.
+func (a answer) made() []change {
+	return slices.DeleteFunc(slices.Clone(a.changes), func(c change) bool { return a.model[c.when] == 0 })
 }
 
 // A writer spells a witness in Go, for the function's own package.
@@ -173,10 +186,52 @@ func (w *writer) typeName(t types.Type) string {
 
 func (w *writer) oracleName(o *oracle) string { return w.name(fmt.Sprintf("%p", o), o.name) }
 
-func (w *writer) answer(o *oracle, a answer) string {
+// describe spells an answer for a reader: its results, or if it changes anything, its code.
+func (w *writer) describe(a answer) string {
+	if len(a.results) > 0 && len(a.made()) == 0 {
+		return w.results(a)
+	}
+	return "{" + strings.Join(w.body(a), "; ") + "}"
+}
+
+// body returns the statements that give an answer.
+func (w *writer) body(a answer) (statements []string) {
+	for _, c := range a.made() {
+		statements = append(statements, w.change(c, a.model))
+	}
+	// One call may do for several variables.
+	if statements = slices.Compact(statements); len(a.results) > 0 {
+		statements = append(statements, "return "+w.results(a))
+	}
+	return statements
+}
+
+func (w *writer) change(c change, m smt.Model) string {
+	if c.direct {
+		return w.qualified(c.variable.Object()) + " = " + w.literal(c.to, c.variable.Object().Type(), m)
+	}
+	var args []string
+	for _, param := range c.by.Params {
+		if c.value == param {
+			args = append(args, w.literal(c.to, param.Type(), m))
+		} else {
+			args = append(args, w.literal(w.zero(param.Type()), param.Type(), m))
+		}
+	}
+	return w.qualified(c.by.Object()) + "(" + strings.Join(args, ", ") + ")"
+}
+
+func (w *writer) qualified(member types.Object) string {
+	if p := member.Pkg(); p != w.root.Types {
+		return w.use(p.Path(), p.Name()) + "." + member.Name()
+	}
+	return member.Name()
+}
+
+func (w *writer) results(a answer) string {
 	var results []string
 	for i, v := range a.results {
-		results = append(results, w.literal(v, o.signature.Results().At(i).Type(), a.model))
+		results = append(results, w.literal(v, a.oracle.signature.Results().At(i).Type(), a.model))
 	}
 	return strings.Join(results, ", ")
 }
@@ -241,13 +296,15 @@ func (w *writer) statements(spent string, onEvent func(name string) string) stri
 			continue
 		}
 		signature := w.typeName(types.NewSignatureType(nil, nil, nil, unnamed(o.signature.Params()), unnamed(o.signature.Results()), o.signature.Variadic()))
+		last := spent
 		if o.signature.Results().Len() == 0 {
-			fmt.Fprintf(&code, "%s := %s {%s}\n", w.oracleName(o), signature, onEvent(o.name))
-		} else if w.answers[o] == nil {
-			fmt.Fprintf(&code, "%s := %s { %s }\n", w.oracleName(o), signature, spent)
+			last = onEvent(o.name)
+		}
+		if w.isIdle(o) {
+			fmt.Fprintf(&code, "%s := %s { %s }\n", w.oracleName(o), signature, last)
 		} else {
 			calls := w.name(fmt.Sprintf("calls %p", o), w.oracleName(o)+"Calls")
-			fmt.Fprintf(&code, "var %s uint64\n%s := %s {\n%[1]s++\nswitch {\n%[4]s}\n%s\n}\n", calls, w.oracleName(o), signature, w.cases(o, calls), spent)
+			fmt.Fprintf(&code, "var %s uint64\n%s := %s {\n%[1]s++\nswitch {\n%[4]s}\n%s\n}\n", calls, w.oracleName(o), signature, w.cases(o, calls), last)
 		}
 	}
 	fmt.Fprintf(&code, "%s(%s)\n", f.Name(), strings.Join(args, ", "))
@@ -277,7 +334,7 @@ func (w *writer) cases(o *oracle, calls string) string {
 			default:
 				fmt.Fprintf(&code, "case %s <= %d && %[1]s%%%[3]d == %d:\n", calls, end, n, turn%n)
 			}
-			fmt.Fprintf(&code, "return %s\n", w.answer(o, a))
+			fmt.Fprintln(&code, strings.Join(w.body(a), "\n"))
 		}
 	}
 	return code.String()

@@ -344,6 +344,11 @@ func RefusedStringer() string      { return fmt.Sprint(struct{ L loud }{}) } // 
 func RefusedAnything(v any) string { return fmt.Sprint(v) }                  // refused
 func UnsafeStringer()              { panic(fmt.Sprint(code(1))) }
 
+type tree struct{ children []tree }
+
+func RefusedCycle(t tree) string          { return fmt.Sprint(t) } // refused
+func SafeFormats(l *list, s []int) string { return fmt.Sprint(l, s, tree{}) }
+
 func RefusedOwnError(err error) { assert(err != code(1)) } // refused
 
 func SafeDigit(x uint8)       { assert("0123456789abcdef"[x>>4] >= '0' && bits.Len8(x) <= 8) }

@@ -125,3 +125,17 @@ func Tidy(start, stop func(), n uint8) {
 	start()
 	_ = 1 / (n | 1)
 }
+
+// The compiler makes the call before it checks the index.
+func Hasty(start, stop func(), i uint8) {
+	start()
+	_ = [0]int{}[i] + func() int { stop(); return 0 }()
+}
+
+func Both(start, stop func()) { start(); stop() }
+
+func Careless(start, stop func(), n uint8) {
+	start()
+	_ = 1 / n
+	defer stop()
+}

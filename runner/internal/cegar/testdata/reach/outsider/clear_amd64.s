@@ -1,0 +1,3 @@
+TEXT ·clear(SB), 4, $0
+	MOVQ $0, reach·written(SB)
+	RET

@@ -98,7 +98,7 @@ func (r *refinement) verify(ctx context.Context, cfg *config.Config, keys []stri
 			}
 		}
 		response, err := inner.serveModel(ctx, cfg, r.console)
-		if err != nil {
+		if err != nil || ctx.Err() != nil { // the inner job would take a limit of this one for an interrupt
 			return cmp.Or(ctx.Err(), err)
 		}
 		found, spurious := response.Report, ""
@@ -116,6 +116,7 @@ func (r *refinement) verify(ctx context.Context, cfg *config.Config, keys []stri
 		}
 		if r.round(searched); spurious == "" {
 			found.Rounds, found.Warnings, found.Assumption = r.report.Rounds, r.report.Warnings, nil
+			found.Narrowed = appendNew(found.Narrowed, r.report.Narrowed...)
 			*r.report = *found
 			return nil
 		}

@@ -29,11 +29,24 @@ type refinement struct {
 	packages map[string]*flow.Package
 }
 
+// defaultTime bounds such a job unless search.max_time is set, since refinement may never end.
+const defaultTime = time.Minute
+
+func withDefaultTime(ctx context.Context, cfg *config.Config) (context.Context, context.CancelFunc) {
+	if cfg.IsSet("search.max_time") {
+		return context.WithCancel(ctx)
+	}
+	cause := fmt.Errorf("the default time limit of %v was reached; raise it with --max-time or search.max_time, where 0 is no limit", defaultTime)
+	return context.WithTimeoutCause(ctx, defaultTime, cause)
+}
+
 // refine does such a job, with one solver.
 func (c *invocation) refine(ctx context.Context, cfg *config.Config, console *console, work func(context.Context, *refinement) error) job.Response {
 	earlier := c.elapsed
 	defer c.time()()
 	defer func() { c.elapsed = earlier }() // the jobs inside this one are part of its time
+	ctx, cancel := withDefaultTime(ctx, cfg)
+	defer cancel()
 	return job.Limited(ctx, cfg, func(ctx context.Context, into *report.Report) error {
 		limit := cfg.Duration("prove.solver_timeout")
 		solver, err := smt.Start(ctx, limit)
@@ -42,6 +55,7 @@ func (c *invocation) refine(ctx context.Context, cfg *config.Config, console *co
 		}
 		defer solver.Close()
 		solver.Limit = cmp.Or(limit, 1000*time.Hour) // guesses keep their limits
+		solver.Memory = vm.SpareMemory(cfg.Bytes("search.max_memory"))
 		r := &refinement{cfg: cfg, console: console, report: into, packages: map[string]*flow.Package{}}
 		r.Options = cegar.Options{Solver: solver, MaxRounds: cfg.Int("prove.max_rounds"), MaxStates: cfg.Int("search.max_states"), Round: r.round}
 		return work(ctx, r)
@@ -87,18 +101,25 @@ func (r *refinement) program(ctx context.Context, key string, visible func(strin
 		return nil, err
 	}
 	p, err := f.Program(ctx, visible)
-	if err == nil {
-		r.warn(p.Notes...)
+	if err != nil {
+		return nil, err
 	}
-	return p, err
+	r.warn(p.Notes...)
+	r.report.Narrowed = appendNew(r.report.Narrowed, p.Assumptions...)
+	return p, nil
 }
 
 func (r *refinement) warn(warnings ...string) {
-	for _, w := range warnings {
-		if !slices.Contains(r.report.Warnings, w) {
-			r.report.Warnings = append(r.report.Warnings, w)
+	r.report.Warnings = appendNew(r.report.Warnings, warnings...)
+}
+
+func appendNew(list []string, texts ...string) []string {
+	for _, text := range texts {
+		if !slices.Contains(list, text) {
+			list = append(list, text)
 		}
 	}
+	return list
 }
 
 func inputs(function string, w *flow.Witness) (worded []report.Input) {
@@ -130,9 +151,6 @@ func (c *invocation) prove(ctx context.Context, cfg *config.Config, console *con
 	})
 	if witness != nil && testFile != "" {
 		test, err := witness.Test()
-		if old, _ := os.ReadFile(testFile); err == nil && len(old) > 0 && !flow.IsTest(old) { // if it cannot be read, writing fails too
-			err = errors.New("it exists, and proviso prove has not written it")
-		}
 		if err != nil {
 			response.Report.Error = fmt.Sprintf("cannot write %s: %v", testFile, err)
 		} else {

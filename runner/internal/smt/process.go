@@ -53,6 +53,20 @@ func (p *process) stop() {
 // errLate says that Z3 has overrun its own time limit.
 var errLate = errors.New("z3 does not answer")
 
+var errMemory = vm.Limit("the memory budget was reached, by z3; search.max_memory sets it")
+
+// outOfMemory is the status with which Z3 exits at its limit on memory.
+const outOfMemory = 101
+
+// death says why the process has stopped answering.
+func (p *process) death() error {
+	p.stop()
+	if p.cmd.ProcessState.ExitCode() == outOfMemory {
+		return errMemory
+	}
+	return vm.Limit("z3 has crashed")
+}
+
 // ask sends commands of which only the last has an answer, and returns its words. After an
 // error the process is of no more use.
 func (p *process) ask(ctx context.Context, commands string, limit time.Duration) ([]string, error) {
@@ -72,7 +86,9 @@ func (p *process) ask(ctx context.Context, commands string, limit time.Duration)
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		case r.err != nil:
-			return nil, vm.Limit("z3 has crashed")
+			return nil, p.death()
+		case strings.Contains(r.text, "out of memory"):
+			return nil, errMemory
 		case strings.HasPrefix(r.text, "(error") && strings.Contains(r.text, "canceled"):
 			return nil, errLate
 		case strings.HasPrefix(r.text, "(error"):

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,6 +26,8 @@ type Solver struct {
 	Limit time.Duration
 	// Unit measures the time for guesses. It is a hundredth of the first Limit, and at least 100 ms.
 	Unit time.Duration
+	// Memory, if not nil, tells before each query how many bytes Z3 may use.
+	Memory func() int64
 
 	ctx     context.Context
 	process *process
@@ -189,6 +192,10 @@ func (s *Solver) check(assertions, command string, vars []*Term, limit time.Dura
 	}
 	if !s.process.used {
 		s.process.used, prelude = true, "(set-option :produce-unsat-cores true)"
+	}
+	if s.Memory != nil {
+		// Z3 counts only what it asks for, and its process takes a third more. To it, 0 is no limit.
+		prelude += fmt.Sprintf("(set-option :memory_max_size %d)", min(max(s.Memory()>>20*3/4, 1), math.MaxInt32))
 	}
 	// The limit must not apply to anything but the check, or a later push may be cancelled.
 	words, err := s.ask(fmt.Sprintf("%s(push)\n%s(set-option :timeout %d)%s(set-option :timeout 4294967295)", prelude, assertions, max(1, limit.Milliseconds()), command), max(limit, 0))

@@ -23,13 +23,12 @@ func (j *job) saveTrace(v *vm.Violation) error {
 	return err
 }
 
-// savedTrace returns the trace that is to be replayed, if there is one.
-func (j *job) savedTrace() (*trace.Trace, error) {
-	path, text, ok := j.input("trace.file")
-	if !ok {
-		return nil, nil
+// savedTrace returns the trace that is to be replayed, if there is one. It parses it only once.
+func (j *job) savedTrace() (_ *trace.Trace, err error) {
+	if path, text, ok := j.input("trace.file"); ok && j.saved == nil {
+		j.saved, err = trace.Parse(path, text)
 	}
-	return trace.Parse(path, text)
+	return j.saved, err
 }
 
 // A replayer takes the steps of a saved trace, and notes the first difference.

@@ -28,7 +28,7 @@ const counter = `<datamodel><data id="n" expr="0"/><data id="full" expr="n > 0"/
 <state id="run">
   <transition event="up" cond="!full">
     <assign location="n" expr="n + 1"/>
-    <if cond="n == 1"><log expr="'one'"/><elseif cond="n &lt; 3"/><raise event="two"/><else/><assign location="full" expr="true"/></if>
+    <if cond="n == 1"><log expr="'n=' + (n == 1)"/><elseif cond="n &lt; 3"/><raise event="two"/><else/><assign location="full" expr="true"/></if>
   </transition>
   <transition event="two" target="run.b" type="internal"/>
   <transition event="stop" cond="full" target="end"/>
@@ -161,6 +161,7 @@ var refused = map[string]string{
 	"<invoke> is not supported":                        inState("<invoke/>"),
 	"<script> is not supported":                        document("", "<script>x = 1</script>"),
 	"<send> is not supported":                          onEntry(`<send event="e"/>`),
+	"its expr changes data":                            onEntry(`<log expr="'a=b' + n++"/>`),
 	"<cancel> is not supported":                        onEntry(`<cancel/>`),
 	"<foreach> is not supported":                       onEntry(`<foreach/>`),
 	"<donedata> is not supported":                      document("", "<final><donedata/></final>"),

@@ -105,6 +105,8 @@ func (d *Document) block(elements []*element) Action {
 			actions = append(actions, assignment(d.scope[location], d.expression(e, "expr")))
 		case "if":
 			actions = append(actions, d.conditional(e))
+		case "log":
+			d.checkLog(e)
 		}
 	}
 	return sequence(actions)

@@ -24,6 +24,9 @@ type space struct {
 	reduce   bool
 	rigid    bool // no pointer or slice has been seen to change
 	stop     atomic.Bool
+	// early is the first fault that any worker has met, with the number of its state. It is
+	// known before the search notes it, which a call that hangs may prevent.
+	early atomic.Pointer[fault]
 }
 
 // An expander finds the successors of states. Each worker has its own.
@@ -164,6 +167,7 @@ func (e *expander) expand(from []uint64, origin bool, out *successors) (err erro
 func (e *expander) advance(from []uint64, out *successors) (err error) {
 	if v, err := e.enter(len(from)); v != nil || err != nil {
 		out.failState(v)
+		e.notice(out)
 		return err
 	}
 	if (e.deadlock || e.oneEnd) && (e.alone && len(e.solo.enabled) == 0 || !e.alone && e.stuck(e.blocked)) {
@@ -172,6 +176,7 @@ func (e *expander) advance(from []uint64, out *successors) (err error) {
 			out.rested++
 		} else if e.deadlock {
 			out.failState(v)
+			e.notice(out)
 		}
 	}
 	before := out.transitions
@@ -190,6 +195,15 @@ func (e *expander) advance(from []uint64, out *successors) (err error) {
 	v, err := e.in.ask(e.in.net.AtEnd)
 	out.failState(v)
 	return err
+}
+
+// notice is called when the state being expanded may have added a fault.
+func (e *expander) notice(out *successors) {
+	if n := len(out.faults); n > 0 && out.faults[n-1].from == len(out.ends) && e.early.Load() == nil {
+		f := out.faults[n-1]
+		f.from = e.number
+		e.early.CompareAndSwap(nil, &f)
+	}
 }
 
 // enter finds the blocked actions of the unpacked state, or a broken invariant.

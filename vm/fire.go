@@ -111,6 +111,7 @@ func (e *expander) fire(a *action, from []uint64, offer *Offer, out *successors)
 	}
 	if len(out.faults) > faults {
 		out.transitions++
+		e.notice(out)
 	}
 	switch n := len(out.keys) - first; {
 	case out.detailed:

@@ -87,6 +87,7 @@ type search struct {
 	mu        sync.Mutex // guards what the watchdog's goroutine reads
 	published bulletin
 	findings  []finding
+	pathTo    func(state int) []int // for one that is being expanded
 }
 
 type site struct{ kind, name string }
@@ -170,6 +171,7 @@ func (s *search) begin() {
 	s.mu.Lock()
 	sp.layout, sp.locals, s.findings = nil, make([]store.Interner, len(s.first.parts)), nil
 	s.mu.Unlock()
+	sp.early.Store(nil)
 	s.width, s.workers, s.sites = 1, []*expander{newExpander(sp, s.first)}, map[site][]string{}
 	s.result, s.rested = Result{Unreduced: s.result.Unreduced}, 0
 }
@@ -198,10 +200,17 @@ func (s *search) explore() (err error) {
 	defer s.heed()()
 	sp.visited = store.NewSet(s.width, s.numbered())
 	if s.opts.DepthFirst {
-		err = (&depthFirst{search: s}).run()
+		d := &depthFirst{search: s}
+		s.pathTo = func(int) []int { return d.path() }
+		err = d.run()
 	} else {
-		err = (&breadthFirst{search: s}).run()
+		b := &breadthFirst{search: s}
+		s.pathTo = b.trail.Path
+		err = b.run()
 	}
+	s.mu.Lock()
+	s.pathTo = nil // it holds on to the queue
+	s.mu.Unlock()
 	if errors.Is(err, errStopped) {
 		err = Limit(context.Cause(s.ctx).Error())
 	}
@@ -360,6 +369,9 @@ func (s *search) salvage(ctx context.Context, u Unfinished) *Result {
 	s.mu.Lock()
 	result := &Result{States: s.published.States, Transitions: s.published.transitions, Depth: s.published.Depth, Incomplete: u.Error()}
 	findings, rigid := slices.Clone(s.findings), s.space.rigid
+	if f := s.space.early.Load(); f != nil && f.Violation != omitted && findings == nil && s.pathTo != nil {
+		findings = []finding{{*f, s.pathTo(f.from)}}
+	}
 	s.mu.Unlock()
 	if len(findings) == 0 {
 		return result

@@ -108,20 +108,27 @@ func TestHungStepIsNoDeadlock(t *testing.T) {
 }
 
 func TestInterruptInAHungStepKeepsFindings(t *testing.T) {
-	t.Parallel()
-	ctx, interrupt := context.WithCancel(t.Context())
-	r, err := vm.Search(ctx, compiled(func() *sc.Chart {
-		c := sc.New("c")
-		a, b := c.State("a"), c.State("b")
-		a.On("bad").Fail("bad")
-		a.On("next").Goto(b)
-		b.On("trap").Do(func(*sc.Step) { interrupt(); hang() })
-		return c
-	}), vm.Options{AllErrors: true})
-	if err != nil {
-		t.Fatal(err)
+	for _, state := range []string{"a", "b"} {
+		for _, depthFirst := range []bool{false, true} {
+			t.Run(state, func(t *testing.T) {
+				t.Parallel()
+				ctx, interrupt := context.WithCancel(t.Context())
+				r, err := vm.Search(ctx, compiled(func() *sc.Chart {
+					c := sc.New("c")
+					first, states := c.State("first"), map[string]*sc.State{"a": c.State("a"), "b": c.State("b")}
+					first.On("next").Goto(states["a"])
+					states["a"].On("next").Goto(states["b"])
+					states["a"].On("bad").Fail("bad")
+					states[state].On("trap").Do(func(*sc.Step) { interrupt(); hang() })
+					return c
+				}), vm.Options{AllErrors: true, DepthFirst: depthFirst})
+				if err != nil {
+					t.Fatal(err)
+				}
+				wantFound(t, r, "had not returned", "assertion [next bad]")
+			})
+		}
 	}
-	wantFound(t, r, "had not returned", "assertion [bad]")
 }
 
 // An interrupter ends the search at its first violation.

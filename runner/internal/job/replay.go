@@ -127,22 +127,33 @@ func (j *job) replay(ctx context.Context) error {
 	if saved == nil {
 		return errors.New("there is no trace to replay; save one with trace.outputFile, and name it in trace.file")
 	}
-	opts := j.options
-	opts.Deadlock = saved.Violation.Kind == vm.Deadlock
-	follow := func(model vm.Model, opts vm.Options) error {
-		j.model = model
-		return j.follow(ctx, saved, opts)
+	return j.sidestep(func() error { return j.follow(ctx, saved) })
+}
+
+// sidestep follows one path. If a call does not finish, as the guard of some other event may not,
+// it follows the path again without that call, and then only a violation counts.
+func (j *job) sidestep(follow func() error) error {
+	err := follow()
+	var u vm.Unfinished
+	if !errors.As(err, &u) {
+		return err
 	}
-	// The search may have found the trace by going round a guard or invariant that hangs.
-	err = follow(j.model, opts)
-	if u := (vm.Unfinished{}); errors.As(err, &u) && u.Sidestep(j.model, opts, follow) == nil && j.report.Verdict == report.Violated {
+	before := *j.report
+	failed := u.Sidestep(j.model, j.options, func(model vm.Model, opts vm.Options) error {
+		j.model, j.options = model, opts
+		return follow()
+	})
+	if failed == nil && j.report.Verdict == report.Violated {
 		return nil
 	}
+	*j.report = before
 	return err
 }
 
 // follow takes the steps of a saved trace, and reports how they end.
-func (j *job) follow(ctx context.Context, saved *trace.Trace, opts vm.Options) error {
+func (j *job) follow(ctx context.Context, saved *trace.Trace) error {
+	opts := j.options
+	opts.Deadlock = saved.Violation.Kind == vm.Deadlock
 	r := &replayer{Trace: saved, choices: saved.Steps[0].Choices}
 	betweenSteps()
 	w, err := j.startWalk(ctx, opts, r.choose)

@@ -26,13 +26,16 @@ func (b *build) run(ctx context.Context) (program string, inputs []input, err er
 	}
 	// Only a listing tells which files matter, so they are read after this one and
 	// before the next. If they are the same at the end, no edit came in between.
-	inputs = b.inputs(packages)
+	inputs = b.inputs(ctx, packages)
 	if packages, err = b.list(ctx, "-export", ".", instrument.Driver); err != nil {
+		return "", nil, err
+	}
+	if err := b.stamp(ctx, packages); err != nil {
 		return "", nil, err
 	}
 	program = filepath.Join(b.env.Scratch, "program")
 	err = b.link(ctx, packages, program)
-	if !slices.Equal(inputs, b.inputs(packages)) {
+	if !slices.Equal(inputs, b.inputs(ctx, packages)) {
 		err = errEdited
 	}
 	return program, inputs, err

@@ -14,14 +14,12 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/proviso-go/proviso/runner/internal/goload"
 	"github.com/proviso-go/proviso/runner/internal/private"
 )
 
-// A cache is a folder of programs and their manifests.
+// A cache is a folder of programs and their manifests, and of folders that builds share.
 //
 // A manifest is named after all that a build depends on and that needs no go
 // command to find out. It lists the rest. A program is named after its manifest's
@@ -33,16 +31,6 @@ type manifest struct {
 	Inputs   []input
 	Checksum string // of the program
 }
-
-const (
-	maxIdle = 5 * 24 * time.Hour
-	// A program that a newer one has replaced, or the folder of a build that was
-	// killed, is of use to nobody once this long has passed.
-	maxOrphaned = time.Hour
-)
-
-// entryName matches all that the cache makes. Its folder may hold other things.
-var entryName = regexp.MustCompile(`^([0-9a-f]{32})(\.json|-[0-9a-f]{32}(\.exe)?)$|^proviso-build-\d+$`)
 
 func openCache() (cache, error) {
 	if dir := os.Getenv("PROVISO_CACHE"); dir != "" {
@@ -122,11 +110,13 @@ func (c cache) get(key string) (program string, ok bool) {
 		return "", false
 	}
 	program = c.programPath(key, text)
-	if sum, err := checksum(program); err != nil || sum != m.Checksum {
+	if !hold(program) {
 		return "", false
 	}
-	now := time.Now()
-	_ = os.Chtimes(program, now, now) // a cache that is read-only is not trimmed either
+	if sum, err := checksum(program); err != nil || sum != m.Checksum {
+		release(program)
+		return "", false
+	}
 	return program, true
 }
 
@@ -146,7 +136,7 @@ func checksum(path string) (string, error) {
 	return fmt.Sprint(info.Size(), " ", info.Mode()&0o100, " ", h.Sum32()), err
 }
 
-// put moves a program from a workspace into the cache, and returns its new path.
+// put moves a program from a scratch folder into the cache, and returns its new path.
 func (c cache) put(key, built string, inputs []input) (string, error) {
 	sum, err := checksum(built)
 	if err != nil {
@@ -157,11 +147,13 @@ func (c cache) put(key, built string, inputs []input) (string, error) {
 		return "", err
 	}
 	program := c.programPath(key, text)
+	defer c.lock()()
 	if have, _ := checksum(program); have != sum { // else another process has just built it
 		if err := os.Rename(built, program); err != nil {
 			return "", err
 		}
 	}
+	hold(program)
 	if err := os.WriteFile(built+".json", text, 0o666); err != nil {
 		return "", err
 	}
@@ -174,31 +166,37 @@ func (c cache) open(ctx context.Context, dir string, opts goload.Options) (*golo
 	if failed := (*fs.PathError)(nil); errors.As(err, &failed) && within(string(c), failed.Path) {
 		return nil, fmt.Errorf("cannot write to the cache of compiled models; set PROVISO_CACHE to another folder: %w", err)
 	}
-	if err == nil && tool.GOCACHE == "off" { // there is no home folder
-		tool.Setenv("GOCACHE", filepath.Join(string(c), "go-build"))
+	if err != nil || tool.GOCACHE != "off" {
+		return tool, err
 	}
-	return tool, err
+	// There is no home folder, where Go would keep its own cache.
+	goCache, err := c.folder("go-build", func(string) error { return nil })
+	if err != nil {
+		tool.Close()
+		return nil, err
+	}
+	tool.Setenv("GOCACHE", goCache)
+	return tool, nil
 }
 
-// trim removes what has not been used for a while. What it fails to remove can wait.
-func (c cache) trim() {
-	entries, _ := os.ReadDir(string(c))
-	for _, e := range entries {
-		match := entryName.FindStringSubmatch(e.Name())
-		info, err := e.Info()
-		if match == nil || err != nil || time.Since(info.ModTime()) < maxOrphaned {
-			continue
-		}
-		path := filepath.Join(string(c), e.Name())
-		text, _ := os.ReadFile(c.manifestPath(match[1]))
-		current := c.programPath(match[1], text)
-		if strings.HasSuffix(path, ".json") {
-			if exists(current) { // which sorts first, and so has been judged
-				continue
-			}
-		} else if path == current && time.Since(info.ModTime()) < maxIdle {
-			continue
-		}
-		_ = os.RemoveAll(path)
+// folder returns the cache's folder for a name. If there is none, fill is given an empty one, which then moves there.
+func (c cache) folder(name string, fill func(dir string) error) (string, error) {
+	dir := filepath.Join(string(c), "proviso-"+digest([]byte(name)))
+	if hold(dir) {
+		return dir, nil
 	}
+	scratch, err := os.MkdirTemp(string(c), goload.ScratchPrefix)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }() // what is left is trimmed later
+	if err := fill(scratch); err != nil {
+		return "", err
+	}
+	defer c.lock()()
+	err = os.Rename(scratch, dir)
+	if hold(dir) { // which may be that of another process
+		return dir, nil
+	}
+	return "", err
 }

@@ -142,39 +142,140 @@ func TestInterruptLeavesNothing(t *testing.T) {
 	}
 }
 
-func TestTrim(t *testing.T) {
-	c := cache(t.TempDir())
-	age := func(d time.Duration, paths ...string) {
-		for _, path := range paths {
-			must(t, os.Chtimes(path, time.Time{}, time.Now().Add(-d)))
-		}
-	}
-	put := func(name, text string, idle time.Duration) (key, program string) {
-		built := filepath.Join(t.TempDir(), "program")
-		must(t, os.WriteFile(built, []byte(text), 0o777))
-		key = digest([]byte(name))
-		program, err := c.put(key, built, nil)
-		must(t, err)
-		age(idle, program, c.manifestPath(key))
-		return key, program
-	}
-	put("idle", "x", 2*maxIdle)
-	put("replaced", "old", 2*maxOrphaned)
-	replacedKey, replacement := put("replaced", "new", 2*maxOrphaned)
-	usedKey, used := put("used", "x", 2*maxIdle)
-	c.get(usedKey)
-	killed, running := filepath.Join(string(c), "proviso-build-1"), filepath.Join(string(c), "proviso-build-2")
-	must(t, errors.Join(os.Mkdir(killed, 0o777), os.Mkdir(running, 0o777)))
-	write(t, string(c), files{"notes.json": ""})
-	notes := filepath.Join(string(c), "notes.json")
-	age(2*maxIdle, killed, notes)
+// idle makes an entry one that no process has used for a while.
+func idle(t *testing.T, path string, d time.Duration) {
+	release(path)
+	must(t, os.Chtimes(path, time.Time{}, time.Now().Add(-d)))
+}
 
-	c.trim()
+// put adds a program to a cache, and returns its manifest and its path.
+func put(t *testing.T, c cache, name, text string) []string {
+	built := filepath.Join(t.TempDir(), "program")
+	must(t, os.WriteFile(built, []byte(text), 0o777))
+	key := digest([]byte(name))
+	program, err := c.put(key, built, nil)
+	must(t, err)
+	return []string{c.manifestPath(key), program}
+}
+
+func holdsOnly(t *testing.T, c cache, want ...string) {
+	t.Helper()
 	got, err := filepath.Glob(filepath.Join(string(c), "*"))
 	must(t, err)
-	want := []string{c.manifestPath(replacedKey), replacement, c.manifestPath(usedKey), used, running, notes}
-	if slices.Sort(want); !slices.Equal(got, want) {
+	if !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		t.Errorf("got %q\nwant %q", got, want)
+	}
+}
+
+func TestTrimRemovesWhatIsOfNoUse(t *testing.T) {
+	c := cache(t.TempDir())
+	idle(t, put(t, c, "idle", "x")[1], 2*maxIdle)
+	idle(t, put(t, c, "replaced", "old")[1], 0)
+	running := put(t, c, "replaced", "running")[1]
+	replacement := put(t, c, "replaced", "new")
+	used := put(t, c, "used", "x")
+	idle(t, used[1], 2*maxIdle)
+	c.get(digest([]byte("used")))
+	release(used[1])
+	write(t, string(c), files{"proviso-build-1/x": "", "proviso-build-2/x": "", "notes.json": ""})
+	killed, building, notes := filepath.Join(string(c), "proviso-build-1"), filepath.Join(string(c), "proviso-build-2"), filepath.Join(string(c), "notes.json")
+	idle(t, killed, 2*maxBuild)
+	idle(t, notes, 2*maxIdle)
+
+	c.trim(1 << 20)
+	holdsOnly(t, c, slices.Concat(replacement, used, []string{running, building, notes})...)
+}
+
+func TestTrimKeepsToTheLimit(t *testing.T) {
+	const size = 100_000
+	c, text := cache(t.TempDir()), strings.Repeat("x", size)
+	running, old, recent := put(t, c, "running", text), put(t, c, "old", text), put(t, c, "recent", text)
+	folder, err := c.folder("library", func(dir string) error { return os.WriteFile(filepath.Join(dir, "x"), []byte(text), 0o666) })
+	must(t, err)
+	must(t, os.Chtimes(running[1], time.Time{}, time.Now().Add(-4*time.Minute)))
+	idle(t, old[1], 3*time.Minute)
+	idle(t, folder, 2*time.Minute)
+	idle(t, recent[1], time.Minute)
+
+	c.trim(3.5 * size)
+	holdsOnly(t, c, slices.Concat(running, recent, []string{folder})...)
+	c.trim(2.5 * size)
+	holdsOnly(t, c, slices.Concat(running, recent)...)
+	c.trim(0)
+	holdsOnly(t, c, running...)
+}
+
+func TestRivalsNeverLoseAProgram(t *testing.T) {
+	c := cache(t.TempDir())
+	var rivals sync.WaitGroup
+	for i := range 4 {
+		built, key := filepath.Join(t.TempDir(), "program"), digest([]byte{byte(i)})
+		rivals.Go(func() {
+			for range 50 {
+				program, ok := c.get(key)
+				err := os.WriteFile(built, []byte(key), 0o777)
+				if err == nil && !ok {
+					program, err = c.put(key, built, nil)
+				}
+				c.trim(0)
+				if text, _ := os.ReadFile(program); err != nil || string(text) != key {
+					t.Errorf("got %q, %v", text, err)
+				}
+				release(program)
+			}
+		})
+	}
+	rivals.Wait()
+}
+
+func TestBuildHeedsTheSize(t *testing.T) {
+	root := tree(t, files{"go.mod": goMod(""), "m.go": model("m", "", "1")})
+	c := cache(os.Getenv("PROVISO_CACHE"))
+	idle(t, put(t, c, "old", "x")[1], time.Minute)
+	t.Setenv(sizeVariable, "lots")
+	if _, err := Build(t.Context(), root); err == nil || !strings.Contains(err.Error(), `PROVISO_CACHE_SIZE: "lots" is not a size`) {
+		t.Errorf("got %v", err)
+	}
+	t.Setenv(sizeVariable, "1K")
+	program, err := Build(t.Context(), root)
+	must(t, err)
+	holdsOnly(t, c, program, program[:strings.LastIndex(program, "-")]+".json")
+}
+
+func TestShimIsAskedForItsToolchain(t *testing.T) {
+	root := tree(t, files{"go.mod": goMod(""), "version": "go1.25.0"})
+	wrapGo(t, `echo "{\"GOVERSION\": \"$(cat version)\"}"; exit`)
+	shim, err := exec.LookPath("go")
+	must(t, err)
+	must(t, os.RemoveAll(filepath.Join(shim, "../../pkg")))
+	key := func() string {
+		key, err := cacheKey(t.Context(), root, shim, variant{})
+		must(t, err)
+		return key
+	}
+	first, again := key(), key()
+	write(t, root, files{"version": "go1.26.0"})
+	if later := key(); again != first || later == first {
+		t.Errorf("the keys are %s and %s, and %s with another toolchain", first, again, later)
+	}
+}
+
+func TestHeaderOutsideThePackage(t *testing.T) {
+	if !*all {
+		t.Skip("slow; needs -all")
+	}
+	root := tree(t, files{
+		"go.mod":          goMod(""),
+		"m/m.go":          model("m", "", "value"),
+		"m/c.go":          "package m\n\n// #cgo CFLAGS: -I${SRCDIR}/../include\n// #include <outer.h>\nimport \"C\"\n\nconst value = C.VALUE\n",
+		"include/outer.h": "#include \"../inner.h\"\n",
+	})
+	needsCgo(t, root)
+	for _, value := range []string{"1", "2"} {
+		write(t, root, files{"inner.h": "#define VALUE " + value + "\n"})
+		if got := run(t, filepath.Join(root, "m")); !strings.HasPrefix(got, value) {
+			t.Errorf("got %q, want %s", got, value)
+		}
 	}
 }
 

@@ -2,6 +2,8 @@ package native
 
 import (
 	"cmp"
+	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -35,10 +37,14 @@ const (
 	packageInput  inputKind = "package"  // the names and contents of the source files in a folder
 	testsInput    inputKind = "tests"    // those of the test files in a folder
 	embeddedInput inputKind = "embedded" // those of all that a pattern matches in a folder
+	unknownInput  inputKind = "unknown"  // what cannot be found out, and so has always changed
 )
 
 // sourceExtensions are those of the files that the go command compiles.
 var sourceExtensions = strings.Fields(".go .c .cc .cpp .cxx .m .h .hh .hpp .hxx .f .F .for .f90 .s .S .sx .swig .swigcxx .syso")
+
+// thisRun is the state of an unknown input.
+var thisRun = rand.Text()
 
 // read returns the input as it is now.
 func (in input) read() input {
@@ -61,6 +67,8 @@ func (in input) read() input {
 	switch in.Kind {
 	case fileInput:
 		add(in.Path)
+	case unknownInput:
+		note(thisRun)
 	case toolInput:
 		note(identity(in.Path))
 	case packageInput, testsInput:
@@ -102,9 +110,13 @@ func identity(path string) string {
 	return fmt.Sprint(resolved, " ", info.Size(), " ", info.ModTime().UnixNano())
 }
 
-// inputs reads all that decides what the packages compile to. The module cache
-// is left out, since go.mod and go.sum fix its content.
-func (b *build) inputs(packages []*listed) []input {
+// isEditable reports whether a package's files may change while go.mod, go.sum and the toolchain stay the same.
+func (b *build) isEditable(p *listed) bool {
+	return !p.Standard && p.Dir != "" && !within(b.env.GOMODCACHE, p.Dir)
+}
+
+// inputs reads all that decides what the packages compile to.
+func (b *build) inputs(ctx context.Context, packages []*listed) []input {
 	var list []input
 	files := func(paths ...string) {
 		for _, path := range paths {
@@ -134,10 +146,11 @@ func (b *build) inputs(packages []*listed) []input {
 	}
 
 	for _, p := range packages {
-		if p.Standard || p.Dir == "" || within(b.env.GOMODCACHE, p.Dir) {
+		if !b.isEditable(p) {
 			continue
 		}
 		list = append(list, input{Kind: packageInput, Path: p.Dir})
+		list = append(list, b.foreignInputs(ctx, p)...)
 		for _, pattern := range p.EmbedPatterns {
 			list = append(list, input{Kind: embeddedInput, Path: p.Dir, Pattern: pattern})
 		}

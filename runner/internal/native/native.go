@@ -35,7 +35,7 @@ const attempts = 3
 
 // Build returns the path of a program that runs driver.Main on the functions of
 // the package in dir. If nothing has changed since an earlier call, it returns
-// that call's program without running the go command.
+// that call's program without compiling. The program stays until this process ends.
 func Build(ctx context.Context, dir string) (program string, err error) {
 	return cached(ctx, dir, variant{})
 }
@@ -79,7 +79,11 @@ func cached(ctx context.Context, dir string, v variant) (program string, err err
 		return program, nil
 	}
 
-	cache.trim()
+	limit, err := sizeLimit()
+	if err != nil {
+		return "", err
+	}
+	defer cache.trim(limit)
 	for range attempts {
 		program, err = compileInto(ctx, cache, key, dir, v)
 		switch {

@@ -19,7 +19,7 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/instrument"
 )
 
-var all = flag.Bool("all", false, "also run the test that compiles the whole driver afresh")
+var all = flag.Bool("all", false, "also run the tests that compile the whole driver afresh, or C code twice")
 
 type files = map[string]string
 
@@ -104,6 +104,12 @@ func run(t *testing.T, dir string) string {
 	return string(out)
 }
 
+func needsCgo(t *testing.T, root string) {
+	if out, _ := goIn(root, "env", "CGO_ENABLED"); out != "1" && os.Getenv("CI") != "true" {
+		t.Skip("there is no C compiler")
+	}
+}
+
 func TestLayouts(t *testing.T) {
 	vendor := func(args ...string) func(*testing.T, string) {
 		return func(t *testing.T, root string) {
@@ -175,11 +181,7 @@ func System() *sc.System {
 	return sc.Compose(sc.New("m").Data(&n).Invariant("i", func() bool { set(p); C.set(&n); return p.next.n > n }))
 }
 `},
-		prepare: func(t *testing.T, root string) {
-			if out, _ := goIn(root, "env", "CGO_ENABLED"); out != "1" && os.Getenv("CI") != "true" {
-				t.Skip("there is no C compiler")
-			}
-		},
+		prepare: needsCgo,
 	}} {
 		t.Run(test.name, func(t *testing.T) {
 			root := tree(t, test.files)

@@ -90,13 +90,16 @@ func (t *task) serve(c *call) (a answer) {
 	var cancel context.CancelFunc
 	c.ctx, cancel = until(t.Deadline)
 	defer cancel()
+	if t.Question.Unaudited {
+		return t.Question.answer(c.ctx, c.model)
+	}
 	audited, err := audit.InstallTest(topLevel(t.Test), c.model)
 	if err != nil {
 		a.Report = report.Failure(err)
 		return a
 	}
 	if a = t.Question.answer(c.ctx, audited); needsFingerprint(a.Report, t.Question) {
-		a.Fingerprint = c.fingerprint(t.Question.Job)
+		a.Fingerprint = c.fingerprint(t.Question)
 	}
 	return a
 }

@@ -18,7 +18,6 @@ import (
 	"time"
 
 	_ "github.com/proviso-go/proviso/runner/driver" // the probes call it, so it must be vendored too
-	"github.com/proviso-go/proviso/runner/internal/goload"
 	"github.com/proviso-go/proviso/runner/internal/job"
 	"github.com/proviso-go/proviso/runner/internal/native"
 	"github.com/proviso-go/proviso/runner/internal/report"
@@ -49,7 +48,7 @@ var compiled struct {
 }
 
 func (c *call) askCopy(q question) (answer, error) {
-	compiled.once.Do(func() { compiled.program, compiled.err = native.BuildTests(c.ctx, packageDir, goload.Options{Flags: buildFlags()}) })
+	compiled.once.Do(func() { compiled.program, compiled.err = native.BuildTests(c.ctx, packageDir, buildOptions()) })
 	var a answer
 	err := compiled.err
 	if err == nil {
@@ -57,9 +56,8 @@ func (c *call) askCopy(q question) (answer, error) {
 	} else {
 		err = fmt.Errorf("%w\nthe audit needs the go command, and the test's source in the working folder", err)
 	}
-	if err == nil && a.Fingerprint != "" && a.Fingerprint != c.fingerprint(q.Job) {
-		err = errors.New("the test built another model when it was run again, on its own; a model must not depend on other tests, on chance, " +
-			"or on the order of a map (give each entry a subtest)")
+	if err == nil {
+		err = c.checkSameModel(q, a)
 	}
 	switch {
 	case err == nil:
@@ -68,6 +66,40 @@ func (c *call) askCopy(q question) (answer, error) {
 		return a, fmt.Errorf("incomplete: %w", context.Cause(c.ctx))
 	}
 	return a, fmt.Errorf("the model cannot be audited: %w\n%s=off does without the audit, but may pass a model that keeps state outside its Data", err, auditVariable)
+}
+
+var errAnotherModel = errors.New("the test built another model when it was run again, on its own; a model must not depend on other tests, on chance, " +
+	"or on the order of a map (give each entry a subtest); if the test was built with -overlay, -modfile or -ldflags, put them in GOFLAGS")
+
+// checkSameModel makes sure that the copy has answered for the model of this process. The copy's
+// test has run alone, and not every flag of this binary's build can be found out.
+func (c *call) checkSameModel(q question, audited answer) error {
+	if audited.Fingerprint != "" && audited.Fingerprint != c.fingerprint(q) {
+		return errAnotherModel
+	}
+	if q.Space || audited.Report.Verdict != report.Holds {
+		return nil
+	}
+	// A fingerprint covers only the start of a search, so the job has to hold here too.
+	own := outcome(q.answer(c.ctx, c.model).Report)
+	if own == outcome(audited.Report) {
+		return nil
+	}
+	// The audit also makes a search more exact, which may be all the difference.
+	q.Unaudited = true
+	unaudited, err := c.runCopy(q)
+	if err == nil && (own != outcome(unaudited.Report) || unaudited.Report.Verdict == report.Incomplete) {
+		return errAnotherModel
+	}
+	return err
+}
+
+// outcome returns the part of a report on which a test's passing rests.
+func outcome(r *report.Report) string {
+	if r.Assumption == nil {
+		return r.Verdict
+	}
+	return r.Verdict + "\n" + r.Assumption.FSP
 }
 
 func (c *call) runCopy(q question) (a answer, err error) {
@@ -133,7 +165,11 @@ const fingerprintStates = 10_000
 
 // fingerprint sums up a call and the start of its model's state space, so that the
 // copy's verdict is not taken for that of another model. It runs the model unaudited.
-func (c *call) fingerprint(req job.Request) string {
+func (c *call) fingerprint(q question) string {
+	req, limit := q.Job, min(cmp.Or(q.Job.Config.Int("search.max_states"), fingerprintStates), fingerprintStates)
+	if q.Space { // all of which is driven
+		limit = statesOf(req.Config)
+	}
 	running.Lock()
 	defer running.Unlock()
 	d := digest{sha256.New()}
@@ -150,7 +186,7 @@ func (c *call) fingerprint(req job.Request) string {
 		}
 		opts := vm.Options{
 			Workers: 1, AllErrors: true, Deadlock: true, Listeners: []vm.Listener{d},
-			MaxStates:   min(cmp.Or(req.Config.Int("search.max_states"), fingerprintStates), fingerprintStates),
+			MaxStates:   limit,
 			StepTimeout: req.Config.Duration("vm.step_timeout"),
 		}
 		if _, err = vm.Search(c.ctx, model, opts); errors.Is(err, vm.ErrClocks) {

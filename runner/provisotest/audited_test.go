@@ -73,6 +73,7 @@ func TestUsersTests(t *testing.T) {
 		"HiddenWithALibrary":       "changes n" + hidden,
 		"Shared":                   "uses on, which is data of chart lamp",
 		"AnotherModel":             "the test built another model",
+		"AnotherLargeModel":        "the test built another model",
 		"AnotherTimedModel":        "the test built another model",
 		"Unreached":                "did not come to this call",
 		"Exits":                    "gave no verdict: exit status 3",

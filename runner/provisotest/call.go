@@ -154,6 +154,8 @@ func (c *call) word(r *report.Report) string {
 type question struct {
 	Job   job.Request
 	Space bool // chart the state space, in place of the job
+	// Unaudited asks the copy to leave its probes off.
+	Unaudited bool
 }
 
 // An answer has a report with an error or a verdict.

@@ -1,6 +1,7 @@
 package provisotest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/proviso-go/proviso/runner/internal/config"
 	"github.com/proviso-go/proviso/runner/internal/job"
 	"github.com/proviso-go/proviso/runner/internal/label"
 	"github.com/proviso-go/proviso/runner/internal/report"
@@ -121,6 +123,9 @@ const pathVariable = "PROVISO_PATH"
 
 var conformKeys = []string{"target", "target.args", "search.max_states", "search.max_memory", "vm.step_timeout"}
 
+// statesOf returns the most states that a space may have.
+func statesOf(cfg *config.Config) int { return cmp.Or(cfg.Int("search.max_states"), defaultStates) }
+
 // conform returns a departure or an error, or neither.
 func (c *call) conform(fresh func() Implementation) (*departure, error) {
 	c.t.Helper()
@@ -153,5 +158,8 @@ func (c *call) conform(fresh func() Implementation) (*departure, error) {
 	}
 	summary, err := tour.summary()
 	c.t.Log(summary)
+	if err == nil && a.Report.Reason != "" && a.Report.States < statesOf(c.cfg) {
+		err = errors.New("incomplete: " + a.Report.Reason) // a step has hung, say, and it is not the size of the space that ended the search
+	}
 	return nil, err
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/proviso-go/proviso/runner/internal/config"
+	"github.com/proviso-go/proviso/runner/internal/goload"
 )
 
 // repeat returns the commands that show a failure again.
@@ -64,6 +65,9 @@ func (c *call) command() string {
 	if len(c.events) > 0 {
 		words = append(words, "+sc.events="+strings.Join(c.events, ","))
 	}
+	if flags := buildFlags(); flags != nil {
+		return "GOFLAGS=" + shell(goload.Join(flags)) + " " + shell(words...)
+	}
 	return shell(words...)
 }
 
@@ -85,21 +89,4 @@ func shell(words ...string) string {
 		}
 	}
 	return strings.Join(quoted, " ")
-}
-
-// buildFlags returns those flags of this binary's build that can change what it does.
-func buildFlags() (flags []string) {
-	info, ok := debug.ReadBuildInfo()
-	if !ok {
-		return nil
-	}
-	for _, s := range info.Settings {
-		switch s.Key {
-		case "-race":
-			flags = append(flags, s.Key)
-		case "-tags", "-ldflags":
-			flags = append(flags, s.Key+"="+s.Value)
-		}
-	}
-	return flags
 }

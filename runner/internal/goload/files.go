@@ -118,8 +118,8 @@ func (s *Settings) Context() *build.Context {
 	return &c
 }
 
-// toolTags returns the tags of the experiments and of the processor's level. The
-// default ones heed the environment, but not the file of "go env -w".
+// toolTags returns the tags of the experiments and of the processor's level. The default
+// ones are for the GOARCH of the environment, and lack the experiments of "go env -w".
 func (s *Settings) toolTags() []string {
 	const experiment = "goexperiment."
 	tags := slices.DeleteFunc(slices.Clone(build.Default.ToolTags), func(tag string) bool {
@@ -136,7 +136,7 @@ func (s *Settings) toolTags() []string {
 		}
 	}
 	for _, level := range []string{"v1", "v2", "v3", "v4"} {
-		if s.GOARCH == "amd64" && level <= max(s.GOAMD64, "v1") {
+		if s.GOARCH == "amd64" && level <= max(lookup(s.Environ(), "GOAMD64"), "v1") {
 			tags = append(tags, "amd64."+level)
 		}
 	}

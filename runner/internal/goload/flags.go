@@ -81,20 +81,10 @@ func (f Flags) ToolFlags(name string) ([]ToolFlag, error) {
 
 // Flag spells the value as a flag with the given name.
 func (t ToolFlag) Flag(name string) string {
-	words := slices.Clone(t.Args)
-	for i, word := range words {
-		switch {
-		case word != "" && !strings.ContainsAny(word, spaces) && !strings.ContainsAny(word[:1], `'"`):
-		case strings.Contains(word, "'"):
-			words[i] = `"` + word + `"`
-		default:
-			words[i] = "'" + word + "'"
-		}
-	}
 	if t.Pattern != "" {
 		name += "=" + t.Pattern
 	}
-	return "-" + name + "=" + strings.Join(words, " ")
+	return "-" + name + "=" + Join(t.Args)
 }
 
 // Linker returns flags that give the linker more arguments. A plain -ldflags would discard the user's.
@@ -160,12 +150,30 @@ func Fields(list string) ([]string, error) {
 	}
 }
 
+// Join is the inverse of [Fields].
+func Join(fields []string) string {
+	words := slices.Clone(fields)
+	for i, word := range words {
+		switch {
+		case word != "" && !strings.ContainsAny(word, spaces) && !strings.ContainsAny(word[:1], `'"`):
+		case strings.Contains(word, "'"):
+			words[i] = `"` + word + `"`
+		default:
+			words[i] = "'" + word + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}
+
 // Recorded returns the options that repeat a program's build, as far as the program records them.
 // The go command records only the last -ldflags and -gcflags, never -modfile or -overlay, and
 // neither -ldflags nor cgo's flags under -trimpath. For those, the user's settings count.
 func Recorded(info *debug.BuildInfo) Options {
 	// What is not recorded was off, whatever the settings are now.
 	opts := Options{Flags: Flags{"-tags=", "-race=false", "-msan=false", "-asan=false"}}
+	if !slices.Contains(info.Settings, debug.BuildSetting{Key: "-trimpath", Value: "true"}) {
+		opts.Flags = append(opts.Flags, "-ldflags=")
+	}
 	for _, s := range info.Settings {
 		switch {
 		case slices.Contains([]string{"-tags", "-race", "-msan", "-asan", "-ldflags", "-gcflags", "-asmflags"}, s.Key):

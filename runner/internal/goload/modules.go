@@ -97,6 +97,23 @@ func GoVersion(line *modfile.Go) string {
 	return "go" + line.Version
 }
 
+// workspaceAround returns the go.work of the folder in which a command is given, if that uses the
+// module of dir. The module may lie elsewhere, and "go build DIR" still builds it in that workspace.
+func workspaceAround(from, dir string) string {
+	from, _ = filepath.Abs(from) // without a working directory, there is no such workspace
+	s := Settings{Env: Env{GOWORK: Nearest(from, "go.work")}}
+	work, err := s.Workspace()
+	if err != nil {
+		return ""
+	}
+	for _, use := range work.Use {
+		if filepath.Join(beside(s.GOWORK, use.Path), "go.mod") == Nearest(dir, "go.mod") {
+			return s.GOWORK
+		}
+	}
+	return ""
+}
+
 // beside resolves a path that a file holds.
 func beside(file, path string) string {
 	if filepath.IsAbs(path) {

@@ -30,17 +30,19 @@ var ErrNoToolchain = errors.New("there is no go command on PATH; install Go from
 type Options struct {
 	Flags Flags    // overrule GOFLAGS
 	Env   []string // as NAME=value
+	// From is the folder in which the command line was given, if not the working directory.
+	From string
 	// Cross heeds GOOS and GOARCH. Without it, code is for this machine, where it is to run.
 	Cross bool
 }
 
 // Env holds what "go env" says. GOMOD and GOWORK are empty if there is no such file.
 type Env struct {
-	GOOS, GOARCH, GOAMD64, GOEXPERIMENT, GOFLAGS, GOVERSION string
-	GOCACHE, GOENV, GOMOD, GOMODCACHE, GOROOT, GOTOOLDIR    string
-	GOWORK, GO111MODULE                                     string
-	CC, CXX, PKG_CONFIG, CGO_ENABLED                        string
-	CGO_CPPFLAGS, CGO_CFLAGS, CGO_CXXFLAGS, CGO_LDFLAGS     string
+	GOOS, GOARCH, GOEXPERIMENT, GOFLAGS, GOVERSION       string
+	GOCACHE, GOENV, GOMOD, GOMODCACHE, GOROOT, GOTOOLDIR string
+	GOWORK, GO111MODULE                                  string
+	CC, CXX, PKG_CONFIG, CGO_ENABLED                     string
+	CGO_CPPFLAGS, CGO_CFLAGS, CGO_CXXFLAGS, CGO_LDFLAGS  string
 }
 
 // Settings are all that decides how the go command builds the package in a folder.
@@ -50,6 +52,7 @@ type Settings struct {
 	// Flags are those of GOFLAGS, and then those of the options. Paths in them are absolute.
 	Flags Flags
 
+	from    string            // where relative paths start
 	environ []string          // what the options add to the environment
 	overlay map[string]string // the user's: from a path to the file that is read for it, or to ""
 }
@@ -90,7 +93,7 @@ func Read(dir string, opts Options) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	environ := slices.Concat(os.Environ(), s.environ)
+	environ := s.Environ()
 	s.GOENV = lookup(environ, "GOENV")
 	if config, err := os.UserConfigDir(); err == nil && s.GOENV == "" {
 		s.GOENV = filepath.Join(config, "go", "env")
@@ -109,10 +112,10 @@ func Read(dir string, opts Options) (*Settings, error) {
 	}
 
 	s.GOOS, s.GOARCH = cmp.Or(get("GOOS"), runtime.GOOS), cmp.Or(get("GOARCH"), runtime.GOARCH)
-	s.GOAMD64, s.GOEXPERIMENT = get("GOAMD64"), get("GOEXPERIMENT")
+	s.GOEXPERIMENT = get("GOEXPERIMENT")
 	s.GOFLAGS, s.GO111MODULE = get("GOFLAGS"), get("GO111MODULE")
 	if s.GO111MODULE != "off" {
-		s.GOMOD, s.GOWORK = Nearest(s.Dir, "go.mod"), get("GOWORK")
+		s.GOMOD, s.GOWORK = Nearest(s.Dir, "go.mod"), lookup(environ, "GOWORK")
 		if s.GOWORK == "" || s.GOWORK == "auto" {
 			s.GOWORK = Nearest(s.Dir, "go.work")
 		}
@@ -175,8 +178,14 @@ func newSettings(dir string, opts Options) (*Settings, error) {
 		s.environ = []string{"GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH}
 	}
 	s.environ = append(s.environ, opts.Env...)
+	if work := workspaceAround(opts.From, dir); work != "" && lookup(s.Environ(), "GOWORK") == "" {
+		s.environ = append(s.environ, "GOWORK="+work)
+	}
 	return s, nil
 }
+
+// Environ returns the environment of the go command.
+func (s *Settings) Environ() []string { return slices.Concat(os.Environ(), s.environ) }
 
 // complete derives the rest of the settings from their Env.
 func (s *Settings) complete(opts Options) error {
@@ -191,6 +200,7 @@ func (s *Settings) complete(opts Options) error {
 		return fmt.Errorf("GOFLAGS: %w", err)
 	}
 	s.Flags = slices.Concat(flags, opts.Flags)
+	s.from = s.origin(opts.From)
 	for i, flag := range s.Flags {
 		if name, path := cutFlag(flag); path != "" && (name == "modfile" || name == "overlay") {
 			s.Flags[i] = "-" + name + "=" + s.absolute(path)
@@ -199,17 +209,28 @@ func (s *Settings) complete(opts Options) error {
 	return s.readOverlay()
 }
 
-// absolute resolves a path that the user has given to the go command. It starts in the
-// working directory, where they would run that, unless only the package's folder has it.
+// origin returns the folder in which the paths of -modfile and -overlay start: that in which the user
+// would run the go command. It is the working directory, unless only the package's folder or its module's has the files.
+func (s *Settings) origin(from string) string {
+	from, _ = filepath.Abs(from) // without a working directory, the other folders remain
+	for _, dir := range []string{from, s.Dir, filepath.Dir(s.GOMOD)} {
+		lacks := func(flag string) bool {
+			path := s.Flags.Value(flag)
+			return !filepath.IsAbs(path) && !exists(filepath.Join(dir, path))
+		}
+		if !lacks("modfile") && !lacks("overlay") {
+			return dir
+		}
+	}
+	return from
+}
+
+// absolute resolves a path that the user has given to the go command.
 func (s *Settings) absolute(path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
-	here, err := filepath.Abs(path)
-	if there := filepath.Join(s.Dir, path); err != nil || !exists(here) && exists(there) {
-		return there
-	}
-	return here
+	return filepath.Join(s.from, path)
 }
 
 // Locate returns the absolute path by which the go command is to know a folder. Like that command,

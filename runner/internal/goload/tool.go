@@ -75,9 +75,6 @@ func (t *Tool) Close() {
 // Setenv sets a variable for each later command.
 func (t *Tool) Setenv(name, value string) { t.environ = append(t.environ, name+"="+value) }
 
-// Environ returns the environment of the go command.
-func (t *Tool) Environ() []string { return slices.Concat(os.Environ(), t.environ) }
-
 // AddFlags gives flags to each later command.
 func (t *Tool) AddFlags(flags ...string) { t.flags = append(t.flags, flags...) }
 

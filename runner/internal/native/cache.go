@@ -79,9 +79,9 @@ func cacheKey(ctx context.Context, dir, goCommand string, v variant) (string, er
 	maker := fmt.Sprint(identity(self), v.unoptimised)
 	if v.tests != nil {
 		// A test binary is linked anew for each run, from sources that are among the inputs.
-		maker = fmt.Sprintf("test %q", *v.tests)
+		maker = fmt.Sprintf("test %q", v.tests.Env)
 	}
-	return digest(fmt.Appendf(nil, "%q %q %q", append(env, dir, resolved, maker, identity(goCommand)), settings.Env, settings.Flags)), nil
+	return digest(fmt.Appendf(nil, "%q %q %q %q", append(env, dir, resolved, maker, identity(goCommand)), settings.Env, settings.Flags, settings.Overlay())), nil
 }
 
 func digest(text []byte) string {

@@ -13,6 +13,17 @@ func Counter(limit int, action func(*sc.Step)) *sc.Chart {
 	return c
 }
 
+var mode = "plain"
+
+// Linked keeps state outside its Data if the linker says so.
+func Linked() *sc.Chart {
+	return Counter(1, func(*sc.Step) {
+		if mode == "leaky" {
+			total++
+		}
+	})
+}
+
 // Hook is for a test to set.
 var Hook = func(*sc.Step) {}
 

@@ -151,6 +151,18 @@ func TestAnotherModel(t *testing.T) {
 	t.Run("second", func(t *testing.T) { provisotest.Check(t, counter(n)) })
 }
 
+// The models differ only beyond what a fingerprint covers.
+func TestAnotherLargeModel(t *testing.T) {
+	fails := false
+	t.Run("first", func(*testing.T) { fails = true })
+	t.Run("second", func(t *testing.T) {
+		ok := !fails
+		provisotest.Check(t, func() *sc.Chart { return Counter(12_000, func(s *sc.Step) { s.Assert(ok, "late") }) })
+	})
+}
+
+func TestBuiltAsAsked(t *testing.T) { provisotest.Check(t, Linked) }
+
 func deadline(most int) func() *sc.System {
 	return func() *sc.System {
 		c, p := sc.New("c"), sc.New("p")

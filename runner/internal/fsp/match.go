@@ -14,14 +14,18 @@ import (
 // event that it names, save those that have their own edge in the same state.
 // A label that matches nothing, or could mean two things, stays.
 func Match(automaton *lts.LTS, alphabet []string) *lts.LTS {
-	model := indexLabels(alphabet)
+	return NewMatcher(alphabet).Match(automaton)
+}
+
+// Match is the function [Match] for the matcher's alphabet.
+func (x Matcher) Match(automaton *lts.LTS) *lts.LTS {
 	var matched []string
 	place := map[string]int32{}
 	meanings := make([][]int32, len(automaton.Alphabet()))
 	bare := make([]bool, len(meanings))
 	for i, l := range automaton.Alphabet() {
 		var labels []string
-		labels, bare[i] = model.match(l)
+		labels, bare[i] = x.match(l)
 		for _, m := range labels {
 			if _, ok := place[m]; !ok {
 				place[m] = int32(len(matched))
@@ -55,14 +59,15 @@ func Match(automaton *lts.LTS, alphabet []string) *lts.LTS {
 	return b.LTS()
 }
 
-// A labelIndex finds a model's labels.
-type labelIndex struct {
+// A Matcher finds a model's labels, for any number of automata.
+type Matcher struct {
 	has               map[string]bool
 	byDotted, byEvent map[string][]string
 }
 
-func indexLabels(alphabet []string) labelIndex {
-	x := labelIndex{map[string]bool{}, map[string][]string{}, map[string][]string{}}
+// NewMatcher indexes an alphabet.
+func NewMatcher(alphabet []string) Matcher {
+	x := Matcher{map[string]bool{}, map[string][]string{}, map[string][]string{}}
 	for _, l := range alphabet {
 		if x.has[l] {
 			continue
@@ -76,7 +81,7 @@ func indexLabels(alphabet []string) labelIndex {
 }
 
 // match returns what a label means, and whether it is a bare event.
-func (x labelIndex) match(l string) (labels []string, bare bool) {
+func (x Matcher) match(l string) (labels []string, bare bool) {
 	name := Dotted(l)
 	switch same := x.byDotted[name]; {
 	case x.has[l]:

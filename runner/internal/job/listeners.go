@@ -27,7 +27,12 @@ type automaton struct {
 }
 
 func (j *job) readAutomata() error {
-	for _, prefix := range j.cfg.Indexed("safetyListener") {
+	prefixes := j.cfg.Indexed("safetyListener")
+	if prefixes == nil {
+		return nil
+	}
+	matcher := fsp.NewMatcher(j.labels)
+	for _, prefix := range prefixes {
 		for _, key := range []string{prefix + ".assumption", prefix + ".property"} {
 			path, text, ok := j.input(key)
 			if !ok {
@@ -37,7 +42,7 @@ func (j *job) readAutomata() error {
 			if err != nil {
 				return err
 			}
-			j.automata = append(j.automata, automaton{fsp.Match(l, j.labels), path, strings.HasSuffix(key, ".assumption")})
+			j.automata = append(j.automata, automaton{matcher.Match(l), path, strings.HasSuffix(key, ".assumption")})
 		}
 	}
 	return nil

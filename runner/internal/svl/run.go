@@ -64,9 +64,6 @@ func (s *Script) Run(ctx context.Context, host Host, to *report.Report) error {
 			return err
 		}
 	}
-	if s.statements == nil {
-		return vm.Limit("the script has no statement, so nothing was checked")
-	}
 	to.Verdict = report.Holds
 	for _, statement := range s.statements {
 		line := r.execute(ctx, statement)

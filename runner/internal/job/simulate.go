@@ -122,7 +122,11 @@ func (j *job) simulate(ctx context.Context) error {
 	if events > 0 {
 		bound = min(bound, events)
 	}
+	return j.sidestep(func() error { return j.wander(ctx, bound, events) })
+}
 
+// wander takes up to so many steps: those of the listed events if there are any, and else random ones.
+func (j *job) wander(ctx context.Context, bound, events int) error {
 	random := rand.New(rand.NewPCG(uint64(j.cfg.Int("sc.seed")), 0))
 	choose := func(c vm.Choice) int { return random.IntN(c.Count) }
 	w, err := j.startWalk(ctx, j.options, choose)

@@ -209,6 +209,7 @@ func (r *refinement) upgrade(ctx context.Context, keys []string) error {
 	}
 	err = r.verify(ctx, r.cfg.As("verify"), keys)
 	result := r.report
+	result.Narrowed = appendNew(result.Narrowed, "deadlock is not checked, as a function is a component")
 	if result.Compatibility = cmp.Or(result.Verdict, report.Incomplete); lost != nil {
 		change.Lost, containment, result.Verdict = lost.Events(), report.Violated, report.Violated
 		result.Violations = append(result.Violations, report.Violation{

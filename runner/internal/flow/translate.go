@@ -250,6 +250,8 @@ func (t *translator) require(s *state, condition *smt.Term) bool {
 
 // mayHaveEvents reports whether a call within an expression may. One of a parameter with results is none.
 func (t *translator) mayHaveEvents(call *ssa.Call) bool {
-	p, ok := call.Call.Value.(*ssa.Parameter)
-	return !(ok && p.Parent() == t.program.function.ssa) && t.mayCallOut(call)
+	if p, ok := call.Call.Value.(*ssa.Parameter); ok && p.Parent() == t.program.function.ssa {
+		return false
+	}
+	return t.mayCallOut(call)
 }

@@ -23,7 +23,7 @@ func (c *invocation) monitor(ctx context.Context, cfg *config.Config, console *c
 	if err := c.checkMonitor(cfg); err != nil {
 		return response, err
 	}
-	w, err := newWatcher(cfg)
+	w, err := newWatcher(ctx, cfg)
 	if err != nil {
 		return response, err
 	}
@@ -83,17 +83,17 @@ func (c *invocation) checkMonitor(cfg *config.Config) error {
 	return nil
 }
 
-func newWatcher(cfg *config.Config) (*watch.Watcher, error) {
+func newWatcher(ctx context.Context, cfg *config.Config) (*watch.Watcher, error) {
 	path, _ := cfg.Target()
 	content, err := text.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	automaton, err := fsp.ParseAutomaton(path, content)
+	spec, err := fsp.ParseInterface(ctx, path, content)
 	if err != nil {
 		return nil, err
 	}
-	w, err := watch.New(path, automaton)
+	w, err := watch.New(path, spec)
 	if err == nil {
 		w.AllErrors = cfg.Bool("search.multiple_errors")
 	}

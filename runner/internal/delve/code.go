@@ -17,8 +17,19 @@ type code struct {
 	entry        uint64
 	instructions []instruction // nil, except on amd64
 	index        map[uint64]int
-	indirect     map[uint64]bool // the return addresses of calls through a function value or an interface
+	calls        map[uint64]transfer // by return address
+	returns      []uint64
 }
+
+// A transfer is a set of ways in which calls find their code.
+type transfer uint8
+
+const (
+	direct transfer = 0
+	// throughValue is a call of a func value or, except on amd64, of an interface's method.
+	throughValue     transfer = 1
+	throughInterface transfer = 2
+)
 
 // A slot is a range of bytes above the stack pointer.
 type slot struct{ from, to int64 }
@@ -52,6 +63,9 @@ func (c *code) decode(text []proc.AsmInstruction) {
 		} else if to, ok := c.index[in.pc+uint64(x.Len)+uint64(distance)]; ok && x.Op != x86asm.CALL {
 			in.next = append(in.next, to)
 		}
+		if x.Op == x86asm.CALL && isFromMethodTable(x.Args[0], decoded[:i]) {
+			c.calls[in.pc+uint64(x.Len)] = throughInterface
+		}
 		for _, arg := range x.Args {
 			if mem, ok := arg.(x86asm.Mem); ok && mem.Base == x86asm.RSP {
 				size, fills := int64(x.MemBytes), storesVia(x, x86asm.RSP)
@@ -64,6 +78,23 @@ func (c *code) decode(text []proc.AsmInstruction) {
 		}
 		c.instructions = append(c.instructions, in)
 	}
+}
+
+// isFromMethodTable reports whether a register was last loaded from the methods in an interface's
+// table. They follow three words, and the code of a func value is its first.
+func isFromMethodTable(register x86asm.Arg, before []x86asm.Inst) bool {
+	for _, x := range slices.Backward(before) {
+		if x.Op != x86asm.CALL && (x.Op == x86asm.TEST || !sameRegister(x.Args[0], register)) {
+			continue
+		}
+		if source, ok := x.Args[1].(x86asm.Reg); ok && x.Op == x86asm.MOV {
+			register = source
+			continue
+		}
+		mem, ok := x.Args[1].(x86asm.Mem)
+		return ok && x.Op == x86asm.MOV && mem.Base != x86asm.RSP && mem.Base != x86asm.RIP && mem.Disp >= 3*wordSize
+	}
+	return false
 }
 
 func storesVia(x x86asm.Inst, register x86asm.Arg) bool {

@@ -5,8 +5,10 @@ package delve
 import (
 	"cmp"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"go/constant"
+	"slices"
 
 	"github.com/go-delve/delve/pkg/dwarf/godwarf"
 	"github.com/go-delve/delve/pkg/proc"
@@ -15,14 +17,28 @@ import (
 // An address in the heap is used again only after a collection has found its object dead. So the
 // program stops between marking and sweeping, and the objects without a mark are forgotten.
 
+// watchSweeps sets the breakpoint for that stop, unless there is one.
+func (m *monitor) watchSweeps() (err error) {
+	if m.sweep != 0 {
+		return nil
+	}
+	fns := m.BinInfo().LookupFunc()["runtime.gcSweep"]
+	if fns == nil {
+		m.doubtHeap(errors.New("there is no runtime.gcSweep"))
+		return nil
+	}
+	m.sweep, err = m.breakIn(fns[0])
+	return err
+}
+
 // forgetGarbage is called with a thread that is about to sweep.
 func (m *monitor) forgetGarbage(thread proc.Thread) {
 	if m.heap == nil {
 		m.heap = readHeap(m.Target, thread)
 	}
 	m.heap.memory = m.Memory()
-	for id := range m.objects {
-		if id.goroutine == 0 && m.heap.isDead(id.address) {
+	for id, o := range m.objects {
+		if id.goroutine == 0 && id.address != 0 && m.heap.isDead(id.address) || slices.ContainsFunc(o.anchors, m.heap.isDead) {
 			delete(m.objects, id)
 		}
 	}

@@ -27,6 +27,7 @@ type watchedType struct {
 	source    *source // nil if it is not at hand
 	// suspects are methods that the compiler may have inlined without a trace.
 	suspects []string
+	programs map[string]bool // whether each file that a child may run has the type
 }
 
 // A method is compiled code that stands for an event.
@@ -65,7 +66,7 @@ func findType(p *process, given string) (*watchedType, error) {
 
 	known := map[string]*watchedType{}
 	add := func(pkg, base string) {
-		t := &watchedType{process: p, pkg: pkg, base: base, functions: map[string][]*proc.Function{}}
+		t := &watchedType{process: p, pkg: pkg, base: base, functions: map[string][]*proc.Function{}, programs: map[string]bool{}}
 		known[t.String()] = t
 	}
 	for i := range bi.Functions {
@@ -119,8 +120,8 @@ func (t *watchedType) isWrapper(fn *proc.Function) bool {
 }
 
 // methods returns the code of each event. It fails where calls would be missed.
-func (t *watchedType) methods(w *watch.Watcher, namedByField bool) (methods []method, err error) {
-	inlining, err := t.readInlining()
+func (t *watchedType) methods(w *watch.Watcher, std library, namedByField bool) (methods []method, err error) {
+	inlining, err := t.readInlining(std)
 	if err != nil {
 		return nil, err
 	}
@@ -168,6 +169,18 @@ func (t *watchedType) methods(w *watch.Watcher, namedByField bool) (methods []me
 	return methods, nil
 }
 
+// isSealed reports whether the program has no method that can change the type but the watched ones.
+func (t *watchedType) isSealed(watched map[*proc.Function]bool) bool {
+	for _, fns := range t.functions {
+		for _, fn := range fns {
+			if !watched[fn] && !t.isWrapper(fn) && strings.HasPrefix(fn.ReceiverName(), "(*") {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 func (t *watchedType) has(method string) bool {
 	return t.functions[method] != nil || t.source.declares(method)
 }
@@ -194,7 +207,7 @@ type inlining struct {
 	inlined map[string]bool // functions that are inlined, even if no instruction is left of it
 }
 
-func (t *watchedType) readInlining() (inlining, error) {
+func (t *watchedType) readInlining(std library) (inlining, error) {
 	result, found := inlining{off: true, inlined: map[string]bool{}}, false
 	for entries := t.BinInfo().Images[0].DwarfReader(); ; {
 		e, err := entries.Next()
@@ -207,7 +220,7 @@ func (t *watchedType) readInlining() (inlining, error) {
 			producer, _ := e.Val(dwarf.AttrProducer).(string)
 			own := name == strings.ReplaceAll(t.pkg, "%2e", ".")
 			// A package that is compiled with -l exports no bodies, unless they are generic.
-			if strings.Contains(producer, ";") && (own || t.generic && (name == "main" || strings.Contains(name, "."))) {
+			if strings.Contains(producer, ";") && (own || t.generic && !std.hasPackage(name)) {
 				found, result.off = true, result.off && slices.Contains(strings.Fields(producer), "-l")
 			}
 			if own {

@@ -12,7 +12,6 @@ import (
 	"syscall"
 
 	"github.com/go-delve/delve/pkg/proc"
-	"github.com/go-delve/delve/service/api"
 
 	"github.com/proviso-go/proviso/runner/internal/report"
 	"github.com/proviso-go/proviso/runner/internal/watch"
@@ -37,9 +36,10 @@ func Monitor(ctx context.Context, w *watch.Watcher, s Subject) (*report.Report, 
 		return nil, err
 	}
 	m := &monitor{
-		process: p, watcher: w, instance: s.Instance, library: libraryOf(p.BinInfo()),
-		objects: map[identity]*object{}, active: map[int64][]activeCall{}, placeNumbers: map[string]uint64{},
+		process: p, watcher: w, instance: s.Instance, library: libraryOf(p.BinInfo(), p.build),
+		objects: map[identity]*object{}, active: map[int64][]*activeCall{}, placeNumbers: map[string]uint64{},
 		births: map[birth]map[identity]bool{}, code: map[*proc.Function]*code{},
+		histories: map[string]*history{}, takesData: map[*proc.Function]bool{},
 	}
 	// A process that is in service is not kept waiting for the compiler.
 	if err = m.prepare(s.Type); err == nil && !p.attached {
@@ -77,32 +77,23 @@ type monitor struct {
 	watched  map[*proc.Function]bool
 
 	// These are the breakpoints, besides those of births.
-	methods     map[uint64]method
-	sweep, exec uint64
+	methods map[uint64]method
+	returns map[uint64]bool
+	exits   map[uint64]func(proc.Thread)
+	sweep   uint64
 
 	objects      map[identity]*object
-	active       map[int64][]activeCall // by goroutine, outermost first
+	begun        int                     // objects so far
+	histories    map[string]*history     // by type, of which a generic one has several
+	active       map[int64][]*activeCall // by goroutine, outermost first
 	places       []string
 	placeNumbers map[string]uint64
 
-	heap   *heap // nil before the first collection
-	births map[birth]map[identity]bool
-	code   map[*proc.Function]*code
-}
-
-// An identity tells an object from all others that are alive.
-type identity struct {
-	// On a goroutine's stack, the address counts from the base, and so survives a move.
-	goroutine int64
-	address   uint64
-	field     string // in place of both
-}
-
-type object struct {
-	*watch.Object
-	home activation // if it is on a stack
-	// blurred says that it may be several objects, so its refusals prove nothing.
-	blurred bool
+	heap      *heap // nil before the first collection
+	births    map[birth]map[identity]bool
+	code      map[*proc.Function]*code
+	makers    map[uint64][]proc.Location // of method values; nil until one is called back
+	takesData map[*proc.Function]bool    // methods that have no func or interface parameter
 }
 
 // prepare finds the methods, and sets the breakpoints.
@@ -110,11 +101,11 @@ func (m *monitor) prepare(typeName string) (err error) {
 	if m.typ, err = findType(m.process, typeName); err != nil {
 		return err
 	}
-	methods, err := m.typ.methods(m.watcher, m.instance != "")
+	methods, err := m.typ.methods(m.watcher, m.library, m.instance != "")
 	if err != nil {
 		return err
 	}
-	m.methods, m.watched = map[uint64]method{}, map[*proc.Function]bool{}
+	m.methods, m.returns, m.watched = map[uint64]method{}, map[uint64]bool{}, map[*proc.Function]bool{}
 	for _, method := range methods {
 		c, err := m.codeOf(method.Function)
 		if err != nil {
@@ -124,22 +115,25 @@ func (m *monitor) prepare(typeName string) (err error) {
 			return unwatchable{fmt.Errorf("%s begins with a loop, whose turns would count as calls; %s", method.Name, rebuild)}
 		}
 		m.methods[c.entry], m.watched[method.Function] = method, true
-		if err := m.breakAt(c.entry); err != nil {
-			return err
+		stops := []uint64{c.entry}
+		if m.instance == "" {
+			for _, pc := range c.returns {
+				stops, m.returns[pc] = append(stops, pc), true
+			}
+		}
+		for _, pc := range stops {
+			if err := m.breakAt(pc); err != nil {
+				return err
+			}
 		}
 	}
-	functions := m.BinInfo().LookupFunc()
-	if fns := functions["syscall.Exec"]; fns != nil && fns[0].Entry != 0 {
-		if m.exec, err = m.breakIn(fns[0]); err != nil {
-			return err
-		}
+	if err := m.watchExits(); err != nil {
+		return err
 	}
-	if fns := functions["runtime.gcSweep"]; fns == nil {
-		m.doubtHeap(errors.New("there is no runtime.gcSweep"))
-	} else if m.instance == "" {
-		m.sweep, err = m.breakIn(fns[0])
+	if m.instance == "" {
+		return m.watchSweeps()
 	}
-	return err
+	return nil
 }
 
 func (m *monitor) breakIn(fn *proc.Function) (uint64, error) {
@@ -190,12 +184,12 @@ const (
 )
 
 func (m *monitor) stopped(thread proc.Thread, pc uint64) error {
-	switch pc {
-	case m.sweep:
+	if pc == m.sweep {
 		m.forgetGarbage(thread)
 		return nil
-	case m.exec:
-		m.watcher.Doubt("%s calls syscall.Exec, and the program that replaces it is not watched", m.name)
+	}
+	if exit := m.exits[pc]; exit != nil {
+		exit(thread)
 		return nil
 	}
 	method, isCall := m.methods[pc]
@@ -212,78 +206,38 @@ func (m *monitor) stopped(thread proc.Thread, pc uint64) error {
 	if err != nil {
 		return unwatchable{fmt.Errorf("cannot read a stack of %s: %w", m.name, err)}
 	}
-	if m.reborn(birth{g.ID, pc, frames[0].FrameOffset()}); !isCall {
-		return nil
+	m.reborn(birth{g.ID, pc, frames[0].FrameOffset()})
+	if isCall {
+		err = m.called(method, thread, g.ID, frames)
 	}
-	return m.called(method, thread, g.ID, frames)
+	if m.returns[pc] { // which in an empty method is the entry too
+		m.returned(g.ID, frames)
+	}
+	return err
 }
 
 func (m *monitor) called(method method, thread proc.Thread, goroutine int64, frames []proc.Stackframe) error {
-	receiver := frames[0].Regs.Uint64Val(0) // AX and R0 have the same number
-	id, home := identity{address: receiver}, -1
-	var err error
-	if m.instance != "" {
-		if id, err = m.identify(method, thread, receiver); err != nil {
-			return err
-		}
-	} else if base := stackBase(frames[0]); frames[0].Regs.SP() <= receiver && receiver < base {
-		id = identity{goroutine: goroutine, address: base - receiver}
-		if home, err = m.homeOf(receiver, method.size, frames); err != nil {
-			return err
-		}
+	r, err := m.receiverOf(method, thread, goroutine, frames)
+	if err == nil && r.at != 0 && m.instance != "" {
+		err = m.watchSweeps() // the field holds an address, which may be used again
 	}
-	if m.isOwnCall(id, goroutine, frames) {
+	if err != nil {
+		return err
+	}
+	call := m.enter(r.identity, goroutine, frames)
+	if call.origin == own {
 		return nil
 	}
-	o := m.objects[id]
-	if o == nil || home >= 0 && o.home != activationOf(frames[home]) {
-		if m.attached {
-			o = &object{Object: m.watcher.OldObject()}
-		} else {
-			o = &object{Object: m.watcher.NewObject()}
-		}
-		if m.objects[id] = o; home >= 0 {
-			o.home = activationOf(frames[home])
-			if o.blurred, err = m.awaitRebirth(id, receiver, method.size, frames[home]); err != nil {
-				return err
-			}
-		}
+	m.readArguments(call, thread, frames[0])
+	o, err := m.objectOf(r, method, goroutine, frames)
+	if err != nil {
+		return err
 	}
-	refusal := m.watcher.Step(o.Object, watch.Call{Event: method.event, Where: m.callSite(frames), Goroutine: goroutine})
-	if refusal == nil || o.blurred {
-		return nil
+	if call.origin == unknown {
+		o.Excuse()
 	}
-	name := fmt.Sprintf("%s at %#x", m.typ, receiver)
-	if m.instance != "" {
-		name = fmt.Sprintf("%s with %s %s", m.typ, m.instance, id.field)
-	}
-	m.watcher.Fail(refusal, o.Object, name, func(n uint64) string { return m.places[n] }, wordStack(frames))
+	m.step(o, call, r, method.event, frames)
 	return nil
-}
-
-// identify reads the field that names a receiver.
-func (m *monitor) identify(method method, thread proc.Thread, receiver uint64) (id identity, err error) {
-	scope, err := proc.GoroutineScope(m.Target, thread)
-	if err != nil {
-		return id, err
-	}
-	expression := fmt.Sprintf("(*%q)(%#x)", method.receiver, receiver)
-	if !method.byPointer {
-		args, err := scope.FunctionArguments(proc.LoadConfig{})
-		if err != nil || len(args) == 0 {
-			return id, unwatchable{fmt.Errorf("cannot read the receiver of %s; %s", method.Name, rebuild)}
-		}
-		expression = args[0].Name
-	}
-	const limit = 1 << 20
-	v, err := scope.EvalExpression(expression+"."+m.instance, proc.LoadConfig{MaxStringLen: limit, MaxArrayValues: limit, MaxStructFields: -1, MaxVariableRecurse: 4})
-	if err == nil {
-		err = v.Unreadable
-	}
-	if err != nil {
-		return id, fmt.Errorf("monitor.instance: cannot read the field %s in %s: %w", m.instance, method.Name, err)
-	}
-	return identity{field: api.ConvertVar(v).SinglelineString()}, nil
 }
 
 // callSite numbers the line that has made a call, looking through the standard library.
@@ -291,7 +245,7 @@ func (m *monitor) callSite(frames []proc.Stackframe) uint64 {
 	callers := slices.DeleteFunc(slices.Clone(frames[1:]), isGenerated)
 	place := "?"
 	if len(callers) > 0 {
-		place = placeOf(callers[max(0, slices.IndexFunc(callers, func(f proc.Stackframe) bool { return !m.library.has(f) }))])
+		place = placeOf(callers[max(0, slices.IndexFunc(callers, func(f proc.Stackframe) bool { return !m.library.has(f.Call) }))])
 	}
 	n, ok := m.placeNumbers[place]
 	if !ok {

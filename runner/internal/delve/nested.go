@@ -3,8 +3,10 @@
 package delve
 
 import (
+	"encoding/binary"
+	"math"
 	"path"
-	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -23,89 +25,238 @@ type activation struct {
 
 func activationOf(f proc.Stackframe) activation { return activation{f.Current.Fn, f.FrameOffset()} }
 
-// An activeCall is a watched call that may not have returned yet.
+// An activeCall is a watched call that has not been seen to return.
 type activeCall struct {
 	activation
-	receiver identity
+	goroutine int64
+	receiver  identity
+	origin    origin
+
+	// These are what its client has passed.
+	functions []uint64 // by their code
+	itself    bool     // the receiver, in an interface
+
+	// These are set if its object has a history.
+	object      *object
+	moves       bool   // it has changed the automaton's state
+	overwritten string // the doubt, should the object seem to be replaced during it
 }
 
-// isOwnCall notes a call, and reports whether a watched method of the same object has made it.
-// No breakpoint marks a return: a call is over when its frame is no longer on the stack. Another
-// call that took the frame's place would have been noted.
-func (m *monitor) isOwnCall(receiver identity, goroutine int64, frames []proc.Stackframe) (own bool) {
-	var active []activeCall
-	for _, call := range m.active[goroutine] {
-		i := slices.IndexFunc(frames, func(f proc.Stackframe) bool { return !f.Inlined && activationOf(f) == call.activation })
-		if i > 0 {
-			if active = append(active, call); call.receiver == receiver {
-				own = !m.hasCallback(frames[1 : i+1])
-			}
+// end takes a call off its object.
+func (c *activeCall) end(panicked bool) {
+	if o := c.object; o != nil {
+		o.running = slices.DeleteFunc(o.running, func(other *activeCall) bool { return other == c })
+		o.interrupted = o.interrupted || panicked
+	}
+}
+
+// An origin says whose doing a call is.
+type origin uint8
+
+const (
+	own origin = iota
+	client
+	unknown
+)
+
+// enter notes a call, and finds its origin. An earlier call is over when its frame is no longer on
+// the stack, as after a panic. Another call that took the frame's place would have been noted.
+func (m *monitor) enter(receiver identity, goroutine int64, frames []proc.Stackframe) *activeCall {
+	call := &activeCall{activation: activationOf(frames[0]), goroutine: goroutine, receiver: receiver, origin: client}
+	var active []*activeCall
+	var outer *activeCall
+	var depth int
+	for _, c := range m.active[goroutine] {
+		i := slices.IndexFunc(frames, func(f proc.Stackframe) bool { return !f.Inlined && activationOf(f) == c.activation })
+		if i <= 0 {
+			c.end(true)
+			continue
+		}
+		active = append(active, c)
+		if c.receiver == receiver && c.origin != own {
+			outer, depth = c, i
 		}
 	}
-	m.active[goroutine] = append(active, activeCall{activationOf(frames[0]), receiver})
+	m.active[goroutine] = append(active, call)
+	if outer != nil {
+		call.origin = m.originOf(outer, frames[:depth+1])
+	}
 	// A call that was under way on attaching has an unknown receiver, which may be this one.
-	return own || m.attached && slices.ContainsFunc(frames[1:], func(f proc.Stackframe) bool {
-		return m.watched[f.Current.Fn] && !slices.ContainsFunc(active, func(c activeCall) bool { return c.activation == activationOf(f) })
-	})
+	if m.attached && slices.ContainsFunc(frames[1:], func(f proc.Stackframe) bool {
+		return m.watched[f.Current.Fn] && !slices.ContainsFunc(active, func(c *activeCall) bool { return c.activation == activationOf(f) })
+	}) {
+		call.origin = own
+	}
+	return call
+}
+
+// readArguments notes the ways to call back that a client passes. Most methods take none.
+func (m *monitor) readArguments(call *activeCall, thread proc.Thread, frame proc.Stackframe) {
+	if m.takesData[call.fn] {
+		return
+	}
+	scope, err := proc.GoroutineScope(m.Target, thread)
+	if err != nil {
+		return
+	}
+	args, err := scope.FunctionArguments(proc.LoadConfig{})
+	m.takesData[call.fn] = err == nil && !slices.ContainsFunc(args, func(v *proc.Variable) bool { return v.Kind == reflect.Func || v.Kind == reflect.Interface })
+	for _, v := range args {
+		if v.Kind == reflect.Func {
+			call.functions = append(call.functions, v.Base)
+		} else if v.Kind == reflect.Interface && len(v.Children) > 0 {
+			data := v.Children[0]
+			call.itself = call.itself || data.Kind == reflect.Pointer && len(data.Children) > 0 && data.Children[0].Addr == firstArgument(frame)
+		}
+	}
 }
 
 // closure matches what the name of a function literal adds to that of its function.
 var closure = regexp.MustCompile(`(\.(func|deferwrap|gowrap)\d+|-range\d+).*`)
 
-// hasCallback reports whether the frames that a method leads to hold a client's code: a function
-// of a third package, a literal from a function that is not among them, or a function of the
-// type's own package that a client may have handed in.
-func (m *monitor) hasCallback(frames []proc.Stackframe) bool {
-	handed := false // there was a call through a value since the type's own code
+// isMethodValue reports whether a function is the code behind a value such as f.Close.
+func isMethodValue(fn *proc.Function) bool { return strings.HasSuffix(fn.Name, "-fm") }
+
+// originOf tells whose code lies in the frames from an inner call up to an outer one. A client's is
+// what it has passed or made, a function of a third package, a literal from a function that is not
+// among the frames, or a function of the type's own package that it may have handed in.
+func (m *monitor) originOf(outer *activeCall, frames []proc.Stackframe) (result origin) {
+	var handed transfer // since the type's own code
 	for i, f := range slices.Backward(frames) {
-		if f.Inlined && f.Call.File == generatedFile { // real code, to which Delve gives its wrapper's file
-			f.Call.File = filepath.ToSlash(folderOf(m.BinInfo(), f.Call.Fn.PackageName())) + "/?"
-		}
+		found := own
 		switch fn := f.Call.Fn; {
-		case isGenerated(f):
+		case fn == nil:
+		case handed != direct && !f.Inlined && slices.Contains(outer.functions, fn.Entry):
+			found = client
+		case isMethodValue(fn):
+			found, handed = m.makerOf(frames, i), direct
+		case isGenerated(f) && !f.Inlined: // Delve gives real code the file of a wrapper that inlines it
 		case m.typ.declares(fn):
-			handed = false
+			isMethod := !closure.MatchString(fn.Name)
+			if isMethod && handed&throughInterface != 0 && outer.itself {
+				found = client
+			} else if isMethod && handed == throughValue && !m.library.has(f.Call) {
+				found = unknown // a method expression
+			}
+			handed = direct
 		case fn.PackageName() != m.typ.pkg:
-			if !m.library.has(f) {
-				return true
+			if !m.library.has(f.Call) {
+				found = client
 			}
 		case closure.MatchString(fn.Name):
-			parent := closure.ReplaceAllString(fn.Name, "")
-			if !slices.ContainsFunc(frames, func(g proc.Stackframe) bool { return g.Call.Fn != nil && g.Call.Fn.Name == parent }) {
-				return true
+			if !hasFrame(frames, closure.ReplaceAllString(fn.Name, "")) {
+				found = client
 			}
-			handed = false
-		case !handed || m.library.has(f):
-		case m.typ.pkg == "main" || strings.HasSuffix(f.Call.File, "_test.go"):
-			return true
-		default:
-			m.watcher.Doubt("%s: %s may be a client's callback or a part of %s, so its calls were not judged; wrap a callback in a function literal", placeOf(f), fn.Name, m.typ)
+			handed = direct
+		case handed != direct:
+			found = m.packageOrigin(f.Call)
+		}
+		if found == client {
+			return client
+		}
+		if found == unknown {
+			m.watcher.Doubt("%s: %s may be a client's callback or a part of %s, so its object was not judged; wrap a callback in a function literal",
+				m.places[m.callSite(frames[i:])], strings.TrimSuffix(f.Call.Fn.Name, "-fm"), m.typ)
+			result = unknown
 		}
 		if i > 0 && !frames[i-1].Inlined && f.Current.Fn != nil {
-			c, err := m.codeOf(f.Current.Fn)
-			handed = handed || err != nil || c.indirect[f.Current.PC]
+			handed |= m.transferAt(f.Current)
 		}
 	}
-	return false
+	return result
 }
 
-// A library is the folder of the standard library's source, as a program's frames give it.
-type library string
-
-func libraryOf(bi *proc.BinaryInfo) library {
-	for _, fn := range bi.LookupFunc()["runtime.main"] {
-		file, _ := bi.EntryLineForFunc(fn)
-		return library(path.Dir(path.Dir(file)))
-	}
-	return ""
+func hasFrame(frames []proc.Stackframe, function string) bool {
+	return slices.ContainsFunc(frames, func(f proc.Stackframe) bool { return f.Call.Fn != nil && f.Call.Fn.Name == function })
 }
 
-func (l library) has(f proc.Stackframe) bool {
-	if l != "." {
-		return strings.HasPrefix(f.Call.File, string(l)+"/")
+// transferAt tells how the call was made that returns to a place.
+func (m *monitor) transferAt(at proc.Location) transfer {
+	c, err := m.codeOf(at.Fn)
+	switch {
+	case err != nil:
+		return throughValue
+	case c.calls[at.PC] != direct && m.library.has(at):
+		return throughInterface // it gives a func value no receiver of ours
 	}
-	// With -trimpath, files go by their import paths.
-	pkg := f.Call.Fn.PackageName()
-	top, _, _ := strings.Cut(pkg, "/")
-	return pkg != "main" && !strings.Contains(top, ".")
+	return c.calls[at.PC]
+}
+
+// packageOrigin tells whose a function in the type's package is, other than its methods.
+func (m *monitor) packageOrigin(at proc.Location) origin {
+	switch {
+	case m.library.has(at):
+		return own
+	case m.typ.pkg == "main" || strings.HasSuffix(at.File, "_test.go"):
+		return client
+	}
+	return unknown
+}
+
+// makerOf tells whose the method value in a frame is, by the functions that make one with its code.
+func (m *monitor) makerOf(frames []proc.Stackframe, i int) origin {
+	if m.makers == nil {
+		m.makers = m.findMakers()
+	}
+	var origins []origin
+	for _, at := range m.makers[frames[i].Call.Fn.Entry] {
+		switch {
+		case hasFrame(frames[min(i+2, len(frames)):], at.Fn.Name):
+			return own // it has passed the value on, as to sync.Once
+		case m.typ.declares(at.Fn), m.library.has(at), hasFrame(frames, at.Fn.Name):
+			origins = append(origins, own)
+		case at.Fn.PackageName() != m.typ.pkg && path.Dir(at.File) != path.Dir(frames[0].Call.File):
+			origins = append(origins, client)
+		default:
+			origins = append(origins, m.packageOrigin(at))
+		}
+	}
+	if origins = slices.Compact(origins); len(origins) != 1 {
+		return unknown
+	}
+	return origins[0]
+}
+
+// findMakers returns the places that take the address of each method value's code. On amd64 that
+// is a LEA relative to the next instruction. Elsewhere none is found.
+func (m *monitor) findMakers() map[uint64][]proc.Location {
+	const lea, operandMask, relative, length = 0x8d, 0xc7, 0x05, 6
+	bi, makers, values := m.BinInfo(), map[uint64][]proc.Location{}, map[uint64]bool{}
+	for i := range bi.Functions {
+		values[bi.Functions[i].Entry] = isMethodValue(&bi.Functions[i])
+	}
+	for i := range bi.Functions {
+		fn := &bi.Functions[i]
+		if fn.Entry == 0 || bi.Arch.Name != "amd64" {
+			continue
+		}
+		text := make([]byte, fn.End-fn.Entry)
+		if _, err := m.Memory().ReadMemory(text, fn.Entry); err != nil {
+			return map[uint64][]proc.Location{}
+		}
+		for pc := fn.Entry; len(text) >= length; pc, text = pc+1, text[1:] {
+			if text[0] != lea || text[1]&operandMask != relative {
+				continue
+			}
+			if target := pc + length + uint64(int32(binary.LittleEndian.Uint32(text[2:]))); values[target] {
+				makers[target] = append(makers[target], writtenAt(bi, pc-1)) // which has the instruction's prefix
+			}
+		}
+	}
+	return makers
+}
+
+// writtenAt returns the file and the function in which an instruction was written, even if that
+// function is inlined.
+func writtenAt(bi *proc.BinaryInfo, pc uint64) (at proc.Location) {
+	at.File, _, at.Fn = bi.PCToLine(pc)
+	size := uint64(math.MaxUint64)
+	for i := range bi.Functions {
+		for _, call := range bi.Functions[i].InlinedCalls {
+			if call.LowPC <= pc && pc < call.HighPC && call.HighPC-call.LowPC < size {
+				at.Fn, size = &bi.Functions[i], call.HighPC-call.LowPC
+			}
+		}
+	}
+	return at
 }

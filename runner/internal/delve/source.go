@@ -9,7 +9,6 @@ import (
 	"go/token"
 	"go/types"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/go-delve/delve/pkg/proc"
 
+	"github.com/proviso-go/proviso/runner/internal/goload"
 	"github.com/proviso-go/proviso/runner/internal/watch"
 )
 
@@ -27,7 +27,6 @@ import (
 type source struct {
 	dir     string
 	methods []string // that the type declares
-	newer   bool     // than the program
 }
 
 func (s *source) declares(method string) bool { return s != nil && slices.Contains(s.methods, method) }
@@ -44,15 +43,41 @@ func folderOf(bi *proc.BinaryInfo, pkg string) string {
 	return ""
 }
 
+// buildOptions repeats the program's build, whatever the go command's settings are now.
+func (t *watchedType) buildOptions() goload.Options {
+	opts := goload.Recorded(t.build)
+	opts.Flags = slices.Concat(goload.Flags{"-gcflags=all=", "-pgo=off"}, opts.Flags)
+	opts.Env = append(opts.Env, "GOPROXY=off")
+	return opts
+}
+
+// builtFiles returns the Go files in a folder that the program was built from.
+func (t *watchedType) builtFiles(dir string) (paths []string) {
+	settings, err := goload.Read(dir, t.buildOptions())
+	if err != nil {
+		return nil
+	}
+	all, _ := os.ReadDir(dir)
+	for _, file := range all {
+		path := filepath.Join(dir, file.Name())
+		matches, _ := settings.Context().MatchFile(dir, file.Name())
+		isOtherTest := strings.HasSuffix(path, "_test.go") && !strings.HasSuffix(t.build.Path, ".test")
+		// A file that is named to the go command is built whatever its constraint says.
+		if filepath.Ext(path) == ".go" && (matches && !isOtherTest || slices.Contains(t.BinInfo().Sources, filepath.ToSlash(path))) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
 // readSource returns nil if the source is missing.
 func readSource(t *watchedType) *source {
 	s := &source{dir: folderOf(t.BinInfo(), t.pkg)}
-	entries, _ := os.ReadDir(s.dir)
-	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) != ".go" {
-			continue
-		}
-		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(s.dir, entry.Name()), nil, parser.SkipObjectResolution)
+	if s.dir == "" {
+		return nil
+	}
+	for _, path := range t.builtFiles(s.dir) {
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
 		if err != nil {
 			continue
 		}
@@ -61,12 +86,9 @@ func readSource(t *watchedType) *source {
 			if !ok || fn.Recv.NumFields() != 1 {
 				continue
 			}
-			if receiver, _, _ := strings.Cut(types.ExprString(fn.Recv.List[0].Type), "["); receiverMarks.Replace(receiver) != t.base {
-				continue
+			if receiver, _, _ := strings.Cut(types.ExprString(fn.Recv.List[0].Type), "["); receiverMarks.Replace(receiver) == t.base {
+				s.methods = append(s.methods, fn.Name.Name)
 			}
-			info, err := entry.Info()
-			s.newer = s.newer || err != nil || info.ModTime().After(t.BinInfo().LastModified())
-			s.methods = append(s.methods, fn.Name.Name)
 		}
 	}
 	if s.methods == nil {
@@ -83,10 +105,10 @@ func (t *watchedType) askCompiler(ctx context.Context, w *watch.Watcher) error {
 	decisions := t.decisions(ctx)
 	var inlined, unknown []string
 	for _, name := range t.suspects {
-		switch m := regexp.MustCompile(`: (can|cannot) inline \(?\*?` + t.base + `\)?\.` + name + `[: ]`).FindSubmatch(decisions); {
-		case m == nil:
+		switch m := regexp.MustCompile(`([^/\\\n]+):\d+:\d+: (can|cannot) inline \(?\*?` + t.base + `\)?\.` + name + `[: ]`).FindSubmatch(decisions); {
+		case m == nil, !t.liesIn(name, string(m[1])):
 			unknown = append(unknown, name)
-		case string(m[1]) == "can":
+		case string(m[2]) == "can":
 			inlined = append(inlined, name)
 		}
 	}
@@ -99,6 +121,18 @@ func (t *watchedType) askCompiler(ctx context.Context, w *watch.Watcher) error {
 	return nil
 }
 
+// liesIn reports whether the program's code of a method, if any, is from a file of this name. If it is
+// not, the compiler has been shown other source.
+func (t *watchedType) liesIn(method, name string) bool {
+	return !slices.ContainsFunc(t.functions[method], func(fn *proc.Function) bool {
+		if fn.Entry == 0 || t.isWrapper(fn) {
+			return false
+		}
+		file, _ := t.BinInfo().EntryLineForFunc(fn)
+		return filepath.Base(file) != name
+	})
+}
+
 // decisions returns what the program's own compiler says about inlining in the type's package,
 // or nil if it cannot be asked.
 func (t *watchedType) decisions(ctx context.Context) []byte {
@@ -107,7 +141,7 @@ func (t *watchedType) decisions(ctx context.Context) []byte {
 			return nil // these change what is inlined
 		}
 	}
-	if t.source == nil || t.source.newer {
+	if t.source == nil {
 		return nil
 	}
 	// Only the main module can build a package that it requires.
@@ -118,18 +152,21 @@ func (t *watchedType) decisions(ctx context.Context) []byte {
 	if t.pkg == "main" { // which may have been built from files, outside a module
 		packages = slices.DeleteFunc(slices.Clone(t.BinInfo().Sources), func(file string) bool { return filepath.Dir(file) != dir })
 	}
-	run := func(args ...string) []byte {
-		cmd := exec.CommandContext(ctx, "go", args...)
-		cmd.Dir = dir
-		cmd.Env = append(cmd.Environ(), "GOPROXY=off")
-		output, err := cmd.CombinedOutput()
-		if err != nil {
-			return nil
-		}
-		return output
-	}
-	if strings.TrimSpace(string(run("env", "GOVERSION"))) != t.build.GoVersion {
+	tool, err := goload.Open(ctx, dir, t.buildOptions())
+	if err != nil {
 		return nil
 	}
-	return run(append([]string{"list", "-export", "-gcflags=-m=2"}, packages...)...)
+	defer tool.Close()
+	// What a method costs to inline depends on all that it imports.
+	const files = `{{if not .Standard}}{{range .GoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}{{end}}`
+	paths, remarks, err := tool.Run(ctx, "list", append([]string{"-export", "-deps", "-gcflags=-m=2", "-f", files}, packages...)...)
+	if err != nil || tool.GOVERSION != t.build.GoVersion {
+		return nil
+	}
+	for path := range strings.Lines(string(paths)) {
+		if info, err := os.Stat(strings.TrimSpace(path)); err == nil && info.ModTime().After(t.BinInfo().LastModified()) {
+			return nil
+		}
+	}
+	return remarks
 }

@@ -28,6 +28,11 @@ func (m *monitor) reborn(b birth) {
 
 func stackBase(f proc.Stackframe) uint64 { return uint64(f.Regs.CFA - f.FrameOffset()) }
 
+// onStack reports whether an address lies in the stack whose innermost frame is given.
+func onStack(address uint64, f proc.Stackframe) bool {
+	return f.Regs.SP() <= address && address < stackBase(f)
+}
+
 // homeOf returns the index of the frame whose variable lies at an address.
 func (m *monitor) homeOf(address uint64, size int64, frames []proc.Stackframe) (int, error) {
 	inner := 0
@@ -56,29 +61,30 @@ func slotAt(address uint64, size int64, f proc.Stackframe) slot {
 	return slot{offset, offset + size}
 }
 
-// awaitRebirth sets the breakpoints that end an object, and reports whether it may end unseen.
-func (m *monitor) awaitRebirth(id identity, address uint64, size int64, home proc.Stackframe) (blurred bool, err error) {
+// awaitRebirth sets the breakpoints that end an object. One that may end unseen is not judged.
+func (m *monitor) awaitRebirth(o *object, r receiver, home proc.Stackframe) error {
 	c, err := m.codeOf(home.Current.Fn)
 	if err != nil {
-		return false, err
+		return err
 	}
 	places, known := []uint64(nil), true
-	if address < uint64(home.Regs.CFA) { // else it is a parameter
-		if places, known = c.births(slotAt(address, size, home), home.Current.PC); !known {
-			m.watcher.Doubt("%s: a %s lies on the stack, where a new one in its place cannot be told from the old; %s", placeOf(home), m.typ, escape)
-		}
+	if r.at < uint64(home.Regs.CFA) { // else it is a parameter
+		places, known = c.births(slotAt(r.at, r.size, home), home.Current.PC)
+	}
+	if !known {
+		m.excuse(o, fmt.Sprintf("%s: a %s lies on the stack, where a new one in its place cannot be told from the old; %s", placeOf(home), m.typ, escape))
 	}
 	for _, pc := range append(places, c.entry) {
-		b := birth{id.goroutine, pc, home.FrameOffset()}
+		b := birth{r.goroutine, pc, home.FrameOffset()}
 		if m.births[b] == nil {
 			m.births[b] = map[identity]bool{}
 		}
-		m.births[b][id] = true
+		m.births[b][r.identity] = true
 		if err := m.breakAt(pc); err != nil {
-			return false, err
+			return err
 		}
 	}
-	return !known, nil
+	return nil
 }
 
 func (m *monitor) codeOf(fn *proc.Function) (*code, error) {
@@ -91,13 +97,16 @@ func (m *monitor) codeOf(fn *proc.Function) (*code, error) {
 		if err != nil {
 			return nil, err
 		}
-		c := &code{entry: entry, indirect: map[uint64]bool{}}
+		c := &code{entry: entry, calls: map[uint64]transfer{}}
 		for _, in := range text {
 			if in.IsCall() && in.DestLoc == nil {
-				c.indirect[in.Loc.PC+uint64(in.Size)] = true
+				c.calls[in.Loc.PC+uint64(in.Size)] = throughValue
+			} else if in.IsRet() {
+				c.returns = append(c.returns, in.Loc.PC)
 			}
 		}
-		if m.code[fn] = c; m.BinInfo().Arch.Name == "amd64" {
+		m.code[fn] = c
+		if m.BinInfo().Arch.Name == "amd64" {
 			c.decode(text)
 		}
 	}

@@ -8,9 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
+	"unicode/utf8"
 
-	"github.com/proviso-go/proviso/runner/internal/fsp"
 	"github.com/proviso-go/proviso/runner/internal/report"
 )
 
@@ -26,7 +25,7 @@ type Log struct {
 
 // Check follows a log to its end, or until ctx makes its reader fail.
 func (l Log) Check(ctx context.Context, w *Watcher, in io.Reader) (*report.Report, error) {
-	events, objects := spellings(w.alphabet), map[string]*Object{}
+	events, objects := newSpellings(w), map[string]*Object{}
 	place := func(line uint64) string { return fmt.Sprintf("%s:%d", l.Name, line) }
 	lines, ended := bufio.NewScanner(in), false
 	lines.Buffer(make([]byte, 64<<10), maxLine+len("\r\n"))
@@ -44,12 +43,14 @@ func (l Log) Check(ctx context.Context, w *Watcher, in io.Reader) (*report.Repor
 		}
 		clear(record)
 		switch err := json.Unmarshal(line, &record); {
-		case err == nil && line[0] == '{':
+		case err == nil && line[0] == '{' && utf8.Valid(line):
 		case !ended && isCut(line):
 			if ctx.Err() == nil {
 				w.Doubt("%s: the last line is cut short", place(number))
 			}
 			continue
+		case !utf8.Valid(line):
+			return nil, fmt.Errorf("%s: the line is not UTF-8; save the log in that encoding", place(number))
 		default:
 			return nil, fmt.Errorf("%s: the line is not a JSON object; a log has one on each line, and no other text: %.60q", place(number), line)
 		}
@@ -71,6 +72,12 @@ func (l Log) Check(ctx context.Context, w *Watcher, in io.Reader) (*report.Repor
 		if o == nil {
 			o = w.NewObject()
 			objects[instance] = o
+		}
+		switch e := w.events[event]; {
+		case e.free:
+			w.Doubt("%s: %s has arguments that the interface does not name; its labels are %s", place(number), name, w.list(e.labels))
+		case len(e.labels) > 1:
+			o.unsure = fmt.Sprintf("%s: %s may be any of %s, and the verdict depends on which", place(number), name, w.list(e.labels))
 		}
 		if refusal := w.Step(o, Call{Event: event, Where: number}); refusal != nil {
 			if l.Instance != "" {
@@ -97,38 +104,24 @@ func isCut(line []byte) bool {
 	return line[0] == '{' && errors.Is(json.NewDecoder(bytes.NewReader(line)).Decode(new(fields)), io.ErrUnexpectedEOF)
 }
 
-// spellings finds an event by its name, in lower case too, and by its method's or FSP's. The
-// closest spelling wins.
-func spellings(alphabet []string) eventTable {
-	events := eventTable{}
-	for _, spell := range []func(string) string{strings.ToLower, fsp.Dotted, MethodOf, strings.Clone} {
-		for i, event := range alphabet {
-			events[spell(event)] = i
-		}
+func (w *Watcher) list(labels []int) string {
+	var names []string
+	for _, label := range labels {
+		names = append(names, w.alphabet[label])
 	}
-	delete(events, "") // which is what a missing field gives
-	return events
-}
-
-type eventTable map[string]int
-
-func (t eventTable) find(name string) (event int, ok bool) {
-	if event, ok = t[name]; !ok {
-		event, ok = t[strings.ToLower(strings.TrimSpace(name))]
-	}
-	return event, ok
+	return report.Abridge(names, 6)
 }
 
 // hidden finds the last event in a field that a well-formed line repeats. Zap and slog write a
 // caller's own "msg" after the message.
-func (t eventTable) hidden(line []byte, field string) (name string, event int, ok bool) {
+func (s *spellings) hidden(line []byte, field string) (name string, event int, ok bool) {
 	d := json.NewDecoder(bytes.NewReader(line))
 	for _, err := d.Token(); err == nil && d.More(); {
 		var value json.RawMessage
 		key, _ := d.Token()
 		if err = d.Decode(&value); err == nil && key == field {
 			text, _ := fields{field: value}.text(field)
-			if e, found := t.find(text); found {
+			if e, found := s.find(text); found {
 				name, event, ok = text, e, true
 			}
 		}

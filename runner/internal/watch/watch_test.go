@@ -18,11 +18,16 @@ import (
 
 func watcher(t testing.TB) *Watcher {
 	t.Helper()
-	automaton, err := fsp.ParseAutomaton("file.fsp", "S0 = (open -> S1), S1 = (read -> S1 | close -> S0).")
+	return watcherOf(t, "S0 = (open -> S1), S1 = (read -> S1 | close -> S0).")
+}
+
+func watcherOf(t testing.TB, text string) *Watcher {
+	t.Helper()
+	spec, err := fsp.ParseInterface(t.Context(), "file.fsp", text)
 	if err != nil {
 		t.Fatal(err)
 	}
-	w, err := New("file.fsp", automaton)
+	w, err := New("file.fsp", spec)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -97,6 +102,7 @@ func TestForms(t *testing.T) {
 		"cut":              {open + open[:12], "incomplete log:2: the last line is cut short"},
 		"cut within":       {open[:12] + "\n" + open, "log:1: the line is not a JSON object"},
 		"two on a line":    {strings.TrimSpace(open) + strings.TrimSpace(open), "log:1: the line is not a JSON object"},
+		"Latin-1":          {open + "{\"msg\":\"open\",\"id\":\"\xe4\"}\n", "log:2: the line is not UTF-8"},
 		"null":             {open + "null\n", "log:2: the line is not a JSON object"},
 		"null instance":    {`{"msg":"open","id":null}`, "log:1: the event open has no string or number"},
 		"empty":            {"", "incomplete no line of log"},

@@ -72,6 +72,8 @@ func audit(ref reference, got *assumptions.Interface, seen map[string]int) error
 		switch {
 		case accepts(got.Automaton, word) != (failure < 0):
 			return fmt.Errorf("the automaton is wrong about %v", word)
+		case accepts(got.Performable, word) != (can && failure < 0):
+			return fmt.Errorf("the performable words are wrong about %v", word)
 		case failure >= 0:
 			illegal = append(illegal, word)
 		case can:

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"go/token"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,7 +16,6 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/job"
 	"github.com/proviso-go/proviso/runner/internal/report"
 	"github.com/proviso-go/proviso/runner/internal/text"
-	"github.com/proviso-go/proviso/vm/lts"
 )
 
 var sourceFlags = []flag{
@@ -32,17 +30,18 @@ func (c *invocation) generate(ctx context.Context, cfg *config.Config, console *
 	if err != nil {
 		return job.Response{}, err
 	}
-	if old, err := text.ReadFile(output); err == nil && old != "" && !strings.HasPrefix(old, generate.Header) {
-		return job.Response{}, fmt.Errorf("%s was not written by proviso generate; delete it, or name another file", output)
-	}
 	path, name := cfg.Target()
-	a, response, err := c.interfaceOf(ctx, cfg, console)
-	if a == nil || err != nil {
+	spec, response, err := c.interfaceOf(ctx, cfg, console)
+	if spec == nil || err != nil {
 		return response, err
+	}
+	if spec.Unlisted {
+		return job.Response{}, fmt.Errorf("%s: what the model can perform is too much to list, so a monitor would miss a departure from it; "+
+			"learn over fewer events (assumption.alphabet), or accept that by deleting the line %q from the file that learn writes", path, fsp.UnlistedMark)
 	}
 	// The bound that tests reach depends on the time, and the file must not.
 	caveat, _, _ := strings.Cut(response.Report.Reason, ":")
-	m := generate.Monitor{Interface: a, Package: pkg, Type: typ, Source: cmp.Or(name, filepath.Base(path)), Caveat: caveat}
+	m := generate.Monitor{Interface: spec.Automaton, Package: pkg, Type: typ, Source: cmp.Or(name, filepath.Base(path)), Caveat: caveat}
 	if m.Name = generate.Camel(strings.TrimSuffix(m.Source, filepath.Ext(m.Source)), ""); typ != nil {
 		m.Name = generate.Camel(typ.Name(), "")
 	}
@@ -63,7 +62,7 @@ func (c *invocation) generate(ctx context.Context, cfg *config.Config, console *
 }
 
 // interfaceOf reads or learns the target's interface. If there is none, the response says why.
-func (c *invocation) interfaceOf(ctx context.Context, cfg *config.Config, console *console) (*lts.LTS, job.Response, error) {
+func (c *invocation) interfaceOf(ctx context.Context, cfg *config.Config, console *console) (*fsp.Interface, job.Response, error) {
 	path, name := cfg.Target()
 	if path == "" {
 		return nil, job.Response{}, errors.New("generate needs an interface: an FSP file, or a model to learn it from")
@@ -74,13 +73,13 @@ func (c *invocation) interfaceOf(ctx context.Context, cfg *config.Config, consol
 			return nil, job.Response{}, err
 		}
 		// In an interface a missing edge is forbidden, and in a model it is harmless.
-		a, err := fsp.ParseAutomaton(path, content)
+		spec, err := fsp.ParseInterface(ctx, path, content)
 		learns := name != "" || cfg.Indexed("part") != nil || slices.ContainsFunc([]string{"assumption.alphabet", "target.hide", "target.args"}, cfg.IsSet)
 		switch {
 		case err == nil && learns:
 			return nil, job.Response{}, fmt.Errorf("%s is one automaton, and so is the interface itself; name just the file, or else run learn on it first", path)
 		case err == nil:
-			return a, job.Response{Report: &report.Report{}}, nil
+			return spec, job.Response{Report: &report.Report{}}, nil
 		case name == "":
 			return nil, job.Response{}, fmt.Errorf("%w\n\tan interface is one flat process; to learn that of a model, name it as FILE:PROCESS", err)
 		}
@@ -92,11 +91,14 @@ func (c *invocation) interfaceOf(ctx context.Context, cfg *config.Config, consol
 	if err != nil || response.Report.Verdict != report.Holds {
 		return nil, response, err
 	}
-	a, err := fsp.ParseAutomaton(path, response.Report.Assumption.FSP)
-	if err == nil && a.Transitions() == a.States()*len(a.Alphabet()) {
+	spec, err := fsp.ParseInterface(ctx, path, response.Report.Assumption.FSP)
+	if err != nil {
+		return nil, response, err
+	}
+	if a := spec.Automaton; a.Transitions() == a.States()*len(a.Alphabet()) {
 		response.Report.Warnings = append(response.Report.Warnings, "the interface forbids nothing, so its monitor will never report an error")
 	}
-	return a, response, err
+	return spec, response, nil
 }
 
 // adapter writes a first adapter for a type. The file is the user's from then on.
@@ -107,9 +109,6 @@ func adapter(ctx context.Context, cfg *config.Config) (job.Response, error) {
 	output, pkg, typ, err := destination(ctx, cfg)
 	if err != nil {
 		return job.Response{}, err
-	}
-	if info, err := os.Stat(output); err == nil && info.Size() > 0 {
-		return job.Response{}, fmt.Errorf("%s exists, and may have been edited; delete it, or name another file", output)
 	}
 	source, constructor, err := generate.Adapter(pkg, cmp.Or(cfg.Get("generate.name"), generate.Camel(typ.Name(), "")+"Adapter"), typ)
 	next := "check its arguments, and then learn from " + constructor

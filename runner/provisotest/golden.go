@@ -72,14 +72,35 @@ func (c *call) compare(found *report.Assumption, golden string) error {
 			golden, report.Abridge(added, mostShown), report.Abridge(removed, mostShown))
 	}
 	word, differ, err := lts.Distinguish(c.ctx, got, want, 0)
-	if err != nil || !differ {
+	if err != nil {
 		return err
+	}
+	if !differ {
+		return c.compareMarks(found, golden, content)
 	}
 	now, before := "forbids", "allows"
 	if allows(got, word) {
 		now, before = before, now
 	}
 	return fmt.Errorf("the interface now %s a sequence that %s %s:\n    %s", now, golden, before, report.Abridge(word, len(word)))
+}
+
+// compareMarks keeps a monitor from going by a stale list of what the model can perform. A golden
+// file need not have one.
+func (c *call) compareMarks(found *report.Assumption, golden, content string) error {
+	want, err := fsp.ParseInterface(c.ctx, golden, content)
+	if err != nil || !want.Marked {
+		return err
+	}
+	got, err := fsp.ParseInterface(c.ctx, "the learned interface", found.FSP)
+	if err != nil {
+		return err
+	}
+	word, differ, err := lts.Distinguish(c.ctx, fsp.Match(got.Automaton, found.Alphabet), fsp.Match(want.Automaton, found.Alphabet), 0)
+	if err != nil || !differ {
+		return err
+	}
+	return fmt.Errorf("the interface is the same, but the comment in %s is wrong about whether the model can perform:\n    %s", golden, report.Abridge(word, len(word)))
 }
 
 func without(list, others []string) []string {

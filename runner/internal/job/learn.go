@@ -85,7 +85,7 @@ func (j *job) learnEach(ctx context.Context, p assumptions.Problem) error {
 	if err != nil {
 		return err
 	}
-	p.Search.Listeners = steering(p.Search.Listeners)
+	p.Search.Listeners = vm.Unobserved(p.Search.Listeners)
 	if err := j.learnWhole(ctx, p); err != nil {
 		return err
 	}
@@ -107,24 +107,12 @@ func (j *job) learnEach(ctx context.Context, p assumptions.Problem) error {
 	return nil
 }
 
-// steering leaves out the mere observers, which have heard the search once.
-func steering(listeners []vm.Listener) []vm.Listener {
-	var kept []vm.Listener
-	for _, l := range listeners {
-		switch l.(type) {
-		case vm.Monitor, vm.Guide, vm.Filter:
-			kept = append(kept, l)
-		}
-	}
-	return kept
-}
-
 func wordInterface(found *assumptions.Interface) *report.Assumption {
 	a := &report.Assumption{
 		States:   found.Automaton.States(),
 		Alphabet: append([]string{}, found.Automaton.Alphabet()...),
 		RuleSet:  *wordRules(&found.Rules),
-		FSP:      fsp.Format(found.Automaton),
+		FSP:      fsp.FormatInterface(found.Automaton, found.Performable),
 	}
 	if found.Practical != nil {
 		a.Practical = wordRules(found.Practical)

@@ -78,8 +78,7 @@ func (m *monitor) readCommand(thread proc.Thread) (program string, words []strin
 		return data
 	}
 	// The function's first parameters are a string and a slice of strings.
-	registers := m.BinInfo().Arch.Name
-	argument := func(i int) uint64 { return frames[0].Regs.Uint64Val(argumentRegisters[registers][i]) }
+	argument := func(i int) uint64 { return m.argument(frames[0], i) }
 	program = string(read(argument(0), argument(1)))
 	for headers := read(argument(2), 2*wordSize*argument(3)); len(headers) > 0; headers = headers[2*wordSize:] {
 		arg := read(binary.LittleEndian.Uint64(headers), binary.LittleEndian.Uint64(headers[wordSize:]))
@@ -87,9 +86,6 @@ func (m *monitor) readCommand(thread proc.Thread) (program string, words []strin
 	}
 	return program, words, err
 }
-
-// argumentRegisters has DWARF's numbers for the first registers of Go's calling convention.
-var argumentRegisters = map[string][4]uint64{"amd64": {0, 3, 2, 5}, "arm64": {0, 1, 2, 3}}
 
 // isIn reports whether a file is a Go program with a method of the type. Even a stripped one has
 // the names of its functions.

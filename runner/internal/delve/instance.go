@@ -27,7 +27,7 @@ func (m *monitor) readInstance(method method, thread proc.Thread, frame proc.Sta
 	if err != nil {
 		return r, err
 	}
-	expression := fmt.Sprintf("(*%q)(%#x)", method.receiver, firstArgument(frame))
+	expression := fmt.Sprintf("(*%q)(%#x)", method.receiver, m.argument(frame, 0))
 	if !method.byPointer {
 		args, err := scope.FunctionArguments(proc.LoadConfig{})
 		if err != nil || len(args) == 0 {

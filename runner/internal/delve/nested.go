@@ -100,15 +100,29 @@ func (m *monitor) readArguments(call *activeCall, thread proc.Thread, frame proc
 		return
 	}
 	args, err := scope.FunctionArguments(proc.LoadConfig{})
+	args = slices.DeleteFunc(args, func(v *proc.Variable) bool { return v.Flags&proc.VariableReturnArgument != 0 })
 	m.takesData[call.fn] = err == nil && !slices.ContainsFunc(args, func(v *proc.Variable) bool { return v.Kind == reflect.Func || v.Kind == reflect.Interface })
+	words := 0
+	if m.typ.generic {
+		words++ // for its dictionary
+	}
 	for _, v := range args {
+		words += int(v.RealType.Size()+wordSize-1) / wordSize
 		if v.Kind == reflect.Func {
-			call.functions = append(call.functions, v.Base)
+			// Delve cannot follow a func value that is still in its register.
+			call.functions = append(call.functions, v.Base, m.codeAt(m.argument(frame, words-1)))
 		} else if v.Kind == reflect.Interface && len(v.Children) > 0 {
 			data := v.Children[0]
-			call.itself = call.itself || data.Kind == reflect.Pointer && len(data.Children) > 0 && data.Children[0].Addr == firstArgument(frame)
+			call.itself = call.itself || data.Kind == reflect.Pointer && len(data.Children) > 0 && data.Children[0].Addr == m.argument(frame, 0)
 		}
 	}
+}
+
+// codeAt returns the first word of a func value, or 0.
+func (m *monitor) codeAt(address uint64) uint64 {
+	var word [wordSize]byte
+	_, _ = m.Memory().ReadMemory(word[:], address)
+	return digest(word[:])
 }
 
 // closure matches what the name of a function literal adds to that of its function.

@@ -39,7 +39,7 @@ type object struct {
 
 // receiverOf finds the object of the call at which a thread stands.
 func (m *monitor) receiverOf(method method, thread proc.Thread, goroutine int64, frames []proc.Stackframe) (r receiver, err error) {
-	r = receiver{at: firstArgument(frames[0]), size: method.size}
+	r = receiver{at: m.argument(frames[0], 0), size: method.size}
 	if m.instance != "" {
 		if r, err = m.readInstance(method, thread, frames[0]); err != nil {
 			return r, err
@@ -52,9 +52,6 @@ func (m *monitor) receiverOf(method method, thread proc.Thread, goroutine int64,
 	}
 	return r, err
 }
-
-// firstArgument reads a register, for which amd64's AX and arm64's R0 have the same number.
-func firstArgument(f proc.Stackframe) uint64 { return f.Regs.Uint64Val(0) }
 
 // objectOf returns the object that a call is made on, in the states that it may be in.
 func (m *monitor) objectOf(r receiver, method method, goroutine int64, frames []proc.Stackframe) (*object, error) {

@@ -163,6 +163,20 @@ func (p *process) entry(fn *proc.Function) (uint64, error) {
 	return fn.Entry, err
 }
 
+// argumentRegisters has DWARF's numbers for the integer registers of Go's calling convention.
+var argumentRegisters = map[string][]uint64{
+	"amd64": {0, 3, 2, 5, 4, 8, 9, 10, 11},
+	"arm64": {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
+}
+
+// argument returns a word of the arguments at a function's entry, or 0 if it is in no register.
+func (p *process) argument(f proc.Stackframe, i int) uint64 {
+	if registers := argumentRegisters[p.BinInfo().Arch.Name]; i < len(registers) {
+		return f.Regs.Uint64Val(registers[i])
+	}
+	return 0
+}
+
 func (p *process) disassemble(fn *proc.Function) ([]proc.AsmInstruction, error) {
 	return proc.Disassemble(p.Memory(), nil, p.Breakpoints(), p.BinInfo(), fn.Entry, fn.End)
 }

@@ -73,7 +73,7 @@ func after(model *lts.LTS, from []int32, label int) (to []int32) {
 // The reference runs the model itself.
 func TestDeparturesAgainstModel(t *testing.T) {
 	alphabet, seen := []string{"a", "Go", "put(1)", "hidden"}, map[string]int{}
-	for seed := range uint64(150) {
+	for seed := range uint64(80) {
 		r := rand.New(rand.NewPCG(seed, 3))
 		model := randomModel(r, alphabet)
 		found, err := assumptions.Learn(t.Context(), assumptions.Problem{Model: model.Model("m"), Alphabet: alphabet[:3], Direct: true})

@@ -150,13 +150,10 @@ func (j *job) checkTimed(ctx context.Context) error {
 	if j.cfg.Bool("search.reduction") {
 		result.Unreduced = "the model has clocks"
 	}
-	if err := j.searched(result); err != nil {
-		return err
+	if j.network != nil && j.network.Forbidden == nil && !opts.Deadlock {
+		j.narrow("no labels are given, so no state is a violation")
 	}
-	if j.report.Verdict == report.Holds && j.network != nil && j.network.Forbidden == nil && !opts.Deadlock {
-		return vm.Limit("nothing was checked, as no labels are given; name them with +labels=a,b, or set +search.deadlock=true")
-	}
-	return nil
+	return j.searched(result)
 }
 
 // seeksTimedDeadlock reports whether a deadlock is a violation. A .tck file cannot say where a

@@ -11,7 +11,7 @@ import (
 // This file turns a finding into a plain run of the model. The search works on keys
 // and remembered moves, and a run only calls the components, so each checks the other.
 
-var errStrays = errors.New("hidden nondeterminism: a path of the search does not repeat on a fresh instance; " + hiddenInputs)
+var errStrays = fmt.Errorf("hidden nondeterminism: a path of the search does not repeat on a fresh instance; %w", ErrUnrepeatable)
 
 // A stop is a state on a path, and the label of the step that led to it.
 type stop struct {

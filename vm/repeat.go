@@ -2,6 +2,7 @@ package vm
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math/bits"
 	"slices"
@@ -174,8 +175,9 @@ func (s *stepper) compare(label int, a, b *trial) string {
 	return s.describe(label) + " ends in different states"
 }
 
-const hiddenInputs = "the model depends on something outside its Data, such as the time, random numbers, the order of a map or a variable that Data does not reach"
+// ErrUnrepeatable is in the error for code that has done two different things from one state, for no known reason.
+var ErrUnrepeatable = errors.New("the model depends on something outside its Data, such as the time, random numbers, the order of a map or a variable that Data does not reach")
 
 func (s *stepper) unrepeatable(how string) error {
-	return fmt.Errorf("hidden nondeterminism in %s: %s; %s", whereabouts(s.Component), how, hiddenInputs)
+	return fmt.Errorf("hidden nondeterminism in %s: %s; %w", whereabouts(s.Component), how, ErrUnrepeatable)
 }

@@ -1,33 +1,42 @@
 package vm
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
 )
 
-// Limits on the sample paths.
+// Limits on the final walks. The first is long, for what shows only after many steps.
 const (
 	samplePaths = 16
-	sampleSteps = 200
+	sampleSteps = 500
+	longSteps   = 10_000
 	sampleTime  = 100 * time.Millisecond
 )
+
+// walkLength returns the most steps of the walk with this number.
+func walkLength(number int) int {
+	if number == 0 {
+		return longSteps
+	}
+	return sampleSteps
+}
 
 // sample follows random paths through fresh instances, and checks that the search
 // knew each of their steps.
 func (s *search) sample() error {
-	random := rand.New(rand.NewPCG(1, 2))
-	steps := min(sampleSteps, 2*s.result.States)
+	random, expanded := rand.New(rand.NewPCG(1, 2)), expansions{}
 	for i, began := 0, time.Now(); i < min(samplePaths, s.result.Transitions+1) && (i == 0 || time.Since(began) < sampleTime); i++ {
 		in, err := s.build()
 		if err != nil {
 			return err
 		}
 		r := s.factory.run(in, s.opts.Deadlock)
-		visited, err := s.wander(r, steps, random)
+		visited, err := s.wander(r, walkLength(i), began.Add(sampleTime), random)
 		if err == nil {
-			err = s.recognise(r, visited)
+			err = s.recognise(r, visited, expanded)
 		}
 		if err != nil {
 			return err
@@ -42,8 +51,10 @@ type sighting struct {
 	faults []*Violation
 }
 
-func (s *search) wander(r *Run, steps int, random *rand.Rand) ([]sighting, error) {
+// wander takes at most so many steps. Beyond sampleSteps it also ends at the deadline.
+func (s *search) wander(r *Run, steps int, deadline time.Time, random *rand.Rand) ([]sighting, error) {
 	e := s.workers[0]
+	r.in.step.walking = true
 	r.in.step.choose = func(c Choice) int { return random.IntN(c.Count) }
 	var visited []sighting
 	for o := (option{action: &r.start}); ; o = r.options[random.IntN(len(r.options))] {
@@ -62,14 +73,20 @@ func (s *search) wander(r *Run, steps int, random *rand.Rand) ([]sighting, error
 		if !slices.Equal(key, e.pack(r, len(key))) {
 			return nil, fmt.Errorf("a guard or invariant changes data in %v; only actions may change data", r.Active())
 		}
-		if visited = append(visited, sighting{key, faults}); len(visited) > steps || len(r.options) == 0 {
+		visited = append(visited, sighting{key, faults})
+		if len(visited) > steps || len(r.options) == 0 || late(len(visited), deadline) {
 			return visited, nil
 		}
 	}
 }
 
+// late reports whether a walk that has taken so many steps should end for lack of time.
+func late(steps int, deadline time.Time) bool {
+	return steps%sampleSteps == 0 && time.Now().After(deadline)
+}
+
 // recognise checks that the expander gives what a run saw.
-func (s *search) recognise(r *Run, visited []sighting) error {
+func (s *search) recognise(r *Run, visited []sighting, expanded expansions) error {
 	s.width = s.space.layout.Width()
 	out, err := s.successorsOf(s.origin(), true, true)
 	for i, seen := range visited {
@@ -78,7 +95,7 @@ func (s *search) recognise(r *Run, visited []sighting) error {
 		}
 		known := seen.key == nil || out.find(seen.key, s.width) >= 0
 		if seen.key != nil && known {
-			if out, err = s.successorsOf(seen.key, false, true); err != nil {
+			if out, err = expanded.successorsOf(s, seen.key); err != nil {
 				return err
 			}
 		}
@@ -86,9 +103,38 @@ func (s *search) recognise(r *Run, visited []sighting) error {
 			known = known && slices.ContainsFunc(out.faults, func(f fault) bool { return f.same(v) })
 		}
 		if !known {
-			path := Violation{Trace: r.trace[:i+1]}
-			return fmt.Errorf("%w (after %q)", errStrays, path.Labels())
+			return strayed(r.trace[:i+1])
 		}
 	}
 	return nil
+}
+
+// expansions keep the successors of some states, since a long walk comes to the same ones again and again.
+type expansions map[string]*successors
+
+func (known expansions) successorsOf(s *search, key []uint64) (*successors, error) {
+	const most = 1000
+	// Keys that were found at one width cannot be compared at another.
+	text := binary.AppendUvarint(nil, uint64(s.width))
+	for _, word := range key {
+		text = binary.LittleEndian.AppendUint64(text, word)
+	}
+	if out, ok := known[string(text)]; ok {
+		return out, nil
+	}
+	out, err := s.successorsOf(key, false, true)
+	if len(known) < most {
+		known[string(text)] = out
+	}
+	return out, err
+}
+
+// strayed is the error for a walk whose last step the search did not know.
+func strayed(trace []Record) error {
+	const most = 10
+	labels := (&Violation{Trace: trace}).Labels()
+	if len(labels) > most {
+		return fmt.Errorf("%w (after %d steps that end in %q)", errStrays, len(labels), labels[len(labels)-most:])
+	}
+	return fmt.Errorf("%w (after %q)", errStrays, labels)
 }

@@ -71,6 +71,10 @@ func (s *Step) Counts(v *Violation) bool {
 // nil unless a trace is being recorded.
 func (s *Step) Effect() *Effect { return s.effect }
 
+// Walking reports whether this instance takes one of the walks that check a finished
+// search. Code that is kept to one order elsewhere should then run as it does in any program.
+func (s *Step) Walking() bool { return s.walking }
+
 // Receivers returns the only active states that get this step's event, or nil if
 // all do. A component in which none of them takes it returns [ErrPrune].
 func (s *Step) Receivers() []string { return s.receivers }

@@ -2,7 +2,6 @@ package vm
 
 import (
 	"bytes"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -107,7 +106,7 @@ func (u *Unfolding) steer(p party, from []byte, stride Stride) ([]int, error) {
 func (u *Unfolding) sample() error {
 	random, known := rand.New(rand.NewPCG(1, 2)), map[[2]int][]Move{}
 	for i, began := 0, time.Now(); i < samplePaths && time.Since(began) < sampleTime/10; i++ {
-		r, path, err := u.wander(random)
+		r, path, err := u.wander(walkLength(i), began.Add(sampleTime/10), random)
 		if err != nil {
 			return err
 		}
@@ -122,7 +121,7 @@ func (u *Unfolding) sample() error {
 					}
 				}
 				if states[part] = to; !slices.Contains(known[at], Move{stride.Sync, to}) {
-					return fmt.Errorf("%w (after %q)", errStrays, (&Violation{Trace: r.trace[:n+1]}).Labels())
+					return strayed(r.trace[:n+1])
 				}
 			}
 		}
@@ -130,12 +129,13 @@ func (u *Unfolding) sample() error {
 	return nil
 }
 
-func (u *Unfolding) wander(random *rand.Rand) (*Run, []Stride, error) {
+func (u *Unfolding) wander(steps int, deadline time.Time, random *rand.Rand) (*Run, []Stride, error) {
 	in, err := u.build()
 	if err != nil {
 		return nil, nil, err
 	}
 	r := u.run(in, false)
+	in.step.walking = true
 	in.step.choose = func(c Choice) int { return random.IntN(c.Count) }
 	var path []Stride
 	for o := (option{action: &r.start}); ; o = r.options[random.IntN(len(r.options))] {
@@ -150,7 +150,7 @@ func (u *Unfolding) wander(random *rand.Rand) (*Run, []Stride, error) {
 			}
 		}
 		path = append(path, stride)
-		if _, err := r.survey(); err != nil || len(path) > sampleSteps || len(r.options) == 0 {
+		if _, err := r.survey(); err != nil || len(path) > steps || len(r.options) == 0 || late(len(path), deadline) {
 			return r, path, err
 		}
 	}

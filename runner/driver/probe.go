@@ -64,7 +64,7 @@ func Try(probe func()) (ok bool) {
 	return
 }
 
-// Outside is for generated code only. It ends a step that gets here.
+// Outside is for generated code only. It marks a place that the audit cannot follow.
 func Outside[T any](x T, site int) T {
 	audit.Outside(site)
 	return x
@@ -73,6 +73,10 @@ func Outside[T any](x T, site int) T {
 // Func is for generated code only. It returns a function that probes each call
 // of f, which has no probes of its own. The receiver is nil unless f is a method value.
 func Func[F any](f F, site int, receiver any) F { return audit.Func(f, site, receiver).(F) }
+
+// Made is for generated code only. It is [Func] for a function that a library has
+// just made from an operand, which may be nil.
+func Made[F any](f F, site int, operand any) F { return audit.Made(f, site, operand).(F) }
 
 // NewChannel is for generated code only. It notes where a channel was made.
 func NewChannel[C any](c C) C {
@@ -95,30 +99,37 @@ func Timer[T any](x T, site int) T {
 
 // All is for generated code only. It ranges over a map in the order that the audit
 // picks, which is always one that Go allows.
-func All[M ~map[K]V, K comparable, V any](m M, site int) iter.Seq2[K, V] {
+func All[M ~map[K]V, K comparable, V any](m M, site, shape int) iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) {
 		keys, values := make([]K, 0, len(m)), make([]V, 0, len(m))
 		for key, value := range m {
 			keys, values = append(keys, key), append(values, value)
 		}
-		order, visitsNew := audit.Arrange(keys, values, site)
-		for _, i := range order {
+		grew := func() bool {
+			added := len(m)
+			for _, key := range keys {
+				if _, ok := m[key]; ok || key != key {
+					added--
+				}
+			}
+			return added > 0
+		}
+		loop := audit.NewLoop(keys, values, site, shape)
+		defer loop.End()
+		for i := loop.Next(); i >= 0; i = loop.Next() {
 			value, ok := m[keys[i]]
 			if key := keys[i]; key != key { // a NaN cannot be looked up
 				value, ok = values[i], len(m) > 0
 			}
 			if ok && !yield(keys[i], value) {
-				audit.Ended(site, len(keys), true, false)
+				loop.Leave()
 				return
 			}
-		}
-		added := len(m)
-		for _, key := range keys {
-			if _, ok := m[key]; ok || key != key {
-				added--
+			if loop.Watches() && grew() {
+				loop.Grew()
 			}
 		}
-		if audit.Ended(site, len(keys), false, added > 0); added <= 0 || !visitsNew {
+		if !grew() || !loop.Grew() {
 			return
 		}
 		old := map[K]bool{}
@@ -134,22 +145,28 @@ func All[M ~map[K]V, K comparable, V any](m M, site int) iter.Seq2[K, V] {
 }
 
 // Keys is for generated code only. It is maps.Keys by way of [All].
-func Keys[M ~map[K]V, K comparable, V any](m M, site int) iter.Seq[K] {
-	return func(yield func(K) bool) { All(m, site)(func(key K, _ V) bool { return yield(key) }) }
+func Keys[M ~map[K]V, K comparable, V any](m M, site, shape int) iter.Seq[K] {
+	return func(yield func(K) bool) { All(m, site, shape)(func(key K, _ V) bool { return yield(key) }) }
 }
 
 // Values is for generated code only. It is maps.Values by way of [All].
-func Values[M ~map[K]V, K comparable, V any](m M, site int) iter.Seq[V] {
-	return func(yield func(V) bool) { All(m, site)(func(_ K, value V) bool { return yield(value) }) }
+func Values[M ~map[K]V, K comparable, V any](m M, site, shape int) iter.Seq[V] {
+	return func(yield func(V) bool) { All(m, site, shape)(func(_ K, value V) bool { return yield(value) }) }
 }
 
 // DeleteFunc is for generated code only. It is maps.DeleteFunc by way of [All].
-func DeleteFunc[M ~map[K]V, K comparable, V any](m M, unwanted func(K, V) bool, site int) {
-	for key, value := range All(m, site) {
+func DeleteFunc[M ~map[K]V, K comparable, V any](m M, unwanted func(K, V) bool, site, shape int) {
+	for key, value := range All(m, site, shape) {
 		if unwanted(key, value) {
 			delete(m, key)
 		}
 	}
+}
+
+// Key is for generated code only. It notes under which key or index a loop over a map writes.
+func Key[K any](key K, site int) K {
+	audit.Wrote(key, site)
+	return key
 }
 
 // Less is for generated code only. It notes the ties of a sort.

@@ -64,12 +64,15 @@ func explore(ctx context.Context, source job.Source, cfg *config.Config) (*space
 	model := audit.Model(source.Build, statechart.Options{})
 	result, err := vm.Search(ctx, func() (*vm.Network, error) { return s.tap(model()) }, vm.Options{
 		Workers: 1, AllErrors: true, Listeners: []vm.Listener{s},
-		MaxStates:   cmp.Or(cfg.Int("search.max_states"), defaultStates),
+		MaxStates:   statesOf(cfg),
 		MaxMemory:   cfg.Bytes("search.max_memory"),
 		StepTimeout: cfg.Duration("vm.step_timeout"),
 	})
 	if err != nil {
 		return nil, nil, errors.New(unmarked(err))
+	}
+	if doubt := audit.Doubt(); doubt != "" {
+		return nil, nil, errors.New("incomplete: the chart may have behaviours that the search has missed: " + doubt)
 	}
 	if s.failedStart != nil {
 		return nil, nil, fmt.Errorf("the chart fails at its start: %w", s.failedStart)
@@ -83,9 +86,6 @@ func explore(ctx context.Context, source job.Source, cfg *config.Config) (*space
 	r := &report.Report{Verdict: report.Holds, Counts: &report.Counts{States: result.States}, Reason: result.Incomplete}
 	for _, n := range s.Nodes {
 		r.Transitions += len(n.Edges)
-	}
-	if packages := audit.Unaudited(); len(packages) > 0 {
-		r.Warnings = []string{"the steps of these packages in the module cache are not audited: " + strings.Join(packages, ", ")}
 	}
 	if r.Reason != "" {
 		r.Verdict = report.Incomplete

@@ -1,6 +1,7 @@
 // Package audit catches, while a model runs, the mistakes that would make a
 // verdict false: a step that changes memory which is not in its Data, uses
-// another chart's data, or consults the world outside.
+// another chart's data, or consults the world outside. Where a step reaches code
+// that has no probes and is not known, it raises a [Doubt].
 //
 // Package instrument finds the candidates in the source and adds probes. Here
 // they are decided by real addresses. A process with probes serves one job.
@@ -21,7 +22,7 @@ import (
 )
 
 // Version counts the changes to the probes and to [Plan].
-const Version = 3
+const Version = 4
 
 var (
 	plan Plan
@@ -44,12 +45,13 @@ func Install(planText string, funcs map[string]any) map[string]any {
 		panic(fmt.Sprintf("the plan of the audit is damaged: %v", err))
 	}
 	Building.Store(false)
+	setOrders(nil)
 	initial = takeKept()
 	for name, f := range funcs {
 		funcs[name] = intercept(f, func([]reflect.Value) {
 			if Building.Load() {
 				entered = append(entered, name)
-				builders.Store(name, nil)
+				scopes.Store(name, nil)
 			}
 		})
 	}
@@ -98,7 +100,8 @@ type model struct {
 
 func (m *model) instantiate() (*vm.Network, error) {
 	m.commons.mark()
-	built, kept, err := record(m.build)
+	var loops orders
+	built, kept, err := record(m.build, &loops)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +123,10 @@ func (m *model) instantiate() (*vm.Network, error) {
 
 	if m.trial == nil {
 		m.trial, m.aliases = newTrial(data, kept, roots.params), roots.aliases(data)
-		if len(scope.Reads)+len(m.aliases)+len(roots.params) > 0 {
+		if len(scope.Reads)+len(m.aliases)+len(roots.params) > 0 || loops.open() {
+			if err := m.trial.reorder(m.build, &loops); err != nil {
+				return nil, err
+			}
 			return m.instantiate()
 		}
 	}
@@ -140,30 +146,26 @@ func (m *model) instantiate() (*vm.Network, error) {
 	if err := m.commons.check(data); err != nil {
 		return nil, err
 	}
+	suspectNoted(scope)
 	supervise(net, data, scope, roots)
+	if strict.Load() {
+		return net, verdict(nil)
+	}
 	return net, nil
 }
 
-// record calls build, and returns the variables that its closures captured.
-func record(build func() (statechart.Model, error)) (m statechart.Model, kept []capture, err error) {
+// record calls build with its maps in some order, and returns the variables that its closures captured.
+func record(build func() (statechart.Model, error), o *orders) (m statechart.Model, kept []capture, err error) {
 	entered = nil
 	Building.Store(true)
+	setOrders(o)
 	defer func() {
+		setOrders(nil)
 		Building.Store(false)
 		kept = takeKept()
 	}()
 	m, err = build()
 	return m, nil, err
-}
-
-// Unaudited returns the packages that may have built a part of the latest model, but
-// have no probes.
-func Unaudited() []string {
-	building.Lock()
-	defer building.Unlock()
-	scope, _ := enteredScope() // its error has ended that build
-	slices.Sort(scope.Unaudited)
-	return slices.Compact(scope.Unaudited)
 }
 
 func enteredScope() (Scope, error) {
@@ -175,7 +177,8 @@ func enteredScope() (Scope, error) {
 		}
 		all.Mentions, all.Reads = append(all.Mentions, s.Mentions...), append(all.Reads, s.Reads...)
 		all.Exposes, all.Ranges = append(all.Exposes, s.Exposes...), all.Ranges || s.Ranges
-		all.Slices, all.Unaudited = max(all.Slices, s.Slices), append(all.Unaudited, s.Unaudited...)
+		all.Unsteady, all.Loops = append(all.Unsteady, s.Unsteady...), append(all.Loops, s.Loops...)
+		all.Slices, all.Foreign = max(all.Slices, s.Slices), all.Foreign || s.Foreign
 		all.Shares, all.Outside = all.Shares || s.Shares, all.Outside || s.Outside
 		all.WritesMaps = all.WritesMaps || s.WritesMaps
 	}

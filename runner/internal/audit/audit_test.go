@@ -1,6 +1,7 @@
 package audit_test
 
 import (
+	"bytes"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -11,13 +12,23 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/mod/module"
+	"golang.org/x/mod/zip"
+
 	"github.com/proviso-go/proviso/runner/internal/native"
 )
 
 func TestAudit(t *testing.T) {
 	root := userModule(t)
 	t.Setenv("PROVISO_CACHE", t.TempDir())
-	t.Run("models", func(t *testing.T) { testModels(t, filepath.Join(root, "models")) })
+	dir := filepath.Join(root, "models")
+	source, hidden, orders := randomModels()
+	must(t, os.WriteFile(filepath.Join(dir, "random.go"), []byte(source), 0o666))
+	program, err := native.Build(t.Context(), dir)
+	must(t, err)
+	t.Run("models", func(t *testing.T) { testModels(t, program, dir) })
+	t.Run("a hidden counter never holds", func(t *testing.T) { testHiddenCounters(t, program, source, hidden) })
+	t.Run("an order is refused if it matters", func(t *testing.T) { testOrders(t, program, source, orders) })
 	t.Run("probes change no behaviour", func(t *testing.T) {
 		plain := exec.Command("go", "run", ".")
 		plain.Dir = filepath.Join(root, "gnarly")
@@ -37,11 +48,10 @@ func TestAudit(t *testing.T) {
 //
 //	want TEXT     the output contains TEXT, and begins with the first
 //	with NAME     a listener to add
+//	trusting PATH a package to vouch for
 //
 // The output must also name each line of the function that is marked "// here".
-func testModels(t *testing.T, dir string) {
-	program, err := native.Build(t.Context(), dir)
-	must(t, err)
+func testModels(t *testing.T, program, dir string) {
 	paths, err := filepath.Glob(filepath.Join(dir, "*.go"))
 	must(t, err)
 	for _, path := range paths {
@@ -57,12 +67,14 @@ func testModels(t *testing.T, dir string) {
 }
 
 func check(t *testing.T, program string, fset *token.FileSet, file *ast.File, f *ast.FuncDecl) {
-	args, wants := []string{f.Name.Name}, []string(nil)
+	args, wants, trusted := []string{f.Name.Name}, []string(nil), ""
 	for line := range strings.SplitSeq(f.Doc.Text(), "\n") {
 		if text, ok := strings.CutPrefix(line, "want "); ok {
 			wants = append(wants, text)
 		} else if name, ok := strings.CutPrefix(line, "with "); ok {
 			args = append(args, name)
+		} else if path, ok := strings.CutPrefix(line, "trusting "); ok {
+			trusted = path
 		}
 	}
 	for _, c := range file.Comments {
@@ -70,7 +82,9 @@ func check(t *testing.T, program string, fset *token.FileSet, file *ast.File, f 
 			wants = append(wants, fmt.Sprintf("%s:%d", filepath.ToSlash(p.Filename), p.Line))
 		}
 	}
-	text, err := exec.Command(program, args...).CombinedOutput()
+	cmd := exec.Command(program, args...)
+	cmd.Env = append(cmd.Environ(), "TRUSTED="+trusted)
+	text, err := cmd.CombinedOutput()
 	out := string(text)
 	if err != nil || !strings.HasPrefix(out, wants[0]) || strings.Contains(out, "\nerror:") {
 		t.Fatalf("got %v\n%s\nwant it to begin with %q", err, out, wants[0])
@@ -106,6 +120,7 @@ func userModule(t *testing.T) string {
 go 1.25.0
 require (
 	example.com/old v0.0.0
+	example.com/third v1.0.0
 	github.com/proviso-go/proviso v0.0.0
 )
 replace example.com/old => ./old
@@ -114,7 +129,30 @@ replace github.com/proviso-go/proviso => ../proviso
 	} {
 		must(t, os.WriteFile(filepath.Join(root, path), []byte(text), 0o666))
 	}
+	download(t, root)
 	return filepath.Join(root, "user")
+}
+
+// download gives the user's module a module cache of its own, which has testdata/third.
+func download(t *testing.T, root string) {
+	const goMod = "module example.com/third\ngo 1.18\n"
+	third, proxy := filepath.Join(root, "third"), filepath.Join(root, "proxy")
+	versions := filepath.Join(proxy, "example.com/third/@v")
+	must(t, os.CopyFS(third, os.DirFS("testdata/third")))
+	must(t, os.WriteFile(filepath.Join(third, "go.mod"), []byte(goMod), 0o666))
+	var archive bytes.Buffer
+	must(t, zip.CreateFromDir(&archive, module.Version{Path: "example.com/third", Version: "v1.0.0"}, third))
+	must(t, os.MkdirAll(versions, 0o777))
+	for name, text := range map[string]string{"v1.0.0.zip": archive.String(), "v1.0.0.mod": goMod, "v1.0.0.info": `{"Version":"v1.0.0"}`} {
+		must(t, os.WriteFile(filepath.Join(versions, name), []byte(text), 0o666))
+	}
+	t.Setenv("GOMODCACHE", filepath.Join(root, "modcache"))
+	cmd := exec.Command("go", "mod", "download", "-modcacherw", "example.com/third")
+	cmd.Dir = filepath.Join(root, "user")
+	cmd.Env = append(cmd.Environ(), "GOPROXY=file:///"+strings.TrimPrefix(filepath.ToSlash(proxy), "/"), "GOSUMDB=off")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
 }
 
 func must(t *testing.T, err error) {

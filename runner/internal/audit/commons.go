@@ -78,7 +78,9 @@ func (list commons) check(data []*heap.Data) error {
 			if rest != "" {
 				how += "\n\twhat changes is " + plan.Variables[id].Name + rest
 			}
-			return overwritten(id, how)
+			if err := overwritten(id, how); err != nil {
+				return err
+			}
 		}
 		c.rewatch(data)
 	}
@@ -102,8 +104,13 @@ func copyOf(v reflect.Value) reflect.Value {
 }
 
 // overwritten is the error for a variable that each call of the model's function sets anew.
+// It is nil for a library's, which is only doubted.
 func overwritten(variable int, how string) error {
 	v := plan.Variables[variable]
+	if v.Library {
+		suspectVariable(builder, variable, nil)
+		return nil
+	}
 	kind := "variable"
 	if v.Global {
 		kind = "package-level variable"

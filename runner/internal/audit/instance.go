@@ -2,8 +2,10 @@ package audit
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"weak"
 
 	"github.com/proviso-go/proviso/vm"
@@ -17,6 +19,23 @@ type instance struct {
 	watch  *heap.Watch // nil if steps can change nothing but data
 	ledger *ledger     // nil if charts cannot share
 	ranges bool        // its steps may loop over maps under probes
+	walks  bool        // it takes one of the final walks, in which maps have Go's own order
+	state  atomic.Int32
+}
+
+// The states of an instance.
+const (
+	idle      = iota
+	holding   // a call of it has the turn
+	abandoned // a call of it has not returned, and nobody waits for that any more
+)
+
+// abandon lets other instances run, although a call of this one has not returned.
+func (in *instance) abandon() {
+	if in.state.Swap(abandoned) == holding {
+		setOrders(nil)
+		turn.Unlock()
+	}
 }
 
 var (
@@ -38,9 +57,12 @@ func supervise(net *vm.Network, data []*heap.Data, scope Scope, roots *roots) {
 	if scope.Shares && len(in.parts) > 1 {
 		in.ledger = newLedger(in, data)
 	}
+	if scope.Foreign {
+		Sharing = true
+	}
 	if in.watch != nil {
 		watched = append(watched, weak.Make(in))
-	} else if roots.racy = false; in.ledger == nil && !scope.Outside && !roots.sharesParam && !in.ranges {
+	} else if roots.racy = false; in.ledger == nil && !scope.Outside && !scope.Foreign && !roots.sharesParam && !in.ranges {
 		return
 	}
 
@@ -54,6 +76,7 @@ func supervise(net *vm.Network, data []*heap.Data, scope Scope, roots *roots) {
 			net.Properties[i-len(net.Components)] = &wrappers[i]
 		}
 	}
+	net.Abandon = in.abandon
 	if in.ranges {
 		net.Reorder = func(part int) string { return wrappers[part].steps.next() }
 	}
@@ -69,7 +92,7 @@ func rewatch() {
 	drifts := newest != nil
 	watched = slices.DeleteFunc(watched, func(w weak.Pointer[instance]) bool {
 		in := w.Value()
-		if in == nil {
+		if in == nil || in.state.Load() == abandoned {
 			return true
 		}
 		if _, changed := in.watch.Changed(); changed {
@@ -102,13 +125,14 @@ const (
 )
 
 func (c *component) Start(s *vm.Step) error {
+	c.in.walks = s.Walking()
 	c.enter(&c.steps)
 	return c.leave(starting, c.Component.Start(s))
 }
 
 func (c *component) Enabled(labels []int) ([]int, error) {
 	all, err := c.enabled(labels)
-	if c.surveys.rounds > 1 {
+	if c.surveys.open() {
 		chart := c.Component.(interface{ Selected(labels []int) []int })
 		first := chart.Selected(all[len(labels):])
 		otherwise := "its guards give different answers"
@@ -142,7 +166,7 @@ func (c *component) check(invariants func() error) error {
 		return c.leave(checking, invariants())
 	}
 	err := run()
-	if c.surveys.rounds > 1 {
+	if c.surveys.open() {
 		c.inEveryOrder("an invariant holds on one run and not on another", func() bool { return (run() == nil) == (err == nil) })
 	}
 	return verdict(err)
@@ -156,8 +180,12 @@ func (in *instance) takesTurns() bool {
 func (c *component) enter(o *orders) {
 	if c.in.takesTurns() {
 		turn.Lock()
+		if !c.in.state.CompareAndSwap(idle, holding) {
+			turn.Unlock()
+			runtime.Goexit()
+		}
 	}
-	if c.in.ranges {
+	if c.in.ranges && !c.in.walks {
 		setOrders(o)
 	}
 	if l := c.in.ledger; l != nil {
@@ -168,6 +196,9 @@ func (c *component) enter(o *orders) {
 // leave returns the first mistake found, or else what the call returned.
 func (c *component) leave(label int, err error) error {
 	in := c.in
+	if in.state.Load() == abandoned {
+		runtime.Goexit()
+	}
 	if l := in.ledger; l != nil {
 		l.running.Store(nobody)
 		if t := l.trespass.Load(); t != nil {
@@ -179,17 +210,28 @@ func (c *component) leave(label int, err error) error {
 	for _, watcher := range [...]*instance{in, newest} {
 		if watcher != nil {
 			if path, changed := watcher.watch.Changed(); changed {
-				fail(watcher.roots.hidden(c.describe(label), path))
+				watcher.changed(c.describe(label), path)
 			}
 		}
 	}
 	if in.ranges {
 		setOrders(nil)
 	}
-	if in.takesTurns() {
+	if in.takesTurns() && in.state.CompareAndSwap(holding, idle) {
 		turn.Unlock()
 	}
 	return verdict(err)
+}
+
+// changed is told that some code has changed the value at a path of the watch. A library's
+// own state may be a mere cache, and is not the user's to pass to Data.
+func (in *instance) changed(culprit, path string) {
+	if id, ok := in.roots.variables[in.roots.rootAt(path)]; ok && plan.Variables[id].Library {
+		suspectVariable(culprit, id, in.roots.mentions)
+		in.watch.Reset()
+		return
+	}
+	fail(in.roots.hidden(culprit, path))
 }
 
 // verdict returns the first mistake found, or else err.

@@ -1,61 +1,130 @@
 package audit
 
 import (
-	"cmp"
 	"fmt"
-	"math/bits"
-	"reflect"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
-// Limits on the orders of one loop.
+// Limits on the orders of one step.
 const (
-	fewEntries = 4  // up to so many entries come in every order
-	mostFirsts = 32 // so many different entries come first
-	mostDepth  = 6  // of the references that are followed to compare two keys
+	// mostWork bounds the entries that its loops visit in all orders together. It allows for
+	// every order of seven entries, or for each of 400 to come first.
+	mostWork = 200_000
+	// samples is how many orders are tried when there are too many to try all.
+	samples = 24
 )
 
-// orders are the ways in which the loops over maps in one part's code are run. Round 0,
-// which every run takes, has all entries sorted. In the next rounds all loops go through
-// their other orders together. In the last ones some go backwards while others do not.
+// orders enumerates the ways in which the loops over maps in some code can run. A schedule has a
+// digit for each time that a loop picks its next entry, and is counted through like an odometer.
+// The schedule of zeros, which every run takes first, has all entries sorted.
+//
+// A step with choices is several calls under one schedule. Each reads it from the start.
 type orders struct {
-	round int
-	mixed int // the first round in which loops differ; 0 if it has not come
-	begun int // how many loops the running call has begun
+	digits []digit
+	work   int   // the entries of all loops since the first schedule
+	sample int   // if not 0, the number of the random order that stands in for a schedule
+	excess bool  // there are too many orders
+	sites  []int // of the loops that have several
+	// deviant is the site of a loop that has done what it would not do in sorted order, if deviates.
+	deviant  int
+	deviates bool
+	// once says that the code cannot be run again, so that there is only the first schedule.
+	once bool
 
-	// These sum up the loops so far.
-	rounds int // the orders of the one that has most
-	loops  int // the most that one call has begun
-	sorted int // the most entries that one has collected to sort them
-	sites  []int
+	// These are of the running call.
+	at      int  // the next digit
+	repeats bool // the rest of it can only do what a call under another schedule does
+	ways    int  // the product of its radixes
+	latest  map[int]*Loop
 }
 
-var running struct {
+type digit struct {
+	value, radix int
+	// exit is 1 more than the entry at which a loop that finds has ended in sorted order.
+	// It is 0 if it never has, and -1 if calls differ.
+	exit int
+}
+
+// running holds the orders of the call that is running. It is nil where maps have Go's own order.
+var running = struct {
 	sync.Mutex // a listener may call the same code at any time
 	*orders
-}
+}{orders: &orders{once: true}}
 
 // setOrders is called by the instance whose turn it is, around each call.
 func setOrders(o *orders) {
 	running.Lock()
 	defer running.Unlock()
-	if running.orders = o; o != nil {
-		o.begun = 0
+	if o != nil {
+		o.at, o.repeats, o.ways = 0, false, 1
+		clear(o.latest)
+	}
+	running.orders = o
+}
+
+// exceeded is set once some step has had too many orders. No later one is then worth much work.
+var exceeded atomic.Bool
+
+func workLimit() int {
+	if exceeded.Load() {
+		return mostWork / 200
+	}
+	return mostWork
+}
+
+// open reports whether there is another order than the first.
+func (o *orders) open() bool { return len(o.sites) > 0 }
+
+// advance moves on to the next schedule. If there is none, it reports false and goes back to the first.
+func (o *orders) advance() bool {
+	if o.excess || o.work > workLimit() {
+		if o.sample == 0 {
+			o.giveUp()
+		}
+		if o.sample++; o.sample <= samples {
+			return true
+		}
+		o.digits = o.digits[:0]
+	}
+	for last := len(o.digits) - 1; last >= 0; last-- {
+		if d := &o.digits[last]; d.value+1 < d.radix {
+			d.value++
+			o.digits = o.digits[:last+1]
+			return true
+		}
+	}
+	*o = orders{digits: o.digits[:0], sites: o.sites[:0], latest: o.latest}
+	return false
+}
+
+func (o *orders) giveUp() {
+	o.excess = true
+	for _, site := range o.sites {
+		s := &plan.Sites[site]
+		if Building.Load() {
+			note(site)
+		} else {
+			s.suspect("a step", "ranges over a map in more orders than can be tried (sort the keys to settle it)", s.Package)
+		}
+	}
+	if Doubt() != "" {
+		exceeded.Store(true)
 	}
 }
 
 // next is [vm.Network.Reorder].
 func (o *orders) next() (loops string) {
-	if o.round++; o.mixed == 0 && o.round >= o.rounds {
-		o.mixed = o.round
-	}
-	// Two loops differ in some bit of their numbers, so they meet in both opposite ways.
-	if o.rounds < 2 || o.mixed > 0 && o.round-o.mixed >= 2*bits.Len(uint(max(o.loops, 1)-1)) {
-		*o = orders{sites: o.sites[:0]}
+	if !o.advance() {
 		return ""
 	}
+	return o.String()
+}
+
+func (o *orders) String() string {
 	var places []string
 	for _, site := range o.sites {
 		places = append(places, plan.Sites[site].Place)
@@ -63,9 +132,45 @@ func (o *orders) next() (loops string) {
 	return "the order of the map at " + strings.Join(places, " or ") + "\n\tsort the keys, or let Step.Choose pick"
 }
 
-// need notes that a loop has so many orders.
-func (o *orders) need(site, rounds int) {
-	if o.rounds = max(o.rounds, rounds); rounds > 1 && !slices.Contains(o.sites, site) {
+// draw returns the next digit of the schedule, which is below n, and its position. That
+// is -1 if other values need not be tried.
+func (o *orders) draw(n int) (value, position int) {
+	position = o.at
+	o.at++
+	switch {
+	case o.once:
+		return 0, 0
+	case o.sample == 1:
+		return n - 1, -1 // backwards
+	case o.sample > 1:
+		return int(rand.NewPCG(uint64(o.sample), uint64(position)).Uint64() >> 32 % uint64(n)), -1
+	case position == len(o.digits):
+		o.digits = append(o.digits, digit{})
+	}
+	value = o.digits[position].value
+	if value >= n { // the radix is another call's
+		value, o.repeats = 0, true
+	}
+	if o.repeats {
+		return value, -1
+	}
+	return value, position
+}
+
+// need notes that a digit of a loop has so many values.
+func (o *orders) need(site, position, radix int) {
+	switch {
+	case position < 0:
+	case o.once:
+		note(site)
+	default:
+		o.digits[position].radix = max(o.digits[position].radix, radix)
+		o.list(site)
+	}
+}
+
+func (o *orders) list(site int) {
+	if !slices.Contains(o.sites, site) {
 		o.sites = append(o.sites, site)
 	}
 }
@@ -73,154 +178,15 @@ func (o *orders) need(site, rounds int) {
 // inEveryOrder is called after guards or invariants have run. It runs them again in
 // the other orders, and lastly in the first, and fails unless they say the same.
 func (c *component) inEveryOrder(otherwise string, same func() bool) {
-	for loops := c.surveys.next(); loops != ""; {
+	for c.surveys.advance() {
 		if !same() {
 			where := ""
 			if c.index != nobody {
 				where = " in " + c.Name() + " in " + strings.Join(c.Active(), ", ")
 			}
-			fail(fmt.Errorf("hidden nondeterminism%s: %s; it depends on %s", where, otherwise, loops))
-		}
-		if loops = c.surveys.next(); loops == "" {
-			same()
+			fail(fmt.Errorf("hidden nondeterminism%s: %s; it depends on %s", where, otherwise, &c.surveys))
 		}
 	}
-}
-
-// Arrange is given the entries of a map as two slices. It returns the order in which a
-// loop visits them, and whether it goes on to those that it has added.
-func Arrange(keys, values any, site int) (order []int, visitsNew bool) {
-	k, v := reflect.ValueOf(keys), reflect.ValueOf(values)
-	order = make([]int, k.Len())
-	for i := range order {
-		order[i] = i
-	}
-	running.Lock()
-	defer running.Unlock()
-	o := running.orders
-	if o == nil {
-		return order, false
-	}
-	slices.SortFunc(order, func(i, j int) int {
-		if c := compare(k.Index(i), k.Index(j), mostDepth); c != 0 {
-			return c
-		}
-		return compare(v.Index(i), v.Index(j), mostDepth)
-	})
-	switch plan.Sites[site].Loop {
-	case Finds:
-		permute(order, o.round)
-		return order, false
-	case Sorts:
-		o.sorted = max(o.sorted, len(order))
-	case AnyLoop:
-		o.need(site, countOrders(len(order)))
-	}
-	if o.mixed == 0 {
-		permute(order, o.round)
-	} else if r := o.round - o.mixed; o.begun>>(r/2)&1 == r%2 {
-		slices.Reverse(order)
-	}
-	if len(order) > 1 {
-		o.begun++
-		o.loops = max(o.loops, o.begun)
-	}
-	return order, o.round%2 == 1
-}
-
-// Ended is told how a loop over so many entries has ended.
-func Ended(site, entries int, early, grew bool) {
-	running.Lock()
-	defer running.Unlock()
-	switch o := running.orders; {
-	case o == nil:
-	case grew:
-		o.need(site, 2)
-	case early && plan.Sites[site].Loop == Finds: // an entry that it has not seen may make it panic
-		o.need(site, min(entries, mostFirsts))
-	}
-}
-
-// Tied is told of two elements from a loop that the sort after it cannot tell apart.
-func Tied(site int) {
-	running.Lock()
-	defer running.Unlock()
-	if o := running.orders; o != nil {
-		o.need(site, countOrders(o.sorted))
-	}
-}
-
-// countOrders returns how many orders permute has for so many entries.
-func countOrders(n int) int {
-	if n > fewEntries {
-		return 2 * min(n, mostFirsts)
-	}
-	count := 1
-	for ; n > 1; n-- {
-		count *= n
-	}
-	return count
-}
-
-// permute gives a list its order with this number. The first ones are its rotations, and
-// a long list has only those and their reverses, which give any three entries every order.
-func permute(list []int, number int) {
-	n := len(list)
-	if n < 2 {
-		return
-	}
-	firsts := min(n, mostFirsts)
-	first := number % firsts * n / firsts
-	slices.Reverse(list[:first])
-	slices.Reverse(list[first:])
-	slices.Reverse(list)
-	if number /= firsts; n <= fewEntries {
-		permute(list[1:], number)
-	} else if number%2 == 1 {
-		slices.Reverse(list[1:])
-	}
-}
-
-// compare orders values by their contents, since addresses change with every restore.
-func compare(a, b reflect.Value, depth int) int {
-	switch kind := a.Kind(); {
-	case a.CanInt():
-		return cmp.Compare(a.Int(), b.Int())
-	case a.CanUint():
-		return cmp.Compare(a.Uint(), b.Uint())
-	case a.CanFloat():
-		return cmp.Compare(a.Float(), b.Float())
-	case a.CanComplex():
-		return cmp.Or(cmp.Compare(real(a.Complex()), real(b.Complex())), cmp.Compare(imag(a.Complex()), imag(b.Complex())))
-	case kind == reflect.String:
-		return strings.Compare(a.String(), b.String())
-	case kind == reflect.Struct:
-		return compareEach(a, b, a.NumField(), reflect.Value.Field, depth)
-	case kind == reflect.Array:
-		return compareEach(a, b, a.Len(), reflect.Value.Index, depth)
-	case a.IsZero() && b.IsZero():
-	case a.IsZero():
-		return -1
-	case b.IsZero():
-		return 1
-	case depth == 0:
-	case kind == reflect.Map, kind == reflect.Slice && a.Len() != b.Len():
-		return cmp.Compare(a.Len(), b.Len())
-	case kind == reflect.Slice:
-		return compareEach(a, b, a.Len(), reflect.Value.Index, depth-1)
-	case kind == reflect.Interface && a.Elem().Type() != b.Elem().Type():
-		return strings.Compare(a.Elem().Type().String(), b.Elem().Type().String())
-	case kind == reflect.Interface, kind == reflect.Pointer && a.Pointer() != b.Pointer():
-		return compare(a.Elem(), b.Elem(), depth-1)
-	}
-	return 0
-}
-
-func compareEach(a, b reflect.Value, n int, part func(reflect.Value, int) reflect.Value, depth int) int {
-	for i := range n {
-		if c := compare(part(a, i), part(b, i), depth); c != 0 {
-			return c
-		}
-	}
-	return 0
+	same()
+	c.surveys = orders{digits: c.surveys.digits[:0], sites: c.surveys.sites[:0], latest: c.surveys.latest}
 }

@@ -12,16 +12,21 @@ import (
 	"github.com/proviso-go/proviso/vm"
 )
 
-// Outside ends the step, if one is running on this goroutine, that has come to a
-// source of values which do not repeat.
+// Outside is told that code has come to something that the audit cannot follow. If that is a
+// source of values which do not repeat, it ends the step that is running on this goroutine.
 func Outside(site int) {
-	if Building.Load() || !inStep() {
+	if Building.Load() {
+		note(site)
 		return
 	}
-	s := plan.Sites[site]
-	err := fmt.Errorf("%s: a step %s, so it may not do the same twice and the search would miss behaviours\n\tlet Step.Choose pick among the outcomes, or make each an event", s.Place, s.Source)
-	fail(err)
-	panic(err)
+	switch s := &plan.Sites[site]; {
+	case s.InStep == Doubtful && doubt.Load() == nil && !trusted(s.Package) && !trusted(s.Uses) && inStep():
+		s.suspect("a step", s.Source, s.Uses)
+	case s.InStep == Mistaken && !trusted(s.Uses) && inStep():
+		err := fmt.Errorf("%s: a step %s, so it may not do the same twice and the search would miss behaviours\n\tlet Step.Choose pick among the outcomes, or make each an event", s.Place, s.Source)
+		fail(err)
+		panic(err)
+	}
 }
 
 // inStep tells steps from listeners and other goroutines, which may run the same code.
@@ -45,25 +50,41 @@ func inStep() bool {
 	return false
 }
 
-// Func returns a function that probes each call of f, which has no probes of
-// its own. The receiver is nil unless f is a method value.
+// Func returns a function that probes each call of f, which has no probes of its own.
+// The receiver is nil unless f is a method value.
 func Func(f any, site int, receiver any) any {
 	return intercept(f, func(args []reflect.Value) {
+		Outside(site)
+		if Building.Load() || !Sharing {
+			return
+		}
+		s := &plan.Sites[site]
+		switch {
+		case receiver != nil:
+			use(site).apply(reflect.ValueOf(receiver), s.Reach)
+		case s.Probed:
+			use(site).apply(args[0], s.Reach)
+			return
+		}
+		for _, arg := range args {
+			use(site).operand(arg, Reach{Library: true, Inspection: s.Inspection})
+		}
+	})
+}
+
+// Made is like [Func], for a function that a library has just made from an operand, which may
+// be nil. One that a step makes cannot outlive it unseen, and needs no probe.
+func Made(f any, site int, operand any) any {
+	if !Building.Load() || reflect.ValueOf(f).IsNil() {
+		return f
+	}
+	return intercept(f, func([]reflect.Value) {
 		if Building.Load() {
 			return
 		}
-		s := plan.Sites[site]
-		if s.Source != "" {
-			Outside(site)
-		}
-		if !Sharing {
-			return
-		}
-		if receiver != nil {
-			use(site).apply(reflect.ValueOf(receiver), s.Reach)
-		}
-		for _, arg := range args {
-			use(site).operand(arg, Reach{Library: true})
+		Outside(site)
+		if Sharing && operand != nil {
+			use(site).operand(reflect.ValueOf(operand), Reach{Library: true})
 		}
 	})
 }

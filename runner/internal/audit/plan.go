@@ -6,6 +6,10 @@ import "github.com/proviso-go/proviso/vm/heap"
 // sites and variables by index.
 type Plan struct {
 	Packages  []string // the paths of those that have probes
+	Libraries []string // those among them that are not the user's own
+	// Imports has an entry for each of the Packages, with those among them that it imports.
+	Imports   map[string][]string
+	Calls     []Call
 	Variables []Variable
 	Mentions  []Mention
 	Sites     []Site
@@ -16,11 +20,18 @@ type Plan struct {
 	Methods map[string]map[string]Reach
 }
 
+// A Call is a place where the user's code enters a library.
+type Call struct{ Place, Name, Package string }
+
 // A Variable outlives the steps that use it. The receiver of a method value
 // counts as one.
 type Variable struct {
 	Name, Place string
 	Global      bool
+	Package     string // whose state it is
+	Library     bool   // that is not the user's
+	// Sink says that it is what a logger writes to.
+	Sink bool
 	// ByAddress says that [Keep] gets a pointer to the variable, not its value.
 	ByAddress bool
 	// HasMap and HasLock say that the variable can reach a map, or a type of
@@ -44,6 +55,7 @@ const NoVariable = -1
 type Mention struct {
 	Variable int
 	Place    string
+	Unit     int      // the function that it is in, if that is a library's
 	Fields   []string // those that the expression selects, in order
 	// Write is set for an assignment, and Read for a read through a pointer.
 	// Any other mention hands a pointer on.
@@ -62,30 +74,41 @@ type Scope struct {
 	WritesMaps     bool
 	// Slices is how much of a slice its steps can tell.
 	Slices heap.Detail
-	// Unaudited lists the packages without probes that may build its charts.
-	Unaudited []string
-	// Doubts is nil unless it has a real object. It says how the code may keep state that is
-	// not captured: under "" for the model's function, and under its name for an object's event.
-	Doubts map[string]string
+	// Foreign says that its steps may hold values of types whose methods are not known.
+	Foreign bool
+	// Unsteady lists the sites that make its function unrepeatable, if they are reached while
+	// it is built or packages are initialised. Loops lists those of the loops over maps there.
+	Unsteady, Loops []int
+	// Calls has, for the functions of libraries, an index into the plan's Calls.
+	Calls map[int]int
+	// Objects says that it has a real object.
+	Objects bool
 }
 
 // A Site is the place of a probe.
 type Site struct {
-	Place string
-	// Source, if not empty, says what a step does here that does not repeat.
-	Source string
-	Loop   Loop // if it is one over a map
+	Place   string
+	Package string // that it is in
+	Unit    int    // the function that it is in, if that is a library's
+	// Source, if not empty, says what the code does here that the audit cannot follow, and
+	// Uses is the package by which it does so.
+	Source, Uses string
+	InStep       Severity
+	// Always says that the site has no probe, and counts as reached while the model is built.
+	Always bool
+	// Probed says that the function of a [Func] is a method expression whose body has probes.
+	Probed bool
 	Reach
 }
 
-// A Loop says what the source tells of a loop over a map.
-type Loop int
+// A Severity says what it means that a step reaches a site.
+type Severity int
 
-// The kinds of loop.
+// The severities.
 const (
-	AnyLoop Loop = iota
-	Finds        // it only looks for an entry, and does the same for any that it finds
-	Sorts        // it collects what is then sorted, so its order shows only in a tie
+	Harmless Severity = iota
+	Doubtful
+	Mistaken
 )
 
 // A Reach says which memory an operation uses, given its operand. The zero
@@ -98,11 +121,24 @@ type Reach struct {
 	// Library says that the operand, or each of the fields, goes to code without
 	// probes, which may follow the pointers in it.
 	Library bool
+	// Inspection says how far that code looks by reflection.
+	Inspection Inspection
 	// Method, if not empty, is called on the operand or field, an interface.
 	Method string
 	// Appends adds the element after a slice's last.
 	Appends bool
 }
+
+// An Inspection is a way in which a library walks a value of any type.
+type Inspection int
+
+// The inspections.
+const (
+	Logged   Inspection = iota + 1 // not at all, as far as a step can tell
+	Printed                        // as package fmt does, which follows only the first pointer
+	Encoded                        // through all exported fields
+	Compared                       // through everything
+)
 
 // AnyMethod is the Method of an operand that a library takes as an interface.
 const AnyMethod = "*"

@@ -43,9 +43,10 @@ func (r *roots) checkFresh(first, second []*heap.Data, params []any) error {
 	return nil
 }
 
-// merged sorts spans, and joins those that overlap.
+// merged sorts spans, and joins those that overlap, in place.
 func merged(spans []span) (list []span) {
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	list = spans[:0]
 	for _, s := range spans {
 		if last := len(list) - 1; last >= 0 && s.start < list[last].end {
 			list[last].end = max(list[last].end, s.end)
@@ -97,12 +98,17 @@ func (s *search) reaches(v reflect.Value) bool {
 			return s.reaches(v)
 		}
 		for i := range v.NumField() {
-			if f := v.Type().Field(i); (f.IsExported() || slices.Contains(plan.Packages, f.PkgPath)) && s.reaches(v.Field(i)) {
+			if visible(v.Type().Field(i)) && s.reaches(v.Field(i)) {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// visible reports whether code with probes can select a field.
+func visible(f reflect.StructField) bool {
+	return f.IsExported() || slices.Contains(plan.Packages, f.PkgPath)
 }
 
 // follow tests the memory that v refers to, and then what is in it.

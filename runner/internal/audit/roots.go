@@ -1,6 +1,8 @@
 package audit
 
 import (
+	"bufio"
+	"bytes"
 	"fmt"
 	"reflect"
 	"slices"
@@ -46,8 +48,32 @@ func takeKept() []capture {
 	defer keptMu.Unlock()
 	list := kept
 	kept = nil
-	return list
+	return slices.DeleteFunc(list, func(c capture) bool { return c.trusted() || c.plainSink() })
 }
+
+// plainSink reports whether a logger writes to something that can only grow or be thrown
+// away. A step that looks at it has a variable for it, which is watched.
+func (c capture) plainSink() bool {
+	if c.variable < 0 || !plan.Variables[c.variable].Sink {
+		return false
+	}
+	switch c.value.(type) {
+	case nil, *bytes.Buffer, *strings.Builder, *bufio.Writer:
+		return true
+	}
+	t := reflect.TypeOf(c.value)
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return Logs(t.PkgPath())
+}
+
+// listening says that the job has a listener of the user's.
+var listening atomic.Bool
+
+// Listen is told of a listener of the user's, whose code has no part in the plan. All
+// that steps read is then watched, since it may change that.
+func Listen() { listening.Store(true) }
 
 // roots are the variables through which the steps of an instance can change memory.
 type roots struct {
@@ -77,6 +103,11 @@ func newRoots(scope Scope, own []capture, aliases map[int]bool) *roots {
 		}
 		r.mentions = append(r.mentions, m)
 		exposed[m.Variable], written[m.Variable] = true, written[m.Variable] || m.Write
+	}
+	if listening.Load() {
+		for _, id := range scope.Reads {
+			exposed[id] = true
+		}
 	}
 	for _, c := range own {
 		if c.variable == ParamVariable && reflect.ValueOf(c.value).Kind() == reflect.Pointer {
@@ -150,6 +181,9 @@ func (r *roots) hidden(culprit, path string) error {
 	id := r.variables[root]
 	v := plan.Variables[id]
 	before, after, _ := strings.Cut(path, root)
+	if listening.Load() {
+		culprit += ", or a listener,"
+	}
 	return fmt.Errorf("%s changes %s, which no chart's Data reaches, so backtracking cannot restore it\n\t%s is declared at %s%s\n\tpass it to Data, or declare it inside the action if it is only a temporary",
 		culprit, before+v.Name+after, v.Name, v.Place, r.suspects(id, after))
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // Sharing turns the probes of memory accesses on. It is set, while no step
-// runs, for the first network that has several parts and some data.
+// runs, for the first network that has several parts and some data, or foreign values.
 var Sharing bool
 
 const nobody = -1
@@ -37,7 +37,9 @@ type span struct {
 func spansOf(data []*heap.Data) []span {
 	var all []span
 	for owner, d := range data {
-		for _, s := range d.Spans() {
+		spans := d.Spans()
+		all = slices.Grow(all, len(spans))
+		for _, s := range spans {
 			all = append(all, span{s.Start, s.Start + s.Size, owner})
 		}
 	}
@@ -144,17 +146,13 @@ func (u use) variable(v reflect.Value) {
 	}
 }
 
+// operand uses what v refers to.
 func (u use) operand(v reflect.Value, r Reach) {
 	if v.Kind() == reflect.Interface {
 		v = v.Elem()
 	}
-	if r.Method != "" && v.IsValid() {
-		if methods, ok := methodsOf(v.Type()); ok {
-			if r, ok := methods[r.Method]; ok {
-				u.apply(v, r)
-			}
-			return
-		}
+	if r.Method != "" && v.IsValid() && u.call(v, r.Method) {
+		return
 	}
 	switch v.Kind() {
 	case reflect.Pointer:
@@ -167,16 +165,19 @@ func (u use) operand(v reflect.Value, r Reach) {
 			n++
 		}
 		u.memory(v.Pointer(), uintptr(n)*v.Type().Elem().Size())
-		if r.Library && v.Type().Elem().Kind() == reflect.Interface { // as in Sprint(args...)
-			for i := range v.Len() {
-				u.operand(v.Index(i), Reach{})
-			}
-		}
-	case reflect.Struct:
-		for i := range v.NumField() {
-			u.operand(v.Field(i), Reach{})
-		}
 	}
+	if v.IsValid() && (r.Library || r.Method != "") {
+		(&walk{use: u, Inspection: r.Inspection}).operand(v)
+	}
+}
+
+// call uses what a method of v does besides its own probes, and reports whether it has those.
+func (u use) call(v reflect.Value, method string) bool {
+	methods, ok := methodsOf(v.Type())
+	if r, ok := methods[method]; ok {
+		u.apply(v, r)
+	}
+	return ok
 }
 
 // methodsOf returns the plan's entry for a type or its target, if that is instrumented.
@@ -191,10 +192,11 @@ func methodsOf(t reflect.Type) (map[string]Reach, bool) {
 // memory notes a use of a range of addresses. Those of one instance are used by
 // one goroutine at a time, so the instance that owns them tells who is asking.
 func (u use) memory(start, size uintptr) {
-	if start == 0 || size == 0 {
+	list := ledgers.Load()
+	if start == 0 || size == 0 || list == nil {
 		return
 	}
-	for _, l := range *ledgers.Load() {
+	for _, l := range *list {
 		running := int(l.running.Load())
 		if running == nobody {
 			continue

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/proviso-go/proviso/statechart"
 	"github.com/proviso-go/proviso/vm/heap"
 )
 
@@ -14,10 +15,14 @@ type trial struct {
 	data     []*heap.Data
 	params   map[any]bool
 	captures []capture // until they are checked
+	values   contents  // of the captures
+	// unsteady is the error that another order of a map has changed a captured value. It
+	// stands only if the same order does not.
+	unsteady error
 }
 
 func newTrial(data []*heap.Data, captures []capture, params []any) *trial {
-	t := &trial{data: data, captures: captures, params: map[any]bool{}}
+	t := &trial{data: data, captures: captures, values: contentsOf(captures), params: map[any]bool{}}
 	for _, p := range params {
 		t.params[p] = true
 	}
@@ -47,6 +52,14 @@ func (t *trial) check(scope Scope, data []*heap.Data, captures []capture, params
 		}
 	}
 
+	if v, ok := t.values.difference(contentsOf(captures)); ok {
+		if !trusted(v.Package) {
+			raise(v.Package, "%s: each call of the model's function gives %s another value, and only one is searched", v.Place, v.Name)
+		}
+	} else if t.unsteady != nil {
+		return t.unsteady
+	}
+
 	surplus := map[int]int{}
 	for _, c := range t.captures {
 		surplus[c.variable]++
@@ -63,6 +76,28 @@ func (t *trial) check(scope Scope, data []*heap.Data, captures []capture, params
 		}
 	}
 	t.data, t.captures = nil, nil
+	return nil
+}
+
+// mostBuilds bounds the orders in which a model is built, once it is known that they may matter.
+const mostBuilds = 32
+
+// reorder builds the model in the other orders of the loops that the trial has run. Since
+// two models cannot be compared in full, any order in which a loop does something else is a doubt.
+func (t *trial) reorder(build func() (statechart.Model, error), o *orders) error {
+	for doubted := 0; doubted < mostBuilds && t.unsteady == nil && o.advance(); {
+		_, captures, err := record(build, o)
+		if err != nil {
+			return fmt.Errorf("%w\nthat depends on %s", err, o)
+		}
+		if v, ok := t.values.difference(contentsOf(captures)); ok {
+			t.unsteady = fmt.Errorf("the model's function does not repeat: %s, declared at %s, depends on %s", v.Name, v.Place, o)
+		}
+		if o.deviates {
+			doubted++
+			note(o.deviant)
+		}
+	}
 	return nil
 }
 

@@ -5,8 +5,11 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/proviso-go/proviso/runner/internal/audit"
 )
 
 // A summary says what the body of a loop over a map does. Its turns commute if each
@@ -24,38 +27,101 @@ type summary struct {
 	sorting sorting           // of what it collects
 	// It folds into memory that has other names, and reads memory without naming it.
 	foldsShared, readsUnnamed bool
-	// It writes an entry under the loop's key, and reads more of a map than such an entry.
-	writesEntry, readsMap bool
-	calls                 int // how deep the summary is in called functions
+
+	// These go by the type of a map, or of the elements of a slice: how it writes them, whether
+	// it reads them under the loop's key, and whether under any other.
+	writes               map[string]string
+	readsOwn, readsOther map[string]bool
+	scatters             ast.Expr // a key under which it writes, and that may be another in each turn
+
+	// steady says that it needs the same order on each run: it has another loop
+	// over a map inside, or declares transitions.
+	steady, declares bool
+
+	own   []ast.Node // the code whose variables are a turn's own: the body, and the functions that it is in
+	loops int        // how many inner loops and switches it is in
 }
 
-// summarise is told whether the loop's first variable is the key of the map.
-func (a *analysis) summarise(loop cursor, keyed bool) *summary {
-	s := &summary{analysis: a, loop: loop, folds: map[string]string{}, reads: map[string]bool{}}
-	n := loop.Node().(*ast.RangeStmt)
-	if id, ok := n.Key.(*ast.Ident); ok && keyed {
-		s.key = a.info.Defs[id]
+// ownKey is how an entry is written under the loop's key, and scattered how under any other.
+const (
+	ownKey    = "own key"
+	scattered = "scattered"
+)
+
+// anyExit is a way of leaving a loop that depends on the entry.
+const anyExit = "?"
+
+func (a *analysis) newSummary(loop cursor) *summary {
+	return &summary{
+		analysis: a, loop: loop, folds: map[string]string{}, reads: map[string]bool{},
+		writes: map[string]string{}, readsOwn: map[string]bool{}, readsOther: map[string]bool{},
 	}
-	s.unknown = n.Tok == token.ASSIGN
-	s.statements(n.Body.List)
+}
+
+// summarise sums up what is done with the map or iterator at c. It is told whether that gives keys first.
+func (a *analysis) summarise(c cursor, keyed bool) *summary {
+	s, ranged := a.newSummary(c.Parent()), a.typeOf(expr(c))
+	call, _ := c.Node().(*ast.CallExpr)
+	if rangers[s.callee(call)] > 0 {
+		ranged = a.typeOf(call.Args[0])
+	}
+	s.readsOwn[container(ranged)] = true
+	switch n, _ := c.Parent().Node().(*ast.RangeStmt); {
+	case s.callee(call) == "maps.DeleteFunc":
+		s.write(container(ranged), ownKey)
+		s.function(call.Args[1])
+	case n == nil:
+		s.sorting = a.sortOf(c)
+		s.unknown = !s.sorting.ok
+	default:
+		if id, ok := n.Key.(*ast.Ident); ok && keyed {
+			s.key = a.info.Defs[id]
+		}
+		s.unknown, s.own = n.Tok == token.ASSIGN, []ast.Node{n.Body}
+		s.statements(n.Body.List)
+	}
 	for name := range s.folds {
 		s.unknown = s.unknown || s.reads[name]
 	}
-	s.unknown = s.unknown || s.foldsShared && s.readsUnnamed || s.writesEntry && s.readsMap
+	for kind, how := range s.writes {
+		s.unknown = s.unknown || s.readsOther[kind] || s.readsOwn[kind] && how != ownKey
+	}
+	s.unknown = s.unknown || s.foldsShared && s.readsUnnamed
 	return s
 }
 
-// commutes reports whether the loop does the same in every order.
-func (s *summary) commutes() bool { return !s.unknown && s.exits == nil || s.finds() && !s.panics }
+// changesAnything reports whether a turn that does not end the loop may have an effect.
+func (s *summary) changesAnything() bool { return len(s.folds)+len(s.writes) > 0 || s.declares }
 
-// finds reports whether the loop does nothing but leave, always in the same way.
-func (s *summary) finds() bool {
-	return !s.unknown && len(s.folds) == 0 && !s.writesEntry && len(slices.Compact(s.exits)) == 1
+// shape returns the loop's shape, if it needs a probe. It is told whether code may go on after a panic.
+func (s *summary) shape(resumes bool) (_ audit.Shape, probed bool) {
+	ends := s.exits != nil || s.panics && resumes
+	switch {
+	case s.unknown, ends && s.changesAnything():
+		return audit.AnyShape, true
+	case slices.Contains(s.exits, anyExit), len(slices.Compact(s.exits)) > 1:
+		return audit.Finds, true
+	case ends && s.panics:
+		return audit.Tests, true
+	case s.sorting.comparison != nil, s.scatters != nil:
+		return audit.Ties, true
+	}
+	return audit.Commutes, s.steady || s.declares
+}
+
+// comparesPurely reports whether a call of maps.EqualFunc, which may be nil, has a function without effects.
+func (a *analysis) comparesPurely(call *ast.CallExpr) bool {
+	if call == nil {
+		return false
+	}
+	s := a.newSummary(a.root)
+	s.function(call.Args[len(call.Args)-1])
+	return !s.unknown && !s.changesAnything() && !s.steady
 }
 
 func (s *summary) statements(list []ast.Stmt) {
-	if exit, ok := s.exit(list); ok {
-		s.exits = append(s.exits, exit)
+	if s.leaves(list) {
+		s.exits = append(s.exits, s.exit(list))
 		return
 	}
 	for _, stmt := range list {
@@ -63,36 +129,53 @@ func (s *summary) statements(list []ast.Stmt) {
 	}
 }
 
+// inCall reports whether the summary is in a function that the loop calls.
+func (s *summary) inCall() bool {
+	_, body := s.own[len(s.own)-1].(*ast.BlockStmt)
+	return !body
+}
+
+// leaves reports whether statements are sure to end the loop.
+func (s *summary) leaves(list []ast.Stmt) bool {
+	if len(list) == 0 || s.inCall() || slices.ContainsFunc(list[:len(list)-1], func(stmt ast.Stmt) bool { return has[*ast.BranchStmt](stmt) }) {
+		return false
+	}
+	switch n := list[len(list)-1].(type) {
+	case *ast.ReturnStmt:
+		return true
+	case *ast.BranchStmt:
+		return n.Tok == token.BREAK && n.Label == nil && s.loops == 0
+	}
+	return false
+}
+
 // exit spells statements that assign constants to plain variables, and then break or
-// return constants.
-func (s *summary) exit(list []ast.Stmt) (text string, ok bool) {
-	for i, stmt := range list {
+// return constants. For any others it returns anyExit.
+func (s *summary) exit(list []ast.Stmt) (text string) {
+	for _, stmt := range list {
 		var values []ast.Expr
 		switch n := stmt.(type) {
 		case *ast.AssignStmt:
 			id, _ := n.Lhs[0].(*ast.Ident)
-			if ok = false; n.Tok != token.ASSIGN || len(n.Lhs) > 1 || s.info.Uses[id] == nil {
-				return "", false
+			if n.Tok != token.ASSIGN || len(n.Lhs) > 1 || s.info.Uses[id] == nil {
+				return anyExit
 			}
 			text, values = text+s.place(s.info.Uses[id].Pos())+id.Name+" = ", n.Rhs
 		case *ast.BranchStmt:
-			text, ok = text+"break", n.Tok == token.BREAK && n.Label == nil
+			text += "break"
 		case *ast.ReturnStmt:
-			text, values, ok = text+"return ", n.Results, true
+			text, values = text+"return ", n.Results
 		default:
-			return "", false
+			return anyExit
 		}
 		for _, e := range values {
 			if s.constant(e) == "" {
-				return "", false
+				return anyExit
 			}
 			text += s.constant(e) + ", "
 		}
-		if _, assigns := stmt.(*ast.AssignStmt); !assigns && i < len(list)-1 {
-			return "", false
-		}
 	}
-	return text, ok
+	return text
 }
 
 // constant spells e if it is a constant or nil.
@@ -108,132 +191,136 @@ func (s *summary) constant(e ast.Expr) string {
 
 func (s *summary) statement(stmt ast.Stmt) {
 	switch n := stmt.(type) {
-	case nil:
+	case nil, *ast.EmptyStmt:
 	case *ast.BlockStmt:
 		s.statements(n.List)
 	case *ast.IfStmt:
 		s.statement(n.Init)
+		if !s.extreme(n) {
+			s.read(n.Cond)
+			s.statement(n.Body)
+			s.statement(n.Else)
+		}
+	case *ast.ForStmt:
+		s.statement(n.Init)
 		s.read(n.Cond)
-		s.statement(n.Body)
-		s.statement(n.Else)
+		s.statement(n.Post)
+		s.inner(n.Body)
+	case *ast.RangeStmt:
+		s.unknown = s.unknown || n.Tok == token.ASSIGN || is[*types.Signature](s.typeOf(n.X)) || is[*types.Chan](s.typeOf(n.X))
+		s.steady = s.steady || is[*types.Map](s.typeOf(n.X))
+		s.readAll(n.X)
+		s.inner(n.Body)
+	case *ast.SwitchStmt:
+		s.statement(n.Init)
+		s.read(n.Tag)
+		s.panics = s.panics || n.Tag != nil && holds(s.typeOf(n.Tag), types.IsInterface)
+		s.inner(n.Body)
+	case *ast.CaseClause:
+		s.read(n.List...)
+		s.statements(n.Body)
 	case *ast.BranchStmt:
-		s.unknown = s.unknown || n.Tok != token.CONTINUE || n.Label != nil
+		s.unknown = s.unknown || n.Label != nil || n.Tok == token.BREAK && s.loops == 0
+	case *ast.ReturnStmt:
+		s.unknown = s.unknown || !s.inCall()
+		s.read(n.Results...)
+	case *ast.DeclStmt:
+		for _, spec := range n.Decl.(*ast.GenDecl).Specs {
+			if v, ok := spec.(*ast.ValueSpec); ok {
+				s.read(v.Values...)
+			}
+		}
 	case *ast.IncDecStmt:
 		s.fold(n.X, "+", types.IsInteger)
 	case *ast.AssignStmt:
 		s.assignment(n)
 	case *ast.ExprStmt:
-		call, _ := n.X.(*ast.CallExpr)
-		switch name := s.callee(call); {
-		case name == "delete" && len(call.Args) == 2 && s.isKey(call.Args[1]):
-			s.writesEntry = true
-			s.read(call.Args[0])
-		case name == statechart+".Assert" && s.allBasic(call.Args):
-			s.panics = true
-			s.read(call.Args...)
-		default:
-			s.unknown = true
-		}
+		s.effect(n.X)
 	default:
 		s.unknown = true
 	}
 }
 
-// folding names the operators whose uses commute with each other.
-var folding = map[token.Token]string{
-	token.ADD_ASSIGN: "+", token.SUB_ASSIGN: "+", token.MUL_ASSIGN: "*",
-	token.OR_ASSIGN: "|", token.AND_ASSIGN: "&", token.XOR_ASSIGN: "^",
+// inner sums up the body of a loop or switch, which a break leaves.
+func (s *summary) inner(body *ast.BlockStmt) {
+	s.loops++
+	s.statement(body)
+	s.loops--
 }
 
-func (s *summary) assignment(n *ast.AssignStmt) {
-	if n.Tok == token.DEFINE { // the variables are the turn's own, since the body is a scope
-		s.read(n.Rhs...)
-		return
-	}
-	target, value := n.Lhs[0], n.Rhs[0]
-	call, _ := value.(*ast.CallExpr)
-	name := s.callee(call)
-	again := name != "" && len(call.Args) > 1 && types.ExprString(call.Args[0]) == types.ExprString(target)
-	switch entry, _ := target.(*ast.IndexExpr); {
-	case len(n.Lhs) > 1:
-		s.unknown = true
-	case entry != nil && s.isEntry(entry) && name != "append":
-		s.writesEntry = true
-		s.read(entry, value)
-	case folding[n.Tok] != "":
-		s.fold(target, folding[n.Tok], types.IsInteger, value)
-	case n.Tok != token.ASSIGN:
-		s.unknown = true
-	case s.constant(value) != "":
-		s.fold(target, s.constant(value), types.IsConstType)
-	case again && (name == "min" || name == "max"):
-		s.fold(target, name, types.IsInteger|types.IsString, call.Args[1:]...)
-	case again && name == "append" && !call.Ellipsis.IsValid() && s.sortAfter(s.loop, target).ok && s.startsEmpty(target):
-		s.folds[types.ExprString(target)], s.sorting = name, s.sortAfter(s.loop, target)
-		s.read(call.Args[1:]...)
-	default:
-		s.unknown = true
-	}
-}
-
-// startsEmpty reports whether a slice is a local variable that shares its array with no
-// other when the loop begins: it was made, and then only appended to.
-func (s *summary) startsEmpty(slice ast.Expr) bool {
-	v, _ := s.info.Uses[slice.(*ast.Ident)].(*types.Var)
-	if v == nil || s.addressed[v] {
+// extreme sums up "if x > most { most = x }", and reports whether the statement has that form.
+func (s *summary) extreme(n *ast.IfStmt) bool {
+	cond, _ := n.Cond.(*ast.BinaryExpr)
+	if cond == nil || n.Else != nil || len(n.Body.List) != 1 {
 		return false
 	}
-	for before, ok := s.loop.PrevSibling(); ok; before, ok = before.PrevSibling() {
-		if !contains(before.Node(), v.Pos()) {
-			continue
+	set, _ := n.Body.List[0].(*ast.AssignStmt)
+	if set == nil || set.Tok != token.ASSIGN || len(set.Lhs) != 1 || !s.repeatable(set.Rhs[0]) || !s.repeatable(set.Lhs[0]) {
+		return false
+	}
+	larger, smaller := types.ExprString(cond.X), types.ExprString(cond.Y)
+	switch cond.Op {
+	case token.GTR, token.GEQ:
+	case token.LSS, token.LEQ:
+		larger, smaller = smaller, larger
+	default:
+		return false
+	}
+	switch target, value := types.ExprString(set.Lhs[0]), types.ExprString(set.Rhs[0]); {
+	case value == larger && target == smaller:
+		s.fold(set.Lhs[0], "max", types.IsInteger|types.IsString, set.Rhs[0])
+	case value == smaller && target == larger:
+		s.fold(set.Lhs[0], "min", types.IsInteger|types.IsString, set.Rhs[0])
+	default:
+		return false
+	}
+	return true
+}
+
+// effect sums up an expression that stands as a statement.
+func (s *summary) effect(e ast.Expr) {
+	call, _ := e.(*ast.CallExpr)
+	switch name := s.callee(call); {
+	case name == "delete" && len(call.Args) == 2 && s.isKey(call.Args[1]):
+		s.write(container(s.typeOf(call.Args[0])), ownKey)
+		s.read(call.Args[0])
+	case (name == statechart+".Assert" || strings.HasPrefix(name, "fmt.Print") || strings.HasPrefix(name, "log.Print")) && s.allBasic(call.Args):
+		s.panics = true
+		s.read(call.Args...)
+	case strings.HasPrefix(name, statechart+"."):
+		s.declaration(call)
+	default:
+		s.read(e)
+	}
+}
+
+// declaration sums up a chain of calls that adds to a chart. The order of transitions,
+// events and invariants means nothing, unlike that of states.
+func (s *summary) declaration(call *ast.CallExpr) {
+	s.declares = true
+	for _, arg := range call.Args {
+		if address, ok := arg.(*ast.UnaryExpr); ok && address.Op == token.AND { // of a Param
+			arg = address.X
 		}
-		fresh := false
-		switch n := before.Node().(type) {
-		case *ast.DeclStmt:
-			fresh = !slices.ContainsFunc(n.Decl.(*ast.GenDecl).Specs, func(spec ast.Spec) bool { return spec.(*ast.ValueSpec).Values != nil })
-		case *ast.AssignStmt:
-			call, _ := n.Rhs[0].(*ast.CallExpr)
-			_, literal := n.Rhs[0].(*ast.CompositeLit)
-			fresh = len(n.Lhs) == 1 && (literal || s.callee(call) == "make")
-		}
-		return fresh && !slices.ContainsFunc(s.uses[v], func(use cursor) bool { return use.Node().Pos() < s.loop.Node().Pos() })
+		s.read(arg)
 	}
-	return false
-}
-
-// fold notes that values are combined into a variable or field of some basic kinds.
-func (s *summary) fold(target ast.Expr, how string, kinds types.BasicInfo, values ...ast.Expr) {
-	var name string
-	switch n := target.(type) {
-	case *ast.Ident:
-		v, _ := s.info.Uses[n].(*types.Var)
-		name, s.foldsShared = n.Name, s.foldsShared || v == nil || global(v) || s.addressed[v]
-		s.unknown = s.unknown || v == s.key
-	case *ast.SelectorExpr:
-		name, s.foldsShared = n.Sel.Name, true
-		s.read(n.X)
-	case *ast.IndexExpr:
-		s.writesEntry, s.unknown = true, s.unknown || !s.isEntry(n)
-		s.read(n)
-		return
-	}
-	old, again := s.folds[name]
-	s.unknown = s.unknown || name == "" || again && old != how || !isBasic(s.typeOf(target), kinds)
-	s.folds[name] = how
-	s.read(values...)
-	// Two names may then stand for one variable.
-	for _, other := range s.folds {
-		s.unknown = s.unknown || s.foldsShared && other != how
+	method, _ := call.Fun.(*ast.SelectorExpr)
+	f := typeutil.StaticCallee(s.info, call)
+	switch {
+	case method == nil || f == nil || !inPackage(f, statechart):
+		s.unknown = true
+	case slices.Contains([]string{"On", "OnDone", "Alphabet", "Internal", "Invariant", "MayRest"}, f.Name()):
+		s.read(method.X)
+	case receiverName(f) == "Transition" && isCall(method.X):
+		s.declaration(method.X.(*ast.CallExpr))
+	default:
+		s.unknown = true
 	}
 }
 
-func (s *summary) isKey(e ast.Expr) bool {
-	id, ok := e.(*ast.Ident)
-	return ok && s.key != nil && s.info.Uses[id] == s.key && !s.changes(s.key.(*types.Var))
-}
-
-func (s *summary) isEntry(e *ast.IndexExpr) bool {
-	return is[*types.Map](s.typeOf(e.X)) && s.isKey(e.Index)
+func isCall(e ast.Expr) bool {
+	_, ok := e.(*ast.CallExpr)
+	return ok
 }
 
 // callee returns the qualified name of what a call, which may be nil, runs.

@@ -12,15 +12,42 @@ import (
 // read notes expressions, which must have no effects.
 func (s *summary) read(list ...ast.Expr) {
 	for _, e := range list {
+		if e == nil {
+			continue
+		}
 		ast.Inspect(e, func(n ast.Node) bool {
 			e, ok := n.(ast.Expr)
 			if tv := s.info.Types[e]; !ok || tv.Value != nil || tv.IsType() {
+				return false
+			}
+			if _, ok := e.(*ast.FuncLit); ok { // which runs later, when the loop is over
+				s.unknown = s.unknown || s.sharesVariables()
 				return false
 			}
 			s.readNode(e)
 			return true
 		})
 	}
+}
+
+// sharesVariables reports whether all turns of the loop have the same variables, as they do before Go 1.22.
+func (s *summary) sharesVariables() bool {
+	n, _ := s.loop.Node().(*ast.RangeStmt)
+	return n != nil && slices.ContainsFunc([]ast.Expr{n.Key, n.Value}, func(e ast.Expr) bool {
+		id, _ := e.(*ast.Ident)
+		v, ok := s.info.Defs[id].(*types.Var)
+		return ok && s.reassigned[v]
+	})
+}
+
+// readAll notes a map, slice or array, and all its elements.
+func (s *summary) readAll(list ...ast.Expr) {
+	for _, e := range list {
+		s.readsOther[container(s.typeOf(e))] = true
+		s.readsUnnamed = s.readsUnnamed || container(s.typeOf(e)) == "[]"
+		s.panics = s.panics || is[*types.Pointer](s.typeOf(e))
+	}
+	s.read(list...)
 }
 
 func (s *summary) readNode(e ast.Expr) {
@@ -39,13 +66,20 @@ func (s *summary) readNode(e ast.Expr) {
 	case *ast.IndexExpr:
 		m, isMap := under(s.typeOf(n.X)).(*types.Map)
 		s.panics = s.panics || !isMap || holds(m.Key(), types.IsInterface)
-		s.readsMap = s.readsMap || isMap && !s.isEntry(n)
+		if s.isEntry(n) {
+			s.readsOwn[container(m)] = true
+		} else {
+			s.readsOther[container(s.typeOf(n.X))] = true
+		}
+	case *ast.SliceExpr, *ast.TypeAssertExpr:
+		s.panics = true
 	case *ast.BinaryExpr:
 		compares := n.Op == token.EQL || n.Op == token.NEQ
 		s.panics = s.panics || compares && s.constant(n.Y) == "" && holds(s.typeOf(n.X), types.IsInterface) ||
 			slices.Contains([]token.Token{token.QUO, token.REM, token.SHL, token.SHR}, n.Op) && s.constant(n.Y) == ""
 	case *ast.UnaryExpr:
-		s.unknown = s.unknown || n.Op == token.ARROW || n.Op == token.AND
+		_, fresh := n.X.(*ast.CompositeLit)
+		s.unknown = s.unknown || n.Op == token.ARROW || n.Op == token.AND && !fresh
 	case *ast.CallExpr:
 		s.call(n)
 	case *ast.ParenExpr, *ast.CompositeLit, *ast.KeyValueExpr:
@@ -58,31 +92,51 @@ func (s *summary) allBasic(list []ast.Expr) bool {
 	return !slices.ContainsFunc(list, func(e ast.Expr) bool { return !isBasic(s.typeOf(e), types.IsConstType) })
 }
 
-// call accepts conversions, some builtins and library functions, and functions that are one return statement.
+// call accepts conversions, some builtins and library functions, and functions with probes that it can sum up.
 func (s *summary) call(call *ast.CallExpr) {
-	const deepest = 3
 	f := typeutil.StaticCallee(s.info, call)
 	switch name := s.callee(call); {
 	case s.info.Types[call.Fun].IsType():
 		s.unknown = s.unknown || !isBasic(s.typeOf(call.Args[0]), types.IsConstType)
 	case name == "len":
-		s.readsMap = s.readsMap || is[*types.Map](s.typeOf(call.Args[0]))
-	case name == "min" || name == "max":
+		if t := s.typeOf(call.Args[0]); is[*types.Map](t) {
+			s.readsOther[container(t)] = true
+		} else {
+			s.unknown = s.unknown || is[*types.Chan](t)
+		}
+	case name == "min" || name == "max" || name == "new" || name == statechart+".Active":
+	case name == "make":
+		s.panics = true
+	case slices.Contains([]string{"bytes.Equal", "maps.Clone", "maps.Equal", "slices.Clone", "slices.Contains", "slices.Equal", "slices.Index"}, name):
+		s.panics = s.panics || holds(s.typeOf(call.Args[0]), types.IsInterface)
+		s.readAll(call.Args...)
 	case f != nil && f.Signature().Recv() == nil && (inPackage(f, "strings") || inPackage(f, "strconv") || inPackage(f, "math") || name == "fmt.Sprint" || name == "fmt.Sprintf"):
 		s.panics = true
 		s.unknown = s.unknown || !s.allBasic(call.Args)
-	case f != nil && s.instrumented(f) && s.calls < deepest:
-		body := s.nodes[f].code[0].Node().(*ast.BlockStmt).List
-		var result *ast.ReturnStmt
-		if len(body) == 1 {
-			result, _ = body[0].(*ast.ReturnStmt)
-		}
-		if s.unknown = s.unknown || result == nil; !s.unknown {
-			s.calls++
-			s.read(result.Results...)
-			s.calls--
-		}
+	case f != nil && s.instrumented(f):
+		s.body(s.nodes[f].code[0].Parent().Node(), s.nodes[f].code[0].Node().(*ast.BlockStmt))
 	default:
 		s.unknown = true
 	}
+}
+
+// function sums up a function value that is called in each turn.
+func (s *summary) function(e ast.Expr) {
+	if literal, ok := e.(*ast.FuncLit); ok {
+		s.body(literal, literal.Body)
+		return
+	}
+	s.call(&ast.CallExpr{Fun: e, Args: []ast.Expr{e}})
+}
+
+// body sums up a function that is called.
+func (s *summary) body(function ast.Node, body *ast.BlockStmt) {
+	const deepest = 4
+	if s.unknown || len(s.own) >= deepest {
+		s.unknown = true
+		return
+	}
+	s.own = append(s.own, function)
+	s.statements(body.List)
+	s.own = s.own[:len(s.own)-1]
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/proviso-go/proviso/runner/internal/audit"
 )
 
 // A graph tells which code may run while a model is built, and which in its
@@ -19,6 +21,8 @@ type graph struct {
 	// dynamic holds the names of the methods that the program calls through an
 	// interface, and imported those of the interfaces in the packages that it imports.
 	dynamic, imported map[string]bool
+	// namesakes holds the methods of the types without probes in those packages, by name.
+	namesakes map[string][]*types.Func
 }
 
 // A unit is a function or an initialiser. Variables and types have one without code.
@@ -35,8 +39,13 @@ type unit struct {
 	reached           bool   // either
 	objects           []part // those that it makes charts of
 	builder           bool   // it returns a chart or a system
+	recovers          bool   // it calls recover
+	resumes           bool   // it may run in a step that goes on after a panic
+	foreign           bool   // it may get a value of a type whose methods are not known
 	shares            bool   // it may run in a step of a model that has several charts and data
-	sharesLater       bool   // it is reached from such a model
+	meetsForeign      bool   // it may run in a step of a model that has foreign values
+	sharesLater       bool   // it is reached from a model of either kind
+	number            int    // by which the plan knows it, if it is a library's
 
 	// What the unit adds to the scope of a model when it runs in a step, and
 	// when it runs at all.
@@ -111,6 +120,9 @@ func (a *analysis) buildGraph() {
 			if v := a.variable(c); v != nil && global(v) && !a.onlyReads(c) {
 				changes[u] = append(changes[u], a.node(v))
 			}
+			if f := a.function(c); isLogger(f) && audit.Configures(f.Name()) {
+				changes[u] = append(changes[u], a.node(logging{}))
+			}
 		}
 	}
 	// Whatever may change a variable during initialisation may leave a closure in it.
@@ -123,28 +135,44 @@ func (a *analysis) buildGraph() {
 	}
 }
 
+// logging is the key of a node that stands for the variables of all loggers.
+type logging struct{}
+
+func isLogger(f *types.Func) bool { return f != nil && f.Pkg() != nil && audit.Logs(f.Pkg().Path()) }
+
 func initialisers(units []*unit) []*unit {
 	return slices.DeleteFunc(slices.Clone(units), func(u *unit) bool { return !u.initialises })
 }
 
 func (a *analysis) findInterfaceMethods() {
-	a.dynamic, a.imported = map[string]bool{}, map[string]bool{"Error": true}
+	a.dynamic, a.imported = map[string]bool{}, map[string]bool{"Error": true, "String": true}
+	a.namesakes = map[string][]*types.Func{}
 	for _, sel := range a.info.Selections {
 		if method, ok := sel.Obj().(*types.Func); ok && abstract(method) {
 			a.dynamic[method.Name()] = true
 		}
 	}
-	for pkg := range a.local {
-		for _, imported := range pkg.Imports() {
-			if a.local[imported] != nil || Own(imported.Path()) {
-				continue
+	seen := map[*types.Package]bool{}
+	for _, pkg := range a.program.Packages {
+		for _, imported := range pkg.Types.Imports() {
+			if a.local[imported] == nil && !Own(imported.Path()) && !seen[imported] {
+				seen[imported] = true
+				a.noteMethods(imported.Scope())
 			}
-			for _, name := range imported.Scope().Names() {
-				if iface, ok := imported.Scope().Lookup(name).Type().Underlying().(*types.Interface); ok {
-					for method := range iface.Methods() {
-						a.imported[method.Name()] = true
-					}
-				}
+		}
+	}
+}
+
+func (a *analysis) noteMethods(scope *types.Scope) {
+	for _, name := range scope.Names() {
+		t := scope.Lookup(name).Type()
+		if iface, ok := t.Underlying().(*types.Interface); ok {
+			for method := range iface.Methods() {
+				a.imported[method.Name()] = true
+			}
+		} else if named, ok := t.(*types.Named); ok && named.Obj().Name() == name {
+			for method := range named.Methods() {
+				a.namesakes[method.Name()] = append(a.namesakes[method.Name()], method)
 			}
 		}
 	}
@@ -185,6 +213,7 @@ func (a *analysis) declare(pkg *Package, file cursor) {
 // collect gives u the nodes under c that are evaluated when it runs.
 func (a *analysis) collect(u *unit, pkg *Package, file, c cursor) {
 	u.pkg, u.file = pkg, file.Node().(*ast.File)
+	u.foreign = a.program.Partial // such a library may have left values anywhere
 	a.units = append(a.units, u)
 	c.Inspect(nil, func(c cursor) bool {
 		e, _ := c.Node().(ast.Expr)
@@ -211,7 +240,7 @@ func (a *analysis) collect(u *unit, pkg *Package, file, c cursor) {
 
 func (a *analysis) linkNode(u *unit, c cursor) {
 	e, ok := c.Node().(ast.Expr)
-	if !ok {
+	if !ok || a.isConsole(e) || c.ParentEdgeKind() == edge.SelectorExpr_Sel && a.isConsole(expr(c.Parent())) {
 		return
 	}
 	a.linkType(u, a.typeOf(e))
@@ -220,9 +249,10 @@ func (a *analysis) linkNode(u *unit, c cursor) {
 			a.linkType(u, arg)
 		}
 	}
-	if obj := a.object(c); obj != nil && obj.Pkg() != nil && a.program.Builders[obj.Pkg().Path()] {
-		u.composes, u.hasData = true, true
-		u.anyTime.unaudited = append(u.anyTime.unaudited, obj.Pkg().Path())
+	u.foreign = u.foreign || a.givesForeign(a.object(c))
+	u.recovers = u.recovers || a.object(c) == types.Universe.Lookup("recover")
+	if isLogger(a.function(c)) {
+		u.link(needs, a.node(logging{}))
 	}
 	if lit, ok := e.(*ast.FuncLit); ok {
 		a.linkLiteral(u, c, lit)
@@ -231,7 +261,7 @@ func (a *analysis) linkNode(u *unit, c cursor) {
 	} else if f := a.function(c); f != nil && (inPackage(f, statechart) || abstract(f)) {
 		u.composes = u.composes || f.Name() == "Compose" || f.Name() == "Require" || returns(f.Signature(), "System")
 		if u.hasData = u.hasData || f.Name() == "Data"; qualified(f) == statechart+".Object" {
-			u.hasData, u.objects = true, append(u.objects, a.partAt(called(c)))
+			u.hasData, u.objects = true, append(u.objects, a.partAt(u, called(c)))
 		}
 	} else if f != nil && a.local[f.Pkg()] != nil {
 		kind := calls
@@ -327,6 +357,7 @@ func (a *analysis) linkType(u *unit, t types.Type) {
 		a.linkType(u, arg)
 	}
 	if named = named.Origin(); a.local[named.Obj().Pkg()] == nil {
+		u.foreign = u.foreign || foreignType(named)
 		return
 	}
 	_, known := a.nodes[named.Obj()]

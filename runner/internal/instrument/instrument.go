@@ -10,7 +10,6 @@ import (
 	"go/token"
 	"go/types"
 	"strconv"
-	"strings"
 
 	"golang.org/x/tools/go/ast/inspector"
 
@@ -19,20 +18,19 @@ import (
 
 // The import paths of Proviso's module and of the two packages that matter here.
 const (
-	Module     = "github.com/proviso-go/proviso"
+	Module     = audit.Module
 	Driver     = Module + "/runner/driver"
 	statechart = Module + "/statechart"
 )
 
-// A Program is the user's own part of a model, type-checked.
+// A Program is the part of a model that gets probes, type-checked.
 type Program struct {
 	Fset *token.FileSet
 	Info *types.Info // from [NewInfo]
 	// Packages lists each package after those that it imports, the model's last.
 	Packages []*Package
-	// Builders holds the paths of the other packages that depend on package
-	// statechart, and so may build or compose charts out of sight.
-	Builders map[string]bool
+	// Partial says that there are libraries, other than the standard one and loggers, that get no probes.
+	Partial bool
 	// Tests says that the program is a test binary, whose tests name the models.
 	Tests bool
 }
@@ -41,6 +39,8 @@ type Program struct {
 type Package struct {
 	Types *types.Package
 	Files []*ast.File
+	// Library says that it is not the user's own. What it hides is then a doubt, and no mistake.
+	Library bool
 }
 
 // NewInfo returns an Info that records all that [Analyze] reads.
@@ -68,6 +68,8 @@ type Result struct {
 	Funcs, Listeners []string
 
 	program *Program
+	// ranging holds the files for an older Go that must be raised to range over a probe.
+	ranging map[*ast.File]bool
 }
 
 // A Probe is a call into the audit that is made as a node is evaluated.
@@ -76,10 +78,12 @@ type Probe struct {
 	Node ast.Node
 	// ID indexes the plan's Variables for a [Receiver], and its Sites otherwise.
 	ID int
+	// Shape is that of a [Range] or a [MapsCall].
+	Shape audit.Shape
 	// Address says that the probe takes the address of Node, or of a [Func]'s Operand.
 	Address bool
-	// Operand is, for a [Func], the receiver if there is one, and for a [MapsCall]
-	// the function's name. For a [Use] it is
+	// Operand is, for a [Func], the receiver if there is one, for a [Made] the first
+	// argument, and for a [MapsCall] the function's name. For a [Use] it is
 	// nil, unless a call later in the statement may change what Node denotes. A
 	// probe in place would then evaluate Node sooner than the compiler does.
 	// Instead a copy of Node is probed when Operand, a variable in it, is reached.
@@ -95,15 +99,17 @@ const (
 	Closure    Kind = iota // Keep, for each variable that a function literal captures; at it or before its statement
 	Receiver               // Keep, for the receiver of a method value or the variable of a Param
 	Use                    // Use, for an operand that may refer to a chart's data
-	Outside                // Outside, at an expression or before a go statement
+	Outside                // Outside, at a function or before a statement
 	Func                   // Func, for a function value that has no probes inside
+	Made                   // Made, for a call that returns such a function
 	NewChannel             // NewChannel, for the result of make
 	Channel                // Channel, for the operand of a channel operation
 	Timer                  // Timer, for an interface whose Stop or Reset is called
-	Range                  // Arrange, for the map of a range clause
-	MapsCall               // Arrange, for a call of a function of package maps that ranges
+	Range                  // NewLoop, for the map of a range clause
+	MapsCall               // NewLoop, for a call of a function of package maps that ranges
 	Less                   // Tied, for the function by which package sort orders what a loop has collected
 	Compare                // Tied, for that by which package slices does
+	Key                    // Wrote, for the key or index under which a loop writes
 )
 
 // A Capture is a variable to register, and its index in the plan's Variables.
@@ -125,9 +131,7 @@ type analysis struct {
 	addressed  map[*types.Var]bool
 	variables  map[*types.Var]int // indexes in the plan
 	needs      map[*types.Var][][]int
-	unordered  map[ast.Node]bool // the maps of the loops whose order may matter, and that can have no probe
-
-	redirectsLog bool
+	numbered   int // how many functions of libraries have a number
 
 	graph
 }
@@ -135,7 +139,7 @@ type analysis struct {
 // Analyze finds the probes that a program needs.
 func Analyze(p *Program) *Result {
 	a := &analysis{
-		Result:     &Result{Probes: map[*ast.File][]Probe{}, Globals: map[*Package][]Capture{}, program: p},
+		Result:     &Result{Probes: map[*ast.File][]Probe{}, Globals: map[*Package][]Capture{}, program: p, ranging: map[*ast.File]bool{}},
 		info:       p.Info,
 		local:      map[*types.Package]*Package{},
 		uses:       map[*types.Var][]cursor{},
@@ -143,20 +147,15 @@ func Analyze(p *Program) *Result {
 		addressed:  map[*types.Var]bool{},
 		variables:  map[*types.Var]int{},
 		needs:      map[*types.Var][][]int{},
-		unordered:  map[ast.Node]bool{},
 	}
 	var files []*ast.File
 	for _, pkg := range p.Packages {
 		a.local[pkg.Types] = pkg
-		a.Plan.Packages = append(a.Plan.Packages, reflectedPath(pkg.Types))
-		if p.Tests && pkg.Types.Name() == "main" { // which a test binary imports like any other
-			a.Plan.Packages = append(a.Plan.Packages, pkg.Types.Path())
-		}
 		files = append(files, pkg.Files...)
 	}
 	a.root = inspector.New(files).Root()
 
-	a.redirectsLog = redirectsLog(p.Info)
+	a.planPackages()
 	a.indexVariables()
 	a.buildGraph()
 	models := a.findModels()
@@ -172,7 +171,10 @@ func Analyze(p *Program) *Result {
 	a.Plan.Models = map[string]audit.Scope{}
 	for _, m := range models {
 		scope := m.scope(a.variables)
-		scope.Slices, scope.Doubts = a.sliceDetail(m), a.doubts(m)
+		if scope.Objects {
+			scope.Unsteady = append(scope.Unsteady, a.doubtObjects(m)...)
+		}
+		scope.Slices, scope.Calls = a.sliceDetail(m), a.callsInto(m)
 		a.Plan.Models[m.name] = scope
 	}
 	return a.Result
@@ -182,8 +184,8 @@ func (a *analysis) add(u *unit, p Probe) {
 	a.Probes[u.file] = append(a.Probes[u.file], p)
 }
 
-func (a *analysis) site(n ast.Node, source string, reach audit.Reach) int {
-	a.Plan.Sites = append(a.Plan.Sites, audit.Site{Place: a.place(n.Pos()), Source: source, Reach: reach})
+func (a *analysis) site(u *unit, n ast.Node, reach audit.Reach) int {
+	a.Plan.Sites = append(a.Plan.Sites, audit.Site{Place: a.place(n.Pos()), Package: u.pkg.Types.Path(), Unit: a.number(u), Reach: reach})
 	return len(a.Plan.Sites) - 1
 }
 
@@ -192,10 +194,5 @@ func (a *analysis) place(pos token.Pos) string {
 	return p.Filename + ":" + strconv.Itoa(p.Line)
 }
 
-// Own reports whether an import path is that of one of Proviso's own packages,
-// which are never instrumented. The examples are models like any user's.
-func Own(path string) bool {
-	rest, ok := strings.CutPrefix(path, Module+"/")
-	top, _, _ := strings.Cut(rest, "/")
-	return ok && top != "examples" && !strings.Contains(rest, "/testdata/")
-}
+// Own is [audit.Own].
+func Own(path string) bool { return audit.Own(path) }

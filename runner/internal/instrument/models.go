@@ -21,6 +21,7 @@ type model struct {
 	// readers are the steps, less those that count only since a test passes the model's function as a value.
 	readers []*unit
 	shares  bool
+	foreign bool       // it may have values of types whose methods are not known
 	object  types.Type // if that is what the function returns
 }
 
@@ -30,7 +31,7 @@ type effects struct {
 	reads, exposes              []*types.Var
 	receivers                   []int // in the plan's Variables
 	outside, writesMaps, ranges bool
-	unaudited                   []string
+	unsteady, loops             []int // in the plan's Sites
 }
 
 // findModels lists what the model's package offers, and marks the units that each model reaches.
@@ -104,6 +105,7 @@ func newModel(name string, root *unit) model {
 	var composes, hasData bool
 	for _, u := range m.all {
 		composes, hasData = composes || u.composes, hasData || u.hasData
+		m.foreign = m.foreign || u.foreign
 		for _, l := range u.edges {
 			if l.kind&(makes|hooks) != 0 {
 				values = append(values, l.to)
@@ -113,10 +115,13 @@ func newModel(name string, root *unit) model {
 	m.steps, m.shares = reach(calls, values...), composes && hasData
 	m.readers = reach(calls, slices.DeleteFunc(values, func(u *unit) bool { return u.builder })...)
 	for _, u := range m.all {
-		u.reached, u.sharesLater = true, u.sharesLater || m.shares
+		u.reached, u.sharesLater = true, u.sharesLater || m.shares || m.foreign
 	}
+	recovers := slices.ContainsFunc(m.steps, func(u *unit) bool { return u.recovers })
 	for _, u := range m.steps {
+		u.resumes = u.resumes || recovers
 		u.step, u.shares = true, u.shares || m.shares
+		u.meetsForeign = u.meetsForeign || m.foreign
 	}
 	for _, u := range reach(anyLink&^hooks, append(initialisers(m.all), root)...) {
 		u.build = true
@@ -125,11 +130,11 @@ func newModel(name string, root *unit) model {
 }
 
 func (m model) scope(variables map[*types.Var]int) audit.Scope {
-	s := audit.Scope{Shares: m.shares}
+	s := audit.Scope{Shares: m.shares, Foreign: m.foreign, Objects: m.objects() != nil}
 	add := func(e effects) {
 		s.Mentions, s.Ranges = append(s.Mentions, e.mentions...), s.Ranges || e.ranges
 		s.Reads, s.Exposes = append(s.Reads, e.receivers...), append(s.Exposes, e.receivers...)
-		s.Unaudited = append(s.Unaudited, e.unaudited...)
+		s.Unsteady, s.Loops = append(s.Unsteady, e.unsteady...), append(s.Loops, e.loops...)
 		s.Outside, s.WritesMaps = s.Outside || e.outside, s.WritesMaps || e.writesMaps
 	}
 	for _, u := range m.steps {

@@ -1,70 +1,39 @@
 package instrument
 
 import (
-	"cmp"
 	"go/ast"
 	"go/constant"
 	"go/types"
-	"maps"
 	"slices"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/proviso-go/proviso/runner/internal/audit"
 )
 
-// This file tells whether all the state of a real object can be captured. Nobody wrote such an
-// object for the audit, so whatever is not known to be harmless is a doubt.
-
-// closedPackages work only on what they are given, apart from [sources] and openNames.
-var closedPackages = []string{
-	"archive/tar", "bufio", "bytes", "cmp", "container/heap", "container/list", "container/ring", "context",
-	"encoding/base32", "encoding/base64", "encoding/binary", "encoding/csv", "encoding/hex", "encoding/json", "encoding/xml",
-	"errors", "fmt", "hash/adler32", "hash/crc32", "hash/fnv", "io", "io/fs", "iter", "log", "log/slog", "maps", "math", "math/big", "math/bits",
-	"math/rand", "math/rand/v2", "net/netip", "net/url", "path", "regexp", "slices", "sort", "strconv", "strings", "sync", "sync/atomic",
-	"testing", "text/tabwriter", "time", "unicode", "unicode/utf16", "unicode/utf8",
-}
-
-var openNames = []string{
-	"io.Pipe", "iter.Pull", "iter.Pull2", "log.Flags", "log.Prefix", "log.Writer", "maps.EqualFunc", "sync.Cond", "sync.Map", "sync.OnceFunc",
-	"sync.OnceValue", "sync.OnceValues", "sync.Pool", "time.LoadLocation", "time.Sleep",
-}
-
-// redirectsLog reports whether a program gives the standard logger a writer or handler, which no search restores.
-func redirectsLog(info *types.Info) bool {
-	for _, obj := range info.Uses {
-		if f, ok := obj.(*types.Func); ok && f.Pkg() != nil && (qualified(f) == "log.SetOutput" || qualified(f) == "log/slog.SetDefault") {
-			return true
-		}
-	}
-	return false
-}
-
-func (a *analysis) closed(obj types.Object) bool {
-	p := obj.Pkg()
-	if p != nil && a.redirectsLog && (p.Path() == "log" || p.Path() == "log/slog") {
-		return false
-	}
-	return p == nil || a.local[p] != nil || Own(p.Path()) || slices.Contains(closedPackages, p.Path()) && !slices.Contains(openNames, qualified(obj))
-}
+// A real object is audited as any chart is. This file has what is special to it: its methods
+// are called by reflection, where no probe stands, and its interface is a claim about every
+// instance that its constructor will ever make.
 
 // A part is a real object in a system.
 type part struct {
 	typ    types.Type
 	events []string // nil if it may have any
+	maker  *unit
 }
 
 // partAt returns the object of a call of statechart.Object, which is nil if the function is used as a value.
-func (a *analysis) partAt(call *ast.CallExpr) part {
+func (a *analysis) partAt(u *unit, call *ast.CallExpr) part {
 	if call == nil {
-		return part{typ: types.Universe.Lookup("any").Type()}
+		return part{typ: types.Universe.Lookup("any").Type(), maker: u}
 	}
-	p := part{typ: a.typeOf(call.Args[0])}
+	p := part{typ: a.typeOf(call.Args[0]), maker: u}
 	for _, arg := range call.Args[1:] {
 		value := a.info.Types[arg].Value
 		if value == nil {
-			return part{typ: p.typ}
+			return part{typ: p.typ, maker: u}
 		}
 		p.events = append(p.events, constant.StringVal(value))
 	}
@@ -74,7 +43,7 @@ func (a *analysis) partAt(call *ast.CallExpr) part {
 // objects returns the real objects that a model is, or may have.
 func (m model) objects() (list []part) {
 	if m.object != nil {
-		list = append(list, part{typ: m.object})
+		list = append(list, part{typ: m.object, maker: m.all[0]})
 	}
 	for _, u := range m.all {
 		list = append(list, u.objects...)
@@ -90,126 +59,62 @@ func callsBuffer(o part) bool {
 	})
 }
 
-// events returns the methods of an object's type that are events, with their names.
-func (a *analysis) events(t types.Type) map[*unit]string {
-	events := map[*unit]string{}
-	for sel := range types.NewMethodSet(types.NewPointer(pointee(t))).Methods() {
-		if f := sel.Obj().(*types.Func); f.Exported() && f.Signature().Params().Len() == 0 && !abstract(f) {
-			first, size := utf8.DecodeRuneInString(f.Name())
-			events[a.node(f.Origin())] = string(unicode.ToLower(first)) + f.Name()[size:]
+// doubtObjects returns the sites of what is doubtful in a model's real objects, whichever calls are made.
+func (a *analysis) doubtObjects(m model) (sites []int) {
+	root := m.all[0]
+	doubt := func(u *unit, n ast.Node, what, uses string) {
+		id := a.site(u, n, audit.Reach{})
+		s := &a.Plan.Sites[id]
+		s.Source, s.Uses, s.Always = what, uses, true
+		sites = append(sites, id)
+	}
+	for _, o := range m.objects() {
+		if f := a.unseenEvent(o, m.foreign); f != nil && o.maker.pkg != nil {
+			doubt(o.maker, o.maker.code[0].Node(), "makes an object with the method "+shortName(f)+", whose effects are not known", f.Pkg().Path())
 		}
 	}
-	return events
-}
-
-// uncalled returns the events that a system's objects are sure not to have.
-func (a *analysis) uncalled(m model) map[*unit]string {
-	objects, events := m.objects(), map[*unit]string{}
-	for _, o := range objects {
-		maps.Copy(events, a.events(o.typ))
-	}
-	for _, o := range objects {
-		own := a.events(o.typ)
-		maps.DeleteFunc(events, func(u *unit, event string) bool {
-			return (own[u] != "" || types.IsInterface(o.typ)) && (o.events == nil || slices.Contains(o.events, event))
-		})
-	}
-	return events
-}
-
-// doubts returns the [audit.Scope]'s.
-func (a *analysis) doubts(m model) map[string]string {
-	if m.objects() == nil {
-		return nil
-	}
-	if m.object == nil {
-		return map[string]string{"": a.firstDoubt(m.all[0], a.uncalled(m))}
-	}
-	events := a.events(m.object)
-	doubts := map[string]string{"": cmp.Or(a.firstDoubt(m.all[0], events), a.handsOn(m.all[0]))}
-	for u, event := range events {
-		doubts[event] = a.firstDoubt(u, events)
-	}
-	return doubts
-}
-
-// handsOn says where a constructor may change a package-level variable through a copy of it, so
-// that a late instance differs from those that were searched. The audit watches only the methods,
-// and what the object itself holds.
-func (a *analysis) handsOn(constructor *unit) string {
-	for _, u := range reach(calls|makes, constructor) {
+	for _, u := range reach(calls, root) {
 		for _, c := range u.code {
-			v := a.variable(c)
-			if v == nil || !global(v) || a.local[v.Pkg()] == nil || a.onlyReads(c) {
-				continue
-			}
-			use := a.pathFrom(c).end
-			held := use.ParentEdgeKind() == edge.KeyValueExpr_Value || use.ParentEdgeKind() == edge.CompositeLit_Elts
-			if !held && a.typeOf(expr(use)) != types.Universe.Lookup("error").Type() {
-				return a.place(c.Node().Pos()) + " hands on the package-level variable " + v.Name() + ", which the constructor may change"
+			if v := a.variable(c); v != nil && global(v) && a.local[v.Pkg()] != nil {
+				if what := a.differsLater(c, v, m.object != nil); what != "" {
+					doubt(u, c.Node(), what, v.Pkg().Path())
+					return sites
+				}
 			}
 		}
 	}
-	return ""
+	return sites
 }
 
-// firstDoubt examines the code that a unit may run, without events that nothing but the learner calls.
-func (a *analysis) firstDoubt(root *unit, events map[*unit]string) string {
-	seen, seenTypes := map[*unit]bool{root: true}, map[types.Type]bool{}
-	for queue := []*unit{root}; len(queue) > 0; queue = queue[1:] {
-		u := queue[0]
-		for _, c := range u.code {
-			if doubt := a.doubt(u, c, seenTypes); doubt != "" {
-				return a.place(c.Node().Pos()) + " " + doubt
-			}
-		}
-		for _, l := range u.edges {
-			if !seen[l.to] && (l.kind != hooks || events[l.to] == "") {
-				seen[l.to], queue = true, append(queue, l.to)
-			}
+// unseenEvent returns an event of an object that has no probes, and whose effects are not known. That
+// is so even of a known method, if the object may hold foreign values for it to call.
+func (a *analysis) unseenEvent(o part, foreign bool) *types.Func {
+	t := o.typ
+	if !types.IsInterface(t) {
+		t = types.NewPointer(pointee(t))
+	}
+	for sel := range types.NewMethodSet(t).Methods() {
+		f := sel.Obj().(*types.Func).Origin()
+		first, size := utf8.DecodeRuneInString(f.Name())
+		isEvent := f.Exported() && f.Signature().Params().Len() == 0 &&
+			(o.events == nil || slices.Contains(o.events, string(unicode.ToLower(first))+f.Name()[size:]))
+		if isEvent && f.Pkg() != nil && !a.instrumented(f) && (foreign || !abstract(f) && !known(f)) {
+			return f
 		}
 	}
-	return ""
+	return nil
 }
 
-// doubt says what the node at c does that may go beyond the object's memory.
-func (a *analysis) doubt(u *unit, c cursor, seen map[types.Type]bool) string {
-	if a.unordered[c.Node()] {
-		return "ranges over a map, whose order can be audited only where go.mod says go 1.23 or later"
+// differsLater says how the use of a package-level variable at c may make a late instance differ
+// from those that were searched. The audit watches only the methods, and what the object itself holds.
+func (a *analysis) differsLater(c cursor, v *types.Var, constructs bool) string {
+	if a.changesLater(v) {
+		return "uses the package-level variable " + v.Name() + ", which can change"
 	}
-	switch n := c.Node().(type) {
-	case *ast.GoStmt:
-		return startsGoroutine
-	case *ast.Ident:
-		if name, ok := a.info.Uses[n].(*types.PkgName); ok && name.Imported().Path() == "C" {
-			return "uses C"
-		}
-	}
-	switch obj := a.object(c).(type) {
-	case *types.Builtin:
-		if obj.Pkg() != nil {
-			return "uses package unsafe"
-		}
-	case *types.Func:
-		if doubt := source(obj); doubt != "" {
-			return doubt
-		}
-		if !abstract(obj) && (!a.closed(obj) || a.local[obj.Pkg()] != nil && a.node(obj.Origin()).file == nil) {
-			return "calls " + strings.ReplaceAll(obj.FullName(), obj.Pkg().Path(), obj.Pkg().Name()) + ", which may keep state elsewhere"
-		}
-	case *types.Var:
-		switch {
-		case !global(obj):
-		case source(obj) != "", !a.closed(obj) && obj.Type() != types.Universe.Lookup("error").Type():
-			return "uses " + obj.Pkg().Name() + "." + obj.Name() + ", which may keep state elsewhere"
-		case !u.initialises && a.changesLater(obj):
-			return "uses the package-level variable " + obj.Name() + ", which can change"
-		}
-	}
-	if e, ok := c.Node().(ast.Expr); ok {
-		if what := a.openPart(a.typeOf(e), seen); what != "" {
-			return "uses " + what
-		}
+	use := a.pathFrom(c).end
+	held := use.ParentEdgeKind() == edge.KeyValueExpr_Value || use.ParentEdgeKind() == edge.CompositeLit_Elts
+	if constructs && !a.onlyReads(c) && !held && a.typeOf(expr(use)) != types.Universe.Lookup("error").Type() {
+		return "hands on the package-level variable " + v.Name() + ", which it may change"
 	}
 	return ""
 }
@@ -227,45 +132,5 @@ func (a *analysis) changesLater(v *types.Var) bool {
 			return !ok || decl.Recv != nil || decl.Name.Name != "init"
 		}
 		return false
-	})
-}
-
-// openPart names a part of a type whose methods or operations may go beyond the object's memory.
-func (a *analysis) openPart(t types.Type, seen map[types.Type]bool) string {
-	if seen[t] {
-		return ""
-	}
-	seen[t] = true
-	var inner []types.Type
-	switch t := types.Unalias(t).(type) {
-	case *types.Chan:
-		return "a channel"
-	case *types.Basic:
-		if t.Kind() == types.UnsafePointer {
-			return "package unsafe"
-		}
-	case *types.Named:
-		inner = slices.Collect(t.TypeArgs().Types())
-		switch obj := t.Obj(); {
-		case a.local[obj.Pkg()] != nil:
-			inner = append(inner, t.Underlying())
-		case !a.closed(obj) && !types.IsInterface(t) && (!is[*types.Basic](t) || hasEvents(t)):
-			return obj.Pkg().Name() + "." + obj.Name() + ", which may keep state elsewhere"
-		}
-	default:
-		inner = slices.Collect(parts(t))
-	}
-	for _, part := range inner {
-		if what := a.openPart(part, seen); what != "" {
-			return what
-		}
-	}
-	return ""
-}
-
-// hasEvents reports whether a type has an exported method without parameters that does more than word it.
-func hasEvents(t *types.Named) bool {
-	return slices.ContainsFunc(slices.Collect(t.Methods()), func(m *types.Func) bool {
-		return m.Exported() && m.Signature().Params().Len() == 0 && m.Name() != "String"
 	})
 }

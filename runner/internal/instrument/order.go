@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"go/version"
+	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/types/typeutil"
@@ -15,11 +16,10 @@ import (
 // rangers holds the functions of package maps whose order shows, by how many arguments they take.
 var rangers = map[string]int{"maps.All": 1, "maps.Keys": 1, "maps.Values": 1, "maps.DeleteFunc": 2}
 
-// probeOrder puts a step's loop over a map under the audit's control, unless its
-// order plainly does not matter.
+// probeOrder puts a loop over a map under the audit's control, unless its order plainly does not matter.
 func (a *analysis) probeOrder(u *unit, c cursor) {
 	e, ok := c.Node().(ast.Expr)
-	if !ok || !u.step {
+	if !ok || !u.step && !u.build {
 		return
 	}
 	p, operand, keyed := Probe{Kind: Range, Node: e}, c, true
@@ -29,28 +29,44 @@ func (a *analysis) probeOrder(u *unit, c cursor) {
 		return
 	}
 
-	loop, by := audit.AnyLoop, a.sortOf(operand)
-	if operand.ParentEdgeKind() == edge.RangeStmt_X {
-		if s := a.summarise(operand.Parent(), keyed); s.commutes() {
-			by = sorting{true, s.sorting.comparison, s.sorting.kind}
-		} else if s.finds() {
-			loop = audit.Finds
+	s := a.summarise(operand, keyed)
+	if p.Shape, ok = s.shape(u.resumes); !ok {
+		return
+	}
+	if p.Kind == Range && !a.mayRange(u.file) {
+		a.probeEscape(u, c, escape{"ranges over a map, whose order is covered only from Go 1.22 on", u.pkg.Types.Path(), audit.Doubtful, true})
+		return
+	}
+	p.ID, u.inStep.ranges = a.site(u, e, audit.Reach{}), true
+	u.anyTime.loops = append(u.anyTime.loops, p.ID)
+	if p.Shape == audit.Ties && s.sorting.comparison != nil {
+		a.add(u, Probe{Kind: s.sorting.kind, Node: s.sorting.comparison, ID: p.ID})
+	}
+	if p.Shape == audit.Ties && s.scatters != nil {
+		a.add(u, Probe{Kind: Key, Node: s.scatters, ID: p.ID})
+	}
+	a.add(u, p)
+}
+
+// mayRange reports whether a file can range over a probe's function. One for an older Go is
+// raised to that, unless it could tell that each turn of a loop then has its own variables.
+func (a *analysis) mayRange(file *ast.File) bool {
+	v := a.info.FileVersions[file]
+	if v != "" && version.Compare(v, "go1.22") < 0 && !a.ranging[file] {
+		root, _ := a.root.FindNode(file)
+		for c := range root.Preorder((*ast.Ident)(nil)) {
+			declared, ok := a.info.Defs[c.Node().(*ast.Ident)].(*types.Var)
+			_, ranged := c.Parent().Node().(*ast.RangeStmt)
+			if !ok || !ranged && c.Parent().ParentEdgeKind() != edge.ForStmt_Init {
+				continue
+			}
+			if a.addressed[declared] || slices.ContainsFunc(a.uses[declared], func(use cursor) bool { return enclosingLiteral(use) != enclosingLiteral(c) }) {
+				return false
+			}
 		}
 	}
-	if by.ok && by.comparison == nil {
-		return
-	}
-	if v := a.info.FileVersions[u.file]; p.Kind == Range && v != "" && version.Compare(v, "go1.23") < 0 {
-		a.unordered[e] = true // such a file cannot range over the probe's function
-		return
-	}
-	p.ID, u.inStep.ranges = a.site(e, "", audit.Reach{}), true
-	if by.ok {
-		loop = audit.Sorts
-		a.add(u, Probe{Kind: by.kind, Node: by.comparison, ID: p.ID})
-	}
-	a.Plan.Sites[p.ID].Loop = loop
-	a.add(u, p)
+	a.ranging[file] = true
+	return true
 }
 
 // A sorting, if ok, hides the order in which a slice was collected, unless it has a
@@ -66,6 +82,9 @@ func (a *analysis) sortOf(c cursor) sorting {
 	callee, _ := a.argument(c)
 	if callee == nil {
 		return sorting{}
+	}
+	if name := qualified(callee); name == "maps.Collect" || name == "maps.Insert" { // which have each key once
+		return sorting{ok: true}
 	}
 	call := outer(c).Parent()
 	if s, ok := call.Parent().Node().(*ast.AssignStmt); ok && len(s.Lhs) == 1 && qualified(callee) == "slices.Collect" {

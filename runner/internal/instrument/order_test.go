@@ -1,6 +1,7 @@
 package instrument
 
 import (
+	"cmp"
 	"go/ast"
 	"go/importer"
 	"go/parser"
@@ -27,6 +28,13 @@ func (t *T) big() bool { return t.n > 9 }
 func (t *T) sum() int  { return t.total }
 func (t *T) bump() int { t.n++; return t.n }
 
+func (t *T) digits(v int) (n int) {
+	for ; v > t.n; v /= 10 {
+		n++
+	}
+	return n
+}
+
 type M struct{ step any }
 
 func (M) Go() {}
@@ -45,7 +53,7 @@ func Model() M {
 `
 
 func TestWhichLoopsAreProbed(t *testing.T) {
-	const none, finds, ties, all = "no probe", "each entry first", "all orders at a tie", "all orders"
+	const none, sorted, tests, finds, ties, all = "no probe", "one order", "each entry first, for a panic", "each entry first", "all orders at a tie", "all orders"
 	library := importer.Default()
 	for loop, want := range map[string]string{
 		"for k, v := range m { sum += k * v; sum-- }":                                        none,
@@ -56,14 +64,14 @@ func TestWhichLoopsAreProbed(t *testing.T) {
 		"var ks []int; for k := range m { ks = append(ks, k) }; slices.Sort(ks)":             none,
 		"list = slices.Sorted(maps.Keys(m))":                                                 none,
 		"ks := slices.Collect(maps.Values(m)); slices.Sort(ks)":                              none,
-		"for _, n := range nodes { if n.big() { found = true; break } }":                     finds,
-		"for k := range m { if list[k] > 0 { return 1 } }":                                   finds,
-		"for _, v := range m { if 1/v > 0 { return 1 } }":                                    finds,
+		"for _, n := range nodes { if n.big() { found = true; break } }":                     tests,
+		"for k := range m { if list[k] > 0 { return 1 } }":                                   tests,
+		"for _, v := range m { if 1/v > 0 { return 1 } }":                                    tests,
 		"for k := range maps.Keys(m) { other[k] = k }":                                       none,
 		"for v := range maps.Values(m) { other[v] = other[v]*2 + m[v] }":                     all,
 		"for k := range m { last = k }":                                                      all,
 		"for last = range m {}":                                                              all,
-		"for k := range m { return k }":                                                      all,
+		"for k := range m { return k }":                                                      finds,
 		"for k := range m { sum += k; sum *= 2 }":                                            all,
 		"for k := range m { sum += k; last += sum }":                                         all,
 		"for k := range m { sum += k; if k > 1 { break } }":                                  all,
@@ -71,8 +79,8 @@ func TestWhichLoopsAreProbed(t *testing.T) {
 		"for k := range m { real += float64(k) }":                                            all,
 		"for k := range m { text += string(rune(k)) }":                                       all,
 		"for k := range m { if k > 0 { last = 1 } else { last = 2 } }":                       all,
-		"for k := range m { if k > 0 { return 1 }; if k < 0 { return 2 } }":                  all,
-		"for k := range m { if k > 0 { last = 1; break }; if k < 0 { last = 2; break } }":    all,
+		"for k := range m { if k > 0 { return 1 }; if k < 0 { return 2 } }":                  finds,
+		"for k := range m { if k > 0 { last = 1; break }; if k < 0 { last = 2; break } }":    finds,
 		"for k := range m { if k > 0 { found = true }; if k < 0 { break } }":                 all,
 		"for k := range m { d.total += k * *p }":                                             all,
 		"for k := range m { d.total += k * d.sum() }":                                        all,
@@ -88,6 +96,29 @@ func TestWhichLoopsAreProbed(t *testing.T) {
 		"list = slices.Collect(maps.Keys(m))":                                                all,
 		"list = slices.SortedFunc(maps.Keys(m), func(a, b int) int { return a%2 - b%2 })":    ties,
 		"list = slices.SortedFunc(maps.Keys(m), func(a, b int) int { sum++; return a - b })": all,
+		"for _, v := range m { if v > last { last = v } }":                                   none,
+		"for k, v := range m { if v > last { last, sum = v, k } }":                           all,
+		"for _, v := range m { if float64(v) > real { real = float64(v) } }":                 all,
+		"count := map[int]int{}; for _, v := range m { count[v]++ }":                         none,
+		"for _, v := range m { other[v]++ }":                                                 all,
+		"for _, v := range m { list[v] += v }":                                               none,
+		"for _, v := range m { list[v] += list[0] }":                                         all,
+		"for _, v := range m { list[v] += *p }":                                              all,
+		"seen := map[int]struct{}{}; for _, v := range m { seen[v] = struct{}{} }":           none,
+		"back := map[int]int{}; for k, v := range m { back[v] = k }":                         ties,
+		"back := map[int]int{}; for k, v := range m { back[v] = k + len(back) }":             all,
+		"for k := range m { list[0] = k }":                                                   all,
+		"for k, n := range nodes { x := n.n; x *= 2; if x > 3 { x = 3 }; other[k] = x }":     none,
+		"for _, v := range m { for i := range v { if i == 3 { break }; sum += i } }":         none,
+		"for _, v := range m { switch v { case 1: sum++; default: sum += 2 } }":              none,
+		"for _, v := range m { sum += d.digits(v) }":                                         none,
+		"for k, v := range m { for j, w := range m { if k != j && v == w { return 1 } } }":   sorted,
+		"for k, n := range nodes { if n.big() { d.total = k; delete(nodes, k); break } }":    finds,
+		"for k := range m { if k > 0 { sum++; if k > 1 { continue }; break } }":              all,
+		"for k := range m { for range 2 { last = k; break } }":                               all,
+		"defer func() { recover() }(); for _, v := range m { sum += 1 / v }":                 all,
+		"maps.DeleteFunc(m, func(k, v int) bool { return v > k })":                           none,
+		"maps.DeleteFunc(m, func(k, v int) bool { return len(m) > 1 })":                      all,
 	} {
 		fset, info := token.NewFileSet(), NewInfo()
 		file, err := parser.ParseFile(fset, "p.go", strings.Replace(loopModel, "LOOP", loop, 1), 0)
@@ -98,10 +129,12 @@ func TestWhichLoopsAreProbed(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		result, got := Analyze(&Program{Fset: fset, Info: info, Packages: []*Package{{pkg, []*ast.File{file}}}}), none
+		result, got := Analyze(&Program{Fset: fset, Info: info, Packages: []*Package{{Types: pkg, Files: []*ast.File{file}}}}), none
+		outermost := ""
 		for _, p := range result.Probes[file] {
 			if p.Kind == Range || p.Kind == MapsCall {
-				got = []string{audit.AnyLoop: all, audit.Finds: finds, audit.Sorts: ties}[result.Plan.Sites[p.ID].Loop]
+				got = cmp.Or(outermost, []string{audit.AnyShape: all, audit.Finds: finds, audit.Tests: tests, audit.Ties: ties, audit.Commutes: sorted}[p.Shape])
+				outermost = got
 			}
 		}
 		if got != want {

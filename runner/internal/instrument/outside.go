@@ -5,108 +5,112 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
-	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/proviso-go/proviso/runner/internal/audit"
 )
 
-// sources lists, by package, the functions whose answers do not repeat. So do
-// those of the rand packages.
-var sources = map[string][]string{
-	"context":      {"AfterFunc", "WithDeadline", "WithDeadlineCause", "WithTimeout", "WithTimeoutCause"},
-	"fmt":          {"Scan", "Scanf", "Scanln"},
-	"hash/maphash": {"MakeSeed"},
-	"net":          {"Dial", "DialTimeout", "Listen", "ListenPacket", "LookupHost", "LookupIP"},
-	"net/http":     {"Get", "Head", "Post", "PostForm"},
-	"os":           {"Chdir", "Lstat", "Open", "ReadDir", "ReadFile", "Setenv", "Stat", "Stdin", "Unsetenv"},
-	"os/exec":      {"Command", "CommandContext"},
-	"runtime":      {"NumGoroutine", "ReadMemStats"},
-	"time":         {"After", "AfterFunc", "NewTicker", "NewTimer", "Now", "Since", "Tick", "Until"},
+// probeOutside probes the node at c if it escapes the audit, or makes a function
+// value whose calls no probe would see.
+func (a *analysis) probeOutside(u *unit, c cursor) {
+	if !u.reached {
+		return
+	}
+	e := a.escapeAt(u, c)
+	f := a.function(c)
+	// A generic function is no value until its types are inferred.
+	isValue := f != nil && (f.Signature().TypeParams() == nil || instantiated(c) != c)
+	switch {
+	case isValue && (called(c) == nil || a.instrumented(f)):
+		a.probeFuncValue(u, c, f, e)
+	case f != nil && called(c) == nil && !a.instrumented(f) && u.sharesLater && e.what == "":
+		a.probeEscape(u, c, escape{"keeps " + shortName(f) + ", whose arguments cannot be followed", f.Pkg().Path(), audit.Doubtful, true})
+	case f != nil && called(c) == nil:
+		e.unsteady = true // a step may call it later
+		a.probeEscape(u, c, e)
+	case isValue && e.counts(u):
+		a.add(u, Probe{Kind: Outside, Node: instantiated(c).Node(), ID: a.escapeSite(u, c, e)})
+	default:
+		a.probeEscape(u, c, e)
+	}
+	if call, ok := c.Node().(*ast.CallExpr); ok && u.build {
+		a.probeMade(u, c, call)
+	}
+	if u.step {
+		a.probeChannels(u, c)
+	}
 }
 
-// sourceMethods does the same for methods, by the receiver's type.
-var sourceMethods = map[string][]string{
-	"database/sql.DB": {"Begin", "BeginTx", "Exec", "ExecContext", "Query", "QueryContext", "QueryRow", "QueryRowContext"},
-	"net/http.Client": {"Do", "Get", "Head", "Post", "PostForm"},
-	"os.File":         {"Read", "ReadAt", "ReadDir", "Seek", "Stat"},
-	"time.Ticker":     {"Reset", "Stop"},
-	"time.Timer":      {"Reset", "Stop"},
+// counts reports whether a unit may run when its escape matters.
+func (e escape) counts(u *unit) bool { return e.what != "" && (u.step || u.build && e.unsteady) }
+
+// escapeSite returns a new site for an escape at c.
+func (a *analysis) escapeSite(u *unit, c cursor, e escape) int {
+	id := a.site(u, c.Node(), audit.Reach{})
+	s := &a.Plan.Sites[id]
+	s.Source, s.Uses, s.InStep = e.what, e.uses, e.inStep
+	if u.pkg.Library { // its author has not written it for a search
+		s.InStep = min(s.InStep, audit.Doubtful)
+	}
+	u.inStep.outside = u.inStep.outside || e.what != ""
+	if e.what != "" && e.unsteady {
+		u.anyTime.unsteady = append(u.anyTime.unsteady, id)
+	}
+	return id
 }
 
-const startsGoroutine = "starts a goroutine"
+// probeEscape puts a probe before the statement that c is in.
+func (a *analysis) probeEscape(u *unit, c cursor, e escape) {
+	if !e.counts(u) {
+		return
+	}
+	id := a.escapeSite(u, c, e)
+	if stmt := statementAround(c); stmt != nil {
+		a.add(u, Probe{Kind: Outside, Node: stmt, ID: id})
+	} else {
+		a.Plan.Sites[id].Always = true
+	}
+}
 
-// source says what a step does by using obj, if that does not repeat.
-func source(obj types.Object) string {
-	verb := "calls "
-	switch obj := obj.(type) {
-	case *types.Func:
-		if obj.FullName() == "(*sync.WaitGroup).Go" {
-			return startsGoroutine
-		}
-		if recv := obj.Signature().Recv(); recv != nil {
-			if name := typeName(recv.Type()); name != nil && slices.Contains(sourceMethods[qualified(name)], obj.Name()) {
-				return "calls " + name.Name() + "." + obj.Name()
+// statementAround returns the innermost statement around c that another can stand before. It is
+// nil in the declaration of a package-level variable.
+func statementAround(c cursor) ast.Node {
+	for around := range c.Enclosing() {
+		switch around.Node().(type) {
+		case *ast.CaseClause, *ast.CommClause:
+			continue
+		case *ast.ForStmt, *ast.RangeStmt, *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt:
+			if around.ParentEdgeKind() == edge.LabeledStmt_Stmt { // a break needs the label there
+				continue
 			}
 		}
-	case *types.Var:
-		verb = "reads "
-	default:
-		return ""
+		switch around.ParentEdgeKind() {
+		case edge.BlockStmt_List, edge.CaseClause_Body, edge.CommClause_Body, edge.LabeledStmt_Stmt:
+			return around.Node()
+		}
 	}
-	if obj.Pkg() == nil || obj.Parent() != obj.Pkg().Scope() {
-		return ""
-	}
-	path := obj.Pkg().Path()
-	random := path == "crypto/rand" || (path == "math/rand" || path == "math/rand/v2") && !strings.HasPrefix(obj.Name(), "New")
-	if random || slices.Contains(sources[path], obj.Name()) {
-		return verb + obj.Pkg().Name() + "." + obj.Name()
-	}
-	return ""
+	return nil
 }
 
-// probeOutside probes the node at c if it consults the world outside the model,
-// or makes a function value whose calls no probe would see.
-func (a *analysis) probeOutside(u *unit, c cursor) {
-	if f := a.function(c); f != nil && called(c) == nil {
-		a.probeFuncValue(u, c, f)
-		return
-	}
-	if !u.step {
-		return
-	}
-	probe := func(kind Kind, n ast.Node, source string) {
-		a.add(u, Probe{Kind: kind, Node: n, ID: a.site(c.Node(), source, audit.Reach{})})
-		u.inStep.outside = true
-	}
-	if source := source(a.object(c)); source != "" {
-		if f := a.function(c); f != nil && f.Signature().TypeParams() != nil && instantiated(c) == c {
-			probe(Outside, called(c).Args[0], source) // f is no value until its types are inferred
-		} else if f != nil {
-			probe(Outside, instantiated(c).Node(), source)
-		} else if a.role(c) == loaded {
-			probe(Outside, c.Node(), source)
-		}
+// probeChannels probes a step's use of a channel or timer that may be older than the step.
+func (a *analysis) probeChannels(u *unit, c cursor) {
+	probe := func(kind Kind, n ast.Node, what string) {
+		a.add(u, Probe{Kind: kind, Node: n, ID: a.escapeSite(u, c, escape{what, u.pkg.Types.Path(), audit.Mistaken, false})})
 	}
 	switch n := c.Node().(type) {
 	case *ast.SelectorExpr:
 		if f := a.function(c); f != nil && abstract(f) && a.info.Types[n.X].IsValue() && types.IsInterface(a.typeOf(n.X)) && controlsTimer(f) {
 			probe(Timer, n.X, "stops or resets a timer")
 		}
-	case *ast.GoStmt:
-		probe(Outside, n, startsGoroutine)
 	case *ast.CallExpr:
 		if id, ok := ast.Unparen(n.Fun).(*ast.Ident); ok && a.info.Uses[id] == types.Universe.Lookup("make") && is[*types.Chan](a.typeOf(n)) {
 			a.add(u, Probe{Kind: NewChannel, Node: n})
 		}
 	}
 	if e, ok := c.Node().(ast.Expr); ok && is[*types.Chan](a.typeOf(e)) && a.operatesOn(c) {
-		if competes(c) {
-			probe(Outside, e, "selects among several channels")
-		} else {
-			probe(Channel, e, "uses a channel that outlives it")
-		}
+		probe(Channel, e, "uses a channel that outlives it")
 	}
 }
 
@@ -130,45 +134,67 @@ func (a *analysis) operatesOn(c cursor) bool {
 	return false
 }
 
-// competes reports whether c is in a case of a select statement that has another channel's case too.
-func competes(c cursor) bool {
-	for stmt := range c.Enclosing() {
-		if _, ok := stmt.Node().(ast.Stmt); !ok {
-			continue
+// probeFuncValue probes a function such as time.Now or buffer.Len that is kept to be called
+// later, and a method expression that reads its receiver before the method's own probes do.
+func (a *analysis) probeFuncValue(u *unit, c cursor, f *types.Func, e escape) {
+	p, reach := Probe{Kind: Func, Node: instantiated(c).Node()}, audit.Reach{Inspection: a.inspection(f, nil)}
+	selector, _ := c.Node().(*ast.SelectorExpr)
+	sel := a.info.Selections[selector]
+	shares := u.sharesLater && !inPackage(f, statechart)
+	switch {
+	case !shares:
+	case a.instrumented(f):
+		if shares = sel != nil && sel.Kind() == types.MethodExpr; shares {
+			reach = a.methodReach(sel.Recv(), implied(sel), f)
+			shares = len(reach.Paths) > 0
 		}
-		if stmt.ParentEdgeKind() != edge.CommClause_Comm {
-			break
+	case sel == nil || sel.Kind() != types.MethodVal:
+		shares = sel != nil || slices.ContainsFunc(slices.Collect(f.Signature().Params().Variables()), func(v *types.Var) bool { return carries(v.Type()) })
+	case !pointerReceiver(f) && !abstract(f) && (!carries(f.Signature().Recv().Type()) || is[*types.Pointer](sel.Recv())): // the value holds a copy
+	case a.repeatable(selector.X):
+		p.Operand, p.Address = selector.X, a.role(c.Child(selector.X)) == pointedTo
+		if reach = a.methodReach(a.typeOf(selector.X), implied(sel), f); abstract(f) && len(implied(sel)) == 0 {
+			reach.Paths = nil
 		}
-		return slices.ContainsFunc(stmt.Parent().Parent().Node().(*ast.BlockStmt).List, func(s ast.Stmt) bool {
-			return s != stmt.Parent().Node() && s.(*ast.CommClause).Comm != nil
-		})
+	case e.what == "" && carries(sel.Recv()):
+		e = escape{"calls a method value whose receiver is in no variable, and so cannot be followed", u.pkg.Types.Path(), audit.Doubtful, false}
 	}
-	return false
-}
-
-// probeFuncValue probes a function such as time.Now or buffer.Len that is kept to be called later.
-func (a *analysis) probeFuncValue(u *unit, c cursor, f *types.Func) {
-	if !u.reached || a.instrumented(f) || inPackage(f, statechart) || f.Signature().TypeParams() != nil && instantiated(c) == c {
+	if e.what == "" && !shares {
 		return
 	}
-	p := Probe{Kind: Func, Node: instantiated(c).Node()}
-	var reach audit.Reach
-	if n, ok := c.Node().(*ast.SelectorExpr); ok && u.sharesLater {
-		if sel := a.info.Selections[n]; sel != nil && sel.Kind() == types.MethodVal && a.repeatable(n.X) {
-			p.Operand, p.Address = n.X, a.role(c.Child(n.X)) == pointedTo
-			if reach = a.methodReach(a.typeOf(n.X), implied(sel), f); abstract(f) && len(implied(sel)) == 0 {
-				reach.Paths = nil
-			}
-			if !pointerReceiver(f) && !abstract(f) { // the value holds a copy
-				p.Operand = nil
-			}
-		}
+	p.ID = a.escapeSite(u, c, e)
+	a.Plan.Sites[p.ID].Reach, a.Plan.Sites[p.ID].Probed = reach, a.instrumented(f)
+	a.add(u, p)
+	u.anyTime.outside = u.anyTime.outside || e.what != ""
+}
+
+// probeMade probes a call that gets a function from code without probes, such as an iterator. No
+// probe sees what that function keeps.
+func (a *analysis) probeMade(u *unit, c cursor, call *ast.CallExpr) {
+	f, ok := typeutil.Callee(a.info, call).(*types.Func)
+	if !ok || f.Pkg() == nil || a.local[f.Pkg()] != nil || Own(f.Pkg().Path()) || inPackage(f, "context") || audit.Logs(f.Pkg().Path()) {
+		return
 	}
-	source := source(f)
-	takesPointers := slices.ContainsFunc(slices.Collect(f.Signature().Params().Variables()), func(v *types.Var) bool { return !flat(v.Type()) })
-	if source != "" || p.Operand != nil || u.sharesLater && (takesPointers || f.Signature().Recv() != nil) {
-		p.ID = a.site(c.Node(), source, reach)
+	results := f.Origin().Signature().Results()
+	if !slices.ContainsFunc(slices.Collect(results.Variables()), func(v *types.Var) bool { return is[*types.Signature](v.Type()) }) {
+		return
+	}
+	e := escape{"calls a function from " + shortName(f) + ", whose state is not known", f.Pkg().Path(), audit.Doubtful, false}
+	consumer, _ := a.argument(c)
+	switch outer(c).ParentEdgeKind() {
+	case edge.RangeStmt_X, edge.ExprStmt_X, edge.DeferStmt_Call, edge.GoStmt_Call:
+		return
+	}
+	switch {
+	case results.Len() > 1:
+		e.what, e.unsteady = "keeps functions from "+shortName(f)+", whose state is not known", true
+		a.probeEscape(u, c, e)
+	case !inPackage(consumer, "slices") && !inPackage(consumer, "maps"):
+		p := Probe{Kind: Made, Node: call, ID: a.escapeSite(u, c, e)}
+		if len(call.Args) > 0 && carries(a.typeOf(call.Args[0])) && a.repeatable(call.Args[0]) {
+			p.Operand = call.Args[0]
+		}
 		a.add(u, p)
-		u.anyTime.outside = u.anyTime.outside || source != ""
+		u.anyTime.outside = true
 	}
 }

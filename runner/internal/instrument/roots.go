@@ -106,6 +106,13 @@ func (a *analysis) probeRoots(u *unit, c cursor) {
 	if !u.build {
 		return
 	}
+	if a.isSink(c) {
+		if id, ok := a.keep(u, c, false); ok {
+			callee, _ := a.argument(c)
+			v := &a.Plan.Variables[id]
+			v.Package, v.Library, v.Sink = callee.Pkg().Path(), true, true
+		}
+	}
 	switch n := c.Node().(type) {
 	case *ast.FuncLit:
 		if captures := a.captures(c, n); len(captures) > 0 {
@@ -116,6 +123,17 @@ func (a *analysis) probeRoots(u *unit, c cursor) {
 			a.keepReceiver(u, c.Child(n.X))
 		}
 	}
+}
+
+// isSink reports whether c is what a logger is to write to. The logger's own memory is not watched.
+func (a *analysis) isSink(c cursor) bool {
+	callee, index := a.argument(c)
+	f, _ := callee.(*types.Func)
+	if !isLogger(f) || outer(c) != c || index >= f.Signature().Params().Len() || a.info.Types[expr(c)].IsNil() || is[*types.Tuple](a.typeOf(expr(c))) {
+		return false
+	}
+	methods := types.NewMethodSet(f.Signature().Params().At(index).Type())
+	return slices.ContainsFunc([]string{"Write", "Handle", "Fire"}, func(name string) bool { return methods.Lookup(nil, name) != nil })
 }
 
 // definition returns the statement "f := func..." that the literal at c is in, or
@@ -135,7 +153,7 @@ func (a *analysis) matters(c cursor, v *types.Var) bool {
 
 func (a *analysis) mention(u *unit, c cursor, v *types.Var) {
 	p := a.pathFrom(c)
-	m := audit.Mention{Variable: audit.NoVariable, Place: a.place(c.Node().Pos()), Fields: p.fields, Write: a.writes(p.end)}
+	m := audit.Mention{Variable: audit.NoVariable, Place: a.place(c.Node().Pos()), Unit: a.number(u), Fields: p.fields, Write: a.writes(p.end)}
 	if m.Write {
 		operand := p.end
 		if index, ok := ast.Unparen(expr(operand)).(*ast.IndexExpr); ok && a.role(operand) == assigned {
@@ -179,7 +197,7 @@ func (a *analysis) planVariable(u *unit, v *types.Var) int {
 	if global(v) && v.Pkg() != a.program.Packages[len(a.program.Packages)-1].Types {
 		name = v.Pkg().Name() + "." + name
 	}
-	id := a.newVariable(name, v.Pos(), v.Type(), global(v) || a.changes(v))
+	id := a.newVariable(v.Pkg(), name, v.Pos(), v.Type(), global(v) || a.changes(v))
 	a.variables[v], a.Plan.Variables[id].Helper = id, a.isHelper(v)
 	if global(v) {
 		a.Plan.Variables[id].Global = true
@@ -188,15 +206,16 @@ func (a *analysis) planVariable(u *unit, v *types.Var) int {
 	return id
 }
 
-func (a *analysis) newVariable(name string, pos token.Pos, t types.Type, byAddress bool) int {
+func (a *analysis) newVariable(pkg *types.Package, name string, pos token.Pos, t types.Type, byAddress bool) int {
 	a.Plan.Variables = append(a.Plan.Variables, audit.Variable{
-		Name: name, Place: a.place(pos), ByAddress: byAddress,
+		Name: name, Place: a.place(pos), Package: pkg.Path(), Library: a.inLibrary(pkg), ByAddress: byAddress,
 		HasMap: holds(t, is[*types.Map]), HasLock: holds(t, isLock), Table: !holds(t, hasIdentity),
 	})
 	return len(a.Plan.Variables) - 1
 }
 
-// captures returns the variables that the literal at c must register when it is made.
+// captures returns the variables that the literal at c must register when it is made. Even one
+// that steps only read must have the same value in each instance.
 func (a *analysis) captures(c cursor, lit *ast.FuncLit) []Capture {
 	u := a.node(lit)
 	if !u.step || a.runsAtOnce(c) {
@@ -211,7 +230,7 @@ func (a *analysis) captures(c cursor, lit *ast.FuncLit) []Capture {
 	var list []Capture
 	for use := range c.Preorder((*ast.Ident)(nil)) {
 		v := a.variable(use)
-		if v == nil || global(v) || !outlives(v, u) || !a.matters(use, v) && !a.ownedByInstance(v) {
+		if v == nil || global(v) || !outlives(v, u) || !a.matters(use, v) && !a.ownedByInstance(v) && (inert(v.Type()) || is[*types.Signature](v.Type())) {
 			continue
 		}
 		if capture := (Capture{v, a.planVariable(u, v)}); !slices.Contains(list, capture) {
@@ -255,9 +274,16 @@ func enclosingLiteral(c cursor) ast.Node {
 
 // keepReceiver registers x, the operand of a method value.
 func (a *analysis) keepReceiver(u *unit, x cursor) {
-	t, address := a.typeOf(expr(x)), a.role(x) == pointedTo
+	if id, ok := a.keep(u, x, a.role(x) == pointedTo); ok && !returnsModel(a.selection(x).Type().(*types.Signature)) {
+		u.anyTime.receivers = append(u.anyTime.receivers, id)
+	}
+}
+
+// keep registers the value at x, or its address, as a variable, unless nothing can be changed through it.
+func (a *analysis) keep(u *unit, x cursor, address bool) (id int, ok bool) {
+	t := a.typeOf(expr(x))
 	if (inert(t) || flat(t) && !address) && !isState(t) {
-		return
+		return 0, false
 	}
 	pos := x.Node().Pos()
 	if v := a.variable(a.origin(x)); v != nil {
@@ -267,13 +293,11 @@ func (a *analysis) keepReceiver(u *unit, x cursor) {
 	if amp, ok := ast.Unparen(name).(*ast.UnaryExpr); ok {
 		name = amp.X
 	}
-	id := a.newVariable(types.ExprString(name), pos, t, address)
+	id = a.newVariable(u.pkg.Types, types.ExprString(name), pos, t, address)
 	a.add(u, Probe{Kind: Receiver, Node: x.Node(), ID: id, Address: address})
-	if !returnsModel(a.selection(x).Type().(*types.Signature)) {
-		u.anyTime.receivers = append(u.anyTime.receivers, id)
-	}
 	if !isState(t) {
 		u.anyTime.mentions = append(u.anyTime.mentions, len(a.Plan.Mentions))
-		a.Plan.Mentions = append(a.Plan.Mentions, audit.Mention{Variable: id, Place: a.place(x.Node().Pos())})
+		a.Plan.Mentions = append(a.Plan.Mentions, audit.Mention{Variable: id, Place: a.place(x.Node().Pos()), Unit: a.number(u)})
 	}
+	return id, true
 }

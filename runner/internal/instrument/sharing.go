@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/types"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 
@@ -13,11 +14,12 @@ import (
 // whole is the list of paths that covers all of a value.
 var whole = [][]int{{}}
 
-// probeSharing probes the expression at c if its context uses memory that may be a chart's data.
+// probeSharing probes the expression at c if its context uses memory that may be a chart's data,
+// or calls the methods of what may be a foreign value.
 func (a *analysis) probeSharing(u *unit, c cursor) {
 	e, ok := c.Node().(ast.Expr)
 	tv := a.info.Types[e]
-	if _, paren := e.(*ast.ParenExpr); !u.shares || !ok || paren || !tv.IsValue() || tv.IsNil() || a.inCgoCall(c) {
+	if _, paren := e.(*ast.ParenExpr); !u.shares && !u.meetsForeign || !ok || paren || a.isConsole(e) || !tv.IsValue() || tv.IsNil() || a.inCgoCall(c) {
 		return
 	}
 	if _, tuple := tv.Type.(*types.Tuple); tuple || tv.Type == types.Typ[types.Invalid] {
@@ -148,7 +150,7 @@ func (a *analysis) methodReach(t types.Type, path []int, method *types.Func) aud
 	case abstract(method):
 		reach.Method = method.Name()
 	case !a.instrumented(method):
-		reach.Library = is[*types.Pointer](end) && len(path) > 0 || !pointerReceiver(method)
+		reach.Library, reach.Inspection = true, a.inspection(method, nil)
 	case !pointerReceiver(method) && is[*types.Pointer](end) && len(path) > 0:
 		// A path that ends at an embedded pointer would stop short of its target.
 		reach.Paths = within(path, a.neededBy(method.Signature().Recv()))
@@ -174,7 +176,7 @@ func (a *analysis) probeOperand(u *unit, c cursor, sel *types.Selection) {
 		}
 		return
 	}
-	if inert(t) || sel.Kind() != types.MethodVal {
+	if inert(t) && !isFile(t) || sel.Kind() != types.MethodVal {
 		return
 	}
 	if abstract(method) && len(implied(sel)) == 0 {
@@ -196,7 +198,7 @@ func (a *analysis) probeOperand(u *unit, c cursor, sel *types.Selection) {
 func (a *analysis) follows(c cursor) (audit.Reach, bool) {
 	c = outer(c)
 	t := a.typeOf(expr(c))
-	if flat(t) {
+	if !carries(t) {
 		return audit.Reach{}, false
 	}
 	isMap, isSlice := is[*types.Map](t), is[*types.Slice](t)
@@ -230,12 +232,20 @@ func (a *analysis) follows(c cursor) (audit.Reach, bool) {
 
 // passed says what a function uses of its argument at c.
 func (a *analysis) passed(c cursor, f *types.Func, index int) (audit.Reach, bool) {
-	if a.instrumented(f) || inPackage(f, statechart) || abstract(f) && a.local[f.Pkg()] != nil {
+	if abstract(f) && a.local[f.Pkg()] != nil { // a library's type may implement the user's interface
+		i := slices.IndexFunc(a.namesakes[f.Name()], func(method *types.Func) bool { return types.Identical(method.Type(), f.Type()) })
+		if i < 0 {
+			return audit.Reach{}, false
+		}
+		f = a.namesakes[f.Name()][i]
+	}
+	if a.instrumented(f) || inPackage(f, statechart) {
 		return audit.Reach{}, false
 	}
+	reach := audit.Reach{Library: true, Inspection: a.inspection(f, c.Parent().Node().(*ast.CallExpr))}
 	params := f.Signature().Params()
 	if a.throughMethodExpr(c) || params.Len() == 0 {
-		return audit.Reach{Library: true}, true
+		return reach, true
 	}
 	param := params.At(min(index, params.Len()-1)).Type()
 	if f.Signature().Variadic() && index >= params.Len()-1 && !spread(c) {
@@ -245,14 +255,36 @@ func (a *analysis) passed(c cursor, f *types.Func, index int) (audit.Reach, bool
 	if _, generic := types.Unalias(param).(*types.TypeParam); generic && ok && iface.NumMethods() == 0 {
 		return audit.Reach{}, false // generic code cannot look inside
 	}
-	if ok && iface.NumMethods() > 0 {
+	switch {
+	case ok && iface.NumMethods() > 0 && reach.Inspection != audit.Logged:
 		return audit.Reach{Method: audit.AnyMethod}, true
+	case f.Signature().TypeParams() != nil && f.Name() != "Concat":
+		return audit.Reach{}, true
 	}
-	return audit.Reach{Library: f.Signature().TypeParams() == nil}, true
+	return reach, true
+}
+
+// inspection says how far a function without probes looks into its operands by reflection. The call may be nil.
+func (a *analysis) inspection(f *types.Func, call *ast.CallExpr) audit.Inspection {
+	switch {
+	case f.Pkg() == nil:
+	case a.logs(f, call):
+		return audit.Logged
+	case inPackage(f, "fmt") && !strings.Contains(strings.ToLower(f.Name()), "scan"):
+		return audit.Printed
+	case qualified(f) == "reflect.DeepEqual":
+		return audit.Compared
+	case strings.HasPrefix(f.Pkg().Path(), "encoding/"), inPackage(f, "text/template"):
+		return audit.Encoded
+	}
+	return 0
 }
 
 func (a *analysis) use(u *unit, c cursor, address bool, reach audit.Reach) {
-	p := Probe{Kind: Use, Node: c.Node(), ID: a.site(c.Node(), "", reach), Address: address}
+	if !u.shares && (!reach.Library && reach.Method == "" || reach.Inspection == audit.Logged) {
+		return
+	}
+	p := Probe{Kind: Use, Node: c.Node(), ID: a.site(u, c.Node(), reach), Address: address}
 	if origin := a.origin(c); a.variable(origin) != nil && a.repeatable(expr(c)) && a.callFollows(c) {
 		// Probing the address of a variable or of a field in it evaluates nothing.
 		if !address || a.pathFrom(origin).indirect || has[*ast.IndexExpr](c.Node()) {
@@ -294,7 +326,7 @@ func (a *analysis) callFollows(c cursor) bool {
 
 // planMethods tells the audit what calls through interfaces use.
 func (a *analysis) planMethods() {
-	if !slices.ContainsFunc(a.units, func(u *unit) bool { return u.shares }) {
+	if !slices.ContainsFunc(a.units, func(u *unit) bool { return u.shares || u.meetsForeign }) {
 		return
 	}
 	a.Plan.Methods = map[string]map[string]audit.Reach{}
@@ -307,12 +339,25 @@ func (a *analysis) planMethods() {
 		reaches := map[string]audit.Reach{}
 		for sel := range types.NewMethodSet(t).Methods() {
 			method := sel.Obj().(*types.Func)
-			if reach := a.methodReach(t, implied(sel), method); a.dynamic[method.Name()] && len(reach.Paths) > 0 {
+			reach := a.methodReach(t, implied(sel), method)
+			if a.dynamic[method.Name()] && len(reach.Paths) > 0 {
 				reaches[method.Name()] = reach
+			}
+			if a.imported[method.Name()] && len(reach.Paths) > 0 {
+				reaches[audit.AnyMethod] = either(reaches[audit.AnyMethod], reach)
 			}
 		}
 		if len(reaches) > 0 {
 			a.Plan.Methods[reflectedPath(name.Pkg())+"."+name.Name()] = reaches
 		}
 	}
+}
+
+// either returns what a library uses that may call one method or another.
+func either(a, b audit.Reach) audit.Reach {
+	a.Paths, a.Library = slices.Concat(a.Paths, b.Paths), a.Library || b.Library
+	if b.Method != "" {
+		a.Method = audit.AnyMethod
+	}
+	return a
 }

@@ -69,9 +69,6 @@ func hidesSlice(t types.Type) bool {
 
 // noteLibraryTypes finds code that the analysis cannot see, and that steps may run through a value from the build.
 func (s *sliceAnalysis) noteLibraryTypes(u *unit) {
-	if len(u.anyTime.unaudited) > 0 {
-		s.require(heap.Buffers)
-	}
 	for _, c := range u.code {
 		e, ok := c.Node().(ast.Expr)
 		if !ok {

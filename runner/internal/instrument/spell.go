@@ -114,7 +114,7 @@ func (s speller) redirect(file *ast.File, p Probe) []wrap {
 		name = wrap{qualified.X.Pos(), qualified.X.End(), " /*", "*/" + s.driver}
 	}
 	keepImport := "\nvar _ = " + types.ExprString(p.Operand) + "[map[struct{}]struct{}]\n"
-	return []wrap{name, {last.Pos(), last.End(), "", fmt.Sprintf(", %d", p.ID)}, {file.FileEnd, file.FileEnd, keepImport, ""}}
+	return []wrap{name, {last.Pos(), last.End(), "", fmt.Sprintf(", %d, %d", p.ID, p.Shape)}, {file.FileEnd, file.FileEnd, keepImport, ""}}
 }
 
 func (s speller) spell(p Probe) (before, after string) {
@@ -131,12 +131,17 @@ func (s speller) spell(p Probe) (before, after string) {
 			return "_ =" + before + "; ", ""
 		}
 		return call("Then") + before + ", ", ")"
-	case Func:
-		receiver := "nil"
-		if p.Operand != nil {
-			receiver = ampersand(p.Address) + types.ExprString(p.Operand)
+	case Func, Made:
+		name, operand := "Func", "nil"
+		if p.Kind == Made {
+			name = "Made"
 		}
-		return call("Func"), fmt.Sprintf(", %d, %s)", p.ID, receiver)
+		if p.Operand != nil {
+			operand = ampersand(p.Address) + types.ExprString(p.Operand)
+		}
+		return call(name), fmt.Sprintf(", %d, %s)", p.ID, operand)
+	case Key:
+		return call("Key"), after
 	case NewChannel:
 		return call("NewChannel"), ")"
 	case Channel:
@@ -148,9 +153,9 @@ func (s speller) spell(p Probe) (before, after string) {
 	case Compare:
 		return call("Compare"), after
 	case Range:
-		return call("All"), after
+		return call("All"), fmt.Sprintf(", %d, %d)", p.ID, p.Shape)
 	case Outside:
-		if _, ok := p.Node.(*ast.GoStmt); ok {
+		if _, ok := p.Node.(ast.Stmt); ok {
 			return call("Outside") + "0" + after + "; ", ""
 		}
 		return call("Outside"), after
@@ -173,14 +178,18 @@ func ampersand(address bool) string {
 }
 
 // allowGenerics raises the language version of an old file to the last one in
-// which loops share their variables. The file has been chosen already, so its own
-// build constraint can go.
+// which loops share their variables, or to the first that ranges over functions. The
+// file has been chosen already, so its own build constraint can go.
 func (s speller) allowGenerics(file *ast.File) []wrap {
-	if v := s.program.Info.FileVersions[file]; v == "" || version.Compare(v, "go1.21") >= 0 {
+	needed := "go1.21"
+	if s.ranging[file] {
+		needed = "go1.23"
+	}
+	if v := s.program.Info.FileVersions[file]; v == "" || version.Compare(v, needed) >= 0 {
 		return nil
 	}
 	name := s.program.Fset.File(file.FileStart).Name()
-	wraps := []wrap{{file.FileStart, file.FileStart, "//go:build go1.21\n\n//line " + name + ":1:1\n", ""}}
+	wraps := []wrap{{file.FileStart, file.FileStart, "//go:build " + needed + "\n\n//line " + name + ":1:1\n", ""}}
 	for _, group := range file.Comments {
 		for _, c := range group.List {
 			if c.Pos() < file.Package && (constraint.IsGoBuild(c.Text) || constraint.IsPlusBuild(c.Text)) {

@@ -127,6 +127,14 @@ func flat(t types.Type) bool {
 	return false
 }
 
+// carries reports whether a value gives a library some way to memory or to a file.
+func carries(t types.Type) bool { return !flat(t) || holds(t, isFile) }
+
+func isFile(t types.Type) bool {
+	name := typeName(t)
+	return name != nil && qualified(name) == "os.File"
+}
+
 // parts yields the types that t is directly made of.
 func parts(t types.Type) iter.Seq[types.Type] {
 	var list []types.Type

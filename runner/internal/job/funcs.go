@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/proviso-go/proviso/runner/internal/audit"
 	"github.com/proviso-go/proviso/runner/internal/config"
 	"github.com/proviso-go/proviso/runner/internal/suggest"
 	"github.com/proviso-go/proviso/statechart"
@@ -19,6 +20,7 @@ import (
 // FromFuncs returns the source that a configuration's target names among the
 // functions of a package.
 func FromFuncs(funcs map[string]any, cfg *config.Config) (Source, error) {
+	audit.Trust(cfg.List("vm.trusted"))
 	if cfg.Get("shell") == "svl" {
 		return Source{funcs: funcs}, nil
 	}
@@ -38,6 +40,7 @@ func FromFuncs(funcs map[string]any, cfg *config.Config) (Source, error) {
 		if t := reflect.TypeOf(f); t.NumIn() > 0 || !hasOneResult(t) {
 			return nil, fmt.Errorf("%s is a %T, and must take nothing and return a listener", name, f)
 		}
+		audit.Listen()
 		return call(name, reflect.ValueOf(f), nil)
 	}
 	return source, nil

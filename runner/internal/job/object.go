@@ -67,11 +67,15 @@ func uncallable(o *object.Object) (names []string) {
 	t := reflect.TypeOf(o.Pointer())
 	for i := range t.NumMethod() {
 		if m := t.Method(i); m.Type.NumIn() > 1 {
-			first, size := utf8.DecodeRuneInString(m.Name)
-			names = append(names, string(unicode.ToLower(first))+m.Name[size:])
+			names = append(names, eventOf(m.Name))
 		}
 	}
 	return names
+}
+
+func eventOf(method string) string {
+	first, size := utf8.DecodeRuneInString(method)
+	return string(unicode.ToLower(first)) + method[size:]
 }
 
 // learnObject is the verb learn for a real object, which may have no model to prepare.
@@ -118,6 +122,7 @@ func (j *job) learnObject(ctx context.Context) error {
 	j.write("assumption.outputFile", j.report.Assumption.FSP)
 	if found.Unproved == nil {
 		j.count(found.States, found.Transitions, found.Queries)
+		j.narrowToTrusted()
 		j.report.Reason = "exact: every state of the object was explored"
 		return nil
 	}
@@ -137,46 +142,33 @@ func (j *job) learnObject(ctx context.Context) error {
 // capture returns the model of an object, unless its code may keep state where no model has it.
 func (j *job) capture(o *object.Object) (vm.Model, error) {
 	if left := uncallable(o); left != nil && !j.cfg.IsSet("assumption.alphabet") {
+		j.narrowToEvents(o)
 		j.warn("methods with parameters are no events, so the interface says nothing of %s; \"proviso adapter\" writes a type that supplies arguments", report.Abridge(left, 8))
 	}
 	if j.cfg.Int("object.max_states") == 0 {
 		return nil, errors.New("object.max_states is 0")
 	}
-	if doubt := j.doubt(); doubt != "" {
-		return nil, errors.New(doubt)
+	if !j.cfg.Bool("object.trusted") {
+		if _, constructor := j.cfg.Target(); !audit.Examined(constructor) {
+			return nil, errors.New("only the command examines a constructor's source")
+		}
+		audit.Strict()
 	}
 	return audit.Model(j.source.Build, statechart.Options{}), nil
 }
 
-// doubt says how the model's real objects may have state that no search can see, if they may.
-func (j *job) doubt() string {
-	events := j.cfg.List("assumption.alphabet")
-	switch {
-	case j.cfg.Bool("object.trusted"):
-		return ""
-	case j.source.object == nil:
-		return audit.BuiltDoubt(events)
+// narrowToEvents names on the verdict's line the methods of an object that are never called.
+func (j *job) narrowToEvents(o *object.Object) {
+	var left []string
+	t := reflect.TypeOf(o.Pointer())
+	for i := range t.NumMethod() {
+		if name := t.Method(i).Name; !slices.Contains(o.Events(), eventOf(name)) {
+			left = append(left, name)
+		}
 	}
-	_, constructor := j.cfg.Target()
-	if doubt, known := audit.Doubt(constructor, events); known {
-		return doubt
+	if left != nil {
+		j.narrow("without calls of %s", report.Abridge(left, 8))
 	}
-	return "only the command examines a constructor's source"
-}
-
-// doubtObjects takes back a verdict of "holds" for a model whose real objects may have
-// state that the search has not seen. A violation stands, since it has been replayed.
-func (j *job) doubtObjects() error {
-	if j.report.Verdict != report.Holds || slices.Contains([]string{"simulate", "replay"}, j.cfg.Get("shell")) {
-		return nil
-	}
-	doubt := j.doubt()
-	if doubt == "" {
-		return nil
-	}
-	j.report = &report.Report{Counts: j.report.Counts, Warnings: j.report.Warnings}
-	j.outputs, j.graphs, j.proof = nil, nil, nil
-	return vm.Limit("no violation was found, but a real object may have state that the search has not seen: " + doubt + "; if that has no bearing on its calls, set object.trusted")
 }
 
 // uncaptured shortens a message that was meant for the author of a chart.
@@ -186,11 +178,4 @@ func uncaptured(err error) string {
 		_, reason, _ = strings.Cut(rest, ": ")
 	}
 	return reason
-}
-
-func (j *job) heedDoubt(err error) error {
-	if err != nil {
-		return err
-	}
-	return j.doubtObjects()
 }

@@ -134,15 +134,19 @@ func (b *build) link(ctx context.Context, packages []*listed, program string) er
 	if i := slices.IndexFunc(packages, func(p *listed) bool { return p.Error != nil }); i >= 0 {
 		return cmp.Or(b.userError(ctx), error(goError(strings.TrimSpace(packages[i].Error.Err))))
 	}
-	plain := maps.Clone(b.env.Seen)
-	main, err := b.instrument(packages)
-	if err == nil {
-		err = b.compile(ctx, b.env.Dir, main, program, b.debugFlags(packages)...)
+	var err error
+	// A library that does not compile with probes goes without, and calls into it are doubted.
+	for _, withLibraries := range []bool{true, false} {
+		plain := maps.Clone(b.env.Seen)
+		var main string
+		if main, err = b.instrument(packages, withLibraries); err == nil {
+			err = b.compile(ctx, b.env.Dir, main, program, b.debugFlags(packages)...)
+		}
+		if output := goError(""); !errors.As(err, &output) {
+			return err
+		}
+		b.env.Seen = plain
 	}
-	if output := goError(""); !errors.As(err, &output) {
-		return err
-	}
-	b.env.Seen = plain
 	return cmp.Or(b.userError(ctx), fmt.Errorf("the model in %s compiles, but not with the checks that Proviso adds to it, and it is never run without them. This is a bug in Proviso; please report it:\n%w", b.env.Dir, err))
 }
 

@@ -21,7 +21,7 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/instrument"
 )
 
-// A loader type-checks the user's packages, and reads the others' export data.
+// A loader type-checks the packages that get probes, and reads the others' export data.
 type loader struct {
 	instrument.Program
 	listed  []*listed
@@ -31,17 +31,24 @@ type loader struct {
 }
 
 // instrument adds the probes and the driver to the overlay, and returns the folder of package main.
-func (b *build) instrument(packages []*listed) (string, error) {
+// The libraries that the model imports get probes too, if that is asked for.
+func (b *build) instrument(packages []*listed, withLibraries bool) (string, error) {
 	l := &loader{
-		Program: instrument.Program{Fset: token.NewFileSet(), Info: instrument.NewInfo(), Builders: map[string]bool{}, Tests: b.tests != nil},
+		Program: instrument.Program{Fset: token.NewFileSet(), Info: instrument.NewInfo(), Tests: b.tests != nil},
 		listed:  packages, checked: map[string]*types.Package{}, text: map[*ast.File][]byte{},
 	}
-	own := b.usersPackages(packages, l.Builders)
 	if err := b.checkVersion(l); err != nil {
 		return "", err
 	}
-	for _, p := range own {
-		if err := l.check(p); err != nil {
+	own := b.usersPackages(packages)
+	picked, all := libraries(packages, own)
+	if !withLibraries {
+		picked, all = nil, all && len(picked) == 0
+	}
+	l.Partial = !all
+	probed := slices.DeleteFunc(slices.Clone(packages), func(p *listed) bool { return !picked[p.ImportPath] && !slices.Contains(own, p) })
+	for _, p := range probed {
+		if err := l.check(p, picked[p.ImportPath]); err != nil {
 			return "", b.unreadable(err)
 		}
 	}
@@ -53,17 +60,11 @@ func (b *build) instrument(packages []*listed) (string, error) {
 		if source, err = result.Rewrite(pkg, l.text); err != nil {
 			return "", err
 		}
-		for file, text := range source.Files {
-			err = errors.Join(err, b.replace(l.Fset.File(file.FileStart).Name(), text))
-		}
-		if source.Extra != nil {
-			err = errors.Join(err, b.replace(b.extraPath(own[i]), source.Extra))
-		}
-		if err != nil {
+		if err := b.overlay(l, probed[i], pkg, source); err != nil {
 			return "", err
 		}
 	}
-	model := own[len(own)-1]
+	model := probed[len(probed)-1]
 	if model.Name == "main" || b.tests != nil {
 		return model.Dir, nil
 	}
@@ -73,10 +74,35 @@ func (b *build) instrument(packages []*listed) (string, error) {
 	return dir, b.replace(filepath.Join(dir, "main.go"), text)
 }
 
-// usersPackages returns the packages to instrument, which end with the model's. It
-// adds to builders those others that depend on Proviso.
-func (b *build) usersPackages(packages []*listed, builders map[string]bool) []*listed {
+// overlay shows the go command a package with its probes.
+func (b *build) overlay(l *loader, p *listed, pkg *instrument.Package, source instrument.Source) error {
+	if len(source.Files) == 0 && source.Extra == nil {
+		return nil
+	}
+	dir, err := b.writableDir(p)
+	if err != nil {
+		return err
+	}
+	for _, file := range pkg.Files {
+		text, probed := source.Files[file]
+		if !probed {
+			text = l.text[file]
+		}
+		if text, pinned := pinEmbeds(p, file, text); probed || pinned {
+			err = errors.Join(err, b.replace(filepath.Join(dir, filepath.Base(l.Fset.File(file.FileStart).Name())), text))
+		}
+	}
+	if source.Extra != nil {
+		err = errors.Join(err, b.replace(b.extraPath(p, dir), source.Extra))
+	}
+	return err
+}
+
+// usersPackages returns the packages that are the user's own, which end with the model's. A
+// vendored one counts if it builds charts.
+func (b *build) usersPackages(packages []*listed) []*listed {
 	var own []*listed
+	builders := map[string]bool{}
 	for _, p := range packages {
 		builds := slices.ContainsFunc(p.Imports, func(path string) bool { return instrument.Own(path) || builders[path] })
 		switch {
@@ -98,11 +124,11 @@ func (b *build) usersPackages(packages []*listed, builders map[string]bool) []*l
 }
 
 // extraPath returns the path of the file that is added to a package.
-func (b *build) extraPath(p *listed) string {
+func (b *build) extraPath(p *listed, dir string) string {
 	if b.tests != nil && !p.DepOnly {
-		return freePath(p.Dir, "proviso_"+p.Name+"_probes", "_test.go")
+		return freePath(dir, "proviso_"+p.Name+"_probes", "_test.go")
 	}
-	return freePath(p.Dir, "proviso", ".go")
+	return freePath(dir, "proviso", ".go")
 }
 
 // checkVersion checks that the model's Proviso has the probes that this one generates.
@@ -141,11 +167,11 @@ func freePath(dir, name, ext string) string {
 	return path
 }
 
-func (l *loader) check(p *listed) error {
-	pkg := &instrument.Package{}
+func (l *loader) check(p *listed, library bool) error {
+	pkg := &instrument.Package{Library: library}
 	for _, name := range slices.Concat(p.GoFiles, p.CgoFiles) {
 		path := filepath.Join(p.Dir, name)
-		text, err := os.ReadFile(path)
+		text, err := p.read(name)
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"reflect"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/proviso-go/proviso/runner/internal/audit"
@@ -18,7 +19,9 @@ import (
 func Main(funcs map[string]any) {
 	call := func(name string) any { return reflect.ValueOf(funcs[name]).Call(nil)[0].Interface() }
 	opts := vm.Options{Workers: 3, StepTimeout: time.Minute}
+	audit.Trust(strings.Fields(os.Getenv("TRUSTED")))
 	for _, name := range os.Args[2:] {
+		audit.Listen()
 		opts.Listeners = append(opts.Listeners, call(name))
 	}
 	model := audit.Model(func() (statechart.Model, error) { return call(os.Args[1]).(statechart.Model), nil }, statechart.Options{})
@@ -33,6 +36,9 @@ func Main(funcs map[string]any) {
 		return
 	case len(result.Violations) > 0:
 		fmt.Println("violation:", result.Violations[0], "at", result.Violations[0].Place)
+		return
+	case audit.Doubt() != "":
+		fmt.Println("doubt:", audit.Doubt())
 		return
 	}
 	fmt.Println(result.States, "states", result.Incomplete)

@@ -892,14 +892,15 @@ func symbols(importPath string) (string, map[string]any) {
 		}
 	case "github.com/proviso-go/proviso/runner/internal/audit":
 		return "audit", map[string]any{
-			"Arrange":    audit.Arrange,
 			"Building":   variable{&audit.Building},
 			"Channel":    audit.Channel,
-			"Ended":      audit.Ended,
 			"Func":       audit.Func,
 			"Install":    audit.Install,
 			"Keep":       audit.Keep,
+			"Loop":       typeName{(*audit.Loop)(nil)},
+			"Made":       audit.Made,
 			"NewChannel": audit.NewChannel,
+			"NewLoop":    audit.NewLoop,
 			"Outside":    audit.Outside,
 			"Sharing":    variable{&audit.Sharing},
 			"TestPlan":   variable{&audit.TestPlan},
@@ -907,6 +908,7 @@ func symbols(importPath string) (string, map[string]any) {
 			"Timer":      audit.Timer,
 			"UseAt":      audit.UseAt,
 			"Version":    untyped{int64(audit.Version)},
+			"Wrote":      audit.Wrote,
 		}
 	case "github.com/proviso-go/proviso/statechart":
 		return "statechart", map[string]any{
@@ -950,6 +952,7 @@ func symbols(importPath string) (string, map[string]any) {
 			"Effect":            typeName{(*vm.Effect)(nil)},
 			"ErrClocks":         variable{&vm.ErrClocks},
 			"ErrPrune":          variable{&vm.ErrPrune},
+			"ErrUnrepeatable":   variable{&vm.ErrUnrepeatable},
 			"FailureLabel":      untyped{vm.FailureLabel},
 			"Filter":            typeName{(*vm.Filter)(nil)},
 			"FinishObserver":    typeName{(*vm.FinishObserver)(nil)},
@@ -979,6 +982,7 @@ func symbols(importPath string) (string, map[string]any) {
 			"Result":            typeName{(*vm.Result)(nil)},
 			"Run":               typeName{(*vm.Run)(nil)},
 			"Search":            vm.Search,
+			"SpareMemory":       vm.SpareMemory,
 			"Spread":            typeName{(*vm.Spread)(nil)},
 			"StartObserver":     typeName{(*vm.StartObserver)(nil)},
 			"Starvation":        untyped{vm.Starvation},

@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"example.com/old"
-	"example.com/user/lib"
 	sc "github.com/proviso-go/proviso/statechart"
 	"github.com/proviso-go/proviso/vm"
 )
@@ -149,12 +148,13 @@ func NoAllocations() *sc.System {
 	c.n = sumTo(0)
 	return sc.Compose(owner(), ticker("a", func(s *sc.Step) {
 		c.inc(s)
-		allocations := testing.AllocsPerRun(20, func() {
+		work := func() {
 			local := [3]int{3, c.n, sumTo(4)}
 			slices.Sort(local[:])
 			each(2, func(i int) { local[i]++ })
-		})
-		s.Assert(allocations == 0, "a step allocates")
+		}
+		// The count is that of all goroutines.
+		s.Assert(testing.AllocsPerRun(20, work) == 0 || testing.AllocsPerRun(2000, work) == 0, "a step allocates")
 	}).Data(&c))
 }
 
@@ -204,7 +204,6 @@ func PointersIntoATable() *sc.Chart {
 var (
 	word    = regexp.MustCompile(`\w+`)
 	escaper = strings.NewReplacer("a", "b", "cc", "d")
-	buffers = sync.Pool{New: func() any { return new([8]byte) }}
 	logger  = log.New(new(strings.Builder), "", 0)
 	guard   sync.Mutex
 )
@@ -215,7 +214,6 @@ func LibrariesWithInnerState() *sc.Chart {
 	return ticker("a", func(s *sc.Step) {
 		guard.Lock()
 		defer guard.Unlock()
-		buffers.Put(buffers.Get())
 		logger.Print(word.FindString(escaper.Replace("a")))
 		_, _ = fmt.Fprint(os.Stderr, "")
 		n = (4*n + s.Choose(4)) % 20000
@@ -293,10 +291,8 @@ func lastOf(list []int) int { return list[len(list)-1] }
 
 // want 3 states
 func OutsideSourcesWhileBuilding() *sc.Chart {
-	done := make(chan time.Time)
-	go func() { done <- time.Now() }()
-	<-done
-	lib.NewLease().Expired()
+	_, _ = os.ReadFile(os.Getenv("HOME"))
+	time.NewTimer(time.Hour).Stop()
 	n := 0
 	return ticker("a", func(*sc.Step) {
 		queue := make(chan int, 1)

@@ -155,9 +155,10 @@ func ChoosesAmongTheKeys() *sc.Chart {
 	}).Data(&m)
 }
 
-// want 5000 states
-func OrderThatDoesNotMatter() *sc.Chart {
-	return deep(func(s *sc.Step) {
+// want doubt:
+// want in more orders than can be tried
+func TooManyOrders() *sc.Chart {
+	return ticker("a", func(s *sc.Step) {
 		m, visits := upTo(6), 0
 		values := slices.SortedFunc(maps.Values(m), func(a, b int) int { return b - a })
 	entries:
@@ -196,4 +197,107 @@ func LoopsThatNeedNoProbe() *sc.Chart {
 		}
 		s.Assert(sum == 3 && most == 2 && some && slices.Equal(keys, slices.Sorted(maps.Keys(m))), "loops")
 	}).Data(&m)
+}
+
+// want error: hidden nondeterminism in a in s: event a.tick fails on one run
+func OneOrderOfSevenEntries() *sc.Chart {
+	return ticker("a", func(s *sc.Step) {
+		s.Assert(!slices.Equal(slices.Collect(maps.Keys(upTo(7))), []int{5, 2, 6, 0, 3, 1, 4}), "that order")
+	})
+}
+
+// want error: hidden nondeterminism in a in s: event a.tick fails on one run
+func OneOrderOfThreeLoops() *sc.Chart {
+	m := upTo(5)
+	return ticker("a", func(s *sc.Step) {
+		s.Assert([]int{anyKey(m), anyKey(m), anyKey(m)}[1] != 3 || anyKey(m) != 1 || s.Choose(2) == 0, "those")
+	})
+}
+
+// want error: hidden nondeterminism in a in s: event a.tick fails on one run
+func KeysThatLookAlike() *sc.Chart {
+	first := &level{}
+	m := map[*level]bool{first: true, {}: true}
+	return ticker("a", func(s *sc.Step) {
+		for l := range m {
+			s.Assert(l == first, "the other")
+			break
+		}
+	})
+}
+
+// want error: hidden nondeterminism in a in s: event a.tick fails on one run
+func InverseOfATableWithTwins() *sc.Chart {
+	return ticker("a", func(s *sc.Step) { s.Assert(inverse(map[int]int{1: 7, 2: 7})[7] == 2, "twins") })
+}
+
+func inverse(m map[int]int) map[int]int {
+	back := map[int]int{}
+	for k, v := range m {
+		back[v] = k
+	}
+	return back
+}
+
+func keyOf(m map[int]int, value int) int {
+	for k, v := range m {
+		if v == value {
+			return k
+		}
+	}
+	return -1
+}
+
+var backwards = inverse(upTo(100))
+
+// want 3 states
+func LargeMapsWhoseOrderDoesNotMatter() *sc.Chart {
+	n, m := 0, upTo(20)
+	last := keyOf(m, 19)
+	return ticker("a", func(s *sc.Step) {
+		sum := 0
+		for i := range 5 {
+			sum += keyOf(m, i) - inverse(m)[i]
+		}
+		s.Assert(sum == 0 && backwards[last] == 19, "lookups")
+		cycle(&n)
+	}).Data(&n)
+}
+
+// want error: the model's function does not repeat: leader
+func LeaderFromAMap() *sc.Chart {
+	var leader int
+	for leader = range upTo(2) { // here
+		break
+	}
+	return ticker("a", func(s *sc.Step) { s.Assert(leader == 0, "the other") })
+}
+
+// want doubt:
+// want the code that builds the model may depend on the order of a map
+func InitialStateFromAMap() *sc.Chart {
+	c := sc.New("a")
+	for name := range map[string]bool{"x": true, "y": true} { // here
+		c.State(name).MayRest()
+	}
+	return c
+}
+
+var chosen = anyKey(upTo(2))
+
+// want doubt:
+// want may depend on the order of a map
+func LeaderFromInitialisation() *sc.Chart {
+	return ticker("a", func(s *sc.Step) { s.Assert(chosen < 2, "chosen") })
+}
+
+// want 10 states
+func TransitionsFromAMap() *sc.Chart {
+	n := 0
+	c := sc.New("a").Data(&n)
+	s := c.State("s")
+	for k, v := range upTo(10) {
+		s.On(string(rune('a' + k))).Do(func(*sc.Step) { n = v })
+	}
+	return c
 }

@@ -1,7 +1,11 @@
 package models
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
+	"io"
+	"reflect"
 	"slices"
 	"sort"
 	"sync/atomic"
@@ -244,4 +248,78 @@ var shelf int
 // want error: a guard of chart a uses
 func PackageLevelDataOfAnother() *sc.System {
 	return trespass(&shelf, func() bool { return shelf > 0 })
+}
+
+// want error: a guard of chart b uses
+func ThroughAMethodExpression() *sc.System {
+	c, small := &counter{}, (*counter).small
+	return sc.Compose(owner(c), asker("b", func() bool { return small(c) }))
+}
+
+// want error: a guard of chart b uses
+func ThroughACalledMethodExpression() *sc.System {
+	c := &counter{}
+	return sc.Compose(owner(c), asker("b", func() bool { return (*counter).small(c) }))
+}
+
+// want error: a guard of chart b uses
+func ThroughAReflectedField() *sc.System {
+	c := &counter{}
+	v := reflect.ValueOf(c).Elem().Field(0)
+	return sc.Compose(owner(c), asker("b", func() bool { return v.Int() < 2 }))
+}
+
+// want error: a guard of chart b uses
+func ThroughAnIterator() *sc.System {
+	list := []int{1}
+	values := slices.Values(list)
+	return sc.Compose(owner(&list), asker("b", func() bool { return len(slices.Collect(values)) > 0 }))
+}
+
+// want error: a guard of chart b uses
+func ThroughALibrarysReader() *sc.System {
+	text := []byte("x")
+	var r interface {
+		ReadAt([]byte, int64) (int, error)
+	} = io.NewSectionReader(bytes.NewReader(text), 0, 1)
+	return sc.Compose(owner(&text), asker("b", func() bool { n, _ := r.ReadAt(make([]byte, 1), 0); return n > 0 }))
+}
+
+// want error: a guard of chart b uses
+func ThroughAnEncoder() *sc.System {
+	n := 0
+	view := map[string]any{"a": []struct{ N *int }{{&n}}}
+	return sc.Compose(owner(&n), asker("b", func() bool { text, _ := json.Marshal(view); return len(text) > 0 }))
+}
+
+// want error: a guard of chart b uses
+func ThroughDeepEqual() *sc.System {
+	c := &counter{}
+	view := &struct{ c **counter }{&c}
+	return sc.Compose(owner(c), asker("b", func() bool { return reflect.DeepEqual(view, view) }))
+}
+
+type extent struct{ n int }
+
+func (w extent) Len() int         { return w.n }
+func (extent) Less(_, _ int) bool { return false }
+func (extent) Swap(_, _ int)      {}
+
+// want error: a guard of chart b uses
+func ThroughAValueMethodThatALibraryCalls() *sc.System {
+	w := &extent{}
+	return sc.Compose(owner(w), asker("b", func() bool { return sort.IsSorted(w) }))
+}
+
+// want 1 states
+func LibrariesThatStopShortOfAnotherChart() *sc.System {
+	c := &counter{}
+	node := &struct {
+		Name string
+		peer *counter
+	}{"b", c}
+	return sc.Compose(owner(c), asker("b", func() bool {
+		text, _ := json.Marshal(node)
+		return len(text)+len(fmt.Sprint(node)) > 0
+	}))
 }

@@ -1,0 +1,233 @@
+package models
+
+import (
+	"bufio"
+	crypto "crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"iter"
+	"log"
+	"log/slog"
+	"math/rand"
+	"net/http"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync"
+	"time"
+	"unsafe"
+
+	sc "github.com/proviso-go/proviso/statechart"
+	"github.com/proviso-go/proviso/vm"
+)
+
+// want doubt:
+// want a step calls os.Getenv, whose effects are not known
+// want +vm.trusted=os
+func UnknownCall() *sc.Chart {
+	return ticker("a", func(*sc.Step) {
+		_ = os.Getenv("HOME") // here
+	})
+}
+
+// want 1 states
+// trusting os
+func VouchedCall() *sc.Chart { return UnknownCall() }
+
+// want 1 states
+// trusting time
+func VouchedClock() *sc.Chart { return ticker("a", func(*sc.Step) { time.Now() }) }
+
+// want 3 states
+func UnknownCallThatNoStepReaches() *sc.Chart {
+	n, home := 0, os.Getenv("HOME")
+	return ticker("a", func(*sc.Step) {
+		if cycle(&n); n > 3 && os.Getenv("HOME") == home {
+			*(*int)(unsafe.Pointer(&n)) = 0
+		}
+	}).Data(&n)
+}
+
+// want violation: assertion: real
+func ViolationBesideADoubt() *sc.Chart {
+	return ticker("a", func(s *sc.Step) { s.Assert(os.Getpid() < 0, "real") })
+}
+
+// want 1 states
+func KnownLibraries() *sc.Chart {
+	var out io.Writer = os.Stderr
+	header := http.Header{"A": {"b"}}
+	return ticker("a", func(s *sc.Step) {
+		text, _ := json.Marshal(header)
+		hash := sha256.New()
+		_, _ = io.Copy(hash, strings.NewReader(filepath.Join("a", string(text))))
+		_, _ = fmt.Fprint(out, "")
+		_, _ = os.Stderr.WriteString("")
+		slog.Debug("tick", "header", header, "client", http.DefaultClient)
+		s.Assert(reflect.DeepEqual(hash.Sum(nil), hash.Sum(nil)) && header.Get("a") == "b" && http.StatusText(200) == "OK", "known")
+	})
+}
+
+// want doubt:
+// want a step uses a value of type os.File
+func FileInAnInterface() *sc.Chart {
+	var r io.Reader
+	r, _ = os.Open(os.DevNull)
+	return ticker("a", func(*sc.Step) {
+		_, _ = r.Read(nil) // here
+	})
+}
+
+// want doubt:
+// want a step uses a value of type os.File
+func FileInsideWrappers() *sc.Chart {
+	f, _ := os.Open(os.DevNull)
+	r := io.TeeReader(struct{ io.Reader }{embedsFile{f}}, io.Discard)
+	return ticker("a", func(*sc.Step) { _, _ = io.ReadAll(r) })
+}
+
+type embedsFile struct{ *os.File }
+
+// want doubt:
+// want a step uses a value of type os.File
+func WrittenFile() *sc.Chart {
+	f, _ := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	return ticker("a", func(*sc.Step) { _, _ = fmt.Fprint(f, "x") })
+}
+
+// want doubt:
+// want rand.Reader
+func RandomBehindABuffer() *sc.Chart {
+	source := crypto.Reader
+	return ticker("a", func(*sc.Step) { _, _ = bufio.NewReader(source).ReadByte() })
+}
+
+// want doubt:
+// want a step calls sync.Pool.Get
+func Pool() *sc.Chart {
+	var pool sync.Pool
+	return ticker("a", func(*sc.Step) { pool.Get() })
+}
+
+// want doubt:
+// want keeps functions from iter.Pull
+func Pulled() *sc.Chart {
+	next, _ := iter.Pull(func(func(int) bool) {})
+	return ticker("a", func(*sc.Step) { next() })
+}
+
+// want doubt:
+// want a step calls a function from strings.Lines
+func SingleUseIterator() *sc.Chart {
+	lines := strings.Lines("a\nb\n")
+	return ticker("a", func(*sc.Step) {
+		for range lines {
+		}
+	})
+}
+
+var three = sync.OnceValue(func() int { return 3 })
+
+// want 3 states
+func MadeFunctionsThatDoNotOutliveTheirPhase() *sc.Chart {
+	n, limit := 0, three()
+	return ticker("a", func(*sc.Step) {
+		words := strings.FieldsSeq("a")
+		for range words {
+			n = (n + 1) % limit
+		}
+	}).Data(&n)
+}
+
+// want doubt:
+// want a step converts an unsafe.Pointer
+func Unsafe() *sc.Chart {
+	p := reflect.ValueOf(new(int)).UnsafePointer()
+	return ticker("a", func(*sc.Step) {
+		goto use
+	use:
+		_ = (*int)(p) // here
+	})
+}
+
+// want doubt:
+// want a step calls reflect.ValueOf
+func Reflection() *sc.Chart { return ticker("a", func(*sc.Step) { reflect.ValueOf(1) }) }
+
+// want doubt:
+// want a step calls sync.Map.Range
+func RangeOfASyncMap() *sc.Chart {
+	var m sync.Map
+	return ticker("a", func(*sc.Step) { m.Range(func(_, _ any) bool { return true }) })
+}
+
+type lineCounter struct{ lines int }
+
+func (t *lineCounter) Write(p []byte) (int, error) { t.lines++; return len(p), nil }
+
+// want doubt:
+// want logs to w, which keeps state
+func StateBehindALogger() *sc.Chart {
+	w := &lineCounter{}
+	logger := log.New(w, "", 0)
+	return ticker("a", func(s *sc.Step) {
+		logger.Print("tick")
+		s.Assert(w.lines < 1e9, "full")
+	})
+}
+
+// want doubt:
+// want the code that builds the model calls rand.Intn
+func RandomWhileBuilding() *sc.Chart {
+	rare := rand.Intn(1e9) == 0 // here
+	return ticker("a", func(s *sc.Step) { s.Assert(!rare, "rare") })
+}
+
+var leapDay = time.Now().YearDay() == 400
+
+// want doubt:
+// want the code that builds the model calls time.Now
+func ClockWhileInitialising() *sc.Chart {
+	return ticker("a", func(s *sc.Step) { s.Assert(!leapDay, "leap") })
+}
+
+// want 1 states
+func ClockThatIsOnlyLogged() *sc.Chart {
+	began := time.Now()
+	defer func() { slog.Debug("built", "in", time.Since(began).Seconds()) }()
+	return ticker("a", func(*sc.Step) {})
+}
+
+// want doubt:
+// want the code that builds the model starts a goroutine
+func GoroutineWhileBuilding() *sc.Chart {
+	stopped := false
+	go func() { time.Sleep(time.Hour); stopped = true }()
+	return ticker("a", func(s *sc.Step) { s.Assert(!stopped, "stopped") })
+}
+
+var calls int
+
+// want doubt:
+// want gives first another value
+func FirstCallDiffers() *sc.Chart {
+	calls++
+	first := calls == 1
+	return ticker("a", func(s *sc.Step) { s.Assert(!first, "first") })
+}
+
+var advances int
+
+type Meddler struct{}
+
+func (Meddler) StateAdvanced(vm.Transition) { advances++ }
+
+// want error:
+// want or a listener, changes advances
+// with Meddler
+func ListenerChangesWhatStepsRead() *sc.Chart {
+	return deep(func(s *sc.Step) { s.Assert(advances < 1e9, "late") })
+}

@@ -183,5 +183,14 @@ func HasObjects() bool {
 	return false
 }
 
+// Uncallable is [Scope.Uncallable] for all the models that have been built.
+func Uncallable() (names []string) {
+	for s := range eachScope {
+		names = append(names, s.Uncallable...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 // Examined reports whether a function is known to be the constructor of a real object.
 func Examined(function string) bool { return plan.Models[function].Objects }

@@ -81,8 +81,10 @@ type Scope struct {
 	Unsteady, Loops []int
 	// Calls has, for the functions of libraries, an index into the plan's Calls.
 	Calls map[int]int
-	// Objects says that it has a real object.
-	Objects bool
+	// Objects says that it has a real object. Uncallable names the methods that are no events
+	// of those in a system, though the model does not say so.
+	Objects    bool
+	Uncallable []string
 }
 
 // A Site is the place of a probe.

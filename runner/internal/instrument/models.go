@@ -130,7 +130,7 @@ func newModel(name string, root *unit) model {
 }
 
 func (m model) scope(variables map[*types.Var]int) audit.Scope {
-	s := audit.Scope{Shares: m.shares, Foreign: m.foreign, Objects: m.objects() != nil}
+	s := audit.Scope{Shares: m.shares, Foreign: m.foreign, Objects: m.objects() != nil, Uncallable: m.uncallable()}
 	add := func(e effects) {
 		s.Mentions, s.Ranges = append(s.Mentions, e.mentions...), s.Ranges || e.ranges
 		s.Reads, s.Exposes = append(s.Reads, e.receivers...), append(s.Exposes, e.receivers...)

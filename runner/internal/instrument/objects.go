@@ -53,7 +53,7 @@ func (m model) objects() (list []part) {
 
 // callsBuffer reports whether an event may be a method of a library's buffer, which no source then names.
 func callsBuffer(o part) bool {
-	return types.IsInterface(o.typ) || slices.ContainsFunc(slices.Collect(types.NewMethodSet(types.NewPointer(pointee(o.typ))).Methods()), func(sel *types.Selection) bool {
+	return types.IsInterface(o.typ) || slices.ContainsFunc(slices.Collect(o.methods().Methods()), func(sel *types.Selection) bool {
 		f := sel.Obj().(*types.Func)
 		return abstract(f) || hidesSlice(pointee(f.Signature().Recv().Type()))
 	})
@@ -86,14 +86,32 @@ func (a *analysis) doubtObjects(m model) (sites []int) {
 	return sites
 }
 
+// uncallable names the methods that a system's objects leave out unasked, since they have parameters.
+func (m model) uncallable() (names []string) {
+	for _, o := range m.objects() {
+		if o.events != nil || o.typ == m.object {
+			continue
+		}
+		for sel := range o.methods().Methods() {
+			if f := sel.Obj().(*types.Func); f.Exported() && f.Signature().Params().Len() > 0 {
+				names = append(names, f.Name())
+			}
+		}
+	}
+	return names
+}
+
+func (o part) methods() *types.MethodSet {
+	if types.IsInterface(o.typ) {
+		return types.NewMethodSet(o.typ)
+	}
+	return types.NewMethodSet(types.NewPointer(pointee(o.typ)))
+}
+
 // unseenEvent returns an event of an object that has no probes, and whose effects are not known. That
 // is so even of a known method, if the object may hold foreign values for it to call.
 func (a *analysis) unseenEvent(o part, foreign bool) *types.Func {
-	t := o.typ
-	if !types.IsInterface(t) {
-		t = types.NewPointer(pointee(t))
-	}
-	for sel := range types.NewMethodSet(t).Methods() {
+	for sel := range o.methods().Methods() {
 		f := sel.Obj().(*types.Func).Origin()
 		first, size := utf8.DecodeRuneInString(f.Name())
 		isEvent := f.Exported() && f.Signature().Params().Len() == 0 &&

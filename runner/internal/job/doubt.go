@@ -18,6 +18,7 @@ func (j *job) heedDoubt(err error) error {
 		return err
 	}
 	j.narrowToTrusted()
+	j.narrowWithout(audit.Uncallable())
 	if j.source.object != nil && err == nil {
 		if o, err := j.source.object(); err == nil { // the search has made many
 			j.narrowToEvents(o)

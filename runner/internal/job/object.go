@@ -166,8 +166,12 @@ func (j *job) narrowToEvents(o *object.Object) {
 			left = append(left, name)
 		}
 	}
-	if left != nil {
-		j.narrow("without calls of %s", report.Abridge(left, 8))
+	j.narrowWithout(left)
+}
+
+func (j *job) narrowWithout(methods []string) {
+	if len(methods) > 0 {
+		j.narrow("without calls of %s", report.Abridge(methods, 8))
 	}
 }
 

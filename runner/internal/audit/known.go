@@ -55,6 +55,9 @@ var loggers = []string{
 	"go.uber.org/zap", "go.uber.org/zap/zapcore", "go.uber.org/zap/zaptest", "k8s.io/klog/v2",
 }
 
+// insides names their functions and methods that hand out what a logger keeps.
+var insides = []string{"Core", "GetSink", "Handler", "StandardLogger", "Writer"}
+
 // Logs reports whether a package is a logger.
 func Logs(pkg string) bool { return slices.Contains(loggers, pkg) }
 
@@ -68,7 +71,7 @@ func Configures(name string) bool {
 // The receiver is the name of a method's type, and else empty.
 func Known(pkg, receiver, name string) bool {
 	if Logs(pkg) {
-		return !Configures(name)
+		return !Configures(name) && !slices.Contains(insides, name)
 	}
 	listed := func(names string) bool {
 		list := strings.Fields(names)

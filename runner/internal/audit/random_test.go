@@ -57,6 +57,8 @@ var hideouts = []hideout{
 	{`var x# = new(lines); var y# = log.New(x#, "", 0)`, `y#.Print(); n = x#.n`},
 	{`var x# = new(lines); var y# = slog.New(slog.NewTextHandler(x#, nil))`, `y#.Info(""); n = x#.n`},
 	{`var x# = new(bytes.Buffer); var y# = log.New(x#, "", 0)`, `y#.Print(); n = x#.Len()`},
+	{`var x# = log.New(new(bytes.Buffer), "", 0)`, `x#.Print(); n = x#.Writer().(*bytes.Buffer).Len()`},
+	{`var x# = new(lines); var y# = log.New(bufio.NewWriterSize(x#, 16), "", 0)`, `y#.Print(); n = x#.n`},
 	{`var x# slog.LevelVar`, `x#.Set(x#.Level() + 1); n = int(x#.Level())`},
 	{`var x# = flag.NewFlagSet("", 0); var y# = x#.Int("n", 0, "")`, `x#.Set("n", strconv.Itoa(*y#+1)); n = *y#`},
 	{``, `n = debug.SetMaxStack(1 << 28); debug.SetMaxStack(n + 1); n -= 1e9`},

@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"bufio"
 	"bytes"
 	"fmt"
 	"reflect"
@@ -58,7 +57,7 @@ func (c capture) plainSink() bool {
 		return false
 	}
 	switch c.value.(type) {
-	case nil, *bytes.Buffer, *strings.Builder, *bufio.Writer:
+	case nil, *bytes.Buffer, *strings.Builder:
 		return true
 	}
 	t := reflect.TypeOf(c.value)

@@ -284,7 +284,7 @@ func (s *summary) effect(e ast.Expr) {
 	case name == "delete" && len(call.Args) == 2 && s.isKey(call.Args[1]):
 		s.write(container(s.typeOf(call.Args[0])), ownKey)
 		s.read(call.Args[0])
-	case (name == statechart+".Assert" || strings.HasPrefix(name, "fmt.Print") || strings.HasPrefix(name, "log.Print")) && s.allBasic(call.Args):
+	case name == statechart+".Assert": // whose message is worded only if it fails
 		s.panics = true
 		s.read(call.Args...)
 	case strings.HasPrefix(name, statechart+"."):

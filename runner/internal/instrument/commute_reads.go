@@ -113,11 +113,33 @@ func (s *summary) call(call *ast.CallExpr) {
 	case f != nil && f.Signature().Recv() == nil && (inPackage(f, "strings") || inPackage(f, "strconv") || inPackage(f, "math") || name == "fmt.Sprint" || name == "fmt.Sprintf"):
 		s.panics = true
 		s.unknown = s.unknown || !s.allBasic(call.Args)
+	case s.logsPlainly(call):
+		s.panics = true
 	case f != nil && s.instrumented(f):
 		s.body(s.nodes[f].code[0].Parent().Node(), s.nodes[f].code[0].Node().(*ast.BlockStmt))
 	default:
 		s.unknown = true
 	}
+}
+
+// logsPlainly reports whether a call only logs, and runs no code of the model's to word its arguments.
+func (s *summary) logsPlainly(call *ast.CallExpr) bool {
+	callee := typeutil.Callee(s.info, call)
+	return s.logs(callee, call) && known(callee) && !slices.ContainsFunc(call.Args, func(arg ast.Expr) bool {
+		inner, _ := arg.(*ast.CallExpr)
+		return !s.isConsole(arg) && (inner == nil || !s.logsPlainly(inner)) && holds(s.typeOf(arg), s.wordsItself)
+	})
+}
+
+// wordsItself reports whether a value may have a method that changes something as it is printed.
+func (s *summary) wordsItself(t types.Type) bool {
+	named, ok := t.(*types.Named)
+	if !ok || types.IsInterface(t) {
+		return types.IsInterface(t)
+	}
+	return slices.ContainsFunc(slices.Collect(named.Origin().Methods()), func(f *types.Func) bool {
+		return s.imported[f.Name()] && s.instrumented(f) && assigns(s.nodes[f].code[0].Node())
+	})
 }
 
 // function sums up a function value that is called in each turn.

@@ -129,11 +129,22 @@ func (a *analysis) sortBy(call *ast.CallExpr, slice types.Type) sorting {
 	default:
 		return sorting{}
 	}
-	literal, ok := call.Args[len(call.Args)-1].(*ast.FuncLit)
-	if !ok || assigns(literal) {
+	comparison := call.Args[len(call.Args)-1]
+	var code ast.Node
+	switch named := typeutil.StaticCallee(a.info, &ast.CallExpr{Fun: comparison}); {
+	case named == nil:
+		if literal, ok := comparison.(*ast.FuncLit); ok {
+			code = literal
+		}
+	case qualified(named) == "cmp.Compare", qualified(named) == "strings.Compare":
+		return sorting{ok: hasNoTies(slice)}
+	case a.instrumented(named) && named.Signature().TypeParams() == nil:
+		code = a.nodes[named].code[0].Node()
+	}
+	if code == nil || assigns(code) {
 		return sorting{}
 	}
-	return sorting{true, literal, kind}
+	return sorting{true, comparison, kind}
 }
 
 // assigns reports whether some code has an assignment other than a declaration.

@@ -35,6 +35,8 @@ func (t *T) digits(v int) (n int) {
 	return n
 }
 
+func (t *T) compare(a, b int) int { return a%t.n - b%t.n }
+
 type M struct{ step any }
 
 func (M) Go() {}
@@ -119,6 +121,8 @@ func TestWhichLoopsAreProbed(t *testing.T) {
 		"defer func() { recover() }(); for _, v := range m { sum += 1 / v }":                 all,
 		"maps.DeleteFunc(m, func(k, v int) bool { return v > k })":                           none,
 		"maps.DeleteFunc(m, func(k, v int) bool { return len(m) > 1 })":                      all,
+		"list = slices.SortedFunc(maps.Keys(m), d.compare)":                                  ties,
+		"for k, n := range nodes { println(k, n); sum++ }":                                   none,
 	} {
 		fset, info := token.NewFileSet(), NewInfo()
 		file, err := parser.ParseFile(fset, "p.go", strings.Replace(loopModel, "LOOP", loop, 1), 0)

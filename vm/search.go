@@ -26,7 +26,7 @@ func Search(ctx context.Context, model Model, opts Options) (*Result, error) {
 		return nil, err
 	}
 	result, err := attempt(ctx, model, opts)
-	if u := (Unfinished{}); errors.As(err, &u) {
+	if u := (Unfinished{}); result != nil && errors.As(err, &u) {
 		if !opts.NoDetour && (result.Violations == nil || opts.AllErrors) {
 			result = u.improve(ctx, model, opts, result)
 		}

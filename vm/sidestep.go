@@ -266,6 +266,7 @@ func (c *tracked) step(label int, event string, s *Step, take func(*Step) error)
 	own, began, refused := *s, time.Now(), false
 	own.choose = func(choice Choice) int {
 		value := s.Draw(choice)
+		own.drawn = s.drawn
 		if refused = !c.admit(call{c.running.code, c.hash(c.running.key, value)}); refused {
 			panic(errOmitted)
 		}

@@ -2,6 +2,7 @@ package vm_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -156,4 +157,32 @@ func TestInterruptDoesNotStopTheConfirmation(t *testing.T) {
 			t.Fatalf("got %+v and error %v, want the violation", r, err)
 		}
 	}
+}
+
+func TestTimedSearchSidestepsAHungStep(t *testing.T) {
+	t.Parallel()
+	model := compiled(func() *sc.Chart {
+		c := sc.New("c")
+		early, late := c.State("early"), c.State("late")
+		early.On("trap").Do(func(*sc.Step) { hang() })
+		early.After(3).Goto(late)
+		late.On("bad").Fail("bad")
+		return c
+	})
+	var result *vm.Result
+	work := func(model vm.Model, opts vm.Options) error {
+		return vm.UnfoldTimed(t.Context(), model, opts, func(timed *vm.Timed) (err error) {
+			result, err = timed.Search(t.Context(), opts)
+			return err
+		})
+	}
+	opts := vm.Options{Deadlock: true, StepTimeout: hangingTimeout}
+	var u vm.Unfinished
+	if err := work(model, opts); !errors.As(err, &u) {
+		t.Fatalf("got error %v, want the hung step", err)
+	}
+	if err := u.Sidestep(model, opts, work); err != nil {
+		t.Fatal(err)
+	}
+	wantFound(t, result, "", "assertion [ bad]")
 }

@@ -26,7 +26,8 @@ type Timed struct {
 // Search is [Search] over dense time. A state is the locations and the integers, with a zone
 // of clock values, and one whose zone lies in another's is dropped. It has one worker, and of
 // the listeners it heeds those that observe violations and the end. A state from which time
-// cannot pass without bound is a deadlock too.
+// cannot pass without bound is a deadlock too. A step that does not finish before anything is
+// found gives an [Unfinished], since only the caller can unfold the model again without it.
 func (t *Timed) Search(ctx context.Context, opts Options) (*Result, error) {
 	a, err := newAudience(opts.Listeners)
 	if err != nil {
@@ -41,6 +42,9 @@ func (t *Timed) Search(ctx context.Context, opts Options) (*Result, error) {
 	s, err := t.explore(ctx, opts, nil)
 	if err == nil && opts.Deadlock && !s.done() && s.result.Incomplete == "" {
 		err = s.seekTimelock()
+	}
+	if errors.As(err, new(Unfinished)) && s.findings == nil {
+		return nil, err
 	}
 	if errors.As(err, new(Limit)) {
 		s.result.Incomplete = err.Error()
@@ -333,6 +337,10 @@ func (s *zoneSearch) unpack(number int, state timed.State) {
 }
 
 func (s *zoneSearch) note(v *Violation, f zoneFinding) {
+	if v == omitted {
+		s.result.Incomplete = v.Message
+		return
+	}
 	at := site{v.Kind, v.Site}
 	if messages := s.sites[at]; len(messages) < maxPerSite && !slices.Contains(messages, v.Message) {
 		s.sites[at], s.findings = append(messages, v.Message), append(s.findings, f)

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -130,10 +131,10 @@ func (j *job) replay(ctx context.Context) error {
 	return j.sidestep(func() error { return j.follow(ctx, saved) })
 }
 
-// sidestep follows one path. If a call does not finish, as the guard of some other event may not,
-// it follows the path again without that call, and then only a violation counts.
-func (j *job) sidestep(follow func() error) error {
-	err := follow()
+// sidestep does work on the model. If a call does not finish, as the guard of an event beside the
+// path may not, it does the work again without that call, and then only a violation counts.
+func (j *job) sidestep(work func() error) error {
+	err := work()
 	var u vm.Unfinished
 	if !errors.As(err, &u) {
 		return err
@@ -141,9 +142,11 @@ func (j *job) sidestep(follow func() error) error {
 	before := *j.report
 	failed := u.Sidestep(j.model, j.options, func(model vm.Model, opts vm.Options) error {
 		j.model, j.options = model, opts
-		return follow()
+		*j.report = before
+		return work()
 	})
 	if failed == nil && j.report.Verdict == report.Violated {
+		j.report.Reason = cmp.Or(j.report.Reason, err.Error())
 		return nil
 	}
 	*j.report = before

@@ -20,10 +20,10 @@ func IsTCK(path string) bool { return strings.EqualFold(filepath.Ext(path), ".tc
 
 // timedVerbs are the verbs that heed clocks. All others meet [vm.ErrClocks].
 var timedVerbs = map[string]func(*job, context.Context) error{
-	"check":      (*job).checkTimed,
+	"check":      sidestepping((*job).checkTimed),
 	"draw":       (*job).drawTimed,
 	"learn":      (*job).learnTimed,
-	"replay":     (*job).replayTimed,
+	"replay":     sidestepping((*job).replayTimed),
 	"revalidate": (*job).revalidate,
 }
 
@@ -37,6 +37,12 @@ var (
 	// chartKeys need events and states that a .tck file does not have.
 	chartKeys = strings.Fields(`target.args target.hide sc.constraint sc.internal sc.never sc.forbidden sc.required assertionFilter.include listener`)
 )
+
+func sidestepping(verb func(*job, context.Context) error) func(*job, context.Context) error {
+	return func(j *job, ctx context.Context) error {
+		return j.sidestep(func() error { return verb(j, ctx) })
+	}
+}
 
 // heedClocks is given the error with which the VM has refused a model. It is nil if the verb can go on.
 func (j *job) heedClocks(err error) error {

@@ -146,11 +146,8 @@ func (m *monitor) originOf(outer *activeCall, frames []proc.Stackframe) (result 
 			found, handed = m.makerOf(frames, i), direct
 		case isGenerated(f) && !f.Inlined: // Delve gives real code the file of a wrapper that inlines it
 		case m.typ.declares(fn):
-			isMethod := !closure.MatchString(fn.Name)
-			if isMethod && handed&throughInterface != 0 && outer.itself {
-				found = client
-			} else if isMethod && handed == throughValue && !m.library.has(f.Call) {
-				found = unknown // a method expression
+			if handed != direct && !closure.MatchString(fn.Name) {
+				found = m.methodOrigin(outer, handed, frames[i:])
 			}
 			handed = direct
 		case fn.PackageName() != m.typ.pkg:
@@ -178,6 +175,20 @@ func (m *monitor) originOf(outer *activeCall, frames []proc.Stackframe) (result 
 		}
 	}
 	return result
+}
+
+// methodOrigin tells whose doing it is that a method, in the first frame, was called indirectly.
+func (m *monitor) methodOrigin(outer *activeCall, handed transfer, frames []proc.Stackframe) origin {
+	callers := slices.DeleteFunc(slices.Clone(frames[1:]), isGenerated)
+	switch {
+	case handed&throughInterface != 0 && outer.itself:
+		return client
+	case m.library.has(frames[0].Call):
+		return own
+	case handed == throughValue, len(callers) > 0 && m.typ.declares(callers[0].Call.Fn):
+		return unknown // someone has stored a method expression, or the receiver in an interface
+	}
+	return own // it has passed itself to a helper, as in fmt.Fprint(f, x)
 }
 
 func hasFrame(frames []proc.Stackframe, function string) bool {

@@ -50,7 +50,9 @@ func (f *factory) build() (*instance, error) {
 	} else if stale {
 		return f.build()
 	}
+	f.watchdog.mu.Lock() // the watchdog may ask the network what it is doing
 	in.net, in.parts = net, net.Parts()
+	f.watchdog.mu.Unlock()
 	for _, c := range in.parts {
 		state, err := c.Data().Save(nil)
 		if err != nil {

@@ -46,7 +46,7 @@ func Compile(model Model, opts Options) (*vm.Network, error) {
 	if err != nil {
 		return nil, err
 	}
-	sys := &system{running: nobody, invariants: flat.invariants, components: len(flat.charts), mustFinish: opts.MustFinish}
+	sys := &system{running: nobody, invariants: flat.invariants, components: len(flat.charts), mustFinish: opts.MustFinish, hidesNilPanics: hidesNilPanics()}
 	taken := map[string]int{}
 	for i, c := range charts {
 		m := &machine{chart: c, system: sys, index: i, name: flat.scopes[c].prefix + c.name}

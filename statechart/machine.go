@@ -174,7 +174,7 @@ func (m *machine) begin(step *vm.Step, label int) {
 // finish ends a call from the VM, and turns a panic into its result.
 func (m *machine) finish(err *error) {
 	// A step that the user's own recover has swallowed has failed all the same.
-	if r := recover(); r != nil || m.ending != nil {
+	if r := m.system.cause(recover()); r != nil || m.ending != nil {
 		if *err = m.ending; m.ending == nil {
 			*err = recovered(r, m.describe())
 		}

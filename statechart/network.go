@@ -16,6 +16,8 @@ type system struct {
 	invariants []invariant
 	always     []*State
 	mustFinish bool
+	// hidesNilPanics says that recover returns nil for panic(nil).
+	hidesNilPanics bool
 	// read lists the machines that the invariants may have read: those with data, and
 	// then those of which they asked a state.
 	read     []int
@@ -51,7 +53,7 @@ func (sys *system) network() *vm.Network {
 func (sys *system) check() (err error) {
 	sys.running, sys.read = everything, sys.read[:sys.withData]
 	defer func() {
-		if r := recover(); r != nil {
+		if r := sys.cause(recover()); r != nil {
 			err = recovered(r, sys.doing())
 		}
 		sys.running = nobody

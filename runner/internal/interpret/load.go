@@ -128,6 +128,9 @@ func (l *loader) check(importPath, dir string) (pkg *types.Package, err error) {
 	}
 	goload.Link(pkg, source.info, l.linked)
 	l.own = append(l.own, &instrument.Package{Types: pkg, Files: source.files})
+	if importPath == l.path && !l.probed { // the last of the packages
+		return pkg, l.checkInitOrder()
+	}
 	return pkg, nil
 }
 

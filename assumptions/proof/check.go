@@ -41,9 +41,9 @@ func NewChecker(p *Proof, system []Component) (*Checker, error) {
 		c.graphs[component.Name] = component.Graph
 	}
 	for i, premise := range p.Premises {
-		watched := map[string]bool{}
+		watched, components := setOf(premise.Watches), setOf(premise.Components)
 		for _, name := range premise.Watches {
-			if watched[name] = true; !slices.Contains(premise.Components, name) {
+			if !components[name] {
 				return nil, flaw("premise %d watches %s, which is not one of its components", i+1, name)
 			}
 		}
@@ -59,6 +59,14 @@ func NewChecker(p *Proof, system []Component) (*Checker, error) {
 		return nil, flaw("the proof does not end in a premise without a guarantee")
 	}
 	return c, nil
+}
+
+func setOf(names []string) map[string]bool {
+	set := map[string]bool{}
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
 }
 
 // Watches reports whether a premise, or one below it, watches a component.
@@ -171,12 +179,13 @@ func (c *Checker) Premise(ctx context.Context, i int, opts vm.Options) (states i
 
 func (c *Checker) operands(i int) (operands []operand, err error) {
 	premise := c.Premises[i]
+	watches := setOf(premise.Watches)
 	for _, name := range premise.Components {
 		o := operand{graph: c.graphs[name]}
 		if o.graph == nil {
 			return nil, flaw("premise %d has the component %s, which the system lacks", i+1, name)
 		}
-		if slices.Contains(premise.Watches, name) {
+		if watches[name] {
 			o.watches = map[string]bool{name: true}
 		}
 		operands = append(operands, o)

@@ -77,8 +77,9 @@ func (r *Reduction) try(ctx context.Context, group []*Piece, budget int) error {
 		return err
 	}
 	inGroup := func(p *Piece) bool { return slices.Contains(group, p) }
-	r.Current = slices.DeleteFunc(r.Current, inGroup)
 	for _, member := range group {
+		i := slices.Index(r.Current, member)
+		r.Current = slices.Delete(r.Current, i, i+1)
 		for _, name := range member.Alphabet() {
 			r.users[name] = slices.DeleteFunc(r.users[name], inGroup)
 		}

@@ -28,12 +28,15 @@ const (
 	crowd = 8
 )
 
+// wide is the number of actions beyond which a piece may be a hub.
+var wide = 1 << 10
+
 // A profile counts the states and transitions of a piece.
 type profile struct {
 	states, hidden float64
 	edges          map[string]float64
-	// private sums the edges of actions that no other piece has.
-	private float64
+	// private sums the edges of actions that no other piece has, and shared the rest.
+	private, shared float64
 }
 
 // A candidate is a group of pieces, or one that has not been worked out yet.
@@ -46,7 +49,7 @@ type smart struct {
 	*Reduction
 	budget   int
 	profiles map[*Piece]*profile
-	merits   map[[2]*Piece]float64
+	merits   map[[mostInGroup]*Piece]float64
 	failed   [][]*Piece
 	taming   bool // only groups with a piece that has not been worked out count
 }
@@ -59,7 +62,7 @@ func (r *Reduction) Smart(ctx context.Context) error { return r.smart(ctx, false
 func (r *Reduction) Tame(ctx context.Context) error { return r.smart(ctx, true) }
 
 func (r *Reduction) smart(ctx context.Context, taming bool) error {
-	s := &smart{Reduction: r, budget: firstBudget, profiles: map[*Piece]*profile{}, merits: map[[2]*Piece]float64{}, taming: taming}
+	s := &smart{Reduction: r, budget: firstBudget, profiles: map[*Piece]*profile{}, merits: map[[mostInGroup]*Piece]float64{}, taming: taming}
 	for _, p := range slices.Clone(r.Current) {
 		if p.LTS() != nil {
 			continue
@@ -171,13 +174,8 @@ func (s *smart) pairs() (candidates []candidate) {
 			if done[q] || s.taming && p.LTS() != nil && q.LTS() != nil {
 				continue
 			}
-			// What two pieces can hide does not change while both remain.
-			merit, ok := s.merits[[2]*Piece{p, q}]
-			if !ok {
-				merit = s.merit([]*Piece{p, q})
-				s.merits[[2]*Piece{p, q}] = merit
-			}
-			candidates = append(candidates, candidate{[]*Piece{p, q}, merit})
+			pair := []*Piece{p, q}
+			candidates = append(candidates, candidate{pair, s.merit(pair)})
 		}
 	}
 	slices.SortStableFunc(candidates, byMerit)
@@ -201,35 +199,68 @@ func (s *smart) grow(group []*Piece) (best candidate) {
 	return best
 }
 
-// merit is the sum of the hiding metric and the interleaving metric. An action is taken to
+// merit rates a group once. What its members can hide does not change while they all remain.
+func (s *smart) merit(group []*Piece) float64 {
+	var key [mostInGroup]*Piece
+	copy(key[:], group)
+	merit, ok := s.merits[key]
+	if !ok {
+		merit = s.rate(group)
+		s.merits[key] = merit
+	}
+	return merit
+}
+
+// rate is the sum of the hiding metric and the interleaving metric. An action is taken to
 // fire in every combination of states in which its parties offer it. All counts are
 // divided by the product of the members' states, which keeps them small.
-func (s *smart) merit(group []*Piece) float64 {
+func (s *smart) rate(group []*Piece) float64 {
 	var all, hidden, interleaved float64
-	scale := 1.0
+	scale, hub := 1.0, hubOf(group)
 	for i, p := range group {
 		own := s.profile(p)
 		scale /= own.states
 		all, hidden, interleaved = all+(own.hidden+own.private)/own.states, hidden+own.hidden/own.states, interleaved+(own.hidden+own.private)/own.states
+		if p == hub { // as if it met no other member; those correct that below
+			all, interleaved = all+own.shared/own.states, interleaved+own.shared/own.states
+			continue
+		}
 		for _, name := range p.Alphabet() {
 			if len(s.users[name]) == 1 {
 				continue
 			}
 			interleaved += own.edges[name] / own.states
-			joint := 1.0
+			joint, counted := 1.0, false
 			for j, q := range group {
-				if edges, has := s.profile(q).edges[name]; has && j < i {
-					joint = 0 // it has been counted
-				} else if has {
+				if edges, has := s.profile(q).edges[name]; has {
 					joint *= edges / s.profile(q).states
+					counted = counted || j < i && q != hub
 				}
 			}
-			if all += joint; joint > 0 && s.within(group, name) && s.Class(name) == vm.Tau {
+			if counted {
+				continue
+			}
+			all += joint
+			if hub != nil {
+				all -= s.profile(hub).edges[name] / s.profile(hub).states
+			}
+			if joint > 0 && s.within(group, name) && s.Class(name) == vm.Tau {
 				hidden += joint
 			}
 		}
 	}
 	return (hidden/(scale+all) + 1 - all/(scale+interleaved)) / float64(len(group))
+}
+
+// hubOf returns the member whose actions rate does not go through, or nil. A server is rated
+// with each of its clients, which would take time in the square of their number. Small groups
+// have no hub, since the components of stored proofs depend on how their sums are rounded.
+func hubOf(group []*Piece) *Piece {
+	hub := slices.MaxFunc(group, func(p, q *Piece) int { return cmp.Compare(len(p.Alphabet()), len(q.Alphabet())) })
+	if len(hub.Alphabet()) <= wide {
+		return nil
+	}
+	return hub
 }
 
 // profile judges a piece that has not been worked out by its first states.
@@ -253,6 +284,8 @@ func (s *smart) profile(p *Piece) *profile {
 	for label, name := range p.Alphabet() {
 		if own.edges[name] = counts[label+1]; len(s.users[name]) == 1 {
 			own.private += counts[label+1]
+		} else {
+			own.shared += counts[label+1]
 		}
 	}
 	s.profiles[p] = own

@@ -90,10 +90,14 @@ func (p *Prover) takeTurns(ctx context.Context, system []proof.Component) attemp
 		t := queue[0]
 		timed, stop := context.WithTimeout(ctx, t.time)
 		answer, err := t.try(timed)
-		late := timed.Err() != nil && ctx.Err() == nil
-		if stop(); err == nil || !late && !backsOut(err) {
+		late := timed.Err() != nil
+		stop()
+		switch {
+		case err != nil && ctx.Err() != nil: // the turn's own deadline may have come first
+			return attempt{err: ctx.Err()}
+		case err == nil || !late && !backsOut(err):
 			return attempt{t.strategy, answer, err}
-		} else if late {
+		case late:
 			queue = append(queue, turn{t.strategy, t.time * growth, t.try})
 		}
 	}

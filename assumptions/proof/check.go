@@ -133,13 +133,17 @@ func (c *Checker) Premise(ctx context.Context, i int, opts vm.Options) (states i
 			alone = alone && len(witnesses[name]) == 1
 		}
 		if graphs[j] = o.graph; !alone && Fallible(o.graph) { // else the search reports its Error
-			graphs[j], defers = goingOn(o.graph, o.assumed, false), defers || len(o.watches) > 0
+			graphs[j], defers = goingOn(o.graph, o.assumed), defers || len(o.watches) > 0
 		}
 	}
-	graphs = append(graphs, goingOn(own, true, true))
-	spell := func(trace []string) []string { return trace }
-	if !defers {
-		counted := twins.Count(graphs)
+	property, spell := goingOn(own, true), func(trace []string) []string { return trace }
+	if own.Fails() { // it says nothing
+		property = goingOn(lts.NewBuilder(own.Alphabet()).LTS(), true)
+	}
+	if defers {
+		graphs = append(graphs, property)
+	} else {
+		counted := twins.Count(graphs, property)
 		graphs, spell = counted.Graphs, counted.Trace
 	}
 
@@ -152,6 +156,8 @@ func (c *Checker) Premise(ctx context.Context, i int, opts vm.Options) (states i
 			}
 			net.Components = append(net.Components, parts[j])
 		}
+		last := len(parts) - 1
+		net.Components, net.Properties = net.Components[:last:last], net.Components[last:]
 		sound := func(j int) bool { return int(parts[j].State) < operands[j].graph.States() }
 		if defers {
 			net.Check = func() error {
@@ -221,40 +227,25 @@ func (c *Checker) guarantee(i int) (*lts.LTS, error) {
 }
 
 // goingOn gives a graph one more state in the place of Error, in which it can do anything or
-// nothing. A strict one gets an edge to Error for each that it lacks. One that fails at once
-// says nothing.
-func goingOn(l *lts.LTS, anything, strict bool) *lts.LTS {
+// nothing.
+func goingOn(l *lts.LTS, anything bool) *lts.LTS {
 	b, after := lts.NewBuilder(l.Alphabet()), int32(l.States())
 	var edges []lts.Edge
-	for s := range after + 1 {
-		edges = edges[:0]
-		next := int32(0) // the first label that may be missing
-		fill := func(end, to int32) {
-			for ; next < end; next++ {
-				edges = append(edges, lts.Edge{Label: next, To: to})
+	for s := range after {
+		edges = append(edges[:0], l.Edges(s)...)
+		for i := range edges {
+			if edges[i].To == lts.Error {
+				edges[i].To = after
 			}
-		}
-		if s == after || strict && l.Fails() {
-			if anything {
-				fill(int32(len(l.Alphabet())), s)
-			}
-			b.Add(edges...)
-			continue
-		}
-		for _, e := range l.Edges(s) {
-			if strict {
-				fill(e.Label, lts.Error)
-				next++
-			}
-			if e.To == lts.Error {
-				e.To = after
-			}
-			edges = append(edges, e)
-		}
-		if strict {
-			fill(int32(len(l.Alphabet())), lts.Error)
 		}
 		b.Add(edges...)
 	}
+	edges = edges[:0]
+	if anything {
+		for label := range int32(len(l.Alphabet())) {
+			edges = append(edges, lts.Edge{Label: label, To: after})
+		}
+	}
+	b.Add(edges...)
 	return b.LTS()
 }

@@ -51,10 +51,11 @@ type step struct{ family, move int }
 
 type use struct{ graph, class int32 }
 
-// Count finds the families among some graphs.
-func Count(graphs []*lts.LTS) *Counted {
-	c := &Counted{steps: map[string]step{}}
-	if len(graphs) < fewest {
+// Count finds the families among some graphs. The properties are no one's twins, and come last
+// in the result.
+func Count(members []*lts.LTS, properties ...*lts.LTS) *Counted {
+	c, graphs := &Counted{steps: map[string]step{}}, slices.Concat(members, properties)
+	if len(members) < fewest {
 		c.Graphs = graphs
 		return c
 	}
@@ -66,7 +67,7 @@ func Count(graphs []*lts.LTS) *Counted {
 	}
 	var keys []string
 	byKey := map[string]family{}
-	for i, g := range graphs {
+	for i, g := range members {
 		if t, key := describe(i, g, users); t != nil {
 			if byKey[key] = append(byKey[key], t); len(byKey[key]) == fewest {
 				keys = append(keys, key)

@@ -51,7 +51,8 @@ func isForeign(t reflect.Type) bool {
 	case "os.File", "os.Process", "os.Root", "sync.Pool", "sync.Map", "sync.Cond",
 		"time.Timer", "time.Ticker", "log.Logger", "log/slog.Logger", "strings.Replacer",
 		"reflect.Value", "context.cancelCtx", "net.netFD", "net.Resolver", "database/sql.DB",
-		"net/http.Client", "net/http.Server", "net/http.Transport", "internal/godebug.Setting":
+		"net/http.Client", "net/http.Server", "net/http.Transport", "internal/godebug.Setting",
+		"github.com/sirupsen/logrus.TextFormatter":
 		return true
 	}
 	return false

@@ -83,6 +83,33 @@ func TestSavedForms(t *testing.T) {
 	}
 }
 
+// Names that differ in one byte which is not UTF-8 never become one.
+func TestLatin1(t *testing.T) {
+	const chart = "<scxml version=\"1.0\">\n<state id=\"s\"><transition event=\"z\xe4hlen\"/><transition event=\"z\xf6hlen\" target=\"z\"/></state><state id=\"z\"/></scxml>"
+	dir := t.TempDir()
+	for name, content := range map[string]string{
+		"declared.scxml": `<?xml version="1.0" encoding="ISO-8859-1"?>` + chart,
+		"bare.scxml":     chart,
+		"m.svl":          `deadlock of "declared.scxml"`,
+		"a.aut":          "des (0,1,2)\n(0,\"z\xe4hlen\",1)\n",
+		"o.aut":          "des (0,1,2)\n(0,\"z\xf6hlen\",1)\n",
+	} {
+		must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o666))
+	}
+	for args, want := range map[string]string{
+		"check declared.scxml": "1. zöhlen",
+		"svl m.svl":            "1. zöhlen",
+		"check bare.scxml":     "bare.scxml:2: the line is not UTF-8",
+		"compare a.aut o.aut":  "a.aut:2:4: the label is not UTF-8",
+	} {
+		cmd := exec.Command("proviso", strings.Fields(args)...)
+		cmd.Dir = dir
+		if out, err := cmd.CombinedOutput(); err == nil || !strings.Contains(string(out), want) {
+			t.Errorf("%s: %v\n%s\nwant %q", args, err, out, want)
+		}
+	}
+}
+
 // Whatever a cap leaves of the address space is the model's, and nothing is logged about it.
 func TestCappedMemory(t *testing.T) {
 	if runtime.GOOS != "linux" {

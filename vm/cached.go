@@ -22,9 +22,10 @@ type cached struct {
 	part, slot int
 	entries    []int // where the expander keeps its blocks for each of the words
 	labels     int
-	words      []int // the words of an action set in which the part's actions lie
-	wordBit    []int // by label: 64 times its entry in words, plus its bit
-	hasData    bool  // beyond its bookkeeping, so that an invariant could change it
+	words      []int  // the words of an action set in which the part's actions lie
+	wordBit    []int  // by label: 64 times its entry in words, plus its bit
+	own        bitset // by entry of words: all its actions
+	hasData    bool   // beyond its bookkeeping, so that an invariant could change it
 	property   bool
 	states     *store.Interner
 
@@ -74,6 +75,10 @@ func newCached(s stepper, w *wiring, part, slot int, states *store.Interner, rem
 		}
 		p.wordBit = append(p.wordBit, entry*64+action%64)
 	}
+	p.own = make(bitset, len(p.words))
+	for _, bit := range p.wordBit {
+		p.own.set(bit)
+	}
 	if remember {
 		p.mask = 1<<bits.Len(uint(cacheWords/(8+2*p.labels+len(p.words)))/2) - 1
 	}
@@ -111,9 +116,7 @@ func (p *cached) fill(id uint32, width int) error {
 	moves, blocks := p.moves[p.at*p.labels:][:p.labels], bitset(p.blocks[p.at*len(p.words):][:len(p.words)])
 	clear(moves)
 	clear(p.flips[p.at*p.labels*width:][:p.labels*width])
-	for _, bit := range p.wordBit {
-		blocks.set(bit)
-	}
+	copy(blocks, p.own)
 	for _, label := range p.enabled {
 		if moves[label] = untried; !p.property {
 			blocks.clear(p.wordBit[label])

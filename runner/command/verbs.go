@@ -88,7 +88,7 @@ var verbs = []struct {
 	{
 		"simulate", "MODEL|FILE.jpf", "Run one path: scripted, random or interactive",
 		"  proviso simulate examples/cev:Mission --events srbIgnition,stage1Separation",
-		slices.Concat(modelFlags, []flag{
+		slices.Concat(modelFlags, only(searchFlags, "max-memory"), []flag{
 			{"events", "sc.events", "take these `events`", false},
 			{"seed", "sc.seed", "take random steps, from this `number`", false},
 			{"max-steps", "sc.max_steps", "end the path after this `number` of steps", false},
@@ -97,7 +97,7 @@ var verbs = []struct {
 	{
 		"replay", "TRACE [MODEL]", "Take the steps of a saved violation again",
 		"  proviso check examples/cev:Mission --save-trace abort.trace\n  proviso replay abort.trace",
-		modelFlags,
+		slices.Concat(modelFlags, only(searchFlags, "max-memory")),
 	},
 	{
 		"verify", "MODEL|FILE.jpf", "Prove a system safe part by part, or find a violation",

@@ -75,4 +75,4 @@ func heedSupervisor(argument string, interrupt func()) bool {
 }
 
 // runtimeStderr keeps the garbage collector from closing descriptor 2.
-var runtimeStderr *os.File
+var runtimeStderr *os.File //nolint:unused // it only has to be held

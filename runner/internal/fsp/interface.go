@@ -134,7 +134,7 @@ func restrict(automaton, performable *lts.LTS) *Interface {
 }
 
 var (
-	writtenLabel = regexp.MustCompile(`^\w+(\.\w+|\.?\['?-?\w+\])*$`)
+	writtenLabel = regexp.MustCompile(`^\w+(\.\w+|\.?\[ *'?-?\w+ *\])*$`)
 	indexSigns   = strings.NewReplacer(".['", dot, ".[", dot, "['", bracket, "]", "")
 )
 
@@ -144,5 +144,5 @@ func ReadLabel(text string) string {
 	if !writtenLabel.MatchString(text) {
 		return text
 	}
-	return split(indexSigns.Replace(text)).label()
+	return split(indexSigns.Replace(strings.ReplaceAll(text, " ", ""))).label()
 }

@@ -31,6 +31,10 @@ func newSpellings(w *Watcher) *spellings {
 		dotted[path] = append(dotted[path], i)
 		folded[strings.ToLower(path)] = append(folded[strings.ToLower(path)], i)
 		name = strings.ToLower(name)
+		// FSP prints put[1] as put.1, so an interface that was learned from it has that label.
+		if stem := numbered.ReplaceAllString(name, ""); args == nil && stem != name {
+			name, args = stem, []string{}
+		}
 		if args != nil {
 			bare[name] = append(bare[name], i)
 		} else if dot := strings.LastIndexByte(name, '.'); dot >= 0 {

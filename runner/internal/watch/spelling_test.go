@@ -8,12 +8,13 @@ import (
 func TestSpellings(t *testing.T) {
 	const file = `S0 = (open -> S1),
 		S1 = (put[1] -> S1 | abort[5]['true] -> S1 | say['v__a_20b] -> S1 | e__Send -> S1 | fork[1].get -> S1
-			| door.shut -> S1 | go[1] -> S1 | go[2] -> S2 | close -> S0),
+			| get.[0] -> S1 | cell.[1].[2] -> S1 | door.shut -> S1 | go[1] -> S1 | go[2] -> S2 | close -> S0),
 		S2 = (go[1] -> S1 | close -> S0).`
 	for _, text := range []string{
 		"put(1)", "put[1]", "put.1", "put.[1]", "PUT[1]", " Put( 1 ) ", `put("1")`, "put", "put['v__1]",
 		"abort(5,true)", "abort(5, true)", "abort(5#true)", "abort[5]['true]", "abort.5.true", "abort",
 		"say(a b)", `say("a b")`, "say['v__a_20b]", "Send", "send", "e__Send", "fork.1.get", "fork[1].get",
+		"get", "get(0)", "get[ 0 ]", "abort[ 5 ][ 'true ]", "cell", "cell(1,2)",
 		"door(shut)", "door['shut]", "go", "close()", "close(3)", "close[3]", "close.3", "Close(a, b)",
 	} {
 		if got := judge(t, file, "open", text); got != "holds " {
@@ -34,6 +35,8 @@ func TestSpellings(t *testing.T) {
 		"open put.two":           "incomplete",
 		"open put()":             "incomplete",
 		"open put(1,2)":          "incomplete",
+		"open cell(2,1)":         "incomplete",
+		"open cell.1":            "incomplete",
 		"open door(ajar)":        "incomplete",
 		"put(2)":                 "incomplete",
 		"open put(2) open":       "violated log:3",

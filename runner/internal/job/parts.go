@@ -112,9 +112,14 @@ func (j *job) checksProgress() bool {
 	return j.asksProgress() || j.goals != nil && !j.cfg.IsSet("search.progress")
 }
 
+// asksForDeadlock reports whether the user has asked for that check, where it is not the default.
+func (j *job) asksForDeadlock() bool {
+	return j.cfg.IsSet("search.deadlock") && j.cfg.Bool("search.deadlock")
+}
+
 // checkAskedDeadlock looks for deadlock after a proof of safety, if the key is set.
 func (j *job) checkAskedDeadlock(ctx context.Context) error {
-	if !j.is("verify", "recheck") || !j.cfg.IsSet("search.deadlock") || !j.cfg.Bool("search.deadlock") {
+	if !j.is("verify", "recheck") || !j.asksForDeadlock() {
 		return nil
 	}
 	if len(j.abstractions) > 0 {

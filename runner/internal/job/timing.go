@@ -73,6 +73,9 @@ func (j *job) learnTimed(ctx context.Context) error {
 		if result.Incomplete != "" && result.Violations == nil {
 			return vm.Limit(result.Incomplete)
 		}
+		if j.asksForDeadlock() {
+			return nil
+		}
 		return j.noteTimelock(ctx, t, result)
 	})
 	if err = cmp.Or(err, j.checkMonitors()); err != nil {
@@ -106,7 +109,11 @@ func (j *job) learnTimed(ctx context.Context) error {
 		j.warn("nothing in the model can fail, so it holds trivially, and no location has the label %s", vm.FailureLabel)
 	}
 	j.write("assumption.outputFile", tck.Stamp{Component: m.Name, Labels: a.Forbidden, Holds: p.Holds}.Text(a.Network))
-	return nil
+	if !p.Holds || !j.asksForDeadlock() {
+		return nil
+	}
+	r.Reason = "the property is met, with the assumption as with " + m.Name
+	return j.withTimed(ctx, func(t *vm.Timed) error { return j.checkTimedDeadlock(ctx, t) })
 }
 
 // mergedRound reports a round that has begun a direction or made the assumption smaller, and
@@ -189,15 +196,15 @@ func (j *job) revalidate(ctx context.Context) error {
 		return vm.Limit("the assumption is not known to cover the change, so use check: " + found.Doubt)
 	}
 	j.report.Verdict, j.report.Reason = report.Holds, "the assumption covers all that "+name+" can do"
-	return j.withTimed(ctx, func(t *vm.Timed) error { return j.revalidateDeadlock(ctx, t) })
+	return j.withTimed(ctx, func(t *vm.Timed) error { return j.checkTimedDeadlock(ctx, t) })
 }
 
 // deadlockZones bounds the search for a deadlock after a change, unless a key does.
 const deadlockZones = 20_000
 
-// revalidateDeadlock looks for what no assumption can rule out. A component that does less than
+// checkTimedDeadlock looks for what no assumption can rule out. A component that does less than
 // before is covered, even if it does nothing at all, and so stops time before any deadline.
-func (j *job) revalidateDeadlock(ctx context.Context, t *vm.Timed) error {
+func (j *job) checkTimedDeadlock(ctx context.Context, t *vm.Timed) error {
 	if !j.seeksTimedDeadlock() {
 		return j.noteTimelock(ctx, t, &vm.Result{})
 	}

@@ -65,13 +65,25 @@ func (b *Builder) Set(name, value string, at Place) {
 	case name == "shell" && at.Reading == 0: // the verb comes last, and wins
 	case e.contradicts(earlier) && !isStateMachine(earlier.value):
 		b.clashes = append(b.clashes, clash(name, earlier, e))
-	case k.kind.role == demand && (k.kind.list || k.kind.path) && e.contradicts(overridden):
+	case k.kind.role != demand || !k.kind.list && !k.kind.path || overridden == nil:
+	case overridden.value == "" || unquoted(overridden.value) == unquoted(e.value):
+		e.replaced = overridden.replaced
+	default:
 		e.replaced = overridden.Origin
 	}
 }
 
 // Revise is Set for a value that was made from the key's own, as in ${listener},Mine.
-func (b *Builder) Revise(name, value string, at Place) { b.store(Canonical(name), value, at) }
+func (b *Builder) Revise(name, value string, at Place) { b.revise(Canonical(name), value, at) }
+
+func (b *Builder) revise(name, value string, at Place) *entry {
+	old := b.entries[name]
+	e := b.store(name, value, at)
+	if old != nil {
+		e.replaced = old.replaced
+	}
+	return e
+}
 
 func (b *Builder) store(name, value string, at Place) *entry {
 	if name == "target" && !isStateMachine(value) {
@@ -134,7 +146,7 @@ func (b *Builder) Extend(name, before, after string, at Place) error {
 	case k.kind.list:
 		old = b.Value(name)
 	}
-	b.store(name, before+old+after, at).extended = extended + 1
+	b.revise(name, before+old+after, at).extended = extended + 1
 	return nil
 }
 
@@ -221,6 +233,9 @@ func (b *Builder) check(c *Config, name string, e *entry) error {
 		return b.checkForeign(name, e)
 	}
 	if e.deleted || k.kind.isEmpty(e.value) {
+		if e.replaced != "" {
+			c.Settings[name] = Setting{Value: k.initial, Origin: unset, Replaced: e.replaced}
+		}
 		return nil
 	}
 	note := func(message string) { b.Note(e.Place, "%s: %s", name, message) }

@@ -19,6 +19,9 @@ import (
 // CommandLine is the origin of a setting that no file made.
 const CommandLine = "command line"
 
+// unset is the origin of a default.
+const unset = "default"
+
 // A Config is a checked configuration. The zero Config has every default.
 //
 // Its getters panic if the key is not in the table or has another type: that is
@@ -37,7 +40,8 @@ type Setting struct {
 	Origin string `json:"origin"`
 	// Inherited says that it comes from a site or project file, which the user did not name.
 	Inherited bool `json:"inherited,omitempty"`
-	// Replaced is the origin of another demand that this one has overridden, if any.
+	// Replaced is the origin of another demand that this one has overridden, if any. A key
+	// that has been unset keeps a Setting only to say this.
 	Replaced string `json:"replaced,omitempty"`
 }
 
@@ -67,7 +71,7 @@ func (c *Config) setting(name string) Setting {
 	if !ok {
 		panic("config: no key " + name)
 	}
-	return Setting{Value: k.initial, Origin: "default"}
+	return Setting{Value: k.initial, Origin: unset}
 }
 
 // Get returns a key's value as text.
@@ -77,7 +81,7 @@ func (c *Config) Get(key string) string { return c.setting(key).Value }
 func (c *Config) Origin(key string) string { return c.setting(key).Origin }
 
 // IsSet reports whether the user set the key.
-func (c *Config) IsSet(key string) bool { return c.Origin(key) != "default" }
+func (c *Config) IsSet(key string) bool { return c.Origin(key) != unset }
 
 // Bool returns the value of a switch.
 func (c *Config) Bool(key string) bool { return must(strconv.ParseBool(c.Get(key))) }
@@ -178,7 +182,7 @@ func (c *Config) Old() *Config {
 func (c *Config) Indexed(prefix string) []string {
 	var found []string
 	for name := range c.Settings {
-		if !strings.HasPrefix(name, prefix) {
+		if !strings.HasPrefix(name, prefix) || !c.IsSet(name) {
 			continue
 		}
 		if m := index.FindStringSubmatch(name); m != nil && strings.HasPrefix(name, prefix+m[0]) {

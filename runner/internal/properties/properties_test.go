@@ -42,7 +42,9 @@ func setUp(t *testing.T, content files) (home string) {
 func describe(c *config.Config, home string) string {
 	var lines []string
 	for key, s := range c.Settings {
-		lines = append(lines, key+"="+s.Value)
+		if c.IsSet(key) {
+			lines = append(lines, key+"="+s.Value)
+		}
 	}
 	slices.Sort(lines)
 	return filepath.ToSlash(strings.ReplaceAll(strings.Join(append(lines, c.Notes()...), " | "), home, "~"))

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
-// A Formula is a temporal property that the files declare, and that no other names.
+// A Formula is a temporal property that the files declare.
 type Formula struct {
 	Name, Place string
 	// Events are those that it names, also through fluents and other formulas, in sorted order.
@@ -31,36 +32,98 @@ type atom struct {
 	indices labels
 }
 
-// formulas lists the declared formulas for a target. Shown is how that spells its labels.
-func (c *compiler) formulas(target use, root *node, shown map[string]string) (all []Formula) {
-	if len(c.spec.propositions) == 0 {
-		return nil
-	}
-	hidden := c.hiddenBy(target, root)
-	e := newEvaluator(c.ctx, c.spec, c.limit) // so that no formula uses up the target's budget
-	for _, p := range c.spec.outermost() {
-		in, each := p.bind(nil), []instance{{}}
-		attempt(func() { each = e.expand(p.indices, in) })
-		for _, one := range each {
-			w := &eventWalk{evaluator: e, events: map[string]bool{}, seen: map[string]bool{}}
-			attempt(func() { w.atoms(p, one.scope, 0) })
-			f := Formula{Name: p.name.text, Place: c.place(p.name.at)}
-			if one.text != "" {
-				f.Name = indexed(f.Name + dot + nameOf(one.text))
-			}
-			for _, event := range slices.Sorted(maps.Keys(w.events)) {
-				if !hidden(event) {
-					f.Events = append(f.Events, cmp.Or(shown[event], event))
-				}
-			}
-			all = append(all, f)
-		}
-	}
-	return all
+// An occurrence is a formula with values for its parameters and indices.
+type occurrence struct {
+	occurrenceKey
+	scope *scope
 }
 
-// attempt gives up at a mistake or a limit. A formula then has fewer events, and so concerns
-// more targets, which is the safe side. It must not keep a target from being exported.
+type occurrenceKey struct {
+	*proposition
+	title string // as in SAFE(2)[1]
+}
+
+func (p *proposition) occurrence(values []value, indices instance) occurrence {
+	o := occurrence{occurrenceKey{p, p.name.text}, indices.scope}
+	if len(values) > 0 {
+		texts := make([]string, len(values))
+		for i, v := range values {
+			texts[i] = nameOf(v.String())
+		}
+		o.title += "(" + strings.Join(texts, ",") + ")"
+	}
+	if indices.text != "" {
+		o.title += indexed(dot + nameOf(indices.text))
+	}
+	return o
+}
+
+// formulas is [Target.Formulas]. Shown is how the target spells its labels.
+func (c *compiler) formulas(hidden func(string) bool, shown map[string]string, has func(string) bool) (due, foreign []Formula) {
+	e := newEvaluator(c.ctx, c.spec, c.limit) // so that no formula uses up the target's budget
+	var queue []occurrence
+	for _, p := range c.spec.outermost() {
+		in := p.bind(nil)
+		each := []instance{{scope: in}}
+		attempt(func() { each = e.expand(p.indices, in) })
+		for _, one := range each {
+			queue = append(queue, p.occurrence(nil, one))
+		}
+	}
+	elsewhere := newCompiler(c.ctx, c.spec, c.limit).anyProcessHas()
+	covered := map[occurrenceKey]bool{}
+	for ; len(queue) > 0; queue = queue[1:] {
+		o := queue[0]
+		if covered[o.occurrenceKey] {
+			continue
+		}
+		w := &eventWalk{evaluator: e, events: map[string]bool{}, seen: map[string]bool{}}
+		attempt(func() { w.atoms(o.proposition, o.scope, 0) })
+		f := Formula{Name: o.title, Place: c.place(o.name.at)}
+		var lacking []string
+		for _, event := range slices.Sorted(maps.Keys(w.events)) {
+			if hidden(event) {
+				continue
+			}
+			label := cmp.Or(shown[event], event)
+			f.Events = append(f.Events, label)
+			if !has(label) {
+				lacking = append(lacking, event)
+			}
+		}
+		covered[o.occurrenceKey] = true
+		if lacking != nil && !slices.ContainsFunc(lacking, func(event string) bool { return !elsewhere(event) }) {
+			foreign, queue = append(foreign, f), append(queue, w.named...)
+			continue
+		}
+		due = append(due, f)
+		for _, part := range w.named {
+			covered[part.occurrenceKey] = true
+		}
+	}
+	return due, foreign
+}
+
+// anyProcessHas returns the test for the events that a formula could see in some process or
+// composite of the files. It compiles them only as far as it must.
+func (c *compiler) anyProcessHas() func(event string) bool {
+	known, rest := map[string]bool{}, c.spec.definitions
+	return func(event string) bool {
+		for ; !known[event] && len(rest) > 0; rest = rest[1:] {
+			attempt(func() {
+				root := c.nodeOf(c.use(rest[0], rest[0].name.at, nil))
+				for _, label := range slices.Concat(c.alphabetOf(root), root.inner) {
+					known[label] = true
+				}
+			})
+		}
+		return known[event]
+	}
+}
+
+// attempt gives up at a mistake or a limit. A formula or a process then has fewer events, so
+// that more formulas are due, which is the safe side. It must not keep a target from
+// being exported.
 func attempt(f func()) {
 	var ignored error
 	defer rescue(&ignored)
@@ -128,6 +191,7 @@ type eventWalk struct {
 	*evaluator
 	events map[string]bool
 	seen   map[string]bool // the propositions, each with its arguments and indices
+	named  []occurrence    // the formulas among those
 }
 
 func (w *eventWalk) atoms(p *proposition, in *scope, depth int) {
@@ -166,9 +230,13 @@ func (w *eventWalk) follow(a atom, in *scope, depth int) {
 	}
 	for _, p := range w.spec.propositionsByName[a.name.text] {
 		for _, one := range w.expand(p.indices, p.bind(values)) {
-			if wanted[nameOf(one.text)] {
-				w.atoms(p, one.scope, depth)
+			if !wanted[nameOf(one.text)] {
+				continue
 			}
+			if p.keyword.text != "fluent" {
+				w.named = append(w.named, p.occurrence(values, one))
+			}
+			w.atoms(p, one.scope, depth)
 		}
 	}
 }

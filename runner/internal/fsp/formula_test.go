@@ -2,6 +2,7 @@ package fsp
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -32,8 +33,52 @@ func TestFormulas(t *testing.T) {
 			t.Fatalf("%s: %v", text, err)
 		}
 		var got []string
-		for _, f := range target.Formulas {
+		due, _ := target.Formulas(func(string) bool { return true })
+		for _, f := range due {
 			got = append(got, fmt.Sprintf("%s%v", f.Name, f.Events))
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestForeignFormulas(t *testing.T) {
+	const q = "Q = (other -> Q). "
+	for text, want := range map[string]string{
+		"assert A = []!typo":                                   "A /",
+		"fluent F = <bad, reset> assert A = []!F":              "A /",
+		"assert A = forall[i:0..2] []!x[i]":                    "A /",
+		"assert A = []!bad assert B = (A && []<>other)":        "B /",
+		q + "assert A = []!{bad, other}":                       "/ A",
+		q + "assert A = []!{other, typo}":                      "A /",
+		q + "R = (z -> R). assert A = []!{other, z}":           "/ A",
+		q + `||C = (c:Q)\{c}. assert A = []!c.other`:           "/ A",
+		q + "fluent F = <bad, x[0]> assert A = [](F -> other)": "/ A",
+		"||C = (c:P || Undefined). assert A = []!c.bad":        "A /",
+		"Q = (other -> Q)@{other}. assert A = []!typo":         "A /",
+
+		q + "assert A = []!bad assert B = (A && other)":                        "A / B",
+		q + "assert A = []!other assert B = (A && bad)":                        "/ B A",
+		q + "assert A = []!bad assert B = (A && other) assert C = !A":          "C / B",
+		q + "assert A = []!bad assert B = !A assert C = (B && other)":          "B / C",
+		q + "assert H(N=7) = []!x[N] assert B = (H(1) && other)":               "H(1) / B",
+		q + "assert H[i:0..1] = []!x[i] assert B = (H[1] && other)":            "H[1] / B",
+		q + "assert A = (B && other) assert B = (A && bad)":                    "/ A B",
+		"Q = (x[2] -> Q). assert A[i:1..3] = []!x[i] assert B = (bad && x[2])": "A[1] A[3] / A[2] B",
+	} {
+		spec, err := Parse(0, File{"f", "P = ({bad, x[0..1]} -> P). " + text})
+		if err != nil {
+			t.Fatalf("%s: %v", text, err)
+		}
+		target, err := spec.Compile(t.Context(), "P", nil, 0)
+		if err != nil {
+			t.Fatalf("%s: %v", text, err)
+		}
+		due, foreign := target.Formulas(func(label string) bool { return slices.Contains(target.Mentioned(), label) })
+		var got []string
+		for _, f := range slices.Concat(due, []Formula{{Name: "/"}}, foreign) {
+			got = append(got, f.Name)
 		}
 		if strings.Join(got, " ") != want {
 			t.Errorf("%s: got %q, want %q", text, got, want)

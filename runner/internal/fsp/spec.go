@@ -45,8 +45,11 @@ type Target struct {
 	Mentioned func() []string
 	// Progress holds the declared properties. If it is nil, LTSA asks for every action.
 	Progress []Progress
-	// Formulas holds the declared ones, also those whose events the target lacks.
-	Formulas []Formula
+	// Formulas sorts the declared ones, given the labels of the model that the target is part of.
+	// One is foreign if the model lacks some of its events, and other processes of the files have
+	// all those. A formula that others name counts by itself only where they are foreign.
+	// The field is nil if the files declare none.
+	Formulas func(has func(label string) bool) (due, foreign []Formula)
 	// Notes are warnings that start with file:line:column.
 	Notes []string
 }
@@ -100,7 +103,10 @@ func (s *Spec) Compile(ctx context.Context, target string, args []string, limit 
 		c.relabel(root, func(label string) []string { return []string{cmp.Or(shown[label], label)} })
 	}
 	t := &Target{Name: u.name, Model: c.model(root), Mentioned: root.mentioned, Progress: c.progress(shown)}
-	t.Formulas = c.formulas(u, root, shown)
+	if len(s.propositions) > 0 {
+		hidden := c.hiddenBy(u, root)
+		t.Formulas = func(has func(string) bool) (due, foreign []Formula) { return c.formulas(hidden, shown, has) }
+	}
 	t.Notes = slices.Concat(s.notes.list, c.notes.list)
 	return t, nil
 }

@@ -34,7 +34,7 @@ type fileModel struct {
 
 	// What FSP declares.
 	goals     []compositional.Goal
-	formulas  []fsp.Formula
+	formulas  func(has func(label string) bool) (due, foreign []fsp.Formula) // may be nil
 	mentioned func() []string
 }
 
@@ -124,7 +124,7 @@ func (j *job) loadFiles(ctx context.Context) (err error) {
 		if j.target, err = j.loadFile(ctx, "target", j.cfg.List("target.args")); err != nil {
 			return err
 		}
-		j.goals, j.formulas = j.target.goals, j.target.formulas
+		j.declare(j.target)
 	}
 	for _, prefix := range j.cfg.Indexed("part") {
 		part, err := j.loadFile(ctx, prefix+".target", nil)
@@ -132,9 +132,17 @@ func (j *job) loadFiles(ctx context.Context) (err error) {
 			return err
 		}
 		j.parts = append(j.parts, part.model)
-		j.goals, j.formulas = append(j.goals, part.goals...), append(j.formulas, part.formulas...)
+		j.declare(part)
 	}
 	return nil
+}
+
+// declare notes the progress properties and formulas that come with a model.
+func (j *job) declare(m *fileModel) {
+	j.goals = append(j.goals, m.goals...)
+	if m.formulas != nil {
+		j.declaring = append(j.declaring, m)
+	}
 }
 
 // assemble composes a model with the further parts, and hides some of its labels.

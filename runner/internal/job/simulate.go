@@ -147,9 +147,9 @@ func (j *job) wander(ctx context.Context, bound, events int) error {
 	switch {
 	case w.faults != nil, events > 0 && taken == events:
 	case left && bound > 0 && len(w.Labels()) > 0:
-		j.warn("the path was ended after %s (sc.max_steps)", report.Count(w.steps(), "step"))
+		j.narrow("the path was ended after %s (sc.max_steps)", report.Count(w.steps(), "step"))
 	case taken < events:
-		j.warn("the path ends before %s, which an assumption or constraint holds back", j.cfg.List("sc.events")[taken])
+		j.narrow("the path ends before %s, which an assumption or constraint holds back", j.cfg.List("sc.events")[taken])
 	}
 	return j.finishWalk(w)
 }

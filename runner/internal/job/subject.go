@@ -28,13 +28,15 @@ type subject struct {
 	model   vm.Model
 	options vm.Options
 
-	target   *fileModel // nil for charts
-	parts    []vm.Model
-	timed    bool
-	network  *timed.Network // of a .tck file, which has no model
-	goals    []compositional.Goal
-	formulas []fsp.Formula // those that concern the model
-	foreign  []fsp.Formula // those on events that it lacks
+	target  *fileModel // nil for charts
+	parts   []vm.Model
+	timed   bool
+	network *timed.Network // of a .tck file, which has no model
+	goals   []compositional.Goal
+
+	declaring []*fileModel  // those whose files declare formulas
+	formulas  []fsp.Formula // those that concern the model
+	foreign   []fsp.Formula // those that are for other processes
 
 	progressChecked bool
 

@@ -43,12 +43,14 @@ func (j *job) svl(ctx context.Context) error {
 	}
 	opts := j.options
 	opts.AllErrors = false
-	return script.Run(ctx, svl.Host{
+	err = script.Run(ctx, svl.Host{
 		Load:     func(in *svl.Input) (svl.Model, error) { return j.loadOperand(ctx, in) },
 		Search:   opts,
 		Progress: j.progress,
 		Write:    func(path string, l *lts.LTS) { j.graphs[path] = l },
 	}, j.report)
+	j.selectFormulas()
+	return err
 }
 
 func (j *job) loadOperand(ctx context.Context, in *svl.Input) (svl.Model, error) {
@@ -58,9 +60,7 @@ func (j *job) loadOperand(ctx context.Context, in *svl.Input) (svl.Model, error)
 		if err != nil {
 			return svl.Model{}, err
 		}
-		if loaded.goals != nil {
-			j.warn("the progress properties of %s are not checked by a script", in.Path)
-		}
+		j.declare(loaded)
 		return svl.Model{Build: loaded.model, Order: loaded.mentioned()}, nil
 	case !IsAut(in.Path) && !IsSCXML(in.Path):
 		source, err := sourceOf(j.source.funcs, in.Path, in.Name, in.Args, in.Name+"(3, true)", j.cfg.List("assumption.alphabet"))

@@ -73,28 +73,30 @@ func wordFormulas(formulas []fsp.Formula) string {
 	return "formulas " + report.Abridge(names, mostNamed)
 }
 
-// selectFormulas keeps the formulas whose events the model has. A file may hold others for its
-// other targets. It is called before target.hide takes effect.
+// selectFormulas tells the model's formulas from those that a file holds for its other targets.
+// It is called before target.hide takes effect.
 func (j *job) selectFormulas() {
-	if j.formulas == nil {
+	if j.declaring == nil {
 		return
 	}
-	has := map[string]bool{}
+	labels := map[string]bool{}
 	for _, label := range j.labels {
-		has[fsp.Dotted(label)] = true
+		labels[fsp.Dotted(label)] = true
 	}
-	declared, seen := j.formulas, map[string]bool{}
-	j.formulas = nil
-	for _, f := range declared {
-		key := fmt.Sprint(f)
-		switch {
-		case seen[key]: // several parts come from its file
-		case slices.ContainsFunc(f.Events, func(event string) bool { return !has[fsp.Dotted(event)] }):
-			j.foreign = append(j.foreign, f)
-		default:
-			j.formulas = append(j.formulas, f)
+	// A script may compose the processes of a file in any way.
+	has := func(label string) bool { return j.is("svl") || labels[fsp.Dotted(label)] }
+	seen := map[string]bool{} // several parts may come from one file
+	add := func(list, formulas []fsp.Formula) []fsp.Formula {
+		for _, f := range formulas {
+			if key := fmt.Sprint(f); !seen[key] {
+				seen[key], list = true, append(list, f)
+			}
 		}
-		seen[key] = true
+		return list
+	}
+	for _, m := range j.declaring {
+		due, foreign := m.formulas(has)
+		j.formulas, j.foreign = add(j.formulas, due), add(j.foreign, foreign)
 	}
 }
 
@@ -111,17 +113,18 @@ func (j *job) qualify() {
 		}
 		j.narrow("%s", text)
 	}
-	if j.is("check", "upgrade") && !j.cfg.Bool("search.deadlock") {
+	ignoresDeadlock := j.is("simulate") || j.is("learn") && !j.timed
+	if j.is("check", "upgrade") && !j.cfg.Bool("search.deadlock") || ignoresDeadlock && j.asksForDeadlock() {
 		narrowBy("search.deadlock", "deadlock is not checked")
 	}
-	if j.judges() && j.goals != nil && !j.checksProgress() {
+	if j.goals != nil && (j.is("svl") || j.judges() && !j.checksProgress()) {
 		narrowBy("search.progress", "progress is not checked")
 	}
 	switch {
 	case j.formulas == nil:
 	case j.judges() && !j.cfg.Bool("search.formulas"):
 		narrowBy("search.formulas", "without the "+wordFormulas(j.formulas))
-	case j.is("learn", "simulate"):
+	case j.is("learn", "simulate", "svl"):
 		j.narrow("without the %s", wordFormulas(j.formulas))
 	}
 	if j.judges() && j.foreign != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -47,10 +48,17 @@ const (
 // not finish. A step that is left out leads nowhere, and an invariant counts as true. The work
 // must use the model and options that it is given, and may be called several times.
 func (u Unfinished) Sidestep(model Model, opts Options, work func(Model, Options) error) error {
+	return newDetour().take(u, model, opts, work)
+}
+
+func newDetour() *detour {
+	return &detour{seed: maphash.MakeSeed(), admitted: map[uint64]bool{}, costs: map[code]cost{}}
+}
+
+func (d *detour) take(u Unfinished, model Model, opts Options, work func(Model, Options) error) error {
 	if u.urgent {
 		return u
 	}
-	d := &detour{seed: maphash.MakeSeed(), admitted: map[uint64]bool{}, costs: map[code]cost{}}
 	opts.Workers = 1
 	opts.StepTimeout = min(opts.StepTimeout, max(opts.StepTimeout/5, leastTimeout))
 	for {
@@ -70,16 +78,19 @@ func (u Unfinished) Search(ctx context.Context, model Model, opts Options) *Resu
 
 // improve returns a result with more violations, if it can find one.
 func (u Unfinished) improve(ctx context.Context, model Model, opts Options, best *Result) *Result {
-	reason := best.Incomplete
+	reason, d := best.Incomplete, newDetour()
 	opts.Listeners, opts.NoSpread = Unobserved(opts.Listeners), true
 	// The error is of no interest: the first call that did not finish may have caused it.
-	_ = u.Sidestep(model, opts, func(model Model, opts Options) error {
+	_ = d.take(u, model, opts, func(model Model, opts Options) error {
 		result, err := attempt(ctx, model, opts)
 		if result != nil && len(result.Violations) >= len(best.Violations) {
 			best = result
 		}
 		return err
 	})
+	if d.untried.Load() {
+		reason += "; code that kept failing to finish was not tried in further states"
+	}
 	if best.Violations == nil || opts.AllErrors {
 		best.Incomplete = reason
 	}
@@ -94,6 +105,7 @@ type detour struct {
 	admitted map[uint64]bool // an answer changes only if the call does not finish
 	costs    map[code]cost
 	total    cost
+	untried  atomic.Bool // a call was left out for what others have cost
 }
 
 // A code is an event of a part, or else the number of a guard or invariant.
@@ -131,6 +143,9 @@ func (t *tracker) admit(c call) bool {
 		spent := t.costs[c.code]
 		ok = spent.hangs < hangsPerCode && spent.waste < wastePerCode && t.total.hangs < maxHangs && t.total.waste < maxWaste
 		t.admitted[c.key] = ok
+		if !ok {
+			t.untried.Store(true)
+		}
 	}
 	if ok {
 		t.running = c

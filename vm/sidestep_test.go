@@ -98,6 +98,14 @@ func TestSystemInvariantThatHangs(t *testing.T) {
 	wantFound(t, search(t, model, vm.Options{StepTimeout: hangingTimeout}), "", "invariant [tick tick]")
 }
 
+func TestCodeThatIsNoLongerTriedIsTold(t *testing.T) {
+	t.Parallel()
+	r := search(t, compiled(func() *sc.Chart {
+		return line(new(int), func(_ *sc.Chart, s *sc.State) { s.On("trap").Do(func(*sc.Step) { hang() }) })
+	}), vm.Options{AllErrors: true, StepTimeout: hangingTimeout})
+	wantFound(t, r, "was not tried in further states", "assertion [tick tick tick bad]")
+}
+
 func TestHungStepIsNoDeadlock(t *testing.T) {
 	t.Parallel()
 	r := search(t, compiled(func() *sc.Chart {

@@ -16,7 +16,10 @@ import (
 )
 
 // A Guard knows the files of one job. They may be added in any order.
-type Guard struct{ inputs, outputs []file }
+type Guard struct {
+	inputs, outputs []file
+	packages        []string // whose files are not yet among the inputs
+}
 
 // A file is known by its identity if it exists, and else by where it would be made.
 type file struct {
@@ -75,8 +78,13 @@ func (g *Guard) Input(role, path string) error {
 // Output adds a file that the job may write, and the place that asks for it.
 func (g *Guard) Output(place, path string) error {
 	out := find(place, path)
-	if out.info != nil && text.IsStream(out.info) {
-		return nil
+	if out.info != nil {
+		if text.IsStream(out.info) {
+			return nil
+		}
+		if err := g.listPackages(); err != nil {
+			return err
+		}
 	}
 	if i := slices.IndexFunc(g.inputs, out.is); i >= 0 {
 		return clash(out, g.inputs[i])
@@ -96,6 +104,9 @@ func (g *Guard) Source(place, path, verb string, isOwn func(old string) bool) er
 	}
 	if old, err := text.ReadFile(path); err != nil || old != "" && !isOwn(old) {
 		return fmt.Errorf("%s: %s was not written by proviso %s; delete it, or name another file", place, path, verb)
+	}
+	if err := g.listPackages(); err != nil {
+		return err
 	}
 	g.inputs = slices.DeleteFunc(g.inputs, out.is)
 	return g.add(out)

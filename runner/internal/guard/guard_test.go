@@ -22,7 +22,12 @@ func TestNew(t *testing.T) {
 		}
 	}
 	assumption := "proof/assumption-" + strings.Repeat("0", 32) + ".fsp"
-	for name, content := range map[string]string{"m.lts": "P", "pkg/m.go": "package m", "pkg/own.go": "own", "pkg/empty.go": "", "pkg/old.trace": "{}", assumption: "S0"} {
+	t.Setenv("GOFLAGS", "-modfile=alt.mod -overlay=overlay.json")
+	for name, content := range map[string]string{
+		"m.lts": "P", assumption: "S0", "go.mod": "module x", "alt.mod": "module x", "overlay.json": `{"Replace": {"pkg/more.go": "more.txt"}}`, "more.txt": "package m",
+		"pkg/m.go": `package m; import "x/lib"`, "pkg/own.go": "own", "pkg/empty.go": "", "pkg/old.trace": "{}",
+		"lib/lib.go": "package lib\nimport _ \"embed\"\n//go:embed limit.txt\nvar limit string", "lib/limit.txt": "3",
+	} {
 		must(os.MkdirAll(filepath.Dir(name), 0o777))
 		must(os.WriteFile(name, []byte(content), 0o666))
 	}
@@ -34,6 +39,10 @@ func TestNew(t *testing.T) {
 	for settings, want := range map[string]string{
 		"target=m.lts:P trace.outputFile=soft":                                "the model's own file",
 		"target=soft trace.outputFile=here/here/m.lts":                        "the model's own file",
+		"target=pkg:M trace.outputFile=lib/limit.txt":                         "a file of the model's package",
+		"target=pkg:M trace.outputFile=alt.mod":                               "a file of the model's package",
+		"target=pkg:M trace.outputFile=overlay.json":                          "a file of the model's package",
+		"target=pkg:M trace.outputFile=more.txt":                              "a file of the model's package",
 		"target=m.lts log.output=hard":                                        "the model's own file",
 		"target=pkg:M log.output=hard.log":                                    "a file of the model's package",
 		"target=pkg:M trace.outputFile=pkg/old.trace":                         "",

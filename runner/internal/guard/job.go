@@ -1,12 +1,9 @@
 package guard
 
 import (
-	"go/build"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/proviso-go/proviso/runner/internal/config"
 	"github.com/proviso-go/proviso/runner/internal/folder"
@@ -66,44 +63,6 @@ func New(cfg *config.Config, isOwn func(old string) bool) (*Guard, error) {
 		}
 	}
 	return g, nil
-}
-
-// Model is like [Guard.Input], but also takes the folder of a Go package.
-func (g *Guard) Model(role, path string) error {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		return g.Input(role, path)
-	}
-	for _, file := range packageFiles(path) {
-		if err := g.Input("a file of the model's package", file); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// packageFiles returns the source in a folder, whatever its build tags, and all that it embeds.
-func packageFiles(dir string) (files []string) {
-	// What cannot be read here is for the compiler to report.
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if isSource(entry.Name()) {
-			files = append(files, filepath.Join(dir, entry.Name()))
-		}
-	}
-	anyTags := build.Default
-	anyTags.UseAllFiles = true
-	pkg, _ := anyTags.ImportDir(dir, 0)
-	root := os.DirFS(dir)
-	for _, pattern := range pkg.EmbedPatterns {
-		matches, _ := fs.Glob(root, strings.TrimPrefix(pattern, "all:"))
-		for _, match := range matches {
-			_ = fs.WalkDir(root, match, func(name string, _ fs.DirEntry, _ error) error {
-				files = append(files, filepath.Join(dir, name))
-				return nil
-			})
-		}
-	}
-	return files
 }
 
 // proof adds the files that a new proof would replace or remove.

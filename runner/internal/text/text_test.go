@@ -63,6 +63,8 @@ func TestEncodings(t *testing.T) {
 		{ReadXML, declare("windows-1251") + "\xe4\xe0", "да"},
 		{ReadXML, declare("Shift_JIS") + "\x82\xa0", "あ"},
 		{ReadXML, declare("Shift_JIS") + "\x82\n", "f:2: the line is not in Shift_JIS"},
+		{ReadXML, "<?xml version='1.0' encoding = 'latin1'?>z\xe4hlen", "zählen"},
+		{ReadXML, declare("US-ASCII") + "zählen", "zählen"},
 		{ReadXML, declare("utf-16") + "zählen", "zählen"},
 		{ReadXML, "\ufeff" + declare("ISO-8859-1") + "zählen", "zählen"},
 		{ReadXML, declare("Klingon"), `f:1: the encoding "Klingon" is not supported`},

@@ -1,14 +1,19 @@
 package text
 
 import (
-	"bytes"
-	"encoding/xml"
 	"fmt"
-	"io"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/htmlindex"
+)
+
+var (
+	// declaration does not match after a byte order mark, which thus overrides it.
+	declaration = regexp.MustCompile(`^\s*<\?xml\s[^>]*\bencoding\s*=\s*["']([^"'>]+)`)
+	// A declaration that can be read byte by byte is not in UTF-16, whatever it says.
+	readsAsUTF8 = regexp.MustCompile(`(?i)^(utf|(us-)?ascii)`)
 )
 
 // ReadXML is like [ReadFile], but honours the encoding that the document declares.
@@ -17,11 +22,11 @@ func ReadXML(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// A declaration that can be read byte by byte is not in UTF-16, whatever it says.
-	name := declaredEncoding(data)
-	if name == "" || strings.HasPrefix(strings.ToLower(name), "utf") {
+	declared := declaration.FindSubmatch(data)
+	if declared == nil || readsAsUTF8.Match(declared[1]) {
 		return decode(path, data)
 	}
+	name := string(declared[1])
 	encoding, err := htmlindex.Get(name)
 	if err == nil {
 		data, err = encoding.NewDecoder().Bytes(data)
@@ -34,15 +39,4 @@ func ReadXML(path string) (string, error) {
 		return "", fmt.Errorf("%s:%d: the line is not in %s, which the file declares", path, 1+strings.Count(before, "\n"), name)
 	}
 	return text, err
-}
-
-// declaredEncoding returns "" if a document is in UTF-8 or has a byte order mark.
-func declaredEncoding(data []byte) (name string) {
-	d := xml.NewDecoder(bytes.NewReader(bytes.TrimSpace(data)))
-	d.CharsetReader = func(declared string, rest io.Reader) (io.Reader, error) {
-		name = declared
-		return rest, nil
-	}
-	_, _ = d.RawToken() // the document's parser reports what is malformed
-	return name
 }

@@ -30,9 +30,10 @@ type linkage struct {
 
 // A link is one side of a go:linkname directive.
 type link struct {
-	symbol string // as in example.com/m.name
-	remote bool   // it is the second name of the directive
-	pos    token.Pos
+	symbol   string // as in example.com/m.name
+	remote   bool   // it is the second name of the directive
+	imported bool   // it stands in the package, or in one that this imports
+	pos      token.Pos
 }
 
 var assemblyName = regexp.MustCompile(`·([\pL\d_]+)`)
@@ -118,10 +119,10 @@ func (l *linkage) addLinks(file *ast.File, pkgPath string) {
 			if len(words) < 2 || !strings.HasPrefix(words[0], "//go:linkname") {
 				continue
 			}
-			l.links = append(l.links, link{pkgPath + "." + words[1], false, comment.Pos()})
+			l.links = append(l.links, link{symbol: pkgPath + "." + words[1], pos: comment.Pos()})
 			if len(words) > 2 {
 				remote, _ := url.PathUnescape(words[2]) // the linker spells yaml.v3 as yaml%2ev3, and has no other use for %
-				l.links = append(l.links, link{remote, true, comment.Pos()})
+				l.links = append(l.links, link{symbol: remote, remote: true, imported: pkgPath != "", pos: comment.Pos()})
 			}
 		}
 	}

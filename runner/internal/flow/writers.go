@@ -52,7 +52,8 @@ func (p *Package) newSurvey() *survey {
 		}
 	}
 	// A link to code that is not read may do anything. That is how cgo calls C, which has threads of its own.
-	s.spawns = s.spawns || slices.ContainsFunc(s.links, func(l link) bool { return l.remote && !p.reads(l.symbol) })
+	// As with go statements, only the package and its imports count.
+	s.spawns = s.spawns || slices.ContainsFunc(s.links, func(l link) bool { return l.remote && l.imported && !p.reads(l.symbol) })
 	return s
 }
 

@@ -21,6 +21,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/proviso-go/proviso/vm/heap"
 )
@@ -46,6 +47,8 @@ type Chart struct {
 	raised    []string // every event that it can raise
 
 	machine *machine // set by Compile
+
+	unoffered []declaration // whole labels that the Params of a chart rule out
 }
 
 // A datum is one argument of Data.
@@ -146,6 +149,8 @@ func (c *Chart) checkEvent(place, event string) {
 	switch {
 	case strings.TrimSpace(name) == "":
 		c.mistake(place, "an event needs a name")
+	case !utf8.ValidString(event):
+		c.mistake(place, "event %q is not UTF-8, so no trace or report could name it", event)
 	case strings.Contains(name, ")") || isLabel && (!strings.HasSuffix(arguments, ")") || arguments == ")"):
 		c.mistake(place, "event %q: parentheses may only enclose arguments, as in put(1)", event)
 	case strings.Contains(quoted.ReplaceAllString(arguments, ""), " "):

@@ -42,7 +42,7 @@ func Compile(model Model, opts Options) (*vm.Network, error) {
 		return nil, err
 	}
 	charts := slices.Concat(flat.charts, flat.properties)
-	labels, err := offeredLabels(model, charts, opts.Labels)
+	labels, err := offeredLabels(model, flat, opts.Labels)
 	if err != nil {
 		return nil, err
 	}

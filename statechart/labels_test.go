@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/proviso-go/proviso/statechart"
+	"github.com/proviso-go/proviso/vm"
 )
 
 func TestWholeLabelHoldsNoOtherBack(t *testing.T) {
@@ -31,6 +32,45 @@ func TestPropertyWatchesOnlyItsWholeLabels(t *testing.T) {
 	wantCounts(t, check(t, require()), 1, 2)
 	wantViolations(t, check(t, require("put")), "property [put(2)]")
 	wantViolations(t, check(t, require("put(2)")), "property [put(2)]")
+}
+
+func TestWholeLabelThatNoParamOffers(t *testing.T) {
+	producer := func() *Chart { return offering("a", "b c", 1.0) }
+	for label, right := range map[string]string{`put("a")`: "put(a)", "put('a')": "put(a)", "put(1.0)": "put(1)", `put("1")`: "put(1)"} {
+		_, err := statechart.Compile(statechart.Compose(producer(), cycle("x", label)), statechart.Options{})
+		wantError(t, err, label+" would never meet a Param's label; write "+right)
+		_, err = statechart.Compile(statechart.Compose(producer()).Require(cycle("p", "e").Alphabet(label)), statechart.Options{})
+		wantError(t, err, "chart p: "+label, "write "+right)
+	}
+	var v int
+	open := statechart.New("open")
+	s := open.State("s")
+	s.On("put").Param(&v, 1)
+	s.On("put")
+	for i, test := range []struct {
+		model Model
+		want  string
+	}{
+		{statechart.Compose(producer(), cycle("x", "put(aa)", "put(aa)", "put(a)", `put("b c")`)), "put(aa)"},
+		{statechart.Compose(producer()).Require(cycle("p", "put(7)")), "put(7)"},
+		{statechart.Compose(producer(), offering(2), cycle("x", "put(2)")), ""},
+		{statechart.Compose(cycle("x", "put(7)")).Require(producer()), ""},
+		{statechart.Compose(open, cycle("x", "put(1.0)")), ""},
+	} {
+		net, err := statechart.Compile(test.model, statechart.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for _, item := range net.Coverage() {
+			if item.Kind == vm.UnofferedItem {
+				got = append(got, item.Name)
+			}
+		}
+		if strings.Join(got, " ") != test.want {
+			t.Errorf("model %d: %q are not offered, want %q", i, got, test.want)
+		}
+	}
 }
 
 func TestInternalWholeLabel(t *testing.T) {

@@ -45,6 +45,7 @@ func TestMistakesInAChart(t *testing.T) {
 		{"the target x is in another chart, d", func(_ *Chart, s *State) string { return at(s.On("e").Goto(statechart.New("d").State("x")), here()) }},
 		{"completion transition of s needs a target", func(_ *Chart, s *State) string { return at(s.OnDone(), here()) }},
 		{"an event needs a name", func(_ *Chart, s *State) string { return at(s.On(" "), here()) }},
+		{"is not UTF-8", func(_ *Chart, s *State) string { return at(s.On("z\xf6"), here()) }},
 		{"no blanks outside quotes", func(_ *Chart, s *State) string { s.On(`say("a b")`); return at(s.On("put(1, 3)"), here()) }},
 		{"parentheses may only enclose arguments", func(c *Chart, _ *State) string { return at(c.Alphabet("put(1"), here()) }},
 		{"event e is both internal and in the alphabet", func(c *Chart, _ *State) string { return at(c.Internal("e").Alphabet("e"), here()) }},

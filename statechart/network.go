@@ -152,6 +152,9 @@ func (sys *system) coverage() []vm.Item {
 			}
 			items = append(items, vm.Item{Component: m.name, Kind: vm.TransitionItem, Name: name, Place: t.place, Covered: t.covered})
 		}
+		for _, d := range m.chart.unoffered {
+			items = append(items, vm.Item{Component: m.name, Kind: vm.UnofferedItem, Name: d.event, Place: d.place})
+		}
 		items = append(items, m.dropped.items...)
 		if m.assertions != nil {
 			items = append(items, m.assertions.items...)

@@ -137,7 +137,8 @@ func (b switchboard) open(c *Chart) ports {
 }
 
 // offeredLabels collects, for each chart of a model, the labels on which it can meet others.
-func offeredLabels(model Model, charts []*Chart, outside []string) (map[*Chart]*labelSet, error) {
+func offeredLabels(model Model, flat *flatModel, outside []string) (map[*Chart]*labelSet, error) {
+	charts := slices.Concat(flat.charts, flat.properties)
 	b, sets := switchboard{}, map[*Chart]*labelSet{}
 	shown := b.connect(model)
 	offer := func(p *port, c call) {
@@ -171,9 +172,9 @@ func offeredLabels(model Model, charts []*Chart, outside []string) (map[*Chart]*
 	for _, c := range charts {
 		for event, p := range b[c] {
 			for _, offered := range p.root().calls {
-				sets[c].addCall(call{event + offered.label[len(eventOf(offered.label)):], offered.arguments})
+				sets[c].addCall(call{event + argumentsOf(offered.label), offered.arguments})
 			}
 		}
 	}
-	return sets, nil
+	return sets, b.findUnoffered(flat, sets)
 }

@@ -75,7 +75,8 @@ const (
 	StateItem      = "state"
 	TransitionItem = "transition"
 	LabelItem      = "label"
-	DroppedItem    = "dropped" // an event that a component raised, and can never take
+	DroppedItem    = "dropped"   // an event that a component raised, and can never take
+	UnofferedItem  = "unoffered" // a label that a component names, and whose arguments no other offers
 )
 
 // Kinds of violation.

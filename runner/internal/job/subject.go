@@ -56,6 +56,7 @@ type subject struct {
 type outline struct {
 	labels     []string // of the whole network
 	own        []string // those that some chart takes part in
+	unoffered  []string // those that are named and cannot happen, with their places
 	states     []string
 	charts     []string
 	properties []property
@@ -164,6 +165,9 @@ func outlineOf(net *vm.Network, labels []string) outline {
 	for _, item := range net.Coverage() {
 		if item.Kind == vm.StateItem && slices.Contains(o.charts, item.Component) {
 			o.states = append(o.states, o.nameOf(item))
+		}
+		if item.Kind == vm.UnofferedItem {
+			o.unoffered = append(o.unoffered, fmt.Sprintf("%s (%s)", item.Name, item.Place))
 		}
 	}
 	return o

@@ -157,6 +157,7 @@ func (j *job) qualify() {
 			replaced = append(replaced, fmt.Sprintf("%s (%s)", key, s.Replaced))
 		}
 	}
+	j.narrowByList("no Param offers", j.unoffered)
 	j.narrowByList("assuming", assumed)
 	j.narrowByList("inheriting", inherited)
 	j.narrowByList("overriding", replaced)

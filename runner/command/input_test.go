@@ -142,9 +142,24 @@ func M() *sc.Chart {
 	c := sc.New("c").Data(&b)
 	c.State("s").On("e").Do(func(*sc.Step) { b = make([]byte, 1<<32) })
 	return c
+}
+func Late() *sc.Chart {
+	var b []byte
+	c := sc.New("c").Data(&b)
+	first, second, third := c.State("first"), c.State("second"), c.State("third")
+	first.On("bad").Fail("bad")
+	first.On("next").Goto(second)
+	second.On("next").Goto(third)
+	third.On("e").Do(func(*sc.Step) { b = make([]byte, 1<<32) })
+	return c
 }`,
 	} {
 		must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o666))
+	}
+	late := exec.Command("/bin/sh", "-c", "ulimit -v 3000000 && exec proviso check .:Late --backend yaegi +search.multiple_errors=true")
+	late.Dir = dir
+	if out, _ := late.CombinedOutput(); !strings.Contains(string(out), "violated: only the first violation is known") {
+		t.Errorf("the violation before the step that starves is lost: %v\n%.500s", late.ProcessState, out)
 	}
 	for _, args := range []string{"replay long.trace", "check .:M --backend yaegi"} {
 		cmd := exec.Command("/bin/sh", "-c", "ulimit -v 3000000 && exec proviso "+args+" --json")

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/proviso-go/proviso/runner/internal/config"
 	"github.com/proviso-go/proviso/runner/internal/job"
 	"github.com/proviso-go/proviso/runner/internal/journal"
 	"github.com/proviso-go/proviso/runner/internal/report"
@@ -66,7 +67,7 @@ func runDriver(ctx context.Context, program []string, req job.Request, console *
 		} else if isObject {
 			reason += ", at " + call
 		}
-		return job.Response{Report: &report.Report{Verdict: report.Incomplete, Reason: reason}}, nil
+		return recoverViolation(ctx, program, req, console, reason), nil
 	case isObject && strings.HasPrefix(stderr.cause, "panic: "): // that of a call would have been recovered
 		return response, fmt.Errorf("the process ended at or after %s, in another goroutine (%s), which an earlier instance may have started; keep its start out of the alphabet, or have an adapter wait for it",
 			call, stderr.cause)
@@ -75,6 +76,21 @@ func runDriver(ctx context.Context, program []string, req job.Request, console *
 			call, cmp.Or(stderr.cause, cmd.ProcessState.String()))
 	}
 	return response, fmt.Errorf("the model's code ended the process (%v) before there was a verdict; it may have called os.Exit or log.Fatal, panicked during initialisation, or caused a fatal error", cmd.ProcessState)
+}
+
+// recoverViolation gives the response for a driver that was ended for a reason. If it was looking
+// for several violations, those that it had are lost with it, so a new one looks for the first.
+func recoverViolation(ctx context.Context, program []string, req job.Request, console *console, reason string) job.Response {
+	const key = "search.multiple_errors"
+	if ctx.Err() == nil && req.Config.Get("shell") == "check" && req.Config.Bool(key) {
+		req.Config = req.Config.With(key, config.Setting{Value: "false", Origin: req.Config.Origin(key)})
+		response, err := runDriver(ctx, program, req, console)
+		if err == nil && response.Report.Verdict == report.Violated {
+			response.Report.Reason = "only the first violation is known, as " + reason
+			return response
+		}
+	}
+	return job.Response{Report: &report.Report{Verdict: report.Incomplete, Reason: reason}}
 }
 
 func writeRequest(request wire.Request) (string, error) {

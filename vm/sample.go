@@ -11,17 +11,28 @@ import (
 // Limits on the final walks. The first is long, for what shows only after many steps.
 const (
 	samplePaths = 16
+	leastSteps  = 200 // that a walk takes even if time is up
 	sampleSteps = 500
 	longSteps   = 10_000
 	sampleTime  = 100 * time.Millisecond
 )
 
-// walkLength returns the most steps of the walk with this number.
-func walkLength(number int) int {
+// A leash says when a walk ends.
+type leash struct {
+	least, most int // steps
+	deadline    time.Time
+}
+
+// newLeash returns that of the walk with this number.
+func newLeash(number, least int, deadline time.Time) leash {
 	if number == 0 {
-		return longSteps
+		return leash{least, longSteps, deadline}
 	}
-	return sampleSteps
+	return leash{least, sampleSteps, deadline}
+}
+
+func (l leash) ends(steps int) bool {
+	return steps > l.most || steps > l.least && time.Now().After(l.deadline)
 }
 
 // sample follows random paths through fresh instances, and checks that the search
@@ -34,7 +45,7 @@ func (s *search) sample() error {
 			return err
 		}
 		r := s.factory.run(in, s.opts.Deadlock)
-		visited, err := s.wander(r, walkLength(i), began.Add(sampleTime), random)
+		visited, err := s.wander(r, newLeash(i, min(leastSteps, 2*s.result.States), began.Add(sampleTime)), random)
 		if err == nil {
 			err = s.recognise(r, visited, expanded)
 		}
@@ -51,8 +62,7 @@ type sighting struct {
 	faults []*Violation
 }
 
-// wander takes at most so many steps. Beyond sampleSteps it also ends at the deadline.
-func (s *search) wander(r *Run, steps int, deadline time.Time, random *rand.Rand) ([]sighting, error) {
+func (s *search) wander(r *Run, l leash, random *rand.Rand) ([]sighting, error) {
 	e := s.workers[0]
 	r.in.step.walking = true
 	r.in.step.choose = func(c Choice) int { return random.IntN(c.Count) }
@@ -74,15 +84,10 @@ func (s *search) wander(r *Run, steps int, deadline time.Time, random *rand.Rand
 			return nil, fmt.Errorf("a guard or invariant changes data in %v; only actions may change data", r.Active())
 		}
 		visited = append(visited, sighting{key, faults})
-		if len(visited) > steps || len(r.options) == 0 || late(len(visited), deadline) {
+		if l.ends(len(visited)) || len(r.options) == 0 {
 			return visited, nil
 		}
 	}
-}
-
-// late reports whether a walk that has taken so many steps should end for lack of time.
-func late(steps int, deadline time.Time) bool {
-	return steps%sampleSteps == 0 && time.Now().After(deadline)
 }
 
 // recognise checks that the expander gives what a run saw.

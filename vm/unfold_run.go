@@ -106,7 +106,7 @@ func (u *Unfolding) steer(p party, from []byte, stride Stride) ([]int, error) {
 func (u *Unfolding) sample() error {
 	random, known := rand.New(rand.NewPCG(1, 2)), map[[2]int][]Move{}
 	for i, began := 0, time.Now(); i < samplePaths && time.Since(began) < sampleTime/10; i++ {
-		r, path, err := u.wander(walkLength(i), began.Add(sampleTime/10), random)
+		r, path, err := u.wander(newLeash(i, leastSteps, began.Add(sampleTime/10)), random)
 		if err != nil {
 			return err
 		}
@@ -129,7 +129,7 @@ func (u *Unfolding) sample() error {
 	return nil
 }
 
-func (u *Unfolding) wander(steps int, deadline time.Time, random *rand.Rand) (*Run, []Stride, error) {
+func (u *Unfolding) wander(l leash, random *rand.Rand) (*Run, []Stride, error) {
 	in, err := u.build()
 	if err != nil {
 		return nil, nil, err
@@ -150,7 +150,7 @@ func (u *Unfolding) wander(steps int, deadline time.Time, random *rand.Rand) (*R
 			}
 		}
 		path = append(path, stride)
-		if _, err := r.survey(); err != nil || len(path) > steps || len(r.options) == 0 || late(len(path), deadline) {
+		if _, err := r.survey(); err != nil || l.ends(len(path)) || len(r.options) == 0 {
 			return r, path, err
 		}
 	}

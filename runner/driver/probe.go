@@ -44,8 +44,8 @@ func KeepReceiver[T any](x T, variable int) T {
 // Then is for generated code only. It lets a probe run inside an expression.
 func Then[T any](_ bool, x T) T { return x }
 
-// Sharing is for generated code only. It reports whether [Use] does anything.
-func Sharing() bool { return audit.Sharing }
+// Sharing is for generated code only. It reports whether [Use] or [Touch] does anything.
+func Sharing() bool { return audit.Sharing || audit.Tracking }
 
 // Use is for generated code only. It checks that what x refers to is not
 // another chart's.
@@ -54,6 +54,23 @@ func Use[T any](x T, site int) T {
 		audit.Use(x, site)
 	}
 	return x
+}
+
+// Touch is for generated code only. It is [Use], and also records the access for
+// a loop over a map that is running.
+func Touch[T any](x T, site int) T {
+	if audit.Tracking || audit.Sharing && !audit.Building.Load() {
+		audit.Touch(x, site)
+	}
+	return x
+}
+
+// TouchEntry is for generated code only. It is [Touch] for one entry of a map.
+func TouchEntry[M, K any](m M, site int, key K) M {
+	if audit.Tracking || audit.Sharing && !audit.Building.Load() {
+		audit.TouchEntry(m, key, site)
+	}
+	return m
 }
 
 // Try is for generated code only. It runs a probe on a copy of an expression,
@@ -117,6 +134,9 @@ func All[M ~map[K]V, K comparable, V any](m M, site, shape int) iter.Seq2[K, V] 
 		loop := audit.NewLoop(keys, values, site, shape)
 		defer loop.End()
 		for i := loop.Next(); i >= 0; i = loop.Next() {
+			if audit.Tracking {
+				loop.Visit(m, keys[i])
+			}
 			value, ok := m[keys[i]]
 			if key := keys[i]; key != key { // a NaN cannot be looked up
 				value, ok = values[i], len(m) > 0
@@ -163,30 +183,33 @@ func DeleteFunc[M ~map[K]V, K comparable, V any](m M, unwanted func(K, V) bool, 
 	}
 }
 
+// EqualFunc is for generated code only. It is maps.EqualFunc by way of [All].
+func EqualFunc[M1 ~map[K]V1, M2 ~map[K]V2, K comparable, V1, V2 any](a M1, b M2, equal func(V1, V2) bool, site, shape int) bool {
+	if len(a) != len(b) {
+		return false
+	}
+	for key, x := range All(a, site, shape) {
+		if y, ok := b[key]; !ok || !equal(x, y) {
+			return false
+		}
+	}
+	return true
+}
+
 // Key is for generated code only. It notes under which key or index a loop over a map writes.
 func Key[K any](key K, site int) K {
 	audit.Wrote(key, site)
 	return key
 }
 
-// Less is for generated code only. It notes the ties of a sort.
-func Less(less func(i, j int) bool, site int) func(i, j int) bool {
-	return func(i, j int) bool {
-		before := less(i, j)
-		if i != j && before == less(j, i) {
-			audit.Tied(site)
-		}
-		return before
-	}
+// Less is for generated code only. It checks how package sort is about to order a list.
+func Less[S ~[]E, E any](less func(i, j int) bool, site int, list S) func(i, j int) bool {
+	audit.Sorts(site, len(list), less)
+	return less
 }
 
-// Compare is for generated code only. It notes the ties of a sort.
-func Compare[E any](compare func(a, b E) int, site int) func(a, b E) int {
-	return func(a, b E) int {
-		result := compare(a, b)
-		if (result < 0) == (compare(b, a) < 0) {
-			audit.Tied(site)
-		}
-		return result
-	}
+// Compare is for generated code only. It checks how package slices is about to order a list.
+func Compare[S ~[]E, E any](compare func(a, b E) int, site int, list S) func(a, b E) int {
+	audit.Sorts(site, len(list), func(i, j int) bool { return compare(list[i], list[j]) < 0 })
+	return compare
 }

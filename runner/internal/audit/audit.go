@@ -136,6 +136,7 @@ func (m *model) instantiate() (*vm.Network, error) {
 		if err := m.trial.check(scope, data, kept, roots.params); err != nil {
 			return nil, err
 		}
+		roots.suspectSinks(data)
 		m.first, m.commons = data, newCommons(scope, kept, data)
 	} else if len(m.first) > 0 {
 		if err := roots.checkFresh(m.first, data, fresh); err != nil {

@@ -28,7 +28,7 @@ var closed = map[string]string{
 	"net/mail": "", "net/netip": "", "net/url": "", "path": "", "path/filepath": "Abs EvalSymlinks Glob Walk WalkDir",
 	"regexp": "Regexp.Longest Regexp.UnmarshalText", "regexp/syntax": "", "slices": "", "sort": "", "strconv": "", "strings": "",
 	"sync": "Cond Map.Range NewCond OnceFunc OnceValue OnceValues Pool WaitGroup.Go", "sync/atomic": "",
-	"testing/fstest": "", "testing/iotest": "", "text/scanner": "", "text/tabwriter": "", "text/template": "ParseFiles ParseGlob Template.ParseFiles Template.ParseGlob",
+	"testing/fstest": "", "testing/iotest": "", "text/scanner": "", "text/tabwriter": "",
 	"time":    "After AfterFunc NewTicker NewTimer Now Since Tick Ticker Timer Until",
 	"unicode": "", "unicode/utf16": "", "unicode/utf8": "", "unique": "",
 }

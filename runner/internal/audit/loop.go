@@ -21,6 +21,8 @@ const (
 	// Ties does the same in every order, unless the sort after it meets a tie, or it
 	// writes one entry twice. It then needs every order.
 	Ties
+	// Tracked is like Ties, and also needs every order if it ends early, or if one turn touches what another writes.
+	Tracked
 	// Commutes does the same in every order. It is sorted for the sake of what it runs.
 	Commutes
 )
@@ -39,6 +41,7 @@ type Loop struct {
 	needed    bool  // every order is
 	moved     bool  // it has picked an entry out of turn
 	written   map[any]bool
+	footprint footprint
 }
 
 // NewLoop is given the entries of a map as two slices.
@@ -60,7 +63,11 @@ func NewLoop(keys, values any, site, shape int) *Loop {
 		// Keys that look alike must still come in one order on every run.
 		return cmp.Or(compare(v.Index(i), v.Index(j), mostDepth), compare(k.Index(i), k.Index(j), byAddress))
 	})
-	l.orders, l.needed = running.orders, l.shape == AnyShape
+	l.orders, l.needed = running.orders, l.shape == AnyShape || l.shape == Tracked && running.once
+	if l.shape == Tracked && !l.needed && len(l.order) > 1 {
+		l.footprint = footprint{memory: map[access]int{}, entries: map[access]int{}}
+		l.tracked, Tracking = append(l.tracked, l), true
+	}
 	if l.latest == nil {
 		l.latest = map[int]*Loop{}
 	}
@@ -88,6 +95,11 @@ func (l *Loop) Next() int {
 	}
 	l.visited++
 	return rest[0]
+}
+
+// Visit is told of the map and the key that Next has picked, before that is looked up, while [Tracking].
+func (l *Loop) Visit(m, key any) {
+	trackEntry(reflect.ValueOf(m), key, Reads)
 }
 
 // pick moves the entry that the schedule names to the front.
@@ -129,8 +141,12 @@ func (l *Loop) branch(from int) {
 	}
 }
 
-// Watches reports whether it matters in which turn the loop adds an entry to its map.
-func (l *Loop) Watches() bool { return l.orders != nil && l.shape == AnyShape && !l.excess && !l.once }
+// Watches reports whether to look now for an entry that the loop has added to its map. If the order
+// of more turns than these matters, the loop is doubted anyway, and if not a look at the end is enough.
+func (l *Loop) Watches() bool {
+	const firstTurns = 10
+	return l.orders != nil && (l.shape == AnyShape || l.shape == Tracked) && l.visited <= firstTurns
+}
 
 // Grew is told that the loop has added an entry, which Go may or may not visit, at any
 // later time. It reports whether to visit those at the end.
@@ -154,11 +170,26 @@ func (l *Loop) Leave() { l.left = true }
 
 // End is called when the loop is over, even by a panic.
 func (l *Loop) End() {
-	if l.orders == nil || l.done || len(l.positions) == 0 || l.shape != Finds && l.shape != Tests {
+	if l.orders == nil {
 		return
 	}
 	running.Lock()
 	defer running.Unlock()
+	switch {
+	case l.footprint.memory != nil:
+		l.tracked = slices.DeleteFunc(l.tracked, func(other *Loop) bool { return other == l })
+		Tracking = len(l.tracked) > 0
+		if !l.done || l.footprint.conflicts() {
+			l.tie()
+		}
+		l.footprint = footprint{}
+	case !l.done && len(l.positions) > 0 && (l.shape == Finds || l.shape == Tests):
+		l.found()
+	}
+}
+
+// found is called when a loop that searches has ended at an entry.
+func (l *Loop) found() {
 	alike := l.shape == Tests && l.left
 	switch position := l.positions[0]; {
 	case l.moved && (alike || l.repeats):
@@ -178,13 +209,42 @@ func (l *Loop) End() {
 	}
 }
 
-// Tied is told of two elements from a loop that the sort after it cannot tell apart.
-func Tied(site int) {
+// mostSorted bounds the elements of which all pairs are compared.
+const mostSorted = 1000
+
+// Sorts is told how the elements that a loop has collected are about to be compared. The sort
+// hides their order only if that ranks them all: no two tie, and no three form a cycle.
+func Sorts(site, elements int, before func(i, j int) bool) {
+	running.Lock()
+	l := latestLoop(site)
+	running.Unlock()
+	if l == nil || elements <= mostSorted && ranks(elements, before) {
+		return
+	}
 	running.Lock()
 	defer running.Unlock()
-	if l := latestLoop(site); l != nil {
-		l.tie()
+	l.tie()
+}
+
+// ranks reports whether a relation is a strict total order, in which each element precedes another number of others.
+func ranks(elements int, before func(i, j int) bool) (total bool) {
+	defer func() { _ = recover() }() // the sort may not compare that pair
+	wins := make([]int, elements)
+	for i := range elements {
+		for j := range i {
+			first := before(i, j)
+			if first == before(j, i) {
+				return false
+			}
+			if first {
+				wins[i]++
+			} else {
+				wins[j]++
+			}
+		}
 	}
+	slices.Sort(wins)
+	return len(slices.Compact(wins)) == elements
 }
 
 // Wrote is told of each key or index under which a loop writes.

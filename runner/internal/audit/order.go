@@ -40,6 +40,7 @@ type orders struct {
 	repeats bool // the rest of it can only do what a call under another schedule does
 	ways    int  // the product of its radixes
 	latest  map[int]*Loop
+	tracked []*Loop // those that are running, and whose accesses are recorded
 }
 
 type digit struct {
@@ -62,8 +63,9 @@ func setOrders(o *orders) {
 	if o != nil {
 		o.at, o.repeats, o.ways = 0, false, 1
 		clear(o.latest)
+		o.tracked = o.tracked[:0]
 	}
-	running.orders = o
+	running.orders, Tracking = o, false
 }
 
 // exceeded is set once some step has had too many orders. No later one is then worth much work.

@@ -55,9 +55,10 @@ func inStep() bool {
 func Func(f any, site int, receiver any) any {
 	return intercept(f, func(args []reflect.Value) {
 		Outside(site)
-		if Building.Load() || !Sharing {
+		if !Tracking && (Building.Load() || !Sharing) {
 			return
 		}
+		trackOrder() // what it is bound to may be out of sight
 		s := &plan.Sites[site]
 		switch {
 		case receiver != nil:
@@ -79,6 +80,7 @@ func Made(f any, site int, operand any) any {
 		return f
 	}
 	return intercept(f, func([]reflect.Value) {
+		trackOrder()
 		if Building.Load() {
 			return
 		}
@@ -117,7 +119,8 @@ func NewChannel(c any) {
 
 // Channel ends the step, if one is running on this goroutine, that uses a channel which no step made.
 func Channel(c any, site int) {
-	if p, key := channelKey(c); p != nil {
+	trackOrder()
+	if p, key := channelKey(c); p != nil && !Building.Load() {
 		if _, ok := stepChannels.Load(key); !ok {
 			Outside(site)
 		}

@@ -100,6 +100,10 @@ type Site struct {
 	Always bool
 	// Probed says that the function of a [Func] is a method expression whose body has probes.
 	Probed bool
+	// Access is what the site does to the memory that it uses. Ordered says that it uses
+	// none that can be seen, and yet that the order of its runs matters.
+	Access  Access
+	Ordered bool
 	Reach
 }
 

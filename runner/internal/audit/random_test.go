@@ -59,6 +59,10 @@ var hideouts = []hideout{
 	{`var x# = new(bytes.Buffer); var y# = log.New(x#, "", 0)`, `y#.Print(); n = x#.Len()`},
 	{`var x# = log.New(new(bytes.Buffer), "", 0)`, `x#.Print(); n = x#.Writer().(*bytes.Buffer).Len()`},
 	{`var x# = new(lines); var y# = log.New(bufio.NewWriterSize(x#, 16), "", 0)`, `y#.Print(); n = x#.n`},
+	{`var x# = unique.Make(new(int))`, `*x#.Value()++; n = *x#.Value()`},
+	{`var x# = regexp.MustCompile("0")`, `n, _ = strconv.Atoi(x#.String()); p := x#; *p = *regexp.MustCompile(strconv.Itoa(n + 1))`},
+	{`var x# = new(lines); var y# = slog.New(slog.NewTextHandler(io.Discard, &slog.HandlerOptions{Level: x#}))`, `y#.Info(""); n = x#.n`},
+	{`var x# = new(lines); var y# = log.New; var z# = y#(x#, "", 0)`, `z#.Print(); n = x#.n`},
 	{`var x# slog.LevelVar`, `x#.Set(x#.Level() + 1); n = int(x#.Level())`},
 	{`var x# = flag.NewFlagSet("", 0); var y# = x#.Int("n", 0, "")`, `x#.Set("n", strconv.Itoa(*y#+1)); n = *y#`},
 	{``, `n = debug.SetMaxStack(1 << 28); debug.SetMaxStack(n + 1); n -= 1e9`},
@@ -98,7 +102,7 @@ const randomPrelude = `package models
 
 import (
 	"bufio"; "bytes"; "container/list"; "context"; "crypto/sha256"; "flag"; "fmt"; "io"; "iter"; "log"; "log/slog"; "maps"; "math/big"
-	"math/rand/v2"; "os"; "reflect"; "runtime/debug"; "slices"; "strconv"; "strings"; "sync"; "sync/atomic"; "syscall"; "unicode"; "unsafe"
+	"math/rand/v2"; "os"; "reflect"; "regexp"; "unique"; "runtime/debug"; "slices"; "strconv"; "strings"; "sync"; "sync/atomic"; "syscall"; "unicode"; "unsafe"
 
 	"example.com/third"
 	sc "github.com/proviso-go/proviso/statechart"
@@ -114,6 +118,8 @@ func apply[T any](f func() T) T { return f() }
 type lines struct{ n int }
 
 func (l *lines) Write(p []byte) (int, error) { l.n++; return len(p), nil }
+
+func (l *lines) Level() slog.Level { l.n++; return 0 }
 
 func file() *os.File {
 	f, _ := os.OpenFile(os.DevNull, os.O_RDWR, 0)
@@ -160,6 +166,8 @@ var turns = strings.Split(`a += v|a -= k|a *= v|b += a|b = k|b = 1|b = 2|b = max
 	`p.A += v|p.B = v|p.add(k)|*q += k|a += *q|cells[v]++|cells[v] = k|cells[v] = 1|a += cells[0]|p.Cell[v] += k|a += p.Cell[1]|`+
 	`fresh[v]++|fresh[v] = k|fresh[k] = v|a += len(fresh)|p.Map[k] = v|p.Map[v] = k|p.Map[v] += k|a += p.Map[1]|delete(p.Map, k)|`+
 	`{ x := v; x *= k; a += x }|for i := range v { if i == 1 { break }; a += i }|switch v { case 1: a++; case 2: continue }|`+
+	`e := items[k]; e.A += v|items[k].B = k|items[v].B = k|items[k].A = items[1].A + 1|twins[k].A = k|twins[k].A++|a += twins[0].A|bump()|b = peek()|`+
+	`list = append(list, k)|rows[k] = append(rows[k], v)|text.WriteByte(byte(k))|copy(cells, rows[k])|for j := range p.Map { a += j }|`+
 	`break|continue|return "x"|return fmt.Sprint(k)|b = k; break|b = 1; break|a += 6 / v|if 6/v > 3 { break }`, "|")
 
 func pick[T any](r *rand.Rand, list []T) T { return list[r.IntN(len(list))] }
@@ -179,7 +187,7 @@ func randomModels() (source string, hidden, orders int) {
 			outside, inside, strings.Replace(pick(r, detours), "STATEMENTS", h.statements, 1), pick(r, uses))
 		text.WriteString(strings.ReplaceAll(model, "#", fmt.Sprint(hidden)))
 	}
-	for ; orders < *rounds*50; orders++ {
+	for ; orders < *rounds*60; orders++ {
 		var body []string
 		for range 1 + r.IntN(3) {
 			body = append(body, fmt.Sprintf(pick(r, []string{"{ %s }", "if v == 1 { %s }", "if k > 1 { %s }"}), pick(r, turns)))
@@ -187,9 +195,17 @@ func randomModels() (source string, hidden, orders int) {
 		loop := `(result string) {
 			a, b, p := 1, 0, &memory{Map: map[int]int{1: 1}}
 			q, cells := &p.A, p.Cell[:]
+			items := []*memory{{}, {}, {}, {}}
+			twins := []*memory{items[0], items[1], items[1], items[2]}
+			rows := [][]int{{1}, {2}, make([]int, 0, 1), nil}
+			rows[3] = rows[2]
+			bump, peek := func() { b++ }, func() int { return a }
+			var list []int
+			var text strings.Builder
 			fresh := map[int]int{}
 			for k, v := range m { _, _ = k, v; ` + strings.Join(body, "; ") + ` }
-			return fmt.Sprint(a, b, *p, *q, cells, fresh)
+			_, _, _ = bump, peek, twins
+			return fmt.Sprint(a, b, *p, *q, cells, fresh, *items[0], *items[1], *items[2], *items[3], rows, list, text.String())
 		}`
 		table := fmt.Sprintf("map[int]int{0: %d, 1: %d, 2: %d, 3: %d}", 1+r.IntN(2), 1+r.IntN(2), 1+r.IntN(2), 1+r.IntN(2))
 		fmt.Fprintf(&text, "\nfunc Order%d() *sc.Chart {\nreturn compare(%s, func(m map[int]int) %s, func(m iter.Seq2[int, int]) %[3]s)\n}\n", orders, table, loop)

@@ -21,6 +21,16 @@ func (r *roots) aliases(data []*heap.Data) map[int]bool {
 	return found
 }
 
+// suspectSinks doubts a logger that writes to a chart's data, where steps could read the time in its lines.
+func (r *roots) suspectSinks(data []*heap.Data) {
+	for _, c := range r.sinks {
+		s := &search{spans: spansOf(data), seen: map[visit]bool{}}
+		if v := plan.Variables[c.variable]; s.reaches(reflect.ValueOf(c.value)) {
+			raise(v.Package, "%s: a logger, which reads the clock, writes to %s, which leads to a chart's data", v.Place, v.Name)
+		}
+	}
+}
+
 // checkFresh reports a variable, common to all instances, through which the
 // steps of the first would now find the data of the second, or a variable of its own Params.
 func (r *roots) checkFresh(first, second []*heap.Data, params []any) error {

@@ -47,7 +47,7 @@ func takeKept() []capture {
 	defer keptMu.Unlock()
 	list := kept
 	kept = nil
-	return slices.DeleteFunc(list, func(c capture) bool { return c.trusted() || c.plainSink() })
+	return slices.DeleteFunc(list, capture.trusted)
 }
 
 // plainSink reports whether a logger writes to something that can only grow or be thrown
@@ -61,10 +61,11 @@ func (c capture) plainSink() bool {
 		return true
 	}
 	t := reflect.TypeOf(c.value)
+	isHandler := t.NumMethod() > 0
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	return Logs(t.PkgPath())
+	return isHandler && Logs(t.PkgPath())
 }
 
 // listening says that the job has a listener of the user's.
@@ -79,6 +80,7 @@ type roots struct {
 	constants []heap.Root
 	variables map[string]int // by the name of the root
 	mentions  []Mention
+	sinks     []capture // what its loggers write to
 	readOnly  []capture // those that are left out
 	common    []capture // those that all instances have, read-only or not
 	params    []any     // pointers to the variables of the Params
@@ -117,7 +119,7 @@ func newRoots(scope Scope, own []capture, aliases map[int]bool) *roots {
 		if read[c.variable] || exposed[c.variable] {
 			r.common = append(r.common, c)
 		}
-		if exposed[c.variable] {
+		if exposed[c.variable] && !c.plainSink() {
 			v := plan.Variables[c.variable]
 			r.racy = r.racy || written[c.variable] || v.HasLock || v.HasMap && scope.WritesMaps
 		}
@@ -125,6 +127,12 @@ func newRoots(scope Scope, own []capture, aliases map[int]bool) *roots {
 
 	var all []capture
 	for _, c := range slices.Concat(r.common, own) {
+		if exposed[c.variable] && plan.Variables[c.variable].Sink {
+			r.sinks = append(r.sinks, c)
+		}
+		if c.plainSink() {
+			continue
+		}
 		if exposed[c.variable] || aliases[c.variable] {
 			all = append(all, c)
 		} else if read[c.variable] {

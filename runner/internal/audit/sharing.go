@@ -161,10 +161,15 @@ func (u use) operand(v reflect.Value, r Reach) {
 		u.memory(v.Pointer(), 1)
 	case reflect.Slice:
 		n := v.Len()
-		if r.Appends && n < v.Cap() {
-			n++
+		size := v.Type().Elem().Size()
+		if !r.Appends {
+			u.memory(v.Pointer(), uintptr(n)*size)
+			break
 		}
-		u.memory(v.Pointer(), uintptr(n)*v.Type().Elem().Size())
+		u.own(v.Pointer(), uintptr(min(n+1, v.Cap()))*size)
+		if Tracking && v.Cap() > 0 {
+			trackMemory(v.Pointer(), uintptr(v.Cap())*size, Writes)
+		}
 	}
 	if v.IsValid() && (r.Library || r.Method != "") {
 		(&walk{use: u, Inspection: r.Inspection}).operand(v)
@@ -189,9 +194,17 @@ func methodsOf(t reflect.Type) (map[string]Reach, bool) {
 	return plan.Methods[t.PkgPath()+"."+name], slices.Contains(plan.Packages, t.PkgPath())
 }
 
-// memory notes a use of a range of addresses. Those of one instance are used by
-// one goroutine at a time, so the instance that owns them tells who is asking.
+// memory notes a use of a range of addresses.
 func (u use) memory(start, size uintptr) {
+	if Tracking && start != 0 && size != 0 {
+		trackMemory(start, size, plan.Sites[u].Access)
+	}
+	u.own(start, size)
+}
+
+// own checks that the running part may use a range of addresses. Those of one instance are
+// used by one goroutine at a time, so the instance that owns them tells who is asking.
+func (u use) own(start, size uintptr) {
 	list := ledgers.Load()
 	if start == 0 || size == 0 || list == nil {
 		return

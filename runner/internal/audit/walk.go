@@ -90,7 +90,10 @@ func (w *walk) words(v reflect.Value) bool {
 // called goes into a value whose methods the library may call.
 func (w *walk) called(v reflect.Value) {
 	t := v.Type()
-	if originOf(t) != foreign {
+	if o := originOf(t); o != foreign {
+		if o == contains && plan.Sites[w.use].Access != Reads && !Logs(t.PkgPath()) && t.PkgPath() != "time" {
+			trackOrder() // its methods touch more than the walk sees
+		}
 		w.inside(v)
 	} else if doubt.Load() == nil && !isConsole(v) && !trusted(t.PkgPath()) && inStep() {
 		plan.Sites[w.use].suspect("a step", "uses a value of type "+t.String()+", whose effects are not known", t.PkgPath())
@@ -124,7 +127,7 @@ func (w *walk) inside(v reflect.Value) {
 	case reflect.Array:
 		w.elements(v)
 	case reflect.Map:
-		if w.enter(v, 1) && w.Inspection != 0 {
+		if w.enter(v, 1) && (w.Inspection != 0 || originOf(v.Type()) == wrapper) {
 			for key, value := range v.Seq2() {
 				w.part(key)
 				w.part(value)

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 	"strings"
 
@@ -37,8 +38,11 @@ type summary struct {
 	// steady says that it needs the same order on each run: it has another loop
 	// over a map inside, or declares transitions.
 	steady, declares bool
+	// trackable says that probes can see all that makes the order of its turns matter.
+	trackable bool
+	appends   []*ast.AssignStmt // to the slice that it sorts
 
-	own   []ast.Node // the code whose variables are a turn's own: the body, and the functions that it is in
+	own   []ast.Node // the code whose variables are a turn's own: the loop, and the functions that it is in
 	loops int        // how many inner loops and switches it is in
 }
 
@@ -70,14 +74,18 @@ func (a *analysis) summarise(c cursor, keyed bool) *summary {
 	case s.callee(call) == "maps.DeleteFunc":
 		s.write(container(ranged), ownKey)
 		s.function(call.Args[1])
+	case s.callee(call) == "maps.EqualFunc":
+		s.exits, s.panics = []string{"return false"}, true
+		s.function(call.Args[2])
 	case n == nil:
-		s.sorting = a.sortOf(c)
+		s.sorting = a.sortOf(c, keyed)
 		s.unknown = !s.sorting.ok
 	default:
 		if id, ok := n.Key.(*ast.Ident); ok && keyed {
 			s.key = a.info.Defs[id]
 		}
-		s.unknown, s.own = n.Tok == token.ASSIGN, []ast.Node{n.Body}
+		s.unknown, s.own = n.Tok == token.ASSIGN, []ast.Node{n}
+		s.trackable = !s.unknown && !has[*ast.DeferStmt](n.Body) && !s.sharesVariables()
 		s.statements(n.Body.List)
 	}
 	for name := range s.folds {
@@ -86,6 +94,11 @@ func (a *analysis) summarise(c cursor, keyed bool) *summary {
 	for kind, how := range s.writes {
 		s.unknown = s.unknown || s.readsOther[kind] || s.readsOwn[kind] && how != ownKey
 	}
+	// A map in generic code may be any of the others.
+	kinds := slices.Concat(slices.Collect(maps.Keys(s.writes)), slices.Collect(maps.Keys(s.readsOwn)), slices.Collect(maps.Keys(s.readsOther)))
+	slices.Sort(kinds)
+	generic := slices.ContainsFunc(kinds, func(kind string) bool { return strings.Contains(kind, anyStructure) })
+	s.unknown = s.unknown || generic && len(s.writes) > 0 && len(slices.Compact(kinds)) > 1
 	s.unknown = s.unknown || s.foldsShared && s.readsUnnamed
 	return s
 }
@@ -97,6 +110,8 @@ func (s *summary) changesAnything() bool { return len(s.folds)+len(s.writes) > 0
 func (s *summary) shape(resumes bool) (_ audit.Shape, probed bool) {
 	ends := s.exits != nil || s.panics && resumes
 	switch {
+	case s.trackable && (s.unknown || ends && s.changesAnything()):
+		return audit.Tracked, true
 	case s.unknown, ends && s.changesAnything():
 		return audit.AnyShape, true
 	case slices.Contains(s.exits, anyExit), len(slices.Compact(s.exits)) > 1:
@@ -109,14 +124,18 @@ func (s *summary) shape(resumes bool) (_ audit.Shape, probed bool) {
 	return audit.Commutes, s.steady || s.declares
 }
 
-// comparesPurely reports whether a call of maps.EqualFunc, which may be nil, has a function without effects.
-func (a *analysis) comparesPurely(call *ast.CallExpr) bool {
-	if call == nil {
-		return false
+// exemptCollector keeps the appends to a slice that is sorted afterwards from counting
+// as a conflict between turns, unless the loop uses that slice otherwise.
+func (s *summary) exemptCollector() {
+	var mentions []ast.Node
+	for _, stmt := range s.appends {
+		mentions = append(mentions, stmt.Lhs[0], stmt.Rhs[0].(*ast.CallExpr).Args[0])
 	}
-	s := a.newSummary(a.root)
-	s.function(call.Args[len(call.Args)-1])
-	return !s.unknown && !s.changesAnything() && !s.steady
+	for _, n := range mentions {
+		s.collectors[n] = !slices.ContainsFunc(s.uses[s.info.Uses[n.(*ast.Ident)].(*types.Var)], func(use cursor) bool {
+			return contains(s.loop.Node(), use.Node().Pos()) && !slices.Contains(mentions, use.Node())
+		})
+	}
 }
 
 func (s *summary) statements(list []ast.Stmt) {
@@ -131,8 +150,7 @@ func (s *summary) statements(list []ast.Stmt) {
 
 // inCall reports whether the summary is in a function that the loop calls.
 func (s *summary) inCall() bool {
-	_, body := s.own[len(s.own)-1].(*ast.BlockStmt)
-	return !body
+	return s.own[len(s.own)-1] != s.loop.Node()
 }
 
 // leaves reports whether statements are sure to end the loop.
@@ -309,7 +327,7 @@ func (s *summary) declaration(call *ast.CallExpr) {
 	switch {
 	case method == nil || f == nil || !inPackage(f, statechart):
 		s.unknown = true
-	case slices.Contains([]string{"On", "OnDone", "Alphabet", "Internal", "Invariant", "MayRest"}, f.Name()):
+	case slices.Contains(orderless, f.Name()) && receiverName(f) != "Step":
 		s.read(method.X)
 	case receiverName(f) == "Transition" && isCall(method.X):
 		s.declaration(method.X.(*ast.CallExpr))

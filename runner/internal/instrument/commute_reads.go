@@ -51,7 +51,7 @@ func (s *summary) readAll(list ...ast.Expr) {
 }
 
 func (s *summary) readNode(e ast.Expr) {
-	if t := s.typeOf(e); s.info.Types[e].Addressable() && (is[*types.Struct](t) || is[*types.Array](t)) {
+	if t := s.typeOf(e); s.info.Types[e].Addressable() && (is[*types.Struct](t) || is[*types.Array](t)) && !s.isOwn(e) {
 		s.readsUnnamed = true
 	}
 	switch n := e.(type) {
@@ -82,15 +82,22 @@ func (s *summary) readNode(e ast.Expr) {
 		s.unknown = s.unknown || n.Op == token.ARROW || n.Op == token.AND && !fresh
 	case *ast.CallExpr:
 		s.call(n)
-	case *ast.ParenExpr, *ast.CompositeLit, *ast.KeyValueExpr:
+	case *ast.CompositeLit:
+		s.panics = s.panics || is[*types.Map](s.typeOf(n))
+	case *ast.ParenExpr, *ast.KeyValueExpr:
 	default:
 		s.unknown = true
 	}
 }
 
 func (s *summary) allBasic(list []ast.Expr) bool {
-	return !slices.ContainsFunc(list, func(e ast.Expr) bool { return !isBasic(s.typeOf(e), types.IsConstType) })
+	return !slices.ContainsFunc(list, func(e ast.Expr) bool {
+		return !isBasic(s.typeOf(e), types.IsConstType) || s.wordsItself(types.Unalias(s.typeOf(e)))
+	})
 }
+
+// inspectors are library functions that only read the elements of their operands, and call no function.
+var inspectors = []string{"bytes.Equal", "maps.Clone", "maps.Equal", "slices.Clone", "slices.Contains", "slices.Equal", "slices.Index"}
 
 // call accepts conversions, some builtins and library functions, and functions with probes that it can sum up.
 func (s *summary) call(call *ast.CallExpr) {
@@ -107,7 +114,7 @@ func (s *summary) call(call *ast.CallExpr) {
 	case name == "min" || name == "max" || name == "new" || name == statechart+".Active":
 	case name == "make":
 		s.panics = true
-	case slices.Contains([]string{"bytes.Equal", "maps.Clone", "maps.Equal", "slices.Clone", "slices.Contains", "slices.Equal", "slices.Index"}, name):
+	case slices.Contains(inspectors, name):
 		s.panics = s.panics || holds(s.typeOf(call.Args[0]), types.IsInterface)
 		s.readAll(call.Args...)
 	case f != nil && f.Signature().Recv() == nil && (inPackage(f, "strings") || inPackage(f, "strconv") || inPackage(f, "math") || name == "fmt.Sprint" || name == "fmt.Sprintf"):
@@ -131,14 +138,14 @@ func (s *summary) logsPlainly(call *ast.CallExpr) bool {
 	})
 }
 
-// wordsItself reports whether a value may have a method that changes something as it is printed.
+// wordsItself reports whether a value may have a method with probes that runs as it is printed.
 func (s *summary) wordsItself(t types.Type) bool {
 	named, ok := t.(*types.Named)
 	if !ok || types.IsInterface(t) {
 		return types.IsInterface(t)
 	}
 	return slices.ContainsFunc(slices.Collect(named.Origin().Methods()), func(f *types.Func) bool {
-		return s.imported[f.Name()] && s.instrumented(f) && assigns(s.nodes[f].code[0].Node())
+		return s.imported[f.Name()] && s.instrumented(f)
 	})
 }
 

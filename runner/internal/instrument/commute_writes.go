@@ -5,6 +5,8 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
 )
 
 // folding names the operators whose uses commute with each other.
@@ -28,6 +30,7 @@ func (s *summary) assignment(n *ast.AssignStmt) {
 	case len(n.Lhs) > 1:
 		s.unknown = true
 	case entry != nil && s.isEntry(entry) && name != "append":
+		s.panics = true
 		s.write(container(s.typeOf(entry.X)), ownKey)
 		s.read(entry, value)
 	case folding[n.Tok] != "":
@@ -41,10 +44,13 @@ func (s *summary) assignment(n *ast.AssignStmt) {
 		s.read(value)
 	case again && (name == "min" || name == "max"):
 		s.fold(target, name, types.IsInteger|types.IsString, call.Args[1:]...)
-	case again && name == "append" && !s.inCall() && !call.Ellipsis.IsValid() && s.sortAfter(s.loop, target).ok && s.startsEmpty(target):
-		s.folds[types.ExprString(target)], s.sorting = name, s.sortAfter(s.loop, target)
+	case again && name == "append" && !s.inCall() && !call.Ellipsis.IsValid() && s.sortOfAppends(call).ok && s.startsEmpty(target):
+		s.folds[types.ExprString(target)], s.appends = name, append(s.appends, n)
+		if sorting := s.sortOfAppends(call); sorting.comparison != nil {
+			s.sorting = sorting
+		}
 		s.read(call.Args[1:]...)
-	case entry != nil && s.scatters == nil && !s.inCall() && s.constant(entry.Index) == "":
+	case entry != nil && s.scatters == nil && !s.inCall() && s.constant(entry.Index) == "" && !s.typedByContext(entry.Index):
 		s.scatters = entry.Index
 		s.element(entry, scattered)
 		s.read(value)
@@ -53,12 +59,19 @@ func (s *summary) assignment(n *ast.AssignStmt) {
 	}
 }
 
+// sortOfAppends returns how the slice that a call appends to is sorted after the loop. Only one may have a comparison.
+func (s *summary) sortOfAppends(call *ast.CallExpr) sorting {
+	by := s.sortAfter(s.loop, call.Args[0], len(call.Args) == 2 && s.isKey(call.Args[1]))
+	by.ok = by.ok && (by.comparison == nil || s.sorting.comparison == nil || by.comparison == s.sorting.comparison)
+	return by
+}
+
 // isOwn reports whether e is a variable that no other turn has, or a field of one.
 func (s *summary) isOwn(e ast.Expr) bool {
 	switch n := e.(type) {
 	case *ast.Ident:
 		v, _ := s.info.ObjectOf(n).(*types.Var)
-		return n.Name == "_" || v != nil && !s.addressed[v] && contains(s.own[len(s.own)-1], v.Pos())
+		return n.Name == "_" || v != nil && !s.addressed[v] && len(s.own) > 0 && contains(s.own[len(s.own)-1], v.Pos())
 	case *ast.SelectorExpr:
 		sel := s.info.Selections[n]
 		return sel != nil && !s.dereferences(s.typeOf(n.X), sel) && s.isOwn(n.X)
@@ -78,7 +91,13 @@ func container(t types.Type) string {
 	return ""
 }
 
+// anyStructure is that of a type parameter.
+const anyStructure = "?"
+
 func structure(t types.Type) string {
+	if _, generic := types.Unalias(t).(*types.TypeParam); generic {
+		return anyStructure
+	}
 	if b, ok := t.Underlying().(*types.Basic); ok {
 		return types.Typ[b.Kind()].Name()
 	}
@@ -118,6 +137,10 @@ func (s *summary) startsEmpty(slice ast.Expr) bool {
 	if v == nil || s.addressed[v] {
 		return false
 	}
+	unused := !slices.ContainsFunc(s.uses[v], func(use cursor) bool { return use.Node().Pos() < s.loop.Node().Pos() })
+	if v.Kind() == types.ResultVar {
+		return unused && s.loop.Parent().ParentEdgeKind() == edge.FuncDecl_Body && contains(s.loop.Parent().Parent().Node(), v.Pos())
+	}
 	for before, ok := s.loop.PrevSibling(); ok; before, ok = before.PrevSibling() {
 		if !contains(before.Node(), v.Pos()) {
 			continue
@@ -131,7 +154,7 @@ func (s *summary) startsEmpty(slice ast.Expr) bool {
 			_, literal := n.Rhs[0].(*ast.CompositeLit)
 			fresh = len(n.Lhs) == 1 && (literal || s.callee(call) == "make")
 		}
-		return fresh && !slices.ContainsFunc(s.uses[v], func(use cursor) bool { return use.Node().Pos() < s.loop.Node().Pos() })
+		return fresh && unused
 	}
 	return false
 }
@@ -154,6 +177,7 @@ func (s *summary) fold(target ast.Expr, how string, kinds types.BasicInfo, value
 	case *ast.IndexExpr:
 		s.read(values...)
 		if s.isEntry(n) {
+			s.panics = true
 			s.write(container(s.typeOf(n.X)), ownKey)
 			s.read(n)
 		} else {

@@ -43,6 +43,7 @@ type unit struct {
 	resumes           bool   // it may run in a step that goes on after a panic
 	foreign           bool   // it may get a value of a type whose methods are not known
 	shares            bool   // it may run in a step of a model that has several charts and data
+	tracks            bool   // it may run in a loop whose accesses are recorded
 	meetsForeign      bool   // it may run in a step of a model that has foreign values
 	sharesLater       bool   // it is reached from a model of either kind
 	number            int    // by which the plan knows it, if it is a library's
@@ -117,7 +118,7 @@ func (a *analysis) buildGraph() {
 	for _, u := range a.units {
 		for _, c := range u.code {
 			a.linkNode(u, c)
-			if v := a.variable(c); v != nil && global(v) && !a.onlyReads(c) {
+			if v := a.variable(c); v != nil && global(v) && !a.onlyReads(c) && (a.local[v.Pkg()] != nil || a.writes(a.pathFrom(c).end)) {
 				changes[u] = append(changes[u], a.node(v))
 			}
 			if f := a.function(c); isLogger(f) && audit.Configures(f.Name()) {
@@ -259,6 +260,7 @@ func (a *analysis) linkNode(u *unit, c cursor) {
 	} else if v := a.variable(c); v != nil && global(v) {
 		u.link(needs, a.node(v))
 	} else if f := a.function(c); f != nil && (inPackage(f, statechart) || abstract(f)) {
+		a.boundCharts = a.boundCharts || called(c) == nil && !abstract(f) && !slices.Contains(orderless, f.Name())
 		u.composes = u.composes || f.Name() == "Compose" || f.Name() == "Require" || returns(f.Signature(), "System")
 		if u.hasData = u.hasData || f.Name() == "Data"; qualified(f) == statechart+".Object" {
 			u.hasData, u.objects = true, append(u.objects, a.partAt(u, called(c)))

@@ -87,7 +87,9 @@ type Probe struct {
 	// nil, unless a call later in the statement may change what Node denotes. A
 	// probe in place would then evaluate Node sooner than the compiler does.
 	// Instead a copy of Node is probed when Operand, a variable in it, is reached.
-	Operand  ast.Expr
+	Operand ast.Expr
+	// Argument is one more for the probe: the key of a [Touch] of a map, or the list of a [Less] or [Compare].
+	Argument string
 	Captures []Capture // of a [Closure]
 }
 
@@ -99,6 +101,7 @@ const (
 	Closure    Kind = iota // Keep, for each variable that a function literal captures; at it or before its statement
 	Receiver               // Keep, for the receiver of a method value or the variable of a Param
 	Use                    // Use, for an operand that may refer to a chart's data
+	Touch                  // Touch, in place of Use; TouchEntry if it has an Argument
 	Outside                // Outside, at a function or before a statement
 	Func                   // Func, for a function value that has no probes inside
 	Made                   // Made, for a call that returns such a function
@@ -107,8 +110,8 @@ const (
 	Timer                  // Timer, for an interface whose Stop or Reset is called
 	Range                  // NewLoop, for the map of a range clause
 	MapsCall               // NewLoop, for a call of a function of package maps that ranges
-	Less                   // Tied, for the function by which package sort orders what a loop has collected
-	Compare                // Tied, for that by which package slices does
+	Less                   // Sorts, for the function by which package sort orders what a loop has collected
+	Compare                // Sorts, for that by which package slices does
 	Key                    // Wrote, for the key or index under which a loop writes
 )
 
@@ -126,12 +129,17 @@ type analysis struct {
 	root  cursor
 	local map[*types.Package]*Package
 
-	uses       map[*types.Var][]cursor
-	reassigned map[*types.Var]bool
-	addressed  map[*types.Var]bool
-	variables  map[*types.Var]int // indexes in the plan
-	needs      map[*types.Var][][]int
-	numbered   int // how many functions of libraries have a number
+	uses        map[*types.Var][]cursor
+	reassigned  map[*types.Var]bool
+	addressed   map[*types.Var]bool
+	variables   map[*types.Var]int // indexes in the plan
+	needs       map[*types.Var][][]int
+	loops       map[ast.Node]loop    // by the map or the function of package maps
+	collectors  map[ast.Node]bool    // the mentions of a slice to which a loop only appends, before it is sorted
+	visiting    map[*types.Func]bool // the functions whose callers are being looked at
+	stores      int                  // how many assignments of constants have a number
+	boundCharts bool                 // a method of package statechart whose order matters is used as a value
+	numbered    int                  // how many functions of libraries have a number
 
 	graph
 }
@@ -147,6 +155,9 @@ func Analyze(p *Program) *Result {
 		addressed:  map[*types.Var]bool{},
 		variables:  map[*types.Var]int{},
 		needs:      map[*types.Var][][]int{},
+		loops:      map[ast.Node]loop{},
+		visiting:   map[*types.Func]bool{},
+		collectors: map[ast.Node]bool{},
 	}
 	var files []*ast.File
 	for _, pkg := range p.Packages {
@@ -159,12 +170,16 @@ func Analyze(p *Program) *Result {
 	a.indexVariables()
 	a.buildGraph()
 	models := a.findModels()
+	for _, m := range models {
+		a.markTracked(m)
+	}
 	for _, u := range a.units {
 		for _, c := range u.code {
 			a.probeRoots(u, c)
 			a.probeSharing(u, c)
 			a.probeOutside(u, c)
 			a.probeOrder(u, c)
+			a.probeTurns(u, c)
 		}
 	}
 	a.planMethods()

@@ -18,6 +18,7 @@ var listenerMethods = map[string]bool{
 type model struct {
 	name       string
 	all, steps []*unit
+	builds     []*unit // the code that its function may run
 	// readers are the steps, less those that count only since a test passes the model's function as a value.
 	readers []*unit
 	shares  bool
@@ -123,6 +124,7 @@ func newModel(name string, root *unit) model {
 		u.step, u.shares = true, u.shares || m.shares
 		u.meetsForeign = u.meetsForeign || m.foreign
 	}
+	m.builds = reach(anyLink&^hooks, root)
 	for _, u := range reach(anyLink&^hooks, append(initialisers(m.all), root)...) {
 		u.build = true
 	}

@@ -55,7 +55,7 @@ func Model() M {
 `
 
 func TestWhichLoopsAreProbed(t *testing.T) {
-	const none, sorted, tests, finds, ties, all = "no probe", "one order", "each entry first, for a panic", "each entry first", "all orders at a tie", "all orders"
+	const none, sorted, tests, finds, ties, all = "no probe", "one order", "each entry first, for a panic", "each entry first", "all orders at a tie", "all orders, unless its turns are seen to commute"
 	library := importer.Default()
 	for loop, want := range map[string]string{
 		"for k, v := range m { sum += k * v; sum-- }":                                        none,
@@ -137,7 +137,7 @@ func TestWhichLoopsAreProbed(t *testing.T) {
 		outermost := ""
 		for _, p := range result.Probes[file] {
 			if p.Kind == Range || p.Kind == MapsCall {
-				got = cmp.Or(outermost, []string{audit.AnyShape: all, audit.Finds: finds, audit.Tests: tests, audit.Ties: ties, audit.Commutes: sorted}[p.Shape])
+				got = cmp.Or(outermost, []string{audit.AnyShape: all, audit.Finds: finds, audit.Tests: tests, audit.Ties: ties, audit.Tracked: all, audit.Commutes: sorted}[p.Shape])
 				outermost = got
 			}
 		}

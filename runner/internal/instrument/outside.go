@@ -25,7 +25,7 @@ func (a *analysis) probeOutside(u *unit, c cursor) {
 	switch {
 	case isValue && (called(c) == nil || a.instrumented(f)):
 		a.probeFuncValue(u, c, f, e)
-	case f != nil && called(c) == nil && !a.instrumented(f) && u.sharesLater && e.what == "":
+	case f != nil && called(c) == nil && !a.instrumented(f) && u.sharesLater && e.what == "" && takesPointers(a.typeOf(expr(c))):
 		a.probeEscape(u, c, escape{"keeps " + shortName(f) + ", whose arguments cannot be followed", f.Pkg().Path(), audit.Doubtful, true})
 	case f != nil && called(c) == nil:
 		e.unsteady = true // a step may call it later
@@ -38,7 +38,7 @@ func (a *analysis) probeOutside(u *unit, c cursor) {
 	if call, ok := c.Node().(*ast.CallExpr); ok && u.build {
 		a.probeMade(u, c, call)
 	}
-	if u.step {
+	if u.step || u.tracks {
 		a.probeChannels(u, c)
 	}
 }
@@ -149,7 +149,7 @@ func (a *analysis) probeFuncValue(u *unit, c cursor, f *types.Func, e escape) {
 			shares = len(reach.Paths) > 0
 		}
 	case sel == nil || sel.Kind() != types.MethodVal:
-		shares = sel != nil || slices.ContainsFunc(slices.Collect(f.Signature().Params().Variables()), func(v *types.Var) bool { return carries(v.Type()) })
+		shares = sel != nil || takesPointers(a.typeOf(p.Node.(ast.Expr)))
 	case !pointerReceiver(f) && !abstract(f) && (!carries(f.Signature().Recv().Type()) || is[*types.Pointer](sel.Recv())): // the value holds a copy
 	case a.repeatable(selector.X):
 		p.Operand, p.Address = selector.X, a.role(c.Child(selector.X)) == pointedTo
@@ -166,6 +166,11 @@ func (a *analysis) probeFuncValue(u *unit, c cursor, f *types.Func, e escape) {
 	a.Plan.Sites[p.ID].Reach, a.Plan.Sites[p.ID].Probed = reach, a.instrumented(f)
 	a.add(u, p)
 	u.anyTime.outside = u.anyTime.outside || e.what != ""
+}
+
+func takesPointers(function types.Type) bool {
+	sig, ok := function.(*types.Signature)
+	return ok && slices.ContainsFunc(slices.Collect(sig.Params().Variables()), func(v *types.Var) bool { return carries(v.Type()) })
 }
 
 // probeMade probes a call that gets a function from code without probes, such as an iterator. No

@@ -132,7 +132,15 @@ func (a *analysis) isSink(c cursor) bool {
 	if !isLogger(f) || outer(c) != c || index >= f.Signature().Params().Len() || a.info.Types[expr(c)].IsNil() || is[*types.Tuple](a.typeOf(expr(c))) {
 		return false
 	}
-	methods := types.NewMethodSet(f.Signature().Params().At(index).Type())
+	return takesSink(f.Signature().Params().At(index))
+}
+
+// takesSink reports whether a logger's parameter is for something that it calls whenever it logs.
+func takesSink(param *types.Var) bool {
+	if name := typeName(param.Type()); name != nil && qualified(name) == "log/slog.HandlerOptions" {
+		return true
+	}
+	methods := types.NewMethodSet(param.Type())
 	return slices.ContainsFunc([]string{"Write", "Handle", "Fire"}, func(name string) bool { return methods.Lookup(nil, name) != nil })
 }
 

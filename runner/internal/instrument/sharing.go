@@ -19,10 +19,14 @@ var whole = [][]int{{}}
 func (a *analysis) probeSharing(u *unit, c cursor) {
 	e, ok := c.Node().(ast.Expr)
 	tv := a.info.Types[e]
-	if _, paren := e.(*ast.ParenExpr); !u.shares && !u.meetsForeign || !ok || paren || a.isConsole(e) || !tv.IsValue() || tv.IsNil() || a.inCgoCall(c) {
+	if _, paren := e.(*ast.ParenExpr); !u.shares && !u.meetsForeign && !u.tracks || !ok || paren || a.isConsole(e) || !tv.IsValue() || tv.IsNil() || a.inCgoCall(c) {
 		return
 	}
-	if _, tuple := tv.Type.(*types.Tuple); tuple || tv.Type == types.Typ[types.Invalid] {
+	if tuple, ok := tv.Type.(*types.Tuple); ok {
+		a.probeTuple(u, c, tuple)
+		return
+	}
+	if tv.Type == types.Typ[types.Invalid] {
 		return
 	}
 	if role := a.role(c); tv.Addressable() && (role == loaded || role == assigned) && a.mayBeData(u, c) {
@@ -34,6 +38,21 @@ func (a *analysis) probeSharing(u *unit, c cursor) {
 		a.probeOperand(u, c, sel)
 	} else if reach, ok := a.follows(c); ok {
 		a.use(u, c, false, reach)
+	}
+}
+
+// probeTuple doubts a call whose several results go straight to code without probes, since no probe can stand between.
+func (a *analysis) probeTuple(u *unit, c cursor, results *types.Tuple) {
+	callee, _ := a.argument(c)
+	if f, ok := callee.(*types.Func); callee == nil || a.logs(callee, nil) || ok && (a.instrumented(f.Origin()) || inPackage(f, statechart)) {
+		return
+	}
+	for v := range results.Variables() {
+		if carries(v.Type()) && v.Type() != types.Universe.Lookup("error").Type() {
+			what := "passes several results at once to " + callee.Name() + ", where they cannot be followed (assign them first)"
+			a.probeEscape(u, c, escape{what, u.pkg.Types.Path(), audit.Doubtful, false})
+			return
+		}
 	}
 }
 
@@ -59,7 +78,7 @@ func (a *analysis) inCgoCall(c cursor) bool {
 func (a *analysis) mayBeData(u *unit, c cursor) bool {
 	for {
 		if v := a.variable(c); v != nil {
-			return outlives(v, u) && a.addressed[v]
+			return outlives(v, u) && a.addressed[v] || u.tracks && a.spansTurns(u, c, v)
 		}
 		x, ok := a.base(c)
 		if !ok {
@@ -204,7 +223,8 @@ func (a *analysis) follows(c cursor) (audit.Reach, bool) {
 	isMap, isSlice := is[*types.Map](t), is[*types.Slice](t)
 	switch c.ParentEdgeKind() {
 	case edge.IndexExpr_X:
-		return audit.Reach{}, isMap
+		// An element of what may be a string has no address.
+		return audit.Reach{}, isMap || isSlice && !a.info.Types[expr(c.Parent())].Addressable()
 	case edge.RangeStmt_X:
 		return audit.Reach{}, isMap || rangesOverValues(c) && !is[*types.Array](t)
 	case edge.CallExpr_Args:
@@ -214,6 +234,9 @@ func (a *analysis) follows(c cursor) (audit.Reach, bool) {
 	}
 	switch callee, index := a.argument(c); callee := callee.(type) {
 	case *types.Builtin:
+		if call := c.Parent().Node().(*ast.CallExpr); a.collectors[call.Args[0]] && index == 0 {
+			break
+		}
 		switch callee.Name() {
 		case "len":
 			return audit.Reach{}, isMap
@@ -232,6 +255,9 @@ func (a *analysis) follows(c cursor) (audit.Reach, bool) {
 
 // passed says what a function uses of its argument at c.
 func (a *analysis) passed(c cursor, f *types.Func, index int) (audit.Reach, bool) {
+	if abstract(f) && index == 0 && a.throughMethodExpr(c) {
+		return audit.Reach{Method: f.Name()}, true
+	}
 	if abstract(f) && a.local[f.Pkg()] != nil { // a library's type may implement the user's interface
 		i := slices.IndexFunc(a.namesakes[f.Name()], func(method *types.Func) bool { return types.Identical(method.Type(), f.Type()) })
 		if i < 0 {
@@ -274,17 +300,25 @@ func (a *analysis) inspection(f *types.Func, call *ast.CallExpr) audit.Inspectio
 		return audit.Printed
 	case qualified(f) == "reflect.DeepEqual":
 		return audit.Compared
-	case strings.HasPrefix(f.Pkg().Path(), "encoding/"), inPackage(f, "text/template"):
+	case strings.HasPrefix(f.Pkg().Path(), "encoding/"):
 		return audit.Encoded
 	}
 	return 0
 }
 
 func (a *analysis) use(u *unit, c cursor, address bool, reach audit.Reach) {
-	if !u.shares && (!reach.Library && reach.Method == "" || reach.Inspection == audit.Logged) {
+	if !u.shares && !u.tracks && (!reach.Library && reach.Method == "" || reach.Inspection == audit.Logged) {
 		return
 	}
 	p := Probe{Kind: Use, Node: c.Node(), ID: a.site(u, c.Node(), reach), Address: address}
+	a.Plan.Sites[p.ID].Access = a.access(c, address, reach)
+	// A walk through a map's entries would copy pointers to the heap, so those must not lead to a stack.
+	if u.tracks || (reach.Library || reach.Method != "") && holds(a.typeOf(expr(c)), is[*types.Map]) {
+		p.Kind = Touch
+	}
+	if key := a.keyAt(c); key != nil && u.tracks && !address {
+		p.Argument = types.ExprString(key)
+	}
 	if origin := a.origin(c); a.variable(origin) != nil && a.repeatable(expr(c)) && a.callFollows(c) {
 		// Probing the address of a variable or of a field in it evaluates nothing.
 		if !address || a.pathFrom(origin).indirect || has[*ast.IndexExpr](c.Node()) {
@@ -326,7 +360,7 @@ func (a *analysis) callFollows(c cursor) bool {
 
 // planMethods tells the audit what calls through interfaces use.
 func (a *analysis) planMethods() {
-	if !slices.ContainsFunc(a.units, func(u *unit) bool { return u.shares || u.meetsForeign }) {
+	if !slices.ContainsFunc(a.units, func(u *unit) bool { return u.shares || u.meetsForeign || u.tracks }) {
 		return
 	}
 	a.Plan.Methods = map[string]map[string]audit.Reach{}

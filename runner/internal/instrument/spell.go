@@ -90,7 +90,7 @@ func (s speller) probes(file *ast.File) []wrap {
 		}
 		w := wrap{from: p.Node.Pos(), to: p.Node.End()}
 		w.before, w.after = s.spell(p)
-		if p.Kind == Use && p.Operand != nil {
+		if (p.Kind == Use || p.Kind == Touch) && p.Operand != nil {
 			check := w.before + types.ExprString(p.Node.(ast.Expr)) + w.after
 			before := fmt.Sprintf("(*%[1]s.Then(%[1]s.Sharing() && %[1]s.Try(func() { _ = %s }), &", s.driver, check)
 			inner = append(inner, wrap{p.Operand.Pos(), p.Operand.End(), before, "))"})
@@ -113,13 +113,24 @@ func (s speller) redirect(file *ast.File, p Probe) []wrap {
 	if qualified, ok := p.Operand.(*ast.SelectorExpr); ok {
 		name = wrap{qualified.X.Pos(), qualified.X.End(), " /*", "*/" + s.driver}
 	}
-	keepImport := "\nvar _ = " + types.ExprString(p.Operand) + "[map[struct{}]struct{}]\n"
+	keepImport := "\nvar _ = " + sibling(p.Operand, "Keys") + "[map[struct{}]struct{}]\n"
 	return []wrap{name, {last.Pos(), last.End(), "", fmt.Sprintf(", %d, %d", p.ID, p.Shape)}, {file.FileEnd, file.FileEnd, keepImport, ""}}
+}
+
+// sibling spells another name of the package that a function is from.
+func sibling(function ast.Expr, name string) string {
+	if qualified, ok := function.(*ast.SelectorExpr); ok {
+		return types.ExprString(qualified.X) + "." + name
+	}
+	return name
 }
 
 func (s speller) spell(p Probe) (before, after string) {
 	call := func(name string) string { return " " + s.driver + "." + name + "(" }
 	after = fmt.Sprintf(", %d)", p.ID)
+	if p.Argument != "" {
+		after = fmt.Sprintf(", %d, %s)", p.ID, p.Argument)
+	}
 	switch p.Kind {
 	case Closure:
 		// The variables are boxed, and so allocated, only while a model is built.
@@ -163,6 +174,11 @@ func (s speller) spell(p Probe) (before, after string) {
 		before = call("KeepReceiver")
 	case Use:
 		before = call("Use")
+	case Touch:
+		before = call("Touch")
+		if p.Argument != "" {
+			before = call("TouchEntry")
+		}
 	}
 	if p.Address {
 		return "(*" + before + "&", after + ")"

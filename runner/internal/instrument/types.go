@@ -23,7 +23,7 @@ func (a *analysis) typeOf(e ast.Expr) types.Type {
 }
 
 // under returns the underlying type. That of a type parameter is taken from the
-// first type that its constraint lists, if any.
+// types that its constraint lists, if any: a slice if there is one, and else the first.
 func under(t types.Type) types.Type {
 	if _, ok := types.Unalias(t).(*types.TypeParam); ok {
 		if term := firstTerm(t); term != nil {
@@ -36,6 +36,11 @@ func under(t types.Type) types.Type {
 func firstTerm(t types.Type) types.Type {
 	switch t := t.Underlying().(type) {
 	case *types.Union:
+		for term := range t.Terms() {
+			if slice, ok := firstTerm(term.Type()).(*types.Slice); ok {
+				return slice
+			}
+		}
 		return firstTerm(t.Term(0).Type())
 	case *types.Interface:
 		for embedded := range t.EmbeddedTypes() {

@@ -2,6 +2,7 @@ package instrument
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/types"
 	"slices"
 	"strings"
@@ -52,7 +53,7 @@ var (
 	unsteadyPackages = []string{"context", "crypto", "hash", "math", "os/signal", "testing/quick", "weak"}
 	unsteadyNames    = strings.Fields(`os.Getpid os.Getppid reflect.MakeFunc reflect.MapKeys reflect.MapRange reflect.Method reflect.MethodByName
 		reflect.Seq reflect.Seq2 runtime.AddCleanup runtime.NumGoroutine runtime.ReadMemStats runtime.SetFinalizer sync.Go sync.Range
-		time.AfterFunc time.Now time.Since time.Until`)
+		time.After time.AfterFunc time.Now time.Since time.Tick time.Until`)
 )
 
 const startsGoroutine = "starts a goroutine"
@@ -76,6 +77,15 @@ func (a *analysis) escapeAt(u *unit, c cursor) escape {
 			return escape{"converts an unsafe.Pointer", "unsafe", audit.Doubtful, true}
 		}
 	}
+	if e, ok := c.Node().(ast.Expr); ok && u.step {
+		switch t := a.typeOf(e); {
+		case inert(t) && is[*types.Struct](t) && a.role(c) == assigned:
+			return escape{"overwrites a " + shortName(typeName(t)) + ", whose inside is not watched", typeName(t).Pkg().Path(), audit.Doubtful, false}
+		case a.isSink(c) && !a.isConsole(e) && !a.isDiscard(e) && !inert(t) && !isLoggerType(t):
+			callee, _ := a.argument(c)
+			return escape{"makes a logger, which reads the clock, write where steps can read", callee.Pkg().Path(), audit.Doubtful, false}
+		}
+	}
 	switch obj := a.object(c).(type) {
 	case *types.Builtin:
 		if obj.Pkg() != nil {
@@ -89,6 +99,12 @@ func (a *analysis) escapeAt(u *unit, c cursor) escape {
 		}
 		if inPackage(obj, "sync") && obj.Name() == "New" {
 			return escape{"uses a sync.Pool", "sync", audit.Doubtful, false}
+		}
+		if obj.IsField() && inPackage(obj, "time") && obj.Name() == "C" {
+			return escape{"reads the clock from a timer", "time", audit.Harmless, true} // a step's use of the channel has its own probe
+		}
+		if obj.IsField() && obj.Pkg() != nil && audit.Logs(obj.Pkg().Path()) && obj.Name() == "Time" {
+			return escape{"reads the clock from a log's record", obj.Pkg().Path(), audit.Doubtful, false}
 		}
 		if a.holdsUnknownCode(obj) && a.role(c) != assigned {
 			return escape{"uses " + shortName(obj) + ", whose effects are not known", obj.Pkg().Path(), audit.Doubtful, true}
@@ -113,14 +129,25 @@ func (a *analysis) escapeBy(c cursor, f *types.Func) escape {
 		}
 	case a.local[f.Pkg()] != nil:
 		e.what, e.unsteady = "calls "+shortName(f)+", which has no source in Go", true
-	case rangers[name] > 0 && called(c) == nil, name == "maps.EqualFunc" && !a.comparesPurely(called(c)):
+	case rangers[name] > 0 && (called(c) == nil || len(called(c).Args) != rangers[name]):
 		e.what, e.unsteady = "calls "+name+", whose order is not covered here", true
+	case name == "unique.Value" && !flat(a.typeOf(expr(c)).(*types.Signature).Results().At(0).Type()):
+		e.what = "takes a pointer out of a unique.Handle, where it is not watched"
+	case isLogger(f) && called(c) == nil && slices.ContainsFunc(slices.Collect(f.Signature().Params().Variables()), takesSink):
+		e.unsteady = true
+	case inPackage(f, "fmt") && called(c) != nil && !a.logs(f, called(c)) && slices.ContainsFunc(called(c).Args, a.formatsAddress):
+		e.what, e.unsteady = "formats an address, which differs from run to run", true
 	case known(f):
 		return escape{}
 	case !isStandard(f.Pkg()) && !audit.Logs(e.uses):
 		e.unsteady = true
 	}
 	return e
+}
+
+func (a *analysis) formatsAddress(e ast.Expr) bool {
+	format := a.info.Types[e].Value
+	return format != nil && format.Kind() == constant.String && strings.Contains(constant.StringVal(format), "%p")
 }
 
 // holdsUnknownCode reports whether v is a package-level variable of a package without probes, and may hold a function.
@@ -220,7 +247,8 @@ func (a *analysis) onlyLogged(c cursor, seen map[*types.Var]bool) bool {
 		call := c.Parent().Node().(*ast.CallExpr)
 		callee := typeutil.Callee(a.info, call)
 		passes := a.info.Types[call.Fun].IsType() || inPackage(callee, "time") || inPackage(callee, "fmt") && strings.HasPrefix(callee.Name(), "Sprint")
-		return a.logs(callee, call) || passes && a.onlyLogged(c.Parent(), seen)
+		message := callee != nil && qualified(callee) == statechart+".Assert" && c.ParentEdgeIndex() > 0
+		return message || a.logs(callee, call) || passes && a.onlyLogged(c.Parent(), seen)
 	case edge.AssignStmt_Rhs:
 		target, _ := c.Parent().Node().(*ast.AssignStmt).Lhs[c.ParentEdgeIndex()].(*ast.Ident)
 		return target != nil && a.onlyLogs(target, seen)
@@ -260,6 +288,16 @@ func (a *analysis) isConsole(e ast.Expr) bool {
 		return inPackage(obj, "os") && (obj.Name() == "Stdout" || obj.Name() == "Stderr")
 	}
 	return false
+}
+
+func (a *analysis) isDiscard(e ast.Expr) bool {
+	sel, ok := e.(*ast.SelectorExpr)
+	return ok && sel.Sel.Name == "Discard" && inPackage(a.info.Uses[sel.Sel], "io")
+}
+
+func isLoggerType(t types.Type) bool {
+	name := typeName(t)
+	return name != nil && name.Pkg() != nil && audit.Logs(name.Pkg().Path())
 }
 
 // foreignType reports whether the methods of a type without probes may do what is not known.

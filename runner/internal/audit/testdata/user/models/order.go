@@ -1,6 +1,8 @@
 package models
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"sort"
@@ -300,4 +302,111 @@ func TransitionsFromAMap() *sc.Chart {
 		s.On(string(rune('a' + k))).Do(func(*sc.Step) { n = v })
 	}
 	return c
+}
+
+type peer struct {
+	ttl, term int
+	inbox     []int
+}
+
+func (p *peer) age() {
+	if p.ttl > 0 {
+		p.ttl--
+	}
+}
+
+type set[T comparable] map[T]struct{}
+
+func (s set[T]) size() int { return len(s) }
+
+func keysOf[K cmp.Ordered, V any](m map[K]V) (keys []K) {
+	for k := range m {
+		keys = append(keys, k)
+	}
+	return keys
+}
+
+// No source shows that these loops commute, but their accesses do.
+//
+// want 3 states
+func EverydayLoopsOverTwelveEntries() *sc.Chart {
+	peers, copies := map[int]*peer{}, map[int]peer{}
+	for k := range upTo(12) {
+		p := &peer{term: k}
+		p.ttl = 2
+		peers[k] = p
+	}
+	return ticker("a", func(s *sc.Step) {
+		var expired []int
+		terms := map[int]bool{}
+		for k, p := range peers {
+			if terms[p.term] {
+				panic(fmt.Sprint("two in one term: ", p))
+			}
+			terms[p.term] = true
+			if p.age(); p.ttl == 0 {
+				expired = append(expired, k)
+			}
+			p.inbox = append(p.inbox[:0:0], p.ttl)
+			copies[k] = peer{ttl: p.ttl}
+		}
+		slices.Sort(expired)
+		keys := keysOf(copies)
+		slices.SortFunc(keys, cmp.Compare)
+		s.Assert(expired == nil || slices.Equal(expired, keys), "all expire together")
+	}).Data(&peers, &copies)
+}
+
+// want error: hidden nondeterminism in a in s: event a.tick fails on one run
+func OrderThroughAGenericMethod() *sc.Chart {
+	return deep(func(s *sc.Step) {
+		chosen := set[int]{}
+		for k := range upTo(3) {
+			if chosen.size() < 1 {
+				chosen[k] = struct{}{}
+			}
+		}
+		_, last := chosen[2]
+		s.Assert(!last, "the last")
+	})
+}
+
+// want error: hidden nondeterminism in a in s: event a.tick fails on one run
+func SortThatIsACycle() *sc.Chart {
+	return deep(func(s *sc.Step) {
+		var numbers []uint8
+		for n := range map[uint8]bool{0: true, 100: true, 200: true} {
+			numbers = append(numbers, n)
+		}
+		sort.Slice(numbers, func(i, j int) bool { return int8(numbers[i]-numbers[j]) < 0 })
+		s.Assert(numbers[0] == 0, "wrapped")
+	})
+}
+
+// want error: hidden nondeterminism in a in s: event a.tick fails on one run
+func SortByAnotherSlice() *sc.Chart {
+	return deep(func(s *sc.Step) {
+		keys, priority := slices.Collect(maps.Keys(upTo(2))), []int{1, 2}
+		sort.Slice(keys, func(i, j int) bool { return priority[i] < priority[j] })
+		s.Assert(keys[0] == 0, "unsorted")
+	})
+}
+
+// want error: hidden nondeterminism in a in s: event a.tick fails on one run
+func PanicOrUnequal() *sc.Chart {
+	return deep(func(*sc.Step) {
+		a, b := map[int]*level{0: {1}, 1: nil}, map[int]*level{0: {2}, 1: {2}}
+		maps.EqualFunc(a, b, func(x, y *level) bool { return x.n == y.n })
+	})
+}
+
+// want 1 states
+func KeysThatTakeTheirTypeFromTheMap() *sc.Chart {
+	return ticker("a", func(s *sc.Step) {
+		masks := map[int8]int{}
+		for k := range upTo(3) {
+			masks[1<<k] = k
+		}
+		s.Assert(masks[4] == 2, "masks")
+	})
 }

@@ -323,3 +323,28 @@ func LibrariesThatStopShortOfAnotherChart() *sc.System {
 		return len(text)+len(fmt.Sprint(node)) > 0
 	}))
 }
+
+// want error: a guard of chart b uses
+func ThroughAnInterfacesMethodExpression() *sc.System {
+	type sized interface{ small() bool }
+	c := &counter{}
+	return sc.Compose(owner(c), asker("b", func() bool { return sized.small(c) }))
+}
+
+func byteAt[T ~string | ~[]byte](text T, i int) byte { return text[i] }
+
+// want error: a guard of chart b uses
+func ThroughAUnionOfTypes() *sc.System {
+	text := []byte("x")
+	view := text
+	return sc.Compose(owner(&text), asker("b", func() bool { return byteAt(view, 0) > 0 }))
+}
+
+// want doubt:
+// want passes several results at once to Contains
+func ThroughSeveralResults() *sc.System {
+	list := []int{1}
+	view := list
+	both := func() ([]int, int) { return view, 1 }
+	return sc.Compose(owner(&list), asker("b", func() bool { return slices.Contains(both()) }))
+}

@@ -63,6 +63,8 @@ var hideouts = []hideout{
 	{`var x# = regexp.MustCompile("0")`, `n, _ = strconv.Atoi(x#.String()); p := x#; *p = *regexp.MustCompile(strconv.Itoa(n + 1))`},
 	{`var x# = new(lines); var y# = slog.New(slog.NewTextHandler(io.Discard, &slog.HandlerOptions{Level: x#}))`, `y#.Info(""); n = x#.n`},
 	{`var x# = new(lines); var y# = log.New; var z# = y#(x#, "", 0)`, `z#.Print(); n = x#.n`},
+	{`var y# = strings.Lines; var x# = y#(strings.Repeat("\n", 1<<20))`, `n = 1 << 30; for range x# { n = 0; break }`},
+	{`var x#, y# = context.WithCancelCause(context.Background()); var _ = func() int { y#(&lines{}); return 0 }()`, `l := context.Cause(x#).(*lines); l.n++; n = l.n`},
 	{`var x# slog.LevelVar`, `x#.Set(x#.Level() + 1); n = int(x#.Level())`},
 	{`var x# = flag.NewFlagSet("", 0); var y# = x#.Int("n", 0, "")`, `x#.Set("n", strconv.Itoa(*y#+1)); n = *y#`},
 	{``, `n = debug.SetMaxStack(1 << 28); debug.SetMaxStack(n + 1); n -= 1e9`},
@@ -120,6 +122,8 @@ type lines struct{ n int }
 func (l *lines) Write(p []byte) (int, error) { l.n++; return len(p), nil }
 
 func (l *lines) Level() slog.Level { l.n++; return 0 }
+
+func (l *lines) Error() string { return "" }
 
 func file() *os.File {
 	f, _ := os.OpenFile(os.DevNull, os.O_RDWR, 0)
@@ -180,7 +184,7 @@ func randomModels() (source string, hidden, orders int) {
 	for ; hidden < *rounds*len(hideouts); hidden++ {
 		h := hideouts[hidden%len(hideouts)]
 		outside, inside := "", h.declarations
-		if r.IntN(2) == 0 {
+		if r.IntN(2) == 0 && !strings.Contains(inside, "iter.Pull") { // Go ties a coroutine of initialisation to its thread
 			outside, inside = inside, outside
 		}
 		model := fmt.Sprintf("\n%s\n\nfunc Hidden#() *sc.Chart {\n%s\n%s\nc := sc.New(\"c\")\ns := c.State(\"s\")\n%s\nreturn c\n}\n",

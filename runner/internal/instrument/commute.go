@@ -143,8 +143,12 @@ func (s *summary) statements(list []ast.Stmt) {
 		s.exits = append(s.exits, s.exit(list))
 		return
 	}
-	for _, stmt := range list {
-		s.statement(stmt)
+	for i := 0; i < len(list); i++ {
+		if i+1 < len(list) && s.fills(list[i], list[i+1]) {
+			i++
+		} else {
+			s.statement(list[i])
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package instrument
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -45,18 +46,48 @@ func (s *summary) assignment(n *ast.AssignStmt) {
 	case again && (name == "min" || name == "max"):
 		s.fold(target, name, types.IsInteger|types.IsString, call.Args[1:]...)
 	case again && name == "append" && !s.inCall() && !call.Ellipsis.IsValid() && s.sortOfAppends(call).ok && s.startsEmpty(target):
+		s.unknown = s.unknown || cmp.Or(s.folds[types.ExprString(target)], name) != name
 		s.folds[types.ExprString(target)], s.appends = name, append(s.appends, n)
 		if sorting := s.sortOfAppends(call); sorting.comparison != nil {
 			s.sorting = sorting
 		}
 		s.read(call.Args[1:]...)
-	case entry != nil && s.scatters == nil && !s.inCall() && s.constant(entry.Index) == "" && !s.typedByContext(entry.Index):
+	case entry != nil && s.scatters == nil && !s.inCall() && s.constant(entry.Index) == "" && !s.typedByContext(entry.Index) && s.isOneContainer(entry.X):
 		s.scatters = entry.Index
 		s.element(entry, scattered)
 		s.read(value)
 	default:
 		s.unknown = true
 	}
+}
+
+// isOneContainer reports whether different keys of e are different memory in all turns, as those of overlapping slices are not.
+func (s *summary) isOneContainer(e ast.Expr) bool {
+	_, named := e.(*ast.Ident)
+	return is[*types.Map](s.typeOf(e)) || named && !s.isOwn(e)
+}
+
+// fills sums up "list[i] = x; i++" for a list that is sorted afterwards, and reports whether the statements have that form.
+func (s *summary) fills(first, second ast.Stmt) bool {
+	set, _ := first.(*ast.AssignStmt)
+	count, _ := second.(*ast.IncDecStmt)
+	if set == nil || count == nil || count.Tok != token.INC || set.Tok != token.ASSIGN || len(set.Lhs) != 1 || s.inCall() {
+		return false
+	}
+	element, _ := set.Lhs[0].(*ast.IndexExpr)
+	index, _ := count.X.(*ast.Ident)
+	if element == nil || index == nil || !s.names(element.Index, s.info.Uses[index]) || s.isOwn(index) {
+		return false
+	}
+	if by := s.sortAfter(s.loop, element.X, s.isKey(set.Rhs[0])); !by.ok || by.comparison != nil || !s.startsEmpty(element.X) {
+		return false
+	}
+	// No other statement may change either, so each is folded in a way of its own.
+	how := s.place(first.Pos())
+	s.fold(index, how, types.IsInteger, set.Rhs[0])
+	_, again := s.folds[types.ExprString(element.X)]
+	s.folds[types.ExprString(element.X)], s.unknown, s.panics = how, s.unknown || again, true
+	return true
 }
 
 // sortOfAppends returns how the slice that a call appends to is sorted after the loop. Only one may have a comparison.
@@ -190,10 +221,6 @@ func (s *summary) fold(target ast.Expr, how string, kinds types.BasicInfo, value
 	s.unknown = s.unknown || name == "" || again && old != how || !isBasic(s.typeOf(target), kinds)
 	s.folds[name] = how
 	s.read(values...)
-	// Two names may then stand for one variable.
-	for _, other := range s.folds {
-		s.unknown = s.unknown || s.foldsShared && other != how
-	}
 }
 
 func (s *summary) isKey(e ast.Expr) bool {

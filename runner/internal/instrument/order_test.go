@@ -123,6 +123,11 @@ func TestWhichLoopsAreProbed(t *testing.T) {
 		"maps.DeleteFunc(m, func(k, v int) bool { return len(m) > 1 })":                      all,
 		"list = slices.SortedFunc(maps.Keys(m), d.compare)":                                  ties,
 		"for k, n := range nodes { println(k, n); sum++ }":                                   none,
+		"ks := make([]int, len(m)); i := 0; for k := range m { ks[i] = k; i++ }; slices.Sort(ks)": none,
+		"ks := make([]int, len(m)); i := 0; for k := range m { ks[i] = k; i++; sum += i * k }; slices.Sort(ks)": all,
+		"for k, n := range nodes { d.total += k; d.n = max(d.n, n.total) }": all,
+		"for k, v := range m { d.total += k; d.n = max(d.n, v) }": none,
+		"for k := range m { row := list[k:]; row[k] = k }": all,
 	} {
 		fset, info := token.NewFileSet(), NewInfo()
 		file, err := parser.ParseFile(fset, "p.go", strings.Replace(loopModel, "LOOP", loop, 1), 0)

@@ -173,15 +173,23 @@ func takesPointers(function types.Type) bool {
 	return ok && slices.ContainsFunc(slices.Collect(sig.Params().Variables()), func(v *types.Var) bool { return carries(v.Type()) })
 }
 
+// makesFunction reports whether f has no probes, and returns a function that may have state. What
+// cancels a context shows in the context.
+func (a *analysis) makesFunction(f *types.Func) bool {
+	if f.Pkg() == nil || a.local[f.Pkg()] != nil || Own(f.Pkg().Path()) || inPackage(f, "context") || isLogger(f) {
+		return false
+	}
+	return slices.ContainsFunc(slices.Collect(f.Origin().Signature().Results().Variables()), func(v *types.Var) bool { return is[*types.Signature](v.Type()) })
+}
+
+// consumers use up an iterator.
+var consumers = []string{"maps.Collect", "maps.Insert", "slices.AppendSeq", "slices.Collect", "slices.Sorted", "slices.SortedFunc", "slices.SortedStableFunc"}
+
 // probeMade probes a call that gets a function from code without probes, such as an iterator. No
 // probe sees what that function keeps.
 func (a *analysis) probeMade(u *unit, c cursor, call *ast.CallExpr) {
 	f, ok := typeutil.Callee(a.info, call).(*types.Func)
-	if !ok || f.Pkg() == nil || a.local[f.Pkg()] != nil || Own(f.Pkg().Path()) || inPackage(f, "context") || audit.Logs(f.Pkg().Path()) {
-		return
-	}
-	results := f.Origin().Signature().Results()
-	if !slices.ContainsFunc(slices.Collect(results.Variables()), func(v *types.Var) bool { return is[*types.Signature](v.Type()) }) {
+	if !ok || !a.makesFunction(f) {
 		return
 	}
 	e := escape{"calls a function from " + shortName(f) + ", whose state is not known", f.Pkg().Path(), audit.Doubtful, false}
@@ -191,10 +199,10 @@ func (a *analysis) probeMade(u *unit, c cursor, call *ast.CallExpr) {
 		return
 	}
 	switch {
-	case results.Len() > 1:
+	case f.Signature().Results().Len() > 1:
 		e.what, e.unsteady = "keeps functions from "+shortName(f)+", whose state is not known", true
 		a.probeEscape(u, c, e)
-	case !inPackage(consumer, "slices") && !inPackage(consumer, "maps"):
+	case consumer == nil || !slices.Contains(consumers, qualified(consumer)):
 		p := Probe{Kind: Made, Node: call, ID: a.escapeSite(u, c, e)}
 		if len(call.Args) > 0 && carries(a.typeOf(call.Args[0])) && a.repeatable(call.Args[0]) {
 			p.Operand = call.Args[0]

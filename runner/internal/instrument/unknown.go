@@ -133,7 +133,7 @@ func (a *analysis) escapeBy(c cursor, f *types.Func) escape {
 		e.what, e.unsteady = "calls "+name+", whose order is not covered here", true
 	case name == "unique.Value" && !flat(a.typeOf(expr(c)).(*types.Signature).Results().At(0).Type()):
 		e.what = "takes a pointer out of a unique.Handle, where it is not watched"
-	case isLogger(f) && called(c) == nil && slices.ContainsFunc(slices.Collect(f.Signature().Params().Variables()), takesSink):
+	case called(c) == nil && (a.makesFunction(f) || isLogger(f) && slices.ContainsFunc(slices.Collect(f.Signature().Params().Variables()), takesSink)):
 		e.unsteady = true
 	case inPackage(f, "fmt") && called(c) != nil && !a.logs(f, called(c)) && slices.ContainsFunc(called(c).Args, a.formatsAddress):
 		e.what, e.unsteady = "formats an address, which differs from run to run", true

@@ -56,6 +56,7 @@ func contents(foreign reflect.Value) (roots []Root) {
 		}
 	case context.Context:
 		add("", foreign.Elem().FieldByName("Context")) // its parent
+		add(".cause", reflect.ValueOf(context.Cause(f)))
 	}
 	return roots
 }

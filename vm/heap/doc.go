@@ -14,7 +14,8 @@
 // Some memory is kept by identity, and neither saved nor written to:
 //   - the [Constants] and their opaque pointers;
 //   - objects that the linker laid out, such as io.EOF, unless they are fixed;
-//   - a *time.Location, a reflect.Type and a unique.Handle;
+//   - a reflect.Type, a unique.Handle and a *time.Location, but for a fixed zone
+//     that a step has made, in code that has been examined (see [Detail]);
 //   - a *regexp.Regexp, or an error from package errors or fmt with all that it
 //     wraps, that is there at New;
 //   - any other error that is there at New and that the constants also reach by

@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
+	"unsafe"
 )
 
 // This file holds all that the package knows about particular library types.
@@ -27,6 +29,18 @@ func holdOf(target reflect.Type) hold {
 		return sealed
 	}
 	return owned
+}
+
+// isNewZone reports whether an interned pointer is to what [time.FixedZone] makes afresh on each
+// call. Its identity would differ each time that a step is taken, so it is saved as an object.
+func isNewZone(target *plan, p unsafe.Pointer) bool {
+	if target.typ != reflect.TypeFor[time.Location]() || isStatic(p) {
+		return false
+	}
+	t := time.Unix(0, 0).In((*time.Location)(p))
+	start, end := t.ZoneBounds()
+	_, offset := t.Zone()
+	return start.IsZero() && end.IsZero() && t.Location() != time.FixedZone("", offset) // which shares whole hours
 }
 
 // bufferOwners hide their slices' capacity. Load never puts one back in its old array,

@@ -89,6 +89,9 @@ func (w *walker) outside(o *op, n *node, p unsafe.Pointer) bool {
 		return true
 	case w.citeConstant(n.ptr, size):
 		return true
+	case o.hold == interned && w.constants.detail != Guess && isNewZone(o.elem, n.ptr):
+		// Only an audit shows that the constants have every zone that was there before.
+		return false
 	case o.hold == interned || isStatic(n.ptr):
 		target := n.ptr
 		w.buf = append(w.buf, tagIdentity)

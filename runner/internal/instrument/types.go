@@ -99,7 +99,7 @@ func typeName(t types.Type) *types.TypeName {
 // inertTypes may change inside, but not so that a step could tell.
 var inertTypes = map[string]bool{
 	"log.Logger": true, "log/slog.Logger": true, "os.File": true, "reflect.Type": true, "regexp.Regexp": true,
-	"strings.Replacer": true, "sync.Pool": true, "time.Location": true,
+	"strings.Replacer": true, "sync.Pool": true,
 }
 
 func inert(t types.Type) bool {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/proviso-go/proviso/runner/internal/config"
+	"github.com/proviso-go/proviso/runner/internal/guard"
 	"github.com/proviso-go/proviso/runner/internal/job"
 	"github.com/proviso-go/proviso/runner/internal/report"
 	"github.com/proviso-go/proviso/runner/internal/text"
@@ -114,6 +115,9 @@ func (c *call) configure() error {
 // job does what the configuration asks. Its report has a verdict.
 func (c *call) job() (*report.Report, error) {
 	c.t.Helper()
+	if _, err := guard.New(c.cfg, nil); err != nil {
+		return nil, err
+	}
 	req := job.Request{Config: c.cfg, Files: map[string]string{}}
 	for key, path := range job.Inputs(c.cfg) {
 		var err error

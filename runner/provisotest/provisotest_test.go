@@ -184,3 +184,16 @@ func TestInterface(t *testing.T) {
 	provisotest.Interface(r, door, golden, "assumption.alphabet=shut")
 	r.failed("no environment can make the model safe")
 }
+
+func TestOutputReplacesNoInput(t *testing.T) {
+	const script = "lock, open\n"
+	r, path := record(t), filepath.Join(t.TempDir(), "door.es")
+	if err := os.WriteFile(path, []byte(script), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	provisotest.Check(r, door, "sc.script="+path, "trace.outputFile="+path)
+	r.failed("trace.outputFile", "sc.script")
+	if text, err := os.ReadFile(path); string(text) != script {
+		t.Errorf("the script is now %q, %v", text, err)
+	}
+}

@@ -168,29 +168,40 @@ func TestInterruptDoesNotStopTheConfirmation(t *testing.T) {
 }
 
 func TestTimedSearchSidestepsAHungStep(t *testing.T) {
-	t.Parallel()
-	model := compiled(func() *sc.Chart {
-		c := sc.New("c")
-		early, late := c.State("early"), c.State("late")
-		early.On("trap").Do(func(*sc.Step) { hang() })
-		early.After(3).Goto(late)
-		late.On("bad").Fail("bad")
-		return c
-	})
-	var result *vm.Result
-	work := func(model vm.Model, opts vm.Options) error {
-		return vm.UnfoldTimed(t.Context(), model, opts, func(timed *vm.Timed) (err error) {
-			result, err = timed.Search(t.Context(), opts)
-			return err
+	for kind, ending := range map[string]func(late *sc.State){
+		vm.Assertion: func(late *sc.State) { late.On("bad").Fail("bad") },
+		vm.Deadlock:  func(late *sc.State) { late.Urgent().On("spin") },
+	} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			model := compiled(func() *sc.Chart {
+				c := sc.New("c")
+				early, late := c.State("early"), c.State("late")
+				early.On("trap").Do(func(*sc.Step) { hang() })
+				early.After(3).Goto(late)
+				ending(late)
+				return c
+			})
+			var result *vm.Result
+			work := func(model vm.Model, opts vm.Options) error {
+				return vm.UnfoldTimed(t.Context(), model, opts, func(timed *vm.Timed) (err error) {
+					result, err = timed.Search(t.Context(), opts)
+					return err
+				})
+			}
+			opts := vm.Options{Deadlock: true, StepTimeout: hangingTimeout}
+			var u vm.Unfinished
+			if err := work(model, opts); !errors.As(err, &u) {
+				t.Fatalf("got error %v, want the hung step", err)
+			}
+			if err := u.Sidestep(model, opts, work); err != nil {
+				t.Fatal(err)
+			}
+			if kind == vm.Assertion {
+				wantFound(t, result, "", "assertion [ bad]")
+			} else {
+				wantFound(t, result, "not followed in every way", "deadlock []")
+			}
 		})
 	}
-	opts := vm.Options{Deadlock: true, StepTimeout: hangingTimeout}
-	var u vm.Unfinished
-	if err := work(model, opts); !errors.As(err, &u) {
-		t.Fatalf("got error %v, want the hung step", err)
-	}
-	if err := u.Sidestep(model, opts, work); err != nil {
-		t.Fatal(err)
-	}
-	wantFound(t, result, "", "assertion [ bad]")
 }

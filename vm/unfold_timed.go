@@ -76,7 +76,8 @@ type timedPart struct {
 
 // A spot is what lies behind a location.
 type spot struct {
-	state     int // or None
+	state     int    // or None
+	active    string // the leaves, for messages
 	enabled   []int
 	deadlines []ClockBound
 	start     *origin // if it is initial
@@ -223,7 +224,7 @@ func (p *timedPart) at(text []byte) int {
 	}
 	s.data.Load(text)
 	l := &timed.Location{Name: strings.Join(s.Active(), "_"), Rests: s.Rests(), Fault: err, Pending: err == nil}
-	here := spot{state: state, enabled: slices.Clone(s.enabled)}
+	here := spot{state: state, active: strings.Join(s.Active(), ", "), enabled: slices.Clone(s.enabled)}
 	if here.deadlines, l.Urgent = p.clockwork.Stay(); !p.Watches {
 		for _, b := range here.deadlines {
 			l.Invariant = append(l.Invariant, p.net.Condition(b.constraint(p.dial.first))...)

@@ -40,7 +40,9 @@ func (t *Timed) Search(ctx context.Context, opts Options) (*Result, error) {
 		o.SearchStarted(t.alphabet())
 	}
 	s, err := t.explore(ctx, opts, nil)
-	if err == nil && opts.Deadlock && !s.done() && s.result.Incomplete == "" {
+	// A step that is left out counts as a way to let time pass, so a time-lock beside it is real.
+	whole := s.result.Incomplete == "" || s.result.Incomplete == omitted.Message
+	if err == nil && opts.Deadlock && !s.done() && whole {
 		err = s.seekTimelock()
 	}
 	if errors.As(err, new(Unfinished)) && s.findings == nil {

@@ -1,6 +1,7 @@
 package vm
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -71,9 +72,14 @@ func (t *Timed) stuck(stepper *timed.Stepper, state timed.State, stay timed.Stay
 func (t *Timed) whereabouts(state timed.State) string {
 	var names []string
 	for p, process := range t.Processes {
-		if !process.Watches {
-			names = append(names, process.Name+" in "+t.Location(state, p).Name)
+		if process.Watches {
+			continue
 		}
+		name := t.Location(state, p).Name
+		if t.charts != nil { // whose locations are numbered, where one state has several
+			name = cmp.Or(t.charts.parts[p].spots[state[p]].active, name)
+		}
+		names = append(names, process.Name+" in "+name)
 	}
 	return strings.Join(names, "; ")
 }

@@ -70,6 +70,9 @@ var (
 	commentSign = regexp.MustCompile(`(?m)^([ \t]*)//`)
 )
 
+// HasMark reports whether a file tells monitors what its model can perform.
+func HasMark(text string) bool { return mark.MatchString(text) }
+
 // ParseInterface is [ParseAutomaton] for a monitor, which heeds the mark.
 func ParseInterface(ctx context.Context, filename, text string) (*Interface, error) {
 	automaton, err := ParseAutomaton(filename, text)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/proviso-go/proviso/assumptions/compositional"
+	"github.com/proviso-go/proviso/runner/internal/fsp"
 	"github.com/proviso-go/proviso/runner/internal/report"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
@@ -103,6 +104,9 @@ func (j *job) deliver(l *lts.LTS) {
 	j.report.Verdict, j.report.Counts = report.Holds, &report.Counts{States: l.States(), Transitions: l.Transitions()}
 	path := j.cfg.Path("output")
 	j.graphs[path] = l
+	if source, _ := j.cfg.Target(); IsFSP(source) && IsFSP(path) && fsp.HasMark(j.files[source]) {
+		j.narrow("without the comment on what the model can perform, so monitor %s itself", source)
+	}
 	fails, rests := false, false
 	for s := range int32(l.States()) {
 		fails = fails || slices.ContainsFunc(l.Edges(s), func(e lts.Edge) bool { return e.To == lts.Error })

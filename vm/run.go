@@ -19,6 +19,7 @@ type Run struct {
 	states   []int // of the monitors, and then of the guide
 
 	options []option // the steps that the current state offers
+	held    []string // the labels of those that a monitor prunes
 	enabled [][]int  // by part
 	trace   []Record
 	settled bool
@@ -84,6 +85,9 @@ func (r *Run) Labels() []string {
 	}
 	return labels
 }
+
+// HeldBack returns the label of each step that could be taken now, but for a monitor.
+func (r *Run) HeldBack() []string { return slices.Clone(r.held) }
 
 // Idle reports whether the step with this index in Labels is a guide's event that the
 // model cannot take.
@@ -230,7 +234,7 @@ func (r *Run) involve(p party, receivers []string, record *Record) (*Violation, 
 
 // survey finds the options and the violations of the current state.
 func (r *Run) survey() ([]*Violation, error) {
-	r.options = nil
+	r.options, r.held = nil, r.held[:0]
 	for i, c := range r.in.parts {
 		var err error
 		if r.enabled[i], err = r.in.survey(c, r.enabled[i]); err != nil {
@@ -297,8 +301,12 @@ func (r *Run) list(blocked bitset) {
 		}
 	}
 	r.options = slices.DeleteFunc(r.options, func(o option) bool {
-		return o.action != nil && slices.ContainsFunc(o.action.monitors, func(m int) bool {
+		pruned := o.action != nil && slices.ContainsFunc(o.action.monitors, func(m int) bool {
 			return r.audience.rule(m, r.states[m], o.action.label).pruned
 		})
+		if pruned {
+			r.held = append(r.held, o.label())
+		}
+		return pruned
 	})
 }

@@ -53,6 +53,9 @@ func (j *job) interact(ctx context.Context, onlyChoices bool) error {
 		switch {
 		case onlyChoices && len(labels) == 0 && forced == d.walk.steps():
 			d.ended = true
+			if held := d.walk.HeldBack(); len(held) > 0 {
+				j.endBefore(held[0])
+			}
 		case onlyChoices && len(labels) == 1 && forced < scriptSteps:
 			forced++
 			err = d.take(0)

@@ -149,7 +149,13 @@ func (j *job) wander(ctx context.Context, bound, events int) error {
 	case left && bound > 0 && len(w.Labels()) > 0:
 		j.narrow("the path was ended after %s (sc.max_steps)", report.Count(w.steps(), "step"))
 	case taken < events:
-		j.narrow("the path ends before %s, which an assumption or constraint holds back", j.cfg.List("sc.events")[taken])
+		j.endBefore(j.cfg.List("sc.events")[taken])
+	case len(w.Labels()) == 0 && len(w.HeldBack()) > 0:
+		j.endBefore(w.HeldBack()[0])
 	}
 	return j.finishWalk(w)
+}
+
+func (j *job) endBefore(event string) {
+	j.narrow("the path ends before %s, which an assumption or constraint holds back", event)
 }

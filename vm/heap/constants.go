@@ -104,7 +104,7 @@ func (c *Constants) reachOtherwise(n *node) bool {
 		if uintptr(a.ptr) >= end {
 			break
 		}
-		for _, m := range a.members {
+		for m := range c.members(a) {
 			if other := &c.nodes[m.node]; m.start < end && start < m.end && (other.shared || other.source != n.source) {
 				return true
 			}

@@ -33,7 +33,7 @@ type node struct {
 	parent int32
 	source unsafe.Pointer // the variable or map that holds the first reference
 
-	next    int32 // in its hash chain, plus one
+	next    int32 // in its hash chain, or after a survey in its region; plus one
 	kind    nodeKind
 	listed  bool // in the hash table
 	shared  bool // there is a second reference
@@ -53,7 +53,12 @@ func (n *node) size() uintptr {
 type graph struct {
 	nodes []node
 	heads []int32 // of the hash chains, plus one, newest first
+	// expected is how many nodes to make room for, once there are many.
+	expected int
 }
+
+// manyNodes is the size of a graph beyond which its growth leaves much garbage.
+const manyNodes = 1 << 14
 
 func (g *graph) chain(p unsafe.Pointer) *int32 {
 	return &g.heads[spread(p)&uint64(len(g.heads)-1)]
@@ -78,8 +83,8 @@ func (g *graph) find(n *node) int {
 }
 
 func (g *graph) add(n *node) {
-	if len(g.nodes) == cap(g.nodes) { // append's smaller steps would leave four times as much garbage
-		g.nodes = slices.Grow(g.nodes, len(g.nodes)+1)
+	if len(g.nodes) == cap(g.nodes) {
+		g.grow()
 	}
 	// Field by field, since a wide copy of what was just written stalls the processor.
 	g.nodes = g.nodes[:len(g.nodes)+1]
@@ -96,6 +101,15 @@ func (g *graph) add(n *node) {
 	}
 	head := g.chain(n.ptr)
 	m.next, *head = *head, int32(len(g.nodes))
+}
+
+// grow makes room for more nodes. The smaller steps of append would leave four times as much garbage.
+func (g *graph) grow() {
+	size := 2*len(g.nodes) + 1
+	if size > manyNodes && g.expected > len(g.nodes) {
+		size = g.expected
+	}
+	g.nodes = append(make([]node, 0, size), g.nodes...)
 }
 
 // rehash lists the nodes in a table of at least four times their number.
@@ -178,26 +192,32 @@ func (d *Data) mayShare(nodes []node) bool {
 	return false
 }
 
-// regions groups the listed nodes by overlap, in the order of their addresses.
-// It reuses the two slices.
-func (g *graph) regions(regions []region, extents []extent) ([]region, []extent) {
-	regions, extents = slices.Grow(regions[:0], len(g.nodes)), slices.Grow(extents[:0], len(g.nodes))
+// extent returns that of a node. A pointer to nothing still has to keep its place in a larger object.
+func (g *graph) extent(node int) extent {
+	n := &g.nodes[node]
+	return extent{uintptr(n.ptr), uintptr(n.ptr) + max(n.size(), 1), node}
+}
+
+// extents returns those of the listed nodes, in the order of their addresses. It reuses the slice.
+func (g *graph) extents(extents []extent) []extent {
+	extents = slices.Grow(extents[:0], len(g.nodes))
 	for i := range g.nodes {
 		if n := &g.nodes[i]; n.listed && n.kind <= elements {
-			// A pointer to nothing still has to keep its place in a larger object.
-			extents = append(extents, extent{uintptr(n.ptr), uintptr(n.ptr) + max(n.size(), 1), i})
+			extents = append(extents, g.extent(i))
 		}
 	}
 	slices.SortFunc(extents, func(a, b extent) int { return cmp.Compare(a.start, b.start) })
-	for rest := extents; len(rest) > 0; {
-		end, count := rest[0].end, 1
-		for ; count < len(rest) && rest[count].start < end; count++ {
-			end = max(end, rest[count].end)
-		}
-		regions = append(regions, region{ptr: g.nodes[rest[0].node].ptr, size: end - rest[0].start, members: rest[:count]})
-		rest = rest[count:]
+	return extents
+}
+
+// firstRegion returns the region that some sorted extents begin with.
+func (g *graph) firstRegion(extents []extent) region {
+	first := extents[0]
+	end, count := first.end, 1
+	for ; count < len(extents) && extents[count].start < end; count++ {
+		end = max(end, extents[count].end)
 	}
-	return regions, extents
+	return region{ptr: g.nodes[first.node].ptr, size: end - first.start, members: extents[:count]}
 }
 
 // layOut describes a region as an array. In safe Go, two objects that overlap
@@ -227,9 +247,4 @@ func (g *graph) layOut(r *region) {
 	if covered == uintptr(r.ptr)+r.size {
 		r.count = int(r.size / r.elem.size)
 	}
-}
-
-// first returns the earliest node of a region.
-func (r *region) first() int {
-	return slices.MinFunc(r.members, func(a, b extent) int { return cmp.Compare(a.node, b.node) }).node
 }

@@ -21,6 +21,9 @@ type Data struct {
 	loader       loader
 }
 
+// noConstants is never changed, so all data can share it.
+var noConstants = &Constants{}
+
 // New plans how to capture what the roots reach. The constants may be nil, which
 // says that no code reaches the data's slices and map keys in another way.
 //
@@ -28,7 +31,7 @@ type Data struct {
 // types could hold.
 func New(roots []Root, constants *Constants) (*Data, error) {
 	if constants == nil {
-		constants = &Constants{}
+		constants = noConstants
 	}
 	for _, root := range roots {
 		if err := root.check(); err != nil {
@@ -52,7 +55,7 @@ func New(roots []Root, constants *Constants) (*Data, error) {
 
 	d.saver = walker{constants: constants, fixed: &b.atlas}
 	d.loader = loader{constants: constants, fixed: &b.atlas}
-	d.fixed, d.saver.nodes, d.loader.targets = make([]*area, 0, len(b.byID)), make([]node, 0, len(b.byID)), make([]target, 0, len(b.byID))
+	d.saver.nodes = make([]node, 0, len(b.byID))
 	d.plain = d.fitsBlocks()
 	for _, a := range b.byID {
 		n := node{ptr: a.ptr, plan: a.elem, len: a.count, parent: -1}
@@ -62,15 +65,16 @@ func New(roots []Root, constants *Constants) (*Data, error) {
 		case a.kind == mapArea:
 			n.kind, n.plan = mapEntries, b.nodes[a.node].plan
 		case a.count == 0:
-			return nil, refused(b.pathTo(a.node, 0, whole), aliasedUnsafely)
+			return nil, refused(b.pathTo(int(a.node), 0, whole), aliasedUnsafely)
 		case d.isHome(a):
 			a.kind, d.hasHomes = homeArea, true
 			continue
 		}
-		d.fixed = append(d.fixed, a)
 		d.saver.add(&n)
-		d.loader.targets = append(d.loader.targets, target{sliceHeader: sliceHeader{n.ptr, n.len, n.len}, plan: n.plan, isMap: n.kind == mapEntries})
 		d.plain = d.plain && n.plan.plain
+	}
+	if d.fixed = b.byID; len(d.saver.nodes) < len(b.byID) {
+		d.fixed = slices.DeleteFunc(slices.Clone(b.byID), func(a *area) bool { return a.kind == anchorArea || a.kind == homeArea })
 	}
 	d.findSites()
 	if d.plain {
@@ -125,9 +129,11 @@ func (d *Data) encode(buf []byte) []byte {
 // sharedRegions returns the regions of the last walk that are more than one object or one lone slice.
 func (d *Data) sharedRegions() []region {
 	w := &d.saver
-	d.regions, d.extents = w.regions(d.regions, d.extents)
+	d.extents = w.extents(d.extents)
 	shared := d.regions[:0]
-	for _, r := range d.regions {
+	for rest := d.extents; len(rest) > 0; {
+		r := w.firstRegion(rest)
+		rest = rest[len(r.members):]
 		if n := &w.nodes[r.members[0].node]; len(r.members) > 1 || n.kind == elements && n.shared {
 			w.layOut(&r)
 			// Where a slice lies in its home depends on when it was last loaded. That is worth
@@ -138,6 +144,7 @@ func (d *Data) sharedRegions() []region {
 			shared = append(shared, r)
 		}
 	}
+	d.regions = shared
 	return shared
 }
 
@@ -150,7 +157,7 @@ func (d *Data) explainRefusal() error {
 	path := w.path(w.refusal.node, w.refusal.offset, 1, func(root int, offset, size uintptr) string {
 		a := d.fixed[root]
 		if a.kind == mapArea {
-			return d.built.pathTo(a.node, 0, whole) + w.within(root, offset, size)
+			return d.built.pathTo(int(a.node), 0, whole) + w.within(root, offset, size)
 		}
 		return d.built.pathOf(uintptr(a.ptr)+offset, size)
 	})
@@ -167,7 +174,20 @@ func (d *Data) Load(state []byte) {
 		}
 		return
 	}
+	if d.loader.targets == nil {
+		d.findTargets()
+	}
 	d.loader.load(state, len(d.fixed), d.hasHomes)
+}
+
+// findTargets gives the loader the fixed areas. Many instances only run, and are never loaded.
+func (d *Data) findTargets() {
+	l := &d.loader
+	l.targets = make([]target, len(d.fixed))
+	for i, a := range d.fixed {
+		n := &d.saver.nodes[i]
+		l.targets[i] = target{sliceHeader: sliceHeader{n.ptr, n.len, n.len}, plan: n.plan, isMap: n.kind == mapEntries, site: l.sites[a.id]}
+	}
 }
 
 // Untouched reports whether the state is the one that was last loaded, and its memory is as Load

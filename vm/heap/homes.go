@@ -41,7 +41,7 @@ func (s *site) entry(key []byte) *site {
 // isHome reports whether a region is an array that only one slice can tell anything about.
 func (d *Data) isHome(a *area) bool {
 	n := &d.built.nodes[a.node]
-	if len(a.members) > 1 || n.kind != elements || n.shared || d.built.constants.reachOtherwise(n) {
+	if n.next != 0 || n.kind != elements || n.shared || d.built.constants.reachOtherwise(n) {
 		return false
 	}
 	if n.visible == n.len {
@@ -102,9 +102,6 @@ func (d *Data) findSites() {
 			}
 		}
 	}
-	for i, a := range d.fixed {
-		l.targets[i].site = l.sites[a.id]
-	}
 }
 
 func (d *Data) encodeKey(p *mapPlan, entry unsafe.Pointer) []byte {
@@ -122,7 +119,7 @@ func (d *Data) listTakenHomes() {
 	var ids []int
 	for _, r := range w.shared {
 		if r.home != nil {
-			ids = append(ids, r.home.id)
+			ids = append(ids, int(r.home.id))
 		}
 	}
 	slices.Sort(ids)

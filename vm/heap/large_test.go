@@ -16,7 +16,7 @@ func TestLargeDataCostsItsSize(t *testing.T) {
 	for name, test := range map[string]struct {
 		root         any
 		bytesPerItem uint64
-	}{"list": {&list, 1000}, "array": {new([n]int64), 40}} {
+	}{"list": {&list, 800}, "array": {new([n]int64), 40}} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		data := capture(t, test.root)
@@ -28,5 +28,23 @@ func TestLargeDataCostsItsSize(t *testing.T) {
 		if got := (after.TotalAlloc - before.TotalAlloc) / n; got > test.bytesPerItem {
 			t.Errorf("the %s takes %d bytes for each item, want at most %d", name, got, test.bytesPerItem)
 		}
+	}
+}
+
+// TestLaterCopiesLeaveLittleGarbage bounds what an instance allocates that is built again, and only runs.
+func TestLaterCopiesLeaveLittleGarbage(t *testing.T) {
+	type node struct{ next *node }
+	const n = 1 << 17
+	var list *node
+	for range n {
+		list = &node{list}
+	}
+	capture(t, &list)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	capture(t, &list)
+	runtime.ReadMemStats(&after)
+	if got, most := (after.TotalAlloc-before.TotalAlloc)/n, uint64(360); got > most {
+		t.Errorf("the list takes %d bytes for each item, want at most %d", got, most)
 	}
 }

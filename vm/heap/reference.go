@@ -127,7 +127,7 @@ func (w *walker) cite(in *atlas, tag byte, p unsafe.Pointer, size uintptr) bool 
 
 func (w *walker) citeArea(a *area, tag byte, p unsafe.Pointer) {
 	w.buf = append(w.buf, tag)
-	w.number(a.id)
+	w.number(int(a.id))
 	w.number(int(uintptr(p) - uintptr(a.ptr)))
 }
 

@@ -2,8 +2,11 @@ package heap
 
 import (
 	"cmp"
+	"iter"
 	"reflect"
 	"slices"
+	"sort"
+	"sync/atomic"
 	"unsafe"
 )
 
@@ -18,10 +21,14 @@ const (
 
 // An area is memory that was there at build time. Its id is the same in every instance.
 type area struct {
-	region
+	ptr   unsafe.Pointer
+	size  uintptr
+	elem  *plan // with count, the layout of a region
+	count int
+
+	id   int32
+	node int32 // the first that reaches it
 	kind areaKind
-	id   int
-	node int // the first that reaches it
 }
 
 // contains reports whether the area holds a range. A map or anchor is only an address.
@@ -68,6 +75,10 @@ type survey struct {
 	roots []Root
 }
 
+// lastLarge counts the nodes of the last survey that had many. A model is built several times
+// over, so the next is likely to have as many.
+var lastLarge atomic.Int64
+
 // run walks the roots, which must be non-nil pointers, after any nodes that are already there.
 func (s *survey) run(purpose purpose, roots []Root, constants *Constants) {
 	s.purpose, s.constants, s.roots, s.kept = purpose, constants, roots, map[int]unsafe.Pointer{}
@@ -81,28 +92,48 @@ func (s *survey) run(purpose purpose, roots []Root, constants *Constants) {
 			s.add(&n)
 		}
 	}
+	s.expected = int(lastLarge.Load())
 	s.walk()
 	s.buf, s.heads, s.scratch = nil, nil, [maxDepth + 1]mapScratch{}
-	s.nodes = slices.Clone(s.nodes) // without the room to grow
+	if len(s.nodes) > manyNodes {
+		lastLarge.Store(int64(len(s.nodes)))
+	}
+	if len(s.nodes) < cap(s.nodes) {
+		s.nodes = slices.Clone(s.nodes) // without the room to grow
+	}
 	s.findAreas()
 }
 
 // findAreas fills the atlas. An area's id follows the order of the nodes.
 func (s *survey) findAreas() {
-	regions, _ := s.regions(nil, nil)
-	areas := make([]area, 0, len(regions))
-	for i := range regions {
-		r := &regions[i]
-		s.layOut(r)
-		areas = append(areas, area{region: *r, node: r.first()})
+	extents := s.extents(nil)
+	count := 0
+	for i := range s.nodes {
+		if kind := s.nodes[i].kind; kind == mapEntries || kind == anchor {
+			count++
+		}
+	}
+	for rest := extents; len(rest) > 0; count++ {
+		rest = rest[len(s.firstRegion(rest).members):]
+	}
+	areas := make([]area, 0, count)
+	for rest := extents; len(rest) > 0; {
+		r := s.firstRegion(rest)
+		s.layOut(&r)
+		areas = append(areas, area{ptr: r.ptr, size: r.size, elem: r.elem, count: r.count, node: s.enlist(r.members)})
+		rest = rest[len(r.members):]
+	}
+	regions := areas
+	inRegion := func(p unsafe.Pointer) bool {
+		i := sort.Search(len(regions), func(i int) bool { return uintptr(regions[i].ptr)+regions[i].size > uintptr(p) })
+		return i < len(regions) && uintptr(regions[i].ptr) <= uintptr(p)
 	}
 	for i := range s.nodes {
 		n := &s.nodes[i]
-		point := region{ptr: n.ptr, size: 1}
 		if n.kind == mapEntries {
-			areas = append(areas, area{region: point, kind: mapArea, node: i})
-		} else if n.kind == anchor && regionAt(regions, n.ptr) == nil {
-			areas = append(areas, area{region: point, kind: anchorArea, node: i})
+			areas = append(areas, area{ptr: n.ptr, size: 1, kind: mapArea, node: int32(i)})
+		} else if n.kind == anchor && !inRegion(n.ptr) {
+			areas = append(areas, area{ptr: n.ptr, size: 1, kind: anchorArea, node: int32(i)})
 		}
 	}
 	s.sorted, s.ends = make([]*area, len(areas)), make([]uintptr, len(areas))
@@ -113,11 +144,33 @@ func (s *survey) findAreas() {
 	}
 	s.byID = slices.DeleteFunc(byNode, func(a *area) bool { return a == nil })
 	for id, a := range s.byID {
-		a.id = id
+		a.id = int32(id)
 	}
 	slices.SortFunc(s.sorted, func(a, b *area) int { return cmp.Compare(uintptr(a.ptr), uintptr(b.ptr)) })
 	for i, a := range s.sorted {
 		s.ends[i] = uintptr(a.ptr) + a.size
+	}
+}
+
+// enlist chains the nodes of a region, which have left the hash table, and returns the first.
+func (s *survey) enlist(members []extent) int32 {
+	slices.SortFunc(members, func(a, b extent) int { return cmp.Compare(b.node, a.node) })
+	var head int32
+	for _, m := range members {
+		s.nodes[m.node].next, head = head, int32(m.node)+1
+	}
+	return head - 1
+}
+
+// members yields the extents of the nodes that make up an area. A map or anchor has none.
+func (s *survey) members(a *area) iter.Seq[extent] {
+	return func(yield func(extent) bool) {
+		if a.kind >= mapArea {
+			return
+		}
+		for i := a.node; i >= 0 && yield(s.extent(int(i))); {
+			i = s.nodes[i].next - 1
+		}
 	}
 }
 
@@ -129,10 +182,10 @@ func (s *survey) pathOf(address, size uintptr) string {
 	}
 	a := s.sorted[i]
 	if a.kind >= mapArea {
-		return s.pathTo(a.node, 0, whole)
+		return s.pathTo(int(a.node), 0, whole)
 	}
 	best := extent{node: len(s.nodes)}
-	for _, m := range a.members {
+	for m := range s.members(a) {
 		if m.start <= address && address < m.end && m.node < best.node {
 			best = m
 		}

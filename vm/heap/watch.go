@@ -281,7 +281,7 @@ func (m *watchedMap) changed() (path string, ok bool) {
 		}
 	}
 	if len(added) == 0 {
-		return m.constants.pathTo(m.node, 0, whole), true
+		return m.constants.pathTo(int(m.node), 0, whole), true
 	}
 	return slices.Min(added), true
 }
@@ -293,5 +293,5 @@ func (m *watchedMap) findable(entry unsafe.Pointer) bool {
 }
 
 func (m *watchedMap) pathOf(entry unsafe.Pointer) string {
-	return m.constants.pathTo(m.node, 0, whole) + "[" + keyText(m.plan.key.at(entry)) + "]"
+	return m.constants.pathTo(int(m.node), 0, whole) + "[" + keyText(m.plan.key.at(entry)) + "]"
 }

@@ -31,6 +31,8 @@ type cached struct {
 
 	loaded, surveyed uint32 // the id, plus one, that the data holds, and that Enabled last saw
 	stepper
+
+	noted [][]int // by row, if the part has many labels: those whose moves may not be disabled
 }
 
 type row struct {
@@ -59,6 +61,9 @@ type branch struct {
 
 // cacheWords bounds the memory that one worker spends on one part's rows.
 var cacheWords = 8 << 20
+
+// manyLabels is the number of labels beyond which it pays to clear only the moves that a row has used.
+var manyLabels = 1 << 10
 
 func newCached(s stepper, w *wiring, part, slot int, states *store.Interner, remember bool) *cached {
 	p := &cached{stepper: s, part: part, slot: slot, labels: len(w.actionOf[part]), property: part >= w.components, states: states}
@@ -92,6 +97,9 @@ func (p *cached) fill(id uint32, width int) error {
 		p.moves = append(p.moves, make([]move, p.labels)...)
 		p.flips = append(p.flips, make([]uint64, p.labels*width)...)
 		p.blocks = append(p.blocks, make([]uint64, len(p.words))...)
+		if p.labels > manyLabels {
+			p.noted = append(p.noted, nil)
+		}
 	}
 	r := &p.rows[p.at]
 	*r = row{text: p.states.Text(id)}
@@ -114,8 +122,17 @@ func (p *cached) fill(id uint32, width int) error {
 	}
 
 	moves, blocks := p.moves[p.at*p.labels:][:p.labels], bitset(p.blocks[p.at*len(p.words):][:len(p.words)])
-	clear(moves)
-	clear(p.flips[p.at*p.labels*width:][:p.labels*width])
+	flips := p.flips[p.at*p.labels*width:][:p.labels*width]
+	if p.noted == nil {
+		clear(moves)
+		clear(flips)
+	} else {
+		for _, label := range p.noted[p.at] {
+			moves[label] = disabled
+			clear(flips[label*width:][:width])
+		}
+		p.noted[p.at] = append(p.noted[p.at][:0], p.enabled...)
+	}
 	copy(blocks, p.own)
 	for _, label := range p.enabled {
 		if moves[label] = untried; !p.property {
@@ -141,6 +158,9 @@ func (p *cached) resolve(id uint32, label int, b *branch) error {
 	r := &p.rows[p.at]
 	if p.load(id); *m == disabled {
 		*b = branch{next: b.next[:0], faults: []*Violation{refusal(p.Component, label)}}
+		if p.noted != nil && p.mask != 0 {
+			p.noted[p.at] = append(p.noted[p.at], label)
+		}
 	} else {
 		if p.surveyed != id+1 {
 			if _, err := p.survey(); err != nil {

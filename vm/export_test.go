@@ -3,10 +3,10 @@ package vm
 import "testing"
 
 // Stress makes small searches behave like large ones for the rest of a test: every level
-// is shared among the workers, caches overflow, and keys of more than that many words
-// are folded.
+// is shared among the workers, caches overflow, three labels are many, and keys of more than
+// that many words are folded.
 func Stress(t *testing.T, words int) {
-	worth, small, cache, wide := worthSharing, smallBlock, cacheWords, widest
-	t.Cleanup(func() { worthSharing, smallBlock, cacheWords, widest = worth, small, cache, wide })
-	worthSharing, smallBlock, cacheWords, widest = 0, 3, 64, words
+	worth, small, cache, many, wide := worthSharing, smallBlock, cacheWords, manyLabels, widest
+	t.Cleanup(func() { worthSharing, smallBlock, cacheWords, manyLabels, widest = worth, small, cache, many, wide })
+	worthSharing, smallBlock, cacheWords, manyLabels, widest = 0, 3, 64, 2, words
 }

@@ -26,6 +26,7 @@ type Product struct {
 	from, next []int32
 	edges      [][]lts.Edge // of each graph in from
 	offers     [][]lts.Edge // of each party to a joint
+	fans       map[place][]fan
 }
 
 // A joint is a label of the graphs, and what the product shows for it.
@@ -151,6 +152,9 @@ func (p *Product) steps(steps []Step, state int32, onlyHidden bool) []Step {
 		p.edges[i] = g.Edges(p.from[i])
 	}
 	for i, edges := range p.edges {
+		if len(edges) > wide && len(p.graphs) > 1 {
+			edges = p.narrow(int32(i))
+		}
 		for len(edges) > 0 && (!onlyHidden || p.hides[i] || edges[0].Label == lts.Tau) {
 			label, n := edges[0].Label, 1
 			for n < len(edges) && edges[n].Label == label {
@@ -211,7 +215,7 @@ func (p *Product) Explore(ctx context.Context, limit int) (*lts.LTS, error) {
 	var steps []Step
 	var edges []lts.Edge
 	for state := int32(0); int(state) < p.States(); state++ {
-		if state%256 == 0 && ctx.Err() != nil {
+		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		steps, edges = p.Steps(steps[:0], state), edges[:0]

@@ -23,25 +23,34 @@ type Reduction struct {
 
 	// Current holds the pieces so far.
 	Current []*Piece
-	users   map[string][]*Piece // those of them that have each action
+	users   map[string][]*Piece // those of them that have each action, in the same order
+	rank    map[*Piece]int      // which rises in that order
+	added   int
 }
 
 // Begin starts from these pieces, which must hold all the parts.
 func (r *Reduction) Begin(pieces []*Piece) {
-	r.Current, r.users = nil, map[string][]*Piece{}
+	r.Current, r.users, r.rank = nil, map[string][]*Piece{}, map[*Piece]int{}
 	for _, p := range pieces {
 		r.add(p)
 	}
 }
 
 func (r *Reduction) add(p *Piece) {
-	r.Current = append(r.Current, p)
+	r.Current, r.rank[p] = append(r.Current, p), r.added
+	r.added++
 	for _, name := range p.Alphabet() {
 		r.users[name] = append(r.users[name], p)
 	}
 }
 
-// within reports whether only pieces of a group have an action.
+// index finds a piece among the current ones, or among the users of an action.
+func (r *Reduction) index(pieces []*Piece, p *Piece) int {
+	i, _ := slices.BinarySearchFunc(pieces, r.rank[p], func(q *Piece, rank int) int { return r.rank[q] - rank })
+	return i
+}
+
+// within reports whether only pieces of a small group have an action.
 func (r *Reduction) within(group []*Piece, name string) bool {
 	users := r.users[name]
 	return len(users) <= len(group) && !slices.ContainsFunc(users, func(p *Piece) bool { return !slices.Contains(group, p) })
@@ -50,9 +59,15 @@ func (r *Reduction) within(group []*Piece, name string) bool {
 // Show returns how the product of a group shows each action.
 func (r *Reduction) Show(group []*Piece) func(string) string {
 	shown, byClass := map[string]string{}, map[string]string{vm.Tau: vm.Tau}
+	inside := map[string]int{}
 	for _, p := range group {
 		for _, name := range p.Alphabet() {
-			if _, ok := shown[name]; ok || !r.within(group, name) {
+			inside[name]++
+		}
+	}
+	for _, p := range group {
+		for _, name := range p.Alphabet() {
+			if _, ok := shown[name]; ok || inside[name] < len(r.users[name]) {
 				continue
 			}
 			class := r.Class(name)
@@ -76,13 +91,23 @@ func (r *Reduction) try(ctx context.Context, group []*Piece, budget int) error {
 	if err != nil {
 		return err
 	}
-	inGroup := func(p *Piece) bool { return slices.Contains(group, p) }
+	names := map[string]bool{}
 	for _, member := range group {
-		i := slices.Index(r.Current, member)
-		r.Current = slices.Delete(r.Current, i, i+1)
+		delete(r.rank, member)
 		for _, name := range member.Alphabet() {
-			r.users[name] = slices.DeleteFunc(r.users[name], inGroup)
+			names[name] = true
 		}
+	}
+	gone := func(p *Piece) bool {
+		_, ok := r.rank[p]
+		return !ok
+	}
+	if len(group) <= mostInGroup { // which is faster than a map
+		gone = func(p *Piece) bool { return slices.Contains(group, p) }
+	}
+	r.Current = slices.DeleteFunc(r.Current, gone)
+	for name := range names {
+		r.users[name] = slices.DeleteFunc(r.users[name], gone)
 	}
 	r.add(p)
 	return nil
@@ -107,11 +132,28 @@ func (r *Reduction) Explain(err error, group []*Piece) error {
 
 // Leaves minimises each piece by itself.
 func (r *Reduction) Leaves(ctx context.Context) error {
-	for _, p := range slices.Clone(r.Current) {
-		if err := r.Aggregate(ctx, p); err != nil {
+	return r.replaceEach(func(p *Piece) (*Piece, error) {
+		alone := []*Piece{p}
+		merged, err := r.Merge(ctx, alone, r.Show(alone), r.Limit)
+		return merged, r.Explain(err, alone)
+	})
+}
+
+// replaceEach replaces each piece by one that shares the same actions, or keeps it if that is
+// nil. The new pieces come last. One try for each would take time in the square of their number.
+func (r *Reduction) replaceEach(replace func(*Piece) (*Piece, error)) error {
+	var kept, fresh []*Piece
+	for _, p := range r.Current {
+		switch q, err := replace(p); {
+		case err != nil:
 			return err
+		case q == nil:
+			kept = append(kept, p)
+		default:
+			fresh = append(fresh, q)
 		}
 	}
+	r.Begin(append(kept, fresh...))
 	return nil
 }
 

@@ -28,7 +28,8 @@ const (
 	crowd = 8
 )
 
-// wide is the number of actions beyond which a piece may be a hub.
+// wide is the number of actions beyond which a piece may be a hub, and of edges beyond which a
+// product does not go through all those of a state.
 var wide = 1 << 10
 
 // A profile counts the states and transitions of a piece.
@@ -63,16 +64,25 @@ func (r *Reduction) Tame(ctx context.Context) error { return r.smart(ctx, true) 
 
 func (r *Reduction) smart(ctx context.Context, taming bool) error {
 	s := &smart{Reduction: r, budget: firstBudget, profiles: map[*Piece]*profile{}, merits: map[[mostInGroup]*Piece]float64{}, taming: taming}
-	for _, p := range slices.Clone(r.Current) {
+	err := r.replaceEach(func(p *Piece) (*Piece, error) {
 		if p.LTS() != nil {
-			continue
+			return nil, nil
 		}
-		if err := s.try(ctx, []*Piece{p}, s.allowance()); err != nil && !errors.Is(err, lts.ErrLimit) {
-			return err
+		alone := []*Piece{p}
+		merged, err := r.Merge(ctx, alone, r.Show(alone), s.allowance())
+		if errors.Is(err, lts.ErrLimit) {
+			return nil, nil
 		}
+		return merged, err
+	})
+	if err != nil {
+		return err
 	}
 	for s.largeLeaf() != nil || !taming && len(r.Current) > 1 {
-		group := s.choose()
+		group := s.choose(ctx)
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		atLimit := s.allowance() == r.Limit
 		if group == nil && atLimit {
 			return r.Explain(lts.ErrLimit, s.failed[0])
@@ -111,11 +121,12 @@ func (s *smart) largeLeaf() []*Piece {
 	return nil
 }
 
-// choose returns the best group that has not failed, or nil.
-func (s *smart) choose() []*Piece {
-	candidates := s.pairs()
+// choose returns the best group that has not failed, or nil. Once the context has ended, its
+// result means nothing.
+func (s *smart) choose(ctx context.Context) []*Piece {
+	candidates := s.pairs(ctx)
 	for _, c := range candidates[:min(len(candidates), mostGrown)] {
-		for len(c.group) < mostInGroup {
+		for len(c.group) < mostInGroup && ctx.Err() == nil {
 			if c = s.grow(c.group); c.group == nil {
 				break
 			}
@@ -146,14 +157,14 @@ func sameMembers(a, b []*Piece) bool {
 	return len(a) == len(b) && !slices.ContainsFunc(a, func(p *Piece) bool { return !slices.Contains(b, p) })
 }
 
-// neighbours returns pieces that meet p.
-func (s *smart) neighbours(p *Piece) []*Piece {
+// neighbours returns pieces that meet p, and at most so many.
+func (s *smart) neighbours(p *Piece, most int) []*Piece {
 	var found []*Piece
 	seen := map[*Piece]bool{p: true}
 	for _, name := range p.Alphabet() {
 		users := s.users[name]
 		if len(users) > crowd {
-			i := slices.Index(users, p)
+			i := s.index(users, p)
 			users = users[max(0, i-1):min(len(users), i+2)]
 		}
 		for _, q := range users {
@@ -161,16 +172,22 @@ func (s *smart) neighbours(p *Piece) []*Piece {
 				seen[q], found = true, append(found, q)
 			}
 		}
+		if len(found) >= most {
+			return found[:most]
+		}
 	}
 	return found
 }
 
 // pairs rates those that meet, and returns the best first.
-func (s *smart) pairs() (candidates []candidate) {
+func (s *smart) pairs(ctx context.Context) (candidates []candidate) {
 	done := map[*Piece]bool{}
 	for _, p := range s.Current {
 		done[p] = true
-		for _, q := range s.neighbours(p) {
+		for _, q := range s.neighbours(p, len(s.Current)) {
+			if ctx.Err() != nil {
+				return nil
+			}
 			if done[q] || s.taming && p.LTS() != nil && q.LTS() != nil {
 				continue
 			}
@@ -185,8 +202,7 @@ func (s *smart) pairs() (candidates []candidate) {
 // grow returns the best group with one more neighbour.
 func (s *smart) grow(group []*Piece) (best candidate) {
 	for _, p := range group {
-		neighbours := s.neighbours(p)
-		for _, q := range neighbours[:min(len(neighbours), crowd)] {
+		for _, q := range s.neighbours(p, crowd) {
 			if slices.Contains(group, q) {
 				continue
 			}
@@ -217,8 +233,12 @@ func (s *smart) merit(group []*Piece) float64 {
 func (s *smart) rate(group []*Piece) float64 {
 	var all, hidden, interleaved float64
 	scale, hub := 1.0, hubOf(group)
+	profiles := make([]*profile, len(group))
 	for i, p := range group {
-		own := s.profile(p)
+		profiles[i] = s.profile(p)
+	}
+	for i, p := range group {
+		own := profiles[i]
 		scale /= own.states
 		all, hidden, interleaved = all+(own.hidden+own.private)/own.states, hidden+own.hidden/own.states, interleaved+(own.hidden+own.private)/own.states
 		if p == hub { // as if it met no other member; those correct that below
@@ -232,8 +252,8 @@ func (s *smart) rate(group []*Piece) float64 {
 			interleaved += own.edges[name] / own.states
 			joint, counted := 1.0, false
 			for j, q := range group {
-				if edges, has := s.profile(q).edges[name]; has {
-					joint *= edges / s.profile(q).states
+				if edges, has := profiles[j].edges[name]; has {
+					joint *= edges / profiles[j].states
 					counted = counted || j < i && q != hub
 				}
 			}
@@ -242,7 +262,8 @@ func (s *smart) rate(group []*Piece) float64 {
 			}
 			all += joint
 			if hub != nil {
-				all -= s.profile(hub).edges[name] / s.profile(hub).states
+				centre := profiles[slices.Index(group, hub)]
+				all -= centre.edges[name] / centre.states
 			}
 			if joint > 0 && s.within(group, name) && s.Class(name) == vm.Tau {
 				hidden += joint

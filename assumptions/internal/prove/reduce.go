@@ -107,18 +107,24 @@ const (
 func (g *grouping) absorb(ctx context.Context, system []proof.Component) ([]proof.Component, error) {
 	f := newFrontier(system)
 	small := func(m *member) []*member {
+		if m.taken || m.Graph.Transitions() > absorbable || proof.Fallible(m.Graph) {
+			return nil
+		}
 		var neighbours []*member
 		for _, label := range m.Graph.Alphabet() {
 			if users := f.users[label]; len(users) == 2 {
 				neighbours = append(neighbours, slices.DeleteFunc(slices.Clone(users), func(u *member) bool { return u == m || slices.Contains(neighbours, u) })...)
 			}
-		}
-		if m.taken || len(neighbours) > fewNeighbours || m.Graph.Transitions() > absorbable || proof.Fallible(m.Graph) {
-			return nil
+			if len(neighbours) > fewNeighbours {
+				return nil
+			}
 		}
 		return neighbours
 	}
 	for i := 0; i < len(f.members); i++ {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		m := f.members[i]
 		for _, other := range small(m) {
 			if slices.Index(f.members[:i], other) < 0 || small(other) == nil {

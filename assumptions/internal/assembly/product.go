@@ -51,7 +51,12 @@ const nobody = math.MinInt32
 // NewProduct composes graphs. It shows each label as show says, which may be [vm.Tau].
 func NewProduct(graphs []Graph, show func(label string) string) *Product {
 	p := &Product{graphs: graphs, table: make([]int32, 16), edges: make([][]lts.Edge, len(graphs)), hides: make([]bool, len(graphs))}
-	byName, shown := map[string]int32{}, map[string]int32{vm.Tau: lts.Tau}
+	least := 0 // of the joints
+	for _, g := range graphs {
+		least = max(least, len(g.Alphabet()))
+	}
+	p.joints = make([]joint, 0, least)
+	byName, shown := make(map[string]int32, least), map[string]int32{vm.Tau: lts.Tau}
 	for i, g := range graphs {
 		joints := make([]int32, len(g.Alphabet()))
 		for label, name := range g.Alphabet() {

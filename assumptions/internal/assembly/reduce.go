@@ -59,7 +59,7 @@ func (r *Reduction) within(group []*Piece, name string) bool {
 // Show returns how the product of a group shows each action.
 func (r *Reduction) Show(group []*Piece) func(string) string {
 	shown, byClass := map[string]string{}, map[string]string{vm.Tau: vm.Tau}
-	inside := map[string]int{}
+	inside := make(map[string]int, len(group[0].Alphabet()))
 	for _, p := range group {
 		for _, name := range p.Alphabet() {
 			inside[name]++

@@ -301,7 +301,7 @@ func (s *smart) profile(p *Piece) *profile {
 			}
 		}
 	}
-	own := &profile{states: float64(len(order)), hidden: counts[0], edges: map[string]float64{}}
+	own := &profile{states: float64(len(order)), hidden: counts[0], edges: make(map[string]float64, len(p.Alphabet()))}
 	for label, name := range p.Alphabet() {
 		if own.edges[name] = counts[label+1]; len(s.users[name]) == 1 {
 			own.private += counts[label+1]

@@ -28,12 +28,13 @@ func flaw(format string, args ...any) error { return Flaw(fmt.Sprintf(format, ar
 type Checker struct {
 	*Proof
 	graphs  map[string]*lts.LTS
-	watched []map[string]bool // by premise
+	watched []map[string]bool       // by premise; see representatives
+	all     map[int]map[string]bool // by premise, what Watches has worked out
 }
 
 // NewChecker checks the shape of a proof.
 func NewChecker(p *Proof, system []Component) (*Checker, error) {
-	c := &Checker{Proof: p, graphs: map[string]*lts.LTS{}}
+	c := &Checker{Proof: p, graphs: map[string]*lts.LTS{}, all: map[int]map[string]bool{}}
 	for _, component := range system {
 		if c.graphs[component.Name] != nil {
 			return nil, fmt.Errorf("two components are named %s", component.Name)
@@ -41,7 +42,7 @@ func NewChecker(p *Proof, system []Component) (*Checker, error) {
 		c.graphs[component.Name] = component.Graph
 	}
 	for i, premise := range p.Premises {
-		watched, components := setOf(premise.Watches), setOf(premise.Components)
+		components := setOf(premise.Components)
 		for _, name := range premise.Watches {
 			if !components[name] {
 				return nil, flaw("premise %d watches %s, which is not one of its components", i+1, name)
@@ -51,14 +52,47 @@ func NewChecker(p *Proof, system []Component) (*Checker, error) {
 			if below < 0 || below >= i {
 				return nil, flaw("premise %d assumes one that does not come before it", i+1)
 			}
-			maps.Copy(watched, c.watched[below])
 		}
-		c.watched = append(c.watched, watched)
 	}
 	if len(p.Premises) == 0 || p.Premises[len(p.Premises)-1].Guarantee != nil {
 		return nil, flaw("the proof does not end in a premise without a guarantee")
 	}
+	c.watched = representatives(p.Premises)
 	return c, nil
+}
+
+// representatives returns, for each premise, the components that it or one below it watches.
+// Of those that no other premise can hear of but through this one, it keeps just one: above, the
+// same operands watch them all. So a deep proof does not take the square of its size.
+func representatives(premises []Premise) []map[string]bool {
+	ways, uses := map[string]int{}, make([]int, len(premises))
+	for _, premise := range premises {
+		for _, name := range premise.Watches {
+			ways[name]++
+		}
+		for _, below := range premise.Assumes {
+			uses[below]++
+		}
+	}
+	watched := make([]map[string]bool, len(premises))
+	for i, premise := range premises {
+		names := slices.Clone(premise.Watches)
+		for _, below := range premise.Assumes {
+			names = slices.AppendSeq(names, maps.Keys(watched[below]))
+		}
+		watched[i] = map[string]bool{}
+		represented := false
+		for _, name := range names {
+			if ways[name] == 1 {
+				if represented {
+					continue
+				}
+				represented, ways[name] = true, uses[i]
+			}
+			watched[i][name] = true
+		}
+	}
+	return watched
 }
 
 func setOf(names []string) map[string]bool {
@@ -70,7 +104,23 @@ func setOf(names []string) map[string]bool {
 }
 
 // Watches reports whether a premise, or one below it, watches a component.
-func (c *Checker) Watches(premise int, name string) bool { return c.watched[premise][name] }
+func (c *Checker) Watches(premise int, name string) bool {
+	if c.all[premise] == nil {
+		all, seen := map[string]bool{}, map[int]bool{premise: true}
+		for queue := []int{premise}; len(queue) > 0; queue = queue[1:] {
+			for _, name := range c.Premises[queue[0]].Watches {
+				all[name] = true
+			}
+			for _, below := range c.Premises[queue[0]].Assumes {
+				if !seen[below] {
+					seen[below], queue = true, append(queue, below)
+				}
+			}
+		}
+		c.all[premise] = all
+	}
+	return c.all[premise][name]
+}
 
 // Check returns nil if a proof shows that no component of a system fails, and a [Flaw] if
 // it does not. It also returns the most states that one premise had. Of the options it heeds

@@ -1003,6 +1003,7 @@ func symbols(importPath string) (string, map[string]any) {
 			"UnfoldTimed":       vm.UnfoldTimed,
 			"Unfolding":         typeName{(*vm.Unfolding)(nil)},
 			"Unobserved":        vm.Unobserved,
+			"UnofferedItem":     untyped{vm.UnofferedItem},
 			"Values":            typeName{(*vm.Values)(nil)},
 			"Violation":         typeName{(*vm.Violation)(nil)},
 			"ViolationObserver": typeName{(*vm.ViolationObserver)(nil)},

@@ -11,9 +11,8 @@ import (
 // Limits on the final walks. The first is long, for what shows only after many steps.
 const (
 	samplePaths = 16
-	leastSteps  = 200 // that a walk takes even if time is up
-	sampleSteps = 500
-	longSteps   = 10_000
+	sampleSteps = 200
+	longSteps   = 2000
 	sampleTime  = 100 * time.Millisecond
 )
 
@@ -23,12 +22,12 @@ type leash struct {
 	deadline    time.Time
 }
 
-// newLeash returns that of the walk with this number.
+// newLeash returns that of the walk with this number, which takes so many steps even if time is up.
 func newLeash(number, least int, deadline time.Time) leash {
 	if number == 0 {
 		return leash{least, longSteps, deadline}
 	}
-	return leash{least, sampleSteps, deadline}
+	return leash{least, least, deadline}
 }
 
 func (l leash) ends(steps int) bool {
@@ -45,7 +44,7 @@ func (s *search) sample() error {
 			return err
 		}
 		r := s.factory.run(in, s.opts.Deadlock)
-		visited, err := s.wander(r, newLeash(i, min(leastSteps, 2*s.result.States), began.Add(sampleTime)), random)
+		visited, err := s.wander(r, newLeash(i, min(sampleSteps, 2*s.result.States), began.Add(sampleTime)), random)
 		if err == nil {
 			err = s.recognise(r, visited, expanded)
 		}

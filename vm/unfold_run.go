@@ -106,7 +106,7 @@ func (u *Unfolding) steer(p party, from []byte, stride Stride) ([]int, error) {
 func (u *Unfolding) sample() error {
 	random, known := rand.New(rand.NewPCG(1, 2)), map[[2]int][]Move{}
 	for i, began := 0, time.Now(); i < samplePaths && time.Since(began) < sampleTime/10; i++ {
-		r, path, err := u.wander(newLeash(i, leastSteps, began.Add(sampleTime/10)), random)
+		r, path, err := u.wander(newLeash(i, sampleSteps, began.Add(sampleTime/10)), random)
 		if err != nil {
 			return err
 		}

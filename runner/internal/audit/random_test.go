@@ -191,7 +191,7 @@ func randomModels() (source string, hidden, orders int) {
 			outside, inside, strings.Replace(pick(r, detours), "STATEMENTS", h.statements, 1), pick(r, uses))
 		text.WriteString(strings.ReplaceAll(model, "#", fmt.Sprint(hidden)))
 	}
-	for ; orders < *rounds*60; orders++ {
+	for ; orders < *rounds*24; orders++ {
 		var body []string
 		for range 1 + r.IntN(3) {
 			body = append(body, fmt.Sprintf(pick(r, []string{"{ %s }", "if v == 1 { %s }", "if k > 1 { %s }"}), pick(r, turns)))

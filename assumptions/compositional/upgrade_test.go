@@ -100,6 +100,9 @@ func shortestLost(old, now table, visible []int) int {
 }
 
 func TestUpgradesAgreeWithScratchAndWithInclusion(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 	var lost, failing, kept int
 	for seed := range 80 * *scale {
 		r := rand.New(rand.NewPCG(seed, 29))

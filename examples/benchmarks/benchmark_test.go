@@ -104,6 +104,9 @@ func (c command) once(tb testing.TB, verb string, words ...string) measurement {
 }
 
 func TestCountsEqualSPINs(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 	need(t, "spin", "gcc")
 	proviso := build(t)
 	for model, twin := range map[string]twin{"../philosophers:Table": tableTwin(7), "../twophase:Commit": commitTwin(7)} {

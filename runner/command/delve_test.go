@@ -159,6 +159,9 @@ func codeOf(t *testing.T, c *child) string {
 
 // TestDebugListens connects as editors do, by DAP and by Delve's own protocol.
 func TestDebugListens(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 	need(t, mayTrace())
 	t.Setenv("PROVISO_CACHE", modelCache)
 	trace := filepath.Join(t.TempDir(), "las.trace")

@@ -29,6 +29,9 @@ document.querySelector("output").textContent = JSON.stringify(seen);
 const hostile = `</script><script>alert"*/"</script>`
 
 func TestPageInChromium(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 	if _, err := exec.LookPath("chromium"); err != nil && os.Getenv("CI") != "true" {
 		t.Skip("chromium is not installed")
 	}

@@ -31,6 +31,9 @@ func TestImportsAreLight(t *testing.T) {
 
 // TestUsersTests runs the tests of testdata/user as its author would.
 func TestUsersTests(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 	binary, marks := filepath.Join(t.TempDir(), "user.test"), t.TempDir()
 	goCommand(t, "test", "-c", "-tags=extra", "-o", binary, "./testdata/user")
 	run := func(dir, env string, args ...string) string {

@@ -261,6 +261,9 @@ func TestDataAndSeveralCharts(t *testing.T) {
 // In a large space, a transition that one state in thousands takes is still driven,
 // though it changes no active state.
 func TestLargeSpaces(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 	r := record(t)
 	grid := func(size int) *sc.Chart {
 		var x, y int

@@ -23,7 +23,9 @@ func TestAudit(t *testing.T) {
 	t.Setenv("PROVISO_CACHE", t.TempDir())
 	dir := filepath.Join(root, "models")
 	source, hidden, orders := randomModels()
-	must(t, os.WriteFile(filepath.Join(dir, "random.go"), []byte(source), 0o666))
+	if !testing.Short() {
+		must(t, os.WriteFile(filepath.Join(dir, "random.go"), []byte(source), 0o666))
+	}
 	program, err := native.Build(t.Context(), dir)
 	must(t, err)
 	t.Run("models", func(t *testing.T) { testModels(t, program, dir) })

@@ -103,6 +103,9 @@ var sample = regexp.MustCompile(`/(cev/(las-defect|las-rule|las-sim|safehold)|ip
 var needsMore = regexp.MustCompile(`/(archive|functions|realtypes)/|/revalidate\.jpf`)
 
 func TestExamples(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 	t.Parallel()
 	c := comparer{repository, t.TempDir()}
 	files, err := filepath.Glob(filepath.Join(repository, "examples", "*", "*.jpf"))
@@ -124,6 +127,9 @@ func TestExamples(t *testing.T) {
 }
 
 func TestSharedModels(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 	t.Parallel()
 	shared := filepath.Join(repository, "..", "shared", "models")
 	if _, err := os.Stat(shared); err != nil && os.Getenv("CI") != "true" {

@@ -111,6 +111,9 @@ func needsCgo(t *testing.T, root string) {
 }
 
 func TestLayouts(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 	vendor := func(args ...string) func(*testing.T, string) {
 		return func(t *testing.T, root string) {
 			if out, err := goIn(root, args...); err != nil {

@@ -9,6 +9,9 @@ import (
 )
 
 func TestSymbolsAreCurrent(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 	fresh := filepath.Join(t.TempDir(), "symbols.go")
 	if output, err := exec.Command("go", "run", "./generate", fresh).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)

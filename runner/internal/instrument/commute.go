@@ -28,6 +28,7 @@ type summary struct {
 	sorting sorting           // of what it collects
 	// It folds into memory that has other names, and reads memory without naming it.
 	foldsShared, readsUnnamed bool
+	narrowed                  map[ast.Expr]bool // the structs of which it only selects a field
 
 	// These go by the type of a map, or of the elements of a slice: how it writes them, whether
 	// it reads them under the loop's key, and whether under any other.
@@ -57,7 +58,7 @@ const anyExit = "?"
 
 func (a *analysis) newSummary(loop cursor) *summary {
 	return &summary{
-		analysis: a, loop: loop, folds: map[string]string{}, reads: map[string]bool{},
+		analysis: a, loop: loop, folds: map[string]string{}, reads: map[string]bool{}, narrowed: map[ast.Expr]bool{},
 		writes: map[string]string{}, readsOwn: map[string]bool{}, readsOther: map[string]bool{},
 	}
 }
@@ -154,7 +155,7 @@ func (s *summary) statements(list []ast.Stmt) {
 
 // inCall reports whether the summary is in a function that the loop calls.
 func (s *summary) inCall() bool {
-	return s.own[len(s.own)-1] != s.loop.Node()
+	return len(s.own) > 0 && s.own[len(s.own)-1] != s.loop.Node()
 }
 
 // leaves reports whether statements are sure to end the loop.

@@ -51,7 +51,7 @@ func (s *summary) readAll(list ...ast.Expr) {
 }
 
 func (s *summary) readNode(e ast.Expr) {
-	if t := s.typeOf(e); s.info.Types[e].Addressable() && (is[*types.Struct](t) || is[*types.Array](t)) && !s.isOwn(e) {
+	if t := s.typeOf(e); s.info.Types[e].Addressable() && (is[*types.Struct](t) || is[*types.Array](t)) && !s.narrowed[e] && (s.inCall() || !s.isOwn(e)) {
 		s.readsUnnamed = true
 	}
 	switch n := e.(type) {
@@ -59,6 +59,7 @@ func (s *summary) readNode(e ast.Expr) {
 		s.reads[n.Name] = true
 	case *ast.SelectorExpr:
 		if sel := s.info.Selections[n]; sel != nil {
+			s.narrowed[n.X] = sel.Kind() == types.FieldVal
 			s.panics = s.panics || sel.Indirect() || is[*types.Pointer](s.typeOf(n.X))
 		}
 	case *ast.StarExpr:

@@ -204,6 +204,7 @@ func (s *summary) fold(target ast.Expr, how string, kinds types.BasicInfo, value
 		s.unknown = s.unknown || v == s.key
 	case *ast.SelectorExpr:
 		name, s.foldsShared, s.panics = n.Sel.Name, true, true
+		s.narrowed[n.X] = true
 		s.read(n.X)
 	case *ast.IndexExpr:
 		s.read(values...)

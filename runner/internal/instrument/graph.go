@@ -21,6 +21,7 @@ type graph struct {
 	// dynamic holds the names of the methods that the program calls through an
 	// interface, and imported those of the interfaces in the packages that it imports.
 	dynamic, imported map[string]bool
+	objectTypes       []types.Type // those that a real object may have
 	// namesakes holds the methods of the types without probes in those packages, by name.
 	namesakes map[string][]*types.Func
 }
@@ -108,6 +109,7 @@ func (g *graph) node(key any) *unit {
 func (a *analysis) buildGraph() {
 	a.nodes = map[any]*unit{}
 	a.findInterfaceMethods()
+	a.findObjectTypes()
 	for _, pkg := range a.program.Packages {
 		for _, file := range pkg.Files {
 			c, _ := a.root.FindNode(file)
@@ -371,10 +373,23 @@ func (a *analysis) linkType(u *unit, t types.Type) {
 	a.linkType(node, named.Underlying())
 	for method := range named.Methods() {
 		// A suite of tests is methods that a library calls by reflection.
-		if name := method.Name(); a.dynamic[name] || a.imported[name] || a.program.Tests && method.Exported() {
+		if name := method.Name(); a.dynamic[name] || a.imported[name] || a.program.Tests && method.Exported() && !a.inLibrary(method.Pkg()) {
 			node.link(makes, a.node(method))
-		} else if method.Exported() && (!listenerMethods[name] || method.Signature().Params().Len() == 0) {
+		} else if a.calledByReflection(method) {
 			node.link(hooks, a.node(method))
 		}
 	}
+}
+
+// calledByReflection reports whether a step may call a method that no code names. One of a library
+// must be the event of a real object, since all other reflection that calls methods is doubted.
+func (a *analysis) calledByReflection(method *types.Func) bool {
+	isEvent := method.Exported() && method.Signature().Params().Len() == 0
+	if !a.inLibrary(method.Pkg()) {
+		return isEvent || method.Exported() && !listenerMethods[method.Name()]
+	}
+	return isEvent && slices.ContainsFunc(a.objectTypes, func(t types.Type) bool {
+		sel := part{typ: t}.methods().Lookup(method.Pkg(), method.Name())
+		return types.IsInterface(t) || sel != nil && (sel.Obj().(*types.Func).Origin() == method || abstract(sel.Obj().(*types.Func)))
+	})
 }

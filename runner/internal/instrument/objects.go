@@ -40,6 +40,25 @@ func (a *analysis) partAt(u *unit, call *ast.CallExpr) part {
 	return p
 }
 
+func (a *analysis) findObjectTypes() {
+	unknown := types.Universe.Lookup("any").Type()
+	if a.program.Tests { // which may pass any function to a helper
+		a.objectTypes = []types.Type{unknown}
+	}
+	scope := a.program.Packages[len(a.program.Packages)-1].Types.Scope()
+	for _, name := range scope.Names() {
+		f, ok := scope.Lookup(name).(*types.Func)
+		if ok && f.Signature().Results().Len() > 0 && buildsModel(f.Signature()) && !isChart(f.Signature().Results().At(0).Type()) {
+			a.objectTypes = append(a.objectTypes, f.Signature().Results().At(0).Type())
+		}
+	}
+	for c := range a.root.Preorder((*ast.Ident)(nil), (*ast.SelectorExpr)(nil)) {
+		if f := a.function(c); f != nil && qualified(f) == statechart+".Object" {
+			a.objectTypes = append(a.objectTypes, a.partAt(nil, called(c)).typ)
+		}
+	}
+}
+
 // objects returns the real objects that a model is, or may have.
 func (m model) objects() (list []part) {
 	if m.object != nil {

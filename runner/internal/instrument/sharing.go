@@ -307,7 +307,7 @@ func (a *analysis) inspection(f *types.Func, call *ast.CallExpr) audit.Inspectio
 }
 
 func (a *analysis) use(u *unit, c cursor, address bool, reach audit.Reach) {
-	if !u.shares && !u.tracks && (!reach.Library && reach.Method == "" || reach.Inspection == audit.Logged) {
+	if !u.shares && !u.tracks && (!reach.Library && reach.Method == "" || reach.Inspection == audit.Logged || !holds(a.typeOf(expr(c)), a.mayBeForeign)) {
 		return
 	}
 	p := Probe{Kind: Use, Node: c.Node(), ID: a.site(u, c.Node(), reach), Address: address}

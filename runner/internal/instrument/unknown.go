@@ -79,7 +79,7 @@ func (a *analysis) escapeAt(u *unit, c cursor) escape {
 	}
 	if e, ok := c.Node().(ast.Expr); ok && u.step {
 		switch t := a.typeOf(e); {
-		case inert(t) && is[*types.Struct](t) && a.role(c) == assigned:
+		case is[*types.Struct](t) && a.role(c) == assigned && (inert(t) || t.String() == "time.Location"):
 			return escape{"overwrites a " + shortName(typeName(t)) + ", whose inside is not watched", typeName(t).Pkg().Path(), audit.Doubtful, false}
 		case a.isSink(c) && !a.isConsole(e) && !a.isDiscard(e) && !inert(t) && !isLoggerType(t):
 			callee, _ := a.argument(c)
@@ -303,6 +303,16 @@ func isLoggerType(t types.Type) bool {
 // foreignType reports whether the methods of a type without probes may do what is not known.
 func foreignType(t *types.Named) bool {
 	return !known(t.Obj()) && !types.IsInterface(t) && !is[*types.Basic](t) && !inPackage(t.Obj(), "testing")
+}
+
+// mayBeForeign reports whether a value of type t may itself be of such a type.
+func (a *analysis) mayBeForeign(t types.Type) bool {
+	name := typeName(t)
+	if name == nil || a.local[name.Pkg()] != nil {
+		return types.IsInterface(t)
+	}
+	named, ok := name.Type().(*types.Named)
+	return types.IsInterface(t) || ok && foreignType(named)
 }
 
 // givesForeign reports whether a function or variable without probes may give a value of such a type in an interface.

@@ -147,16 +147,22 @@ var orderless = []string{"Active", "Alphabet", "Assert", "Choose", "Data", "Inte
 
 // probeTurns probes what else makes the order of turns matter, besides memory that probes can see.
 func (a *analysis) probeTurns(u *unit, c cursor) {
-	call, ok := c.Node().(*ast.CallExpr)
-	if !ok || !u.tracks || !a.info.Types[call.Fun].IsValue() {
+	if !u.tracks {
 		return
 	}
-	callee := c.Child(call.Fun)
 	probe := func(n ast.Node, ordered bool) {
 		id := a.site(u, n, audit.Reach{})
 		a.Plan.Sites[id].Ordered, a.Plan.Sites[id].Access = ordered, audit.Writes
 		a.add(u, Probe{Kind: Touch, Node: n, ID: id})
 	}
+	if a.runsOldIterator(c) {
+		probe(c.Node(), true)
+	}
+	call, ok := c.Node().(*ast.CallExpr)
+	if !ok || !a.info.Types[call.Fun].IsValue() {
+		return
+	}
+	callee := c.Child(call.Fun)
 	method, _ := call.Fun.(*ast.SelectorExpr)
 	switch f, _ := typeutil.Callee(a.info, call).(*types.Func); {
 	case f == nil:
@@ -170,6 +176,29 @@ func (a *analysis) probeTurns(u *unit, c cursor) {
 	default:
 		probe(call.Fun, true)
 	}
+}
+
+// runsOldIterator reports whether the context of c runs an iterator that a library may have made before
+// the turn. No probe sees what that reads.
+func (a *analysis) runsOldIterator(c cursor) bool {
+	e, _ := c.Node().(ast.Expr)
+	if !a.info.Types[e].IsValue() || a.function(c) != nil {
+		return false
+	}
+	sig, ok := under(a.typeOf(e)).(*types.Signature)
+	if !ok || sig.Params().Len() != 1 || sig.Results().Len() != 0 || !is[*types.Signature](sig.Params().At(0).Type()) {
+		return false
+	}
+	if index, ok := e.(*ast.IndexExpr); a.isOwnClosure(c) || ok && is[*types.Signature](a.typeOf(index.X)) { // the latter is a generic function
+		return false
+	}
+	if call, ok := e.(*ast.CallExpr); ok {
+		if f := typeutil.StaticCallee(a.info, call); f != nil && a.makesFunction(f) {
+			return false // its operands have just been probed
+		}
+	}
+	user, _ := a.argument(c)
+	return c.ParentEdgeKind() == edge.RangeStmt_X || c.ParentEdgeKind() == edge.CallExpr_Fun || user != nil && a.local[user.Pkg()] == nil
 }
 
 func yields(sig *types.Signature) bool {

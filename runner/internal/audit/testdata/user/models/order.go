@@ -410,3 +410,20 @@ func KeysThatTakeTheirTypeFromTheMap() *sc.Chart {
 		s.Assert(masks[4] == 2, "masks")
 	})
 }
+
+// want error: hidden nondeterminism in a in s: event a.tick fails on one run
+func OrderThroughAnOlderIterator() *sc.Chart {
+	return deep(func(s *sc.Step) {
+		cell, seen := []int{0}, map[int]int{}
+		values := slices.Values(cell)
+		for k := range upTo(2) {
+			for v := range values {
+				seen[k] = v
+			}
+			if k == 1 {
+				cell[0] = 9
+			}
+		}
+		s.Assert(seen[0] == 0, "the later value")
+	})
+}

@@ -93,10 +93,7 @@ func (c capture) trusted() bool {
 
 // raise records a doubt, and names the package that the user might vouch for.
 func raise(pkg, format string, args ...any) {
-	text := fmt.Sprintf(format, args...)
-	if pkg != "" {
-		text += "; if that has no bearing on the model, vouch for it with +vm.trusted=" + pkg
-	}
+	text := fmt.Sprintf(format, args...) + "; if that has no bearing on the model, vouch for it with +vm.trusted=" + pkg
 	if doubt.CompareAndSwap(nil, &text) && strict.Load() {
 		fail(errors.New(text))
 	}

@@ -99,9 +99,12 @@ func (o *orders) advance() bool {
 			return true
 		}
 	}
-	*o = orders{digits: o.digits[:0], sites: o.sites[:0], latest: o.latest}
+	o.reset()
 	return false
 }
+
+// reset forgets the loops that have run, and goes back to the first schedule.
+func (o *orders) reset() { *o = orders{digits: o.digits[:0], sites: o.sites[:0], latest: o.latest} }
 
 func (o *orders) giveUp() {
 	o.excess = true
@@ -190,5 +193,5 @@ func (c *component) inEveryOrder(otherwise string, same func() bool) {
 		}
 	}
 	same()
-	c.surveys = orders{digits: c.surveys.digits[:0], sites: c.surveys.sites[:0], latest: c.surveys.latest}
+	c.surveys.reset()
 }

@@ -14,7 +14,7 @@ import (
 // heedDoubt is given the error of a verb. If the model has run code that the audit cannot see
 // into, it takes back whatever rests on having seen every behaviour.
 func (j *job) heedDoubt(err error) error {
-	if slices.Contains([]string{"simulate", "replay", "draw"}, j.cfg.Get("shell")) {
+	if j.is("simulate", "replay", "draw") {
 		return err
 	}
 	j.narrowToTrusted()

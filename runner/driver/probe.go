@@ -183,6 +183,11 @@ func DeleteFunc[M ~map[K]V, K comparable, V any](m M, unwanted func(K, V) bool, 
 	}
 }
 
+// Equal is for generated code only. It is maps.Equal by way of [All].
+func Equal[M1, M2 ~map[K]V, K, V comparable](a M1, b M2, site, shape int) bool {
+	return EqualFunc(a, b, func(x, y V) bool { return x == y }, site, shape)
+}
+
 // EqualFunc is for generated code only. It is maps.EqualFunc by way of [All].
 func EqualFunc[M1 ~map[K]V1, M2 ~map[K]V2, K comparable, V1, V2 any](a M1, b M2, equal func(V1, V2) bool, site, shape int) bool {
 	if len(a) != len(b) {

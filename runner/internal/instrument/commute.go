@@ -75,6 +75,8 @@ func (a *analysis) summarise(c cursor, keyed bool) *summary {
 	case s.callee(call) == "maps.DeleteFunc":
 		s.write(container(ranged), ownKey)
 		s.function(call.Args[1])
+	case s.callee(call) == "maps.Equal":
+		s.exits, s.panics = []string{"return false"}, true
 	case s.callee(call) == "maps.EqualFunc":
 		s.exits, s.panics = []string{"return false"}, true
 		s.function(call.Args[2])

@@ -117,6 +117,7 @@ func (s *summary) call(call *ast.CallExpr) {
 		s.panics = true
 	case slices.Contains(inspectors, name):
 		s.panics = s.panics || holds(s.typeOf(call.Args[0]), types.IsInterface)
+		s.steady = s.steady || name == "maps.Equal"
 		s.readAll(call.Args...)
 	case f != nil && f.Signature().Recv() == nil && (inPackage(f, "strings") || inPackage(f, "strconv") || inPackage(f, "math") || name == "fmt.Sprint" || name == "fmt.Sprintf"):
 		s.panics = true

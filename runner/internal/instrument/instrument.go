@@ -189,6 +189,7 @@ func Analyze(p *Program) *Result {
 		if scope.Objects {
 			scope.Unsteady = append(scope.Unsteady, a.doubtObjects(m)...)
 		}
+		scope.Unsteady = append(scope.Unsteady, a.countsCalls(m)...)
 		scope.Slices, scope.Calls = a.sliceDetail(m), a.callsInto(m)
 		a.Plan.Models[m.name] = scope
 	}

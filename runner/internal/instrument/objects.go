@@ -9,8 +9,6 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/tools/go/ast/edge"
-
-	"github.com/proviso-go/proviso/runner/internal/audit"
 )
 
 // A real object is audited as any chart is. This file has what is special to it: its methods
@@ -82,10 +80,7 @@ func callsBuffer(o part) bool {
 func (a *analysis) doubtObjects(m model) (sites []int) {
 	root := m.all[0]
 	doubt := func(u *unit, n ast.Node, what, uses string) {
-		id := a.site(u, n, audit.Reach{})
-		s := &a.Plan.Sites[id]
-		s.Source, s.Uses, s.Always = what, uses, true
-		sites = append(sites, id)
+		sites = append(sites, a.certainSite(u, n, what, uses))
 	}
 	for _, o := range m.objects() {
 		if f := a.unseenEvent(o, m.foreign); f != nil && o.maker.pkg != nil {

@@ -12,7 +12,21 @@ import (
 )
 
 // rangers holds the functions of package maps whose order shows, by how many arguments they take.
-var rangers = map[string]int{"maps.All": 1, "maps.Keys": 1, "maps.Values": 1, "maps.DeleteFunc": 2, "maps.EqualFunc": 3}
+var rangers = map[string]int{"maps.All": 1, "maps.Keys": 1, "maps.Values": 1, "maps.DeleteFunc": 2, "maps.Equal": 2, "maps.EqualFunc": 3}
+
+// ranges reports whether c names such a function. The order of maps.Equal shows only if comparing two values can panic.
+func (a *analysis) ranges(c cursor) bool {
+	f := a.function(c)
+	if f == nil || qualified(f) != "maps.Equal" {
+		return f != nil && rangers[qualified(f)] > 0
+	}
+	sig, ok := a.typeOf(expr(instantiated(c))).(*types.Signature)
+	if !ok {
+		return true
+	}
+	m, ok := under(sig.Params().At(0).Type()).(*types.Map)
+	return !ok || holds(m.Elem(), types.IsInterface)
+}
 
 // A loop is the probe of one over a map, and what else its shape needs. The Node is nil if it needs none.
 type loop struct {
@@ -27,7 +41,7 @@ func (a *analysis) loopAt(u *unit, c cursor) loop {
 		return l
 	}
 	p, operand, keyed := Probe{Kind: Range, Node: e}, c, true
-	if f := a.function(c); f != nil && called(c) != nil && rangers[qualified(f)] > 0 && len(called(c).Args) == rangers[qualified(f)] {
+	if f := a.function(c); a.ranges(c) && called(c) != nil && len(called(c).Args) == rangers[qualified(f)] {
 		p, operand, keyed = Probe{Kind: MapsCall, Node: called(c), Operand: e}, outer(instantiated(c)).Parent(), f.Name() != "Values"
 	} else if c.ParentEdgeKind() != edge.RangeStmt_X || !is[*types.Map](a.typeOf(e)) {
 		return loop{}

@@ -81,6 +81,8 @@ func (a *analysis) escapeAt(u *unit, c cursor) escape {
 		switch t := a.typeOf(e); {
 		case is[*types.Struct](t) && a.role(c) == assigned && (inert(t) || t.String() == "time.Location"):
 			return escape{"overwrites a " + shortName(typeName(t)) + ", whose inside is not watched", typeName(t).Pkg().Path(), audit.Doubtful, false}
+		case a.opensTable(c, t):
+			return escape{"goes into a " + shortName(typeName(t)) + ", which its package may share", typeName(t).Pkg().Path(), audit.Doubtful, false}
 		case a.isSink(c) && !a.isConsole(e) && !a.isDiscard(e) && !inert(t) && !isLoggerType(t):
 			callee, _ := a.argument(c)
 			return escape{"makes a logger, which reads the clock, write where steps can read", callee.Pkg().Path(), audit.Doubtful, false}
@@ -129,7 +131,7 @@ func (a *analysis) escapeBy(c cursor, f *types.Func) escape {
 		}
 	case a.local[f.Pkg()] != nil:
 		e.what, e.unsteady = "calls "+shortName(f)+", which has no source in Go", true
-	case rangers[name] > 0 && (called(c) == nil || len(called(c).Args) != rangers[name]):
+	case a.ranges(c) && (called(c) == nil || len(called(c).Args) != rangers[name]):
 		e.what, e.unsteady = "calls "+name+", whose order is not covered here", true
 	case name == "unique.Value" && !flat(a.typeOf(expr(c)).(*types.Signature).Results().At(0).Type()):
 		e.what = "takes a pointer out of a unique.Handle, where it is not watched"
@@ -137,12 +139,57 @@ func (a *analysis) escapeBy(c cursor, f *types.Func) escape {
 		e.unsteady = true
 	case inPackage(f, "fmt") && called(c) != nil && !a.logs(f, called(c)) && slices.ContainsFunc(called(c).Args, a.formatsAddress):
 		e.what, e.unsteady = "formats an address, which differs from run to run", true
+	case isLogger(f) && called(c) != nil && a.typeOf(called(c)) == types.Universe.Lookup("error").Type() && !a.onlyLogged(outer(c).Parent(), map[*types.Var]bool{}):
+		e.what = "uses the error of " + shortName(f) + ", which depends on where the log goes"
 	case known(f):
 		return escape{}
 	case !isStandard(f.Pkg()) && !audit.Logs(e.uses):
 		e.unsteady = true
 	}
 	return e
+}
+
+// opensTable reports whether the context of c, which has type t, does more with a table of checksums than hand it on.
+func (a *analysis) opensTable(c cursor, t types.Type) bool {
+	name := typeName(t)
+	if name == nil || qualified(name) != "hash/crc32.Table" && qualified(name) != "hash/crc64.Table" {
+		return false
+	}
+	switch parent := outer(c).Parent().Node().(type) {
+	case *ast.IndexExpr, *ast.SliceExpr, *ast.StarExpr:
+		return true
+	case *ast.CallExpr:
+		return a.info.Types[parent.Fun].IsType()
+	}
+	return false
+}
+
+// countsCalls returns the site at which a model's function counts in a package-level variable that it also
+// reads. Only its first calls are searched, and a later one might build something else.
+func (a *analysis) countsCalls(m model) []int {
+	for _, u := range reach(calls, m.all[0]) {
+		if u.pkg == nil || u.pkg.Library || a.program.Tests && !u.builder {
+			continue
+		}
+		for _, c := range u.code {
+			v := a.variable(c)
+			if v == nil || !global(v) || a.change(outer(c)) != audit.Adds {
+				continue
+			}
+			if slices.ContainsFunc(a.uses[v], func(use cursor) bool { return a.role(use) != assigned && !a.onlyLogged(use, map[*types.Var]bool{}) }) {
+				return []int{a.certainSite(u, c.Node(), "counts in the package-level variable "+v.Name()+", so a later call may build something else", v.Pkg().Path())}
+			}
+		}
+	}
+	return nil
+}
+
+// certainSite returns a site without a probe, which counts as reached whenever the model is built.
+func (a *analysis) certainSite(u *unit, n ast.Node, what, uses string) int {
+	id := a.site(u, n, audit.Reach{})
+	s := &a.Plan.Sites[id]
+	s.Source, s.Uses, s.Always = what, uses, true
+	return id
 }
 
 func (a *analysis) formatsAddress(e ast.Expr) bool {

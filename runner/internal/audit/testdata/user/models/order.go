@@ -427,3 +427,19 @@ func OrderThroughAnOlderIterator() *sc.Chart {
 		s.Assert(seen[0] == 0, "the later value")
 	})
 }
+
+// want error: hidden nondeterminism in a in s: event a.tick fails on one run
+func UncomparableOrUnequal() *sc.Chart {
+	return deep(func(*sc.Step) { maps.Equal(map[int]any{0: 1, 1: []int{}}, map[int]any{0: 2, 1: []int{}}) })
+}
+
+// want 1 states
+func EqualMapsOfInterfaces() *sc.Chart {
+	a, b := map[int]any{}, map[int]any{}
+	for i := range 20 {
+		a[i], b[i] = i, -i
+	}
+	return ticker("a", func(s *sc.Step) {
+		s.Assert(maps.Equal(a, a) && !maps.Equal(a, b) && maps.Equal(upTo(9), upTo(9)), "equal")
+	})
+}

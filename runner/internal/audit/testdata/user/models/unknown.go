@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"iter"
 	"log"
@@ -230,4 +231,38 @@ func (Meddler) StateAdvanced(vm.Transition) { advances++ }
 // with Meddler
 func ListenerChangesWhatStepsRead() *sc.Chart {
 	return deep(func(s *sc.Step) { s.Assert(advances < 1e9, "late") })
+}
+
+// want doubt:
+// want a step goes into a crc32.Table
+func CounterInASharedTable() *sc.Chart {
+	return ticker("a", func(*sc.Step) { crc32.MakeTable(crc32.Castagnoli)[0]++ })
+}
+
+// want doubt:
+// want a step uses the error of log.Logger.Output
+func ErrorOfALog() *sc.Chart {
+	logger := log.New(io.Discard, "", 0)
+	return ticker("a", func(s *sc.Step) { s.Assert(logger.Output(1, "x") == nil, "full") })
+}
+
+// want 1 states
+func ChecksumsAndLogsAsTheyAreMeant() *sc.Chart {
+	logger := log.New(io.Discard, "", 0)
+	return ticker("a", func(*sc.Step) {
+		table := crc32.MakeTable(crc32.Castagnoli)
+		_ = logger.Output(1, fmt.Sprint(crc32.Checksum(nil, table)))
+	})
+}
+
+var timesBuilt int
+
+// want doubt:
+// want counts in the package-level variable timesBuilt
+func LateCallDiffers() *sc.Chart {
+	timesBuilt++ // here
+	if timesBuilt > 1000 {
+		return ticker("a", func(s *sc.Step) { s.Assert(false, "late") })
+	}
+	return ticker("a", func(*sc.Step) {})
 }

@@ -10,7 +10,7 @@ import (
 
 // source is compiled with a real type whose module does not require Proviso.
 //
-//go:embed go.mod assumptions listeners statechart vm runner/driver runner/internal/*/*.go
+//go:embed go.mod assumptions listeners statechart vm runner/driver runner/internal/engine
 var source embed.FS
 
 func main() { os.Exit(command.Main(os.Args[1:], source)) }

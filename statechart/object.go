@@ -22,7 +22,7 @@ func Object(value any, events ...string) *Chart {
 	}
 	c := New(o.Name()).Data(o.Pointer())
 	ready := c.State("ready").MayRest()
-	if c.place == unknownPlace || strings.Contains(c.place, "/runner/internal/job/") { // no line of the user's has made the chart
+	if c.place == unknownPlace || strings.Contains(c.place, "/runner/internal/engine/job/") { // no line of the user's has made the chart
 		c.place = o.Name()
 	}
 	c.data[0].place, ready.place = c.place, c.place

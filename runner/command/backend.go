@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/proviso-go/proviso/runner/internal/goload"
-	"github.com/proviso-go/proviso/runner/internal/job"
-	"github.com/proviso-go/proviso/runner/internal/native"
+	"github.com/proviso-go/proviso/runner/internal/engine/job"
+	"github.com/proviso-go/proviso/runner/internal/host/backend/native"
+	"github.com/proviso-go/proviso/runner/internal/host/goload"
 )
 
 const modelForms = "a model is DIR:Func (a Go package's folder and a function in it), FILE.lts:PROCESS, FILE.aut, FILE.scxml or FILE.tck"

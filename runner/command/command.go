@@ -17,14 +17,14 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/proviso-go/proviso/runner/internal/config"
-	"github.com/proviso-go/proviso/runner/internal/folder"
-	"github.com/proviso-go/proviso/runner/internal/guard"
-	"github.com/proviso-go/proviso/runner/internal/job"
-	"github.com/proviso-go/proviso/runner/internal/native"
-	"github.com/proviso-go/proviso/runner/internal/properties"
-	"github.com/proviso-go/proviso/runner/internal/report"
-	"github.com/proviso-go/proviso/runner/internal/text"
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
+	"github.com/proviso-go/proviso/runner/internal/engine/folder"
+	"github.com/proviso-go/proviso/runner/internal/engine/job"
+	"github.com/proviso-go/proviso/runner/internal/engine/report"
+	"github.com/proviso-go/proviso/runner/internal/host/backend/native"
+	"github.com/proviso-go/proviso/runner/internal/host/guard"
+	"github.com/proviso-go/proviso/runner/internal/host/properties"
+	"github.com/proviso-go/proviso/runner/internal/host/text"
 )
 
 // Main runs the command with the given arguments, and returns its exit status. Unless it is nil,

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/proviso-go/proviso/runner/internal/journal"
+	"github.com/proviso-go/proviso/runner/internal/engine/journal"
 	"github.com/proviso-go/proviso/vm/object"
 )
 

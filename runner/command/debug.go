@@ -11,12 +11,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/proviso-go/proviso/runner/internal/config"
-	"github.com/proviso-go/proviso/runner/internal/delve"
-	"github.com/proviso-go/proviso/runner/internal/job"
-	"github.com/proviso-go/proviso/runner/internal/native"
-	"github.com/proviso-go/proviso/runner/internal/report"
-	"github.com/proviso-go/proviso/runner/internal/wire"
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
+	"github.com/proviso-go/proviso/runner/internal/engine/job"
+	"github.com/proviso-go/proviso/runner/internal/engine/report"
+	"github.com/proviso-go/proviso/runner/internal/engine/wire"
+	"github.com/proviso-go/proviso/runner/internal/host/backend/native"
+	"github.com/proviso-go/proviso/runner/internal/host/debug/delve"
 	"github.com/proviso-go/proviso/vm"
 )
 

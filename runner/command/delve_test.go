@@ -16,7 +16,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/proviso-go/proviso/runner/internal/delve"
+	"github.com/proviso-go/proviso/runner/internal/host/debug/delve"
 )
 
 // mayTrace returns an error if Delve cannot start a program here.

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/proviso-go/proviso/runner/internal/config"
-	"github.com/proviso-go/proviso/runner/internal/properties"
-	"github.com/proviso-go/proviso/runner/internal/report"
-	"github.com/proviso-go/proviso/runner/internal/starter"
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
+	"github.com/proviso-go/proviso/runner/internal/engine/report"
+	"github.com/proviso-go/proviso/runner/internal/host/properties"
+	"github.com/proviso-go/proviso/runner/internal/host/starter"
 )
 
 // This file has what helps a newcomer, and runs no job.

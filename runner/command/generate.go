@@ -10,12 +10,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proviso-go/proviso/runner/internal/config"
-	"github.com/proviso-go/proviso/runner/internal/fsp"
-	"github.com/proviso-go/proviso/runner/internal/generate"
-	"github.com/proviso-go/proviso/runner/internal/job"
-	"github.com/proviso-go/proviso/runner/internal/report"
-	"github.com/proviso-go/proviso/runner/internal/text"
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
+	"github.com/proviso-go/proviso/runner/internal/engine/job"
+	"github.com/proviso-go/proviso/runner/internal/engine/model/fsp"
+	"github.com/proviso-go/proviso/runner/internal/engine/report"
+	"github.com/proviso-go/proviso/runner/internal/host/generate"
+	"github.com/proviso-go/proviso/runner/internal/host/text"
 )
 
 var sourceFlags = []flag{

@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proviso-go/proviso/runner/internal/aut"
-	"github.com/proviso-go/proviso/runner/internal/config"
-	"github.com/proviso-go/proviso/runner/internal/fsp"
-	"github.com/proviso-go/proviso/runner/internal/job"
-	"github.com/proviso-go/proviso/runner/internal/report"
-	"github.com/proviso-go/proviso/runner/internal/text"
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
+	"github.com/proviso-go/proviso/runner/internal/engine/job"
+	"github.com/proviso-go/proviso/runner/internal/engine/model/aut"
+	"github.com/proviso-go/proviso/runner/internal/engine/model/fsp"
+	"github.com/proviso-go/proviso/runner/internal/engine/report"
+	"github.com/proviso-go/proviso/runner/internal/host/text"
 	"github.com/proviso-go/proviso/vm/lts"
 )
 

@@ -5,10 +5,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/proviso-go/proviso/runner/internal/config"
-	"github.com/proviso-go/proviso/runner/internal/flow"
-	"github.com/proviso-go/proviso/runner/internal/generate"
-	"github.com/proviso-go/proviso/runner/internal/guard"
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
+	"github.com/proviso-go/proviso/runner/internal/host/generate"
+	"github.com/proviso-go/proviso/runner/internal/host/guard"
+	"github.com/proviso-go/proviso/runner/internal/host/prove/flow"
 )
 
 // isOwnSource recognises the Go files that each verb may write again. An adapter is the user's.

@@ -6,8 +6,8 @@ import (
 	"os"
 
 	"github.com/proviso-go/proviso/runner/driver"
-	"github.com/proviso-go/proviso/runner/internal/interpret"
-	"github.com/proviso-go/proviso/runner/internal/wire"
+	"github.com/proviso-go/proviso/runner/internal/engine/wire"
+	"github.com/proviso-go/proviso/runner/internal/host/backend/interpret"
 )
 
 // interpretArgument, and then a folder, make the command the driver of the model there.

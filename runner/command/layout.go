@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/proviso-go/proviso/runner/internal/draw"
+	"github.com/proviso-go/proviso/runner/internal/host/picture/draw"
 	"github.com/proviso-go/proviso/vm"
 )
 

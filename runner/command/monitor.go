@@ -8,13 +8,13 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/proviso-go/proviso/runner/internal/config"
-	"github.com/proviso-go/proviso/runner/internal/delve"
-	"github.com/proviso-go/proviso/runner/internal/fsp"
-	"github.com/proviso-go/proviso/runner/internal/job"
-	"github.com/proviso-go/proviso/runner/internal/report"
-	"github.com/proviso-go/proviso/runner/internal/text"
-	"github.com/proviso-go/proviso/runner/internal/watch"
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
+	"github.com/proviso-go/proviso/runner/internal/engine/job"
+	"github.com/proviso-go/proviso/runner/internal/engine/model/fsp"
+	"github.com/proviso-go/proviso/runner/internal/engine/report"
+	"github.com/proviso-go/proviso/runner/internal/host/debug/delve"
+	"github.com/proviso-go/proviso/runner/internal/host/debug/watch"
+	"github.com/proviso-go/proviso/runner/internal/host/text"
 	"github.com/proviso-go/proviso/vm"
 )
 

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proviso-go/proviso/runner/internal/config"
-	"github.com/proviso-go/proviso/runner/internal/draw"
-	"github.com/proviso-go/proviso/runner/internal/page"
-	"github.com/proviso-go/proviso/runner/internal/report"
-	"github.com/proviso-go/proviso/runner/internal/text"
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
+	"github.com/proviso-go/proviso/runner/internal/engine/report"
+	"github.com/proviso-go/proviso/runner/internal/host/picture/draw"
+	"github.com/proviso-go/proviso/runner/internal/host/picture/page"
+	"github.com/proviso-go/proviso/runner/internal/host/text"
 )
 
 // writePage writes the page of a job, if the keys ask for one. That of a job which has failed

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proviso-go/proviso/runner/internal/config"
-	"github.com/proviso-go/proviso/runner/internal/draw"
-	"github.com/proviso-go/proviso/runner/internal/job"
-	"github.com/proviso-go/proviso/runner/internal/report"
-	"github.com/proviso-go/proviso/runner/internal/suggest"
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
+	"github.com/proviso-go/proviso/runner/internal/engine/job"
+	"github.com/proviso-go/proviso/runner/internal/engine/report"
+	"github.com/proviso-go/proviso/runner/internal/engine/suggest"
+	"github.com/proviso-go/proviso/runner/internal/host/picture/draw"
 	"github.com/proviso-go/proviso/vm"
 )
 

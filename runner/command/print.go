@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/proviso-go/proviso/runner/internal/report"
-	"github.com/proviso-go/proviso/runner/internal/text"
+	"github.com/proviso-go/proviso/runner/internal/engine/report"
+	"github.com/proviso-go/proviso/runner/internal/host/text"
 )
 
 func (c *invocation) print() error {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/proviso-go/proviso/runner/internal/folder"
-	"github.com/proviso-go/proviso/runner/internal/text"
+	"github.com/proviso-go/proviso/runner/internal/engine/folder"
+	"github.com/proviso-go/proviso/runner/internal/host/text"
 )
 
 // lockName is the file by which runs take turns at a proof's folder.

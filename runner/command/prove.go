@@ -11,12 +11,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/proviso-go/proviso/runner/internal/cegar"
-	"github.com/proviso-go/proviso/runner/internal/config"
-	"github.com/proviso-go/proviso/runner/internal/flow"
-	"github.com/proviso-go/proviso/runner/internal/job"
-	"github.com/proviso-go/proviso/runner/internal/report"
-	"github.com/proviso-go/proviso/runner/internal/smt"
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
+	"github.com/proviso-go/proviso/runner/internal/engine/job"
+	"github.com/proviso-go/proviso/runner/internal/engine/report"
+	"github.com/proviso-go/proviso/runner/internal/host/prove/cegar"
+	"github.com/proviso-go/proviso/runner/internal/host/prove/flow"
+	"github.com/proviso-go/proviso/runner/internal/host/prove/smt"
 	"github.com/proviso-go/proviso/vm"
 )
 

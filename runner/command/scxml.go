@@ -3,10 +3,10 @@ package command
 import (
 	"fmt"
 
-	"github.com/proviso-go/proviso/runner/internal/config"
-	"github.com/proviso-go/proviso/runner/internal/job"
-	"github.com/proviso-go/proviso/runner/internal/label"
-	"github.com/proviso-go/proviso/runner/internal/text"
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
+	"github.com/proviso-go/proviso/runner/internal/engine/job"
+	"github.com/proviso-go/proviso/runner/internal/engine/label"
+	"github.com/proviso-go/proviso/runner/internal/host/text"
 	"github.com/proviso-go/proviso/statechart"
 	"github.com/proviso-go/proviso/vm/compose"
 )

@@ -9,12 +9,12 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/proviso-go/proviso/runner/internal/config"
-	"github.com/proviso-go/proviso/runner/internal/guard"
-	"github.com/proviso-go/proviso/runner/internal/job"
-	"github.com/proviso-go/proviso/runner/internal/report"
-	"github.com/proviso-go/proviso/runner/internal/text"
-	"github.com/proviso-go/proviso/runner/internal/trace"
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
+	"github.com/proviso-go/proviso/runner/internal/engine/job"
+	"github.com/proviso-go/proviso/runner/internal/engine/report"
+	"github.com/proviso-go/proviso/runner/internal/engine/trace"
+	"github.com/proviso-go/proviso/runner/internal/host/guard"
+	"github.com/proviso-go/proviso/runner/internal/host/text"
 )
 
 // serve finds the model, and does the job wherever that can run.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/proviso-go/proviso/runner/internal/report"
+	"github.com/proviso-go/proviso/runner/internal/engine/report"
 )
 
 var (

@@ -1,5 +1,5 @@
 package command
 
-import "github.com/proviso-go/proviso/runner/internal/starlark"
+import "github.com/proviso-go/proviso/runner/internal/host/debug/starlark"
 
 func init() { starlark.Started() }

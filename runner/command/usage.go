@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/proviso-go/proviso/runner/internal/suggest"
+	"github.com/proviso-go/proviso/runner/internal/engine/suggest"
 )
 
 func (c *invocation) commands() *cobra.Command {

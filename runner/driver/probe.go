@@ -3,7 +3,7 @@ package driver
 import (
 	"iter"
 
-	"github.com/proviso-go/proviso/runner/internal/audit"
+	"github.com/proviso-go/proviso/runner/internal/engine/audit"
 )
 
 // The names in this file are for generated code only. The command adds calls of

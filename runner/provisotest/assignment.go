@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/proviso-go/proviso/runner/internal/audit"
-	"github.com/proviso-go/proviso/runner/internal/report"
+	"github.com/proviso-go/proviso/runner/internal/engine/audit"
+	"github.com/proviso-go/proviso/runner/internal/engine/report"
 )
 
 // taskVariable names the file of the copy's task.

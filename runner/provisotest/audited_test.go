@@ -23,7 +23,7 @@ func goCommand(t *testing.T, args ...string) string {
 
 func TestImportsAreLight(t *testing.T) {
 	deps := goCommand(t, "list", "-deps", ".")
-	contains(t, deps, "proviso/runner/internal/job\n")
+	contains(t, deps, "proviso/runner/internal/engine/job\n")
 	if heavy := regexp.MustCompile(`(?m)^.*(yaegi|delve|go\.uber\.org|cobra|graphviz).*$`).FindAllString(deps, -1); heavy != nil {
 		t.Errorf("a user's tests would link %v", heavy)
 	}

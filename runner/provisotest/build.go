@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/proviso-go/proviso/runner/internal/goload"
+	"github.com/proviso-go/proviso/runner/internal/host/goload"
 )
 
 // buildOptions returns those that build this binary again. The binary records most of them.

@@ -14,11 +14,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/proviso-go/proviso/runner/internal/config"
-	"github.com/proviso-go/proviso/runner/internal/guard"
-	"github.com/proviso-go/proviso/runner/internal/job"
-	"github.com/proviso-go/proviso/runner/internal/report"
-	"github.com/proviso-go/proviso/runner/internal/text"
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
+	"github.com/proviso-go/proviso/runner/internal/engine/job"
+	"github.com/proviso-go/proviso/runner/internal/engine/report"
+	"github.com/proviso-go/proviso/runner/internal/host/guard"
+	"github.com/proviso-go/proviso/runner/internal/host/text"
 )
 
 // A call is one use of a helper.

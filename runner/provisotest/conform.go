@@ -11,10 +11,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/proviso-go/proviso/runner/internal/config"
-	"github.com/proviso-go/proviso/runner/internal/job"
-	"github.com/proviso-go/proviso/runner/internal/label"
-	"github.com/proviso-go/proviso/runner/internal/report"
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
+	"github.com/proviso-go/proviso/runner/internal/engine/job"
+	"github.com/proviso-go/proviso/runner/internal/engine/label"
+	"github.com/proviso-go/proviso/runner/internal/engine/report"
 )
 
 // An Implementation is one fresh instance of the code that a chart describes.

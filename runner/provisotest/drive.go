@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/proviso-go/proviso/runner/internal/report"
+	"github.com/proviso-go/proviso/runner/internal/engine/report"
 	"github.com/proviso-go/proviso/vm/heap"
 )
 

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/proviso-go/proviso/runner/internal/fsp"
-	"github.com/proviso-go/proviso/runner/internal/report"
-	"github.com/proviso-go/proviso/runner/internal/text"
+	"github.com/proviso-go/proviso/runner/internal/engine/model/fsp"
+	"github.com/proviso-go/proviso/runner/internal/engine/report"
+	"github.com/proviso-go/proviso/runner/internal/host/text"
 	"github.com/proviso-go/proviso/vm/lts"
 )
 

@@ -22,7 +22,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/proviso-go/proviso/runner/internal/report"
+	"github.com/proviso-go/proviso/runner/internal/engine/report"
 )
 
 // A Result is what a helper found.

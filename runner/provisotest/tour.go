@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proviso-go/proviso/runner/internal/report"
+	"github.com/proviso-go/proviso/runner/internal/engine/report"
 )
 
 const (

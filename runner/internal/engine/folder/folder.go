@@ -1,0 +1,158 @@
+// Package folder is the stored form of a proof. docs/proofs.md describes it.
+package folder
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/proviso-go/proviso/assumptions/proof"
+	"github.com/proviso-go/proviso/runner/internal/engine/model/fsp"
+	"github.com/proviso-go/proviso/vm/lts"
+)
+
+const (
+	// Manifest is the file that names all the others.
+	Manifest = "manifest.proviso.json"
+
+	format  = "proviso proof"
+	version = 1
+)
+
+// Files holds the text of a proof's files, by name.
+type Files map[string]string
+
+type manifest struct {
+	Format     string            `json:"format"`
+	Version    int               `json:"version"`
+	Strategy   string            `json:"strategy"`
+	Components map[string]string `json:"components"`
+	Premises   []premise         `json:"premises"`
+	// Digest is the hash of all the rest.
+	Digest string `json:"digest"`
+}
+
+// A premise counts from 1, as messages do.
+type premise struct {
+	Components []string     `json:"components,omitempty"`
+	Watches    []string     `json:"watches,omitempty"`
+	Assumes    []int        `json:"assumes,omitempty"`
+	Guarantee  string       `json:"guarantee,omitempty"`
+	Exact      bool         `json:"exact,omitempty"`
+	Table      *proof.Table `json:"table,omitempty"`
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:])
+}
+
+func (m manifest) digest() string {
+	m.Digest = ""
+	text, _ := json.Marshal(m) // it holds only strings and numbers
+	return digest(string(text))
+}
+
+// nameOf names an assumption's file by its text, so that no new proof changes a file of an old one.
+// What git or an editor may do to the ends of its lines does not count.
+func nameOf(text string) string {
+	var plain strings.Builder
+	for line := range strings.Lines(strings.TrimSpace(text)) {
+		plain.WriteString(strings.TrimRight(line, " \t\r\n") + "\n")
+	}
+	return "assumption-" + digest(plain.String())[:32] + ".fsp"
+}
+
+// IsAssumption reports whether a file's name is one that a proof may use.
+func IsAssumption(name string) bool { return name != "" && assumptionName.FindString(name) == name }
+
+var assumptionName = regexp.MustCompile(`assumption-[0-9a-f]{32}\.fsp`)
+
+// Encode returns the files of a proof. Guarantees that were read from the old files keep their text.
+func Encode(p *proof.Proof, old Files) (Files, error) {
+	files, m := Files{}, manifest{Format: format, Version: version, Strategy: p.Strategy, Components: p.Hashes}
+	for _, own := range p.Premises {
+		stored := premise{Components: own.Components, Watches: own.Watches, Guarantee: own.Stored, Exact: own.Exact, Table: own.Table}
+		for _, below := range own.Assumes {
+			stored.Assumes = append(stored.Assumes, below+1)
+		}
+		if own.Stored != "" {
+			files[own.Stored] = old[own.Stored]
+		} else if own.Guarantee != nil {
+			l, err := own.Guarantee()
+			if err != nil {
+				return nil, err
+			}
+			text := fsp.Format(l)
+			stored.Guarantee = nameOf(text)
+			files[stored.Guarantee] = text
+		}
+		m.Premises = append(m.Premises, stored)
+	}
+	m.Digest = m.digest()
+	text, err := json.MarshalIndent(m, "", " ")
+	files[Manifest] = string(text) + "\n"
+	return files, err
+}
+
+// ErrNewer says that a later release has written the proof.
+var ErrNewer = errors.New("it has a newer version of the format than this Proviso reads")
+
+func parse(text string) (m manifest, err error) {
+	var syntax *json.SyntaxError
+	switch err := json.Unmarshal([]byte(text), &m); {
+	case (err != nil || m.Version != version) && IsNewer(text):
+		return m, ErrNewer
+	case errors.As(err, &syntax):
+		return m, fmt.Errorf("%s is damaged at line %d: %w", Manifest, 1+strings.Count(text[:syntax.Offset], "\n"), err)
+	case err != nil:
+		return m, fmt.Errorf("%s is damaged: %w", Manifest, err)
+	case m.Format != format || m.Version < 1:
+		return m, fmt.Errorf("%s does not begin with a proof's format and version", Manifest)
+	}
+	return m, nil
+}
+
+// Names returns the files that a manifest may name. It reads no more of it than that.
+func Names(manifest string) []string { return assumptionName.FindAllString(manifest, -1) }
+
+// IsNewer reports whether a manifest is that of a later release.
+func IsNewer(manifest string) bool {
+	var header struct {
+		Format  string
+		Version int
+	}
+	return json.Unmarshal([]byte(manifest), &header) == nil && header.Format == format && header.Version > version
+}
+
+// Decode checks that the files are whole. It parses a guarantee when that is first asked for.
+func Decode(dir string, files Files) (*proof.Proof, error) {
+	m, err := parse(files[Manifest])
+	if err != nil {
+		return nil, err
+	}
+	if m.Digest != m.digest() {
+		return nil, fmt.Errorf("%s has been changed or damaged", Manifest)
+	}
+	p := &proof.Proof{Strategy: m.Strategy, Hashes: m.Components}
+	for _, stored := range m.Premises {
+		own := proof.Premise{Components: stored.Components, Watches: stored.Watches, Exact: stored.Exact, Stored: stored.Guarantee, Table: stored.Table}
+		for _, below := range stored.Assumes {
+			own.Assumes = append(own.Assumes, below-1)
+		}
+		if name := stored.Guarantee; name != "" {
+			if nameOf(files[name]) != name {
+				return nil, fmt.Errorf("%s is missing, or has been changed or damaged", name)
+			}
+			own.Guarantee = sync.OnceValues(func() (*lts.LTS, error) { return fsp.ParseAutomaton(filepath.Join(dir, name), files[name]) })
+		}
+		p.Premises = append(p.Premises, own)
+	}
+	return p, nil
+}

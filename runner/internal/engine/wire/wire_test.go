@@ -1,0 +1,52 @@
+package wire
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
+)
+
+// shapes has a digest of the types and the keys for each version. A released line never changes.
+var shapes = map[int]string{
+	2: "6319368618a69c6c",
+}
+
+// describe writes all that encoding/json can see of a type.
+func describe(text *strings.Builder, t reflect.Type, seen map[reflect.Type]bool) {
+	fmt.Fprintln(text, t.Kind())
+	switch t.Kind() {
+	case reflect.Map:
+		describe(text, t.Key(), seen)
+		describe(text, t.Elem(), seen)
+	case reflect.Pointer, reflect.Slice, reflect.Array:
+		describe(text, t.Elem(), seen)
+	case reflect.Struct:
+		if seen[t] {
+			return
+		}
+		seen[t] = true
+		for _, f := range reflect.VisibleFields(t) {
+			if f.IsExported() {
+				fmt.Fprintln(text, f.Name, f.Tag)
+				describe(text, f.Type, seen)
+			}
+		}
+	}
+}
+
+func TestVersionRisesWithTheTypes(t *testing.T) {
+	var text strings.Builder
+	describe(&text, reflect.TypeFor[struct {
+		R Request
+		M Message
+	}](), map[reflect.Type]bool{})
+	fmt.Fprintln(&text, regexp.MustCompile(`(?m)^[\w.]+ =`).FindAllString(config.Listing(), -1))
+	if got := fmt.Sprintf("%.8x", sha256.Sum256([]byte(text.String()))); got != shapes[Version] {
+		t.Errorf("what passes between command and driver has changed: raise Version, and give it the shape %q", got)
+	}
+}

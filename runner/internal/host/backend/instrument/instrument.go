@@ -1,0 +1,214 @@
+// Package instrument adds to a model's source the probes that package audit needs.
+//
+// [Analyze] decides which expressions get which probe, and knows nothing of how
+// a probe is written. [Result.Rewrite] spells them as generic calls into package
+// driver, by insertions that leave every token on its line.
+package instrument
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"strconv"
+
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/proviso-go/proviso/runner/internal/engine/audit"
+)
+
+// The import paths of Proviso's module and of the two packages that matter here.
+const (
+	Module     = audit.Module
+	Driver     = Module + "/runner/driver"
+	statechart = Module + "/statechart"
+)
+
+// A Program is the part of a model that gets probes, type-checked.
+type Program struct {
+	Fset *token.FileSet
+	Info *types.Info // from [NewInfo]
+	// Packages lists each package after those that it imports, the model's last.
+	Packages []*Package
+	// Partial says that there are libraries, other than the standard one and loggers, that get no probes.
+	Partial bool
+	// Tests says that the program is a test binary, whose tests name the models.
+	Tests bool
+}
+
+// A Package is one package of a [Program].
+type Package struct {
+	Types *types.Package
+	Files []*ast.File
+	// Library says that it is not the user's own. What it hides is then a doubt, and no mistake.
+	Library bool
+}
+
+// NewInfo returns an Info that records all that [Analyze] reads.
+func NewInfo() *types.Info {
+	return &types.Info{
+		Types:        map[ast.Expr]types.TypeAndValue{},
+		Defs:         map[*ast.Ident]types.Object{},
+		Uses:         map[*ast.Ident]types.Object{},
+		Selections:   map[*ast.SelectorExpr]*types.Selection{},
+		Instances:    map[*ast.Ident]types.Instance{},
+		FileVersions: map[*ast.File]string{},
+	}
+}
+
+// A Result is the probes of a program, and the plan that they refer to.
+type Result struct {
+	Plan audit.Plan
+	// Probes holds each file's probes. Of two on one node, the later encloses the earlier.
+	Probes map[*ast.File][]Probe
+	// Globals holds the package-level variables that each package registers by
+	// address, once it is initialised. Some may be those of packages that it imports.
+	Globals map[*Package][]Capture
+	// Funcs names the functions of the model's package that are not generic and
+	// have a result. Listeners names its types that have a listener's method.
+	Funcs, Listeners []string
+
+	program *Program
+	// ranging holds the files for an older Go that must be raised to range over a probe.
+	ranging map[*ast.File]bool
+}
+
+// A Probe is a call into the audit that is made as a node is evaluated.
+type Probe struct {
+	Kind Kind
+	Node ast.Node
+	// ID indexes the plan's Variables for a [Receiver], and its Sites otherwise.
+	ID int
+	// Shape is that of a [Range] or a [MapsCall].
+	Shape audit.Shape
+	// Address says that the probe takes the address of Node, or of a [Func]'s Operand.
+	Address bool
+	// Operand is, for a [Func], the receiver if there is one, for a [Made] the first
+	// argument, and for a [MapsCall] the function's name. For a [Use] it is
+	// nil, unless a call later in the statement may change what Node denotes. A
+	// probe in place would then evaluate Node sooner than the compiler does.
+	// Instead a copy of Node is probed when Operand, a variable in it, is reached.
+	Operand ast.Expr
+	// Argument is one more for the probe: the key of a [Touch] of a map, or the list of a [Less] or [Compare].
+	Argument string
+	Captures []Capture // of a [Closure]
+}
+
+// A Kind is a kind of [Probe].
+type Kind int
+
+// The kinds of probe, with the function of package audit that each calls.
+const (
+	Closure    Kind = iota // Keep, for each variable that a function literal captures; at it or before its statement
+	Receiver               // Keep, for the receiver of a method value or the variable of a Param
+	Use                    // Use, for an operand that may refer to a chart's data
+	Touch                  // Touch, in place of Use; TouchEntry if it has an Argument
+	Outside                // Outside, at a function or before a statement
+	Func                   // Func, for a function value that has no probes inside
+	Made                   // Made, for a call that returns such a function
+	NewChannel             // NewChannel, for the result of make
+	Channel                // Channel, for the operand of a channel operation
+	Timer                  // Timer, for an interface whose Stop or Reset is called
+	Range                  // NewLoop, for the map of a range clause
+	MapsCall               // NewLoop, for a call of a function of package maps that ranges
+	Less                   // Sorts, for the function by which package sort orders what a loop has collected
+	Compare                // Sorts, for that by which package slices does
+	Key                    // Wrote, for the key or index under which a loop writes
+)
+
+// A Capture is a variable to register, and its index in the plan's Variables.
+type Capture struct {
+	Var *types.Var
+	ID  int
+}
+
+type cursor = inspector.Cursor
+
+type analysis struct {
+	*Result
+	info  *types.Info
+	root  cursor
+	local map[*types.Package]*Package
+
+	uses        map[*types.Var][]cursor
+	reassigned  map[*types.Var]bool
+	addressed   map[*types.Var]bool
+	variables   map[*types.Var]int // indexes in the plan
+	needs       map[*types.Var][][]int
+	loops       map[ast.Node]loop    // by the map or the function of package maps
+	collectors  map[ast.Node]bool    // the mentions of a slice to which a loop only appends, before it is sorted
+	visiting    map[*types.Func]bool // the functions whose callers are being looked at
+	stores      int                  // how many assignments of constants have a number
+	boundCharts bool                 // a method of package statechart whose order matters is used as a value
+	numbered    int                  // how many functions of libraries have a number
+
+	graph
+}
+
+// Analyze finds the probes that a program needs.
+func Analyze(p *Program) *Result {
+	a := &analysis{
+		Result:     &Result{Probes: map[*ast.File][]Probe{}, Globals: map[*Package][]Capture{}, program: p, ranging: map[*ast.File]bool{}},
+		info:       p.Info,
+		local:      map[*types.Package]*Package{},
+		uses:       map[*types.Var][]cursor{},
+		reassigned: map[*types.Var]bool{},
+		addressed:  map[*types.Var]bool{},
+		variables:  map[*types.Var]int{},
+		needs:      map[*types.Var][][]int{},
+		loops:      map[ast.Node]loop{},
+		visiting:   map[*types.Func]bool{},
+		collectors: map[ast.Node]bool{},
+	}
+	var files []*ast.File
+	for _, pkg := range p.Packages {
+		a.local[pkg.Types] = pkg
+		files = append(files, pkg.Files...)
+	}
+	a.root = inspector.New(files).Root()
+
+	a.planPackages()
+	a.indexVariables()
+	a.buildGraph()
+	models := a.findModels()
+	for _, m := range models {
+		a.markTracked(m)
+	}
+	for _, u := range a.units {
+		for _, c := range u.code {
+			a.probeRoots(u, c)
+			a.probeSharing(u, c)
+			a.probeOutside(u, c)
+			a.probeOrder(u, c)
+			a.probeTurns(u, c)
+		}
+	}
+	a.planMethods()
+	a.Plan.Models = map[string]audit.Scope{}
+	for _, m := range models {
+		scope := m.scope(a.variables)
+		if scope.Objects {
+			scope.Unsteady = append(scope.Unsteady, a.doubtObjects(m)...)
+		}
+		scope.Unsteady = append(scope.Unsteady, a.countsCalls(m)...)
+		scope.Slices, scope.Calls = a.sliceDetail(m), a.callsInto(m)
+		a.Plan.Models[m.name] = scope
+	}
+	return a.Result
+}
+
+func (a *analysis) add(u *unit, p Probe) {
+	a.Probes[u.file] = append(a.Probes[u.file], p)
+}
+
+func (a *analysis) site(u *unit, n ast.Node, reach audit.Reach) int {
+	a.Plan.Sites = append(a.Plan.Sites, audit.Site{Place: a.place(n.Pos()), Package: u.pkg.Types.Path(), Unit: a.number(u), Reach: reach})
+	return len(a.Plan.Sites) - 1
+}
+
+func (a *analysis) place(pos token.Pos) string {
+	p := a.program.Fset.Position(pos)
+	return p.Filename + ":" + strconv.Itoa(p.Line)
+}
+
+// Own is [audit.Own].
+func Own(path string) bool { return audit.Own(path) }

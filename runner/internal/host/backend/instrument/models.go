@@ -1,0 +1,161 @@
+package instrument
+
+import (
+	"go/types"
+	"slices"
+
+	"github.com/proviso-go/proviso/runner/internal/engine/audit"
+)
+
+// listenerMethods names the methods of the interfaces in vm/listener.go.
+var listenerMethods = map[string]bool{
+	"Advance": true, "Offer": true, "Keep": true, "SearchStarted": true, "ChoiceAdvanced": true,
+	"StateAdvanced": true, "StateBacktracked": true, "ViolationFound": true, "SearchFinished": true,
+}
+
+// A model is a function that may build one, and the code that this brings in.
+// The code of a listener is not among it, since no model refers to it.
+type model struct {
+	name       string
+	all, steps []*unit
+	builds     []*unit // the code that its function may run
+	// readers are the steps, less those that count only since a test passes the model's function as a value.
+	readers []*unit
+	shares  bool
+	foreign bool       // it may have values of types whose methods are not known
+	object  types.Type // if that is what the function returns
+}
+
+// The effects of a unit are its part of an [audit.Scope].
+type effects struct {
+	mentions                    []int
+	reads, exposes              []*types.Var
+	receivers                   []int // in the plan's Variables
+	outside, writesMaps, ranges bool
+	unsteady, loops             []int // in the plan's Sites
+}
+
+// findModels lists what the model's package offers, and marks the units that each model reaches.
+func (a *analysis) findModels() []model {
+	if a.program.Tests {
+		return a.findTestModels()
+	}
+	var models []model
+	scope := a.program.Packages[len(a.program.Packages)-1].Types.Scope()
+	for _, name := range scope.Names() {
+		switch obj := scope.Lookup(name).(type) {
+		case *types.TypeName:
+			if t, ok := obj.Type().(*types.Named); ok && t.TypeParams() == nil && listens(t) {
+				a.Listeners = append(a.Listeners, name)
+			}
+		case *types.Func:
+			sig := obj.Signature()
+			if sig.TypeParams() != nil || sig.Results().Len() == 0 {
+				continue
+			}
+			a.Funcs = append(a.Funcs, name)
+			if buildsModel(sig) {
+				m := newModel(name, a.node(obj))
+				if result := sig.Results().At(0).Type(); !isChart(result) {
+					m.object = result
+				}
+				models = append(models, m)
+			}
+		}
+	}
+	return models
+}
+
+func listens(t types.Type) bool {
+	for method := range types.NewMethodSet(types.NewPointer(t)).Methods() {
+		if listenerMethods[method.Obj().Name()] {
+			return true
+		}
+	}
+	return false
+}
+
+// isChart reports whether t is one of package statechart, or embeds one.
+func isChart(t types.Type) bool {
+	for method := range types.NewMethodSet(t).Methods() {
+		if inPackage(method.Obj(), statechart) {
+			return true
+		}
+	}
+	return false
+}
+
+// buildsModel reports whether a function returns a chart, a system, or a real
+// object that can be made from the arguments on a command line.
+func buildsModel(sig *types.Signature) bool {
+	result := sig.Results().At(0).Type()
+	if name := typeName(result); name != nil && inPackage(name, statechart) {
+		return true
+	}
+	for i := range sig.Params().Len() {
+		if optional := sig.Variadic() && i == sig.Params().Len()-1; !optional && !is[*types.Basic](sig.Params().At(i).Type()) {
+			return false
+		}
+	}
+	return types.IsInterface(result) || types.NewMethodSet(types.NewPointer(pointee(result))).Len() > 0
+}
+
+func newModel(name string, root *unit) model {
+	m := model{name: name, all: reach(anyLink, root)}
+	var values []*unit
+	var composes, hasData bool
+	for _, u := range m.all {
+		composes, hasData = composes || u.composes, hasData || u.hasData
+		m.foreign = m.foreign || u.foreign
+		for _, l := range u.edges {
+			if l.kind&(makes|hooks) != 0 {
+				values = append(values, l.to)
+			}
+		}
+	}
+	m.steps, m.shares = reach(calls, values...), composes && hasData
+	m.readers = reach(calls, slices.DeleteFunc(values, func(u *unit) bool { return u.builder })...)
+	for _, u := range m.all {
+		u.reached, u.sharesLater = true, u.sharesLater || m.shares || m.foreign
+	}
+	recovers := slices.ContainsFunc(m.steps, func(u *unit) bool { return u.recovers })
+	for _, u := range m.steps {
+		u.resumes = u.resumes || recovers
+		u.step, u.shares = true, u.shares || m.shares
+		u.meetsForeign = u.meetsForeign || m.foreign
+	}
+	m.builds = reach(anyLink&^hooks, root)
+	for _, u := range reach(anyLink&^hooks, append(initialisers(m.all), root)...) {
+		u.build = true
+	}
+	return m
+}
+
+func (m model) scope(variables map[*types.Var]int) audit.Scope {
+	s := audit.Scope{Shares: m.shares, Foreign: m.foreign, Objects: m.objects() != nil, Uncallable: m.uncallable()}
+	add := func(e effects) {
+		s.Mentions, s.Ranges = append(s.Mentions, e.mentions...), s.Ranges || e.ranges
+		s.Reads, s.Exposes = append(s.Reads, e.receivers...), append(s.Exposes, e.receivers...)
+		s.Unsteady, s.Loops = append(s.Unsteady, e.unsteady...), append(s.Loops, e.loops...)
+		s.Outside, s.WritesMaps = s.Outside || e.outside, s.WritesMaps || e.writesMaps
+	}
+	for _, u := range m.steps {
+		add(u.inStep)
+	}
+	for _, u := range m.all {
+		add(u.anyTime)
+	}
+	planned := func(ids []int, list []*types.Var) []int {
+		for _, v := range list {
+			if id, ok := variables[v]; ok && !slices.Contains(ids, id) {
+				ids = append(ids, id)
+			}
+		}
+		return ids
+	}
+	for _, u := range m.readers {
+		s.Reads, s.Exposes = planned(s.Reads, u.inStep.reads), planned(s.Exposes, u.inStep.exposes)
+	}
+	slices.Sort(s.Mentions)
+	return s
+}

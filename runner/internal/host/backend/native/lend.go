@@ -1,0 +1,106 @@
+package native
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"go/version"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+
+	"github.com/proviso-go/proviso/runner/internal/host/backend/instrument"
+)
+
+// A real type knows nothing of Proviso, and nor does its go.mod, if it has one. This file
+// lends it the driver for one build, by way of the overlay.
+
+// Source holds Proviso's go.mod and the packages that the driver links. While it is nil,
+// only a module that requires Proviso can be built.
+var Source fs.FS
+
+// inventModule makes a module of a folder that is in none, and reports whether it could.
+func (b *build) inventModule() bool {
+	if Source == nil || b.env.GO111MODULE == "off" || b.env.GOWORK != "" || b.env.Flags.Value("modfile") != "" {
+		return false
+	}
+	b.env.GOMOD = filepath.Join(b.env.Dir, "go.mod")
+	return b.replace(b.env.GOMOD, fmt.Appendf(nil, "module model\ngo %s\n", strings.TrimPrefix(b.env.Language(), "go"))) == nil
+}
+
+// borrows reports whether the listed packages are to be lent Proviso. One that imports it
+// is not, since it would compile here and nowhere else.
+func (b *build) borrows(packages []*listed) bool {
+	return Source != nil && !b.requiresProviso() && !slices.ContainsFunc(packages, func(p *listed) bool {
+		return slices.ContainsFunc(p.Imports, instrument.Own)
+	})
+}
+
+// lend makes the go command see a go.mod that requires Proviso, and lists the packages again.
+func (b *build) lend(ctx context.Context, packages []*listed) ([]*listed, error) {
+	text, err := fs.ReadFile(Source, "go.mod")
+	if err != nil {
+		return nil, err
+	}
+	ours, err := modfile.ParseLax("go.mod", text, nil)
+	if err != nil {
+		return nil, err
+	}
+	needed := version.Lang("go" + ours.Go.Version)
+	if version.Compare(b.env.Language(), needed) < 0 {
+		return nil, fmt.Errorf("%s: %w, and %s is too old to compile it", b.env.Dir, ErrNoModule, b.env.GOVERSION)
+	}
+	// A later go line in the user's go.mod would change what their loops mean, and Go wants one
+	// there as late as any module's. So Proviso's says nothing, and the compiler is told.
+	b.env.AddFlags("-gcflags=" + instrument.Module + "/...=-lang=" + needed)
+	const generic = "go1.21" // has the probes' generics, and means what all earlier versions do
+	for _, p := range packages {
+		if p.Module != nil && !within(b.env.GOMODCACHE, p.Dir) && version.Compare("go"+p.Module.GoVersion, generic) < 0 {
+			b.env.AddFlags("-gcflags=" + p.ImportPath + "=-lang=" + generic)
+		}
+	}
+
+	// The folder is always the same, so that Go's own cache knows the packages.
+	dir := filepath.Join(string(b.cache), "source")
+	if err := errors.Join(b.overlaySource(dir), b.require(dir)); err != nil {
+		return nil, err
+	}
+	return b.list(ctx, ".", instrument.Driver)
+}
+
+// overlaySource makes the go command see Proviso in a folder. The assembler needs the folders to be real.
+func (b *build) overlaySource(dir string) error {
+	return errors.Join(fs.WalkDir(Source, ".", func(name string, e fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case e.IsDir() && e.Name() == "testdata":
+			return fs.SkipDir
+		case !compiled(name):
+			return nil
+		}
+		text, err := fs.ReadFile(Source, name)
+		if err != nil {
+			return err
+		}
+		file := filepath.Join(dir, filepath.FromSlash(name))
+		return errors.Join(os.MkdirAll(filepath.Dir(file), 0o777), b.replace(file, text))
+	}), b.replace(filepath.Join(dir, "go.mod"), []byte("module "+instrument.Module+"\n")))
+}
+
+// compiled reports whether a file of [Source] may be part of the driver.
+func compiled(name string) bool {
+	return path.Ext(name) == ".s" || path.Ext(name) == ".go" && !strings.HasSuffix(name, "_test.go")
+}
+
+// require adds the Proviso in a folder to the model's go.mod, as the go command sees that by now.
+func (b *build) require(dir string) error {
+	return b.env.EditModule(func(f *modfile.File) error {
+		return errors.Join(f.AddRequire(instrument.Module, "v0.0.0"), f.AddReplace(instrument.Module, "", dir, ""))
+	})
+}

@@ -1,0 +1,243 @@
+//go:build ((linux || darwin) && (amd64 || arm64)) || (windows && amd64)
+
+package delve
+
+import (
+	"slices"
+
+	"github.com/proviso-go/proviso/runner/internal/host/debug/watch"
+)
+
+// An address does not make an object: *f = File{} puts a new one in an old place, and *g = *f or
+// append puts an old one in a new place. No breakpoint marks these. So the object's bytes are read
+// when a watched call begins and when it returns, and what changes in between is evidence.
+
+// A history holds what has been seen of the objects of one type.
+type history struct {
+	layout
+	size int64
+	// sealed says that the type has no method besides the watched ones that could change it.
+	sealed bool
+
+	uses   []use // by field
+	images map[uint64]*sighting
+	values map[value]*sighting
+	shared map[value]bool // references that a copy has taken along
+}
+
+// A use says which watched calls have changed a field.
+type use struct {
+	moving  bool // one that changed the automaton's state
+	looping bool // one that did not
+}
+
+func (u use) written() bool { return u.moving || u.looping }
+
+// followsState reports whether the field seems to record the state, as open does, unlike a counter.
+func (u use) followsState() bool { return u.moving && !u.looping }
+
+type value struct {
+	field int
+	value uint64
+}
+
+// A sighting says which objects have had an image, or a value in a field.
+type sighting struct {
+	born   bool  // one had it before its first call
+	states []int // of those that had it after a call
+	owner  int   // the number of the only one, or else several
+	// excused says that one of them was not judged.
+	excused bool
+}
+
+const several = -1
+
+// A track follows one object through its history.
+type track struct {
+	*watch.Object
+	number      int // from 1
+	birth, last image
+	running     []*activeCall // its events that have not returned, in order
+	interrupted bool          // one has panicked since the last image
+}
+
+func newHistory(l layout, size int64, sealed bool) *history {
+	return &history{
+		layout: l, size: size, sealed: sealed, uses: make([]use, len(l)),
+		images: map[uint64]*sighting{}, values: map[value]*sighting{}, shared: map[value]bool{},
+	}
+}
+
+func lookUp[K comparable](sightings map[K]*sighting, key K) sighting {
+	if s := sightings[key]; s != nil {
+		return *s
+	}
+	return sighting{}
+}
+
+func entry[K comparable](sightings map[K]*sighting, key K) *sighting {
+	if sightings[key] == nil {
+		sightings[key] = &sighting{}
+	}
+	return sightings[key]
+}
+
+// born takes an image for that of a new object.
+func (h *history) born(t *track, now image) {
+	t.birth, t.last = now, now
+	entry(h.images, h.key(now)).born = true
+	for i, v := range now {
+		entry(h.values, value{i, v}).born = true
+	}
+}
+
+// returned records the image that a call has left.
+func (h *history) returned(t *track) {
+	states := t.States()
+	note := func(s *sighting) {
+		s.states, s.excused = watch.Union(s.states, states), s.excused || len(states) == 0
+		if s.owner == 0 {
+			s.owner = t.number
+		} else if s.owner != t.number {
+			s.owner = several
+		}
+	}
+	note(entry(h.images, h.key(t.last)))
+	for i, v := range t.last {
+		if h.uses[i].written() {
+			note(entry(h.values, value{i, v}))
+		}
+	}
+}
+
+// arrived judges the first image at an address. It reports false if the object cannot be judged.
+func (h *history) arrived(t *track, now image, reason string) bool {
+	// What only calls are known to write is a sign of a past, and strong if it follows the state.
+	var used, stateful bool
+	var strong, weak, behind []int
+	for i, f := range h.layout {
+		s := lookUp(h.values, value{i, now[i]})
+		switch u := h.uses[i]; {
+		case !u.written():
+		case f.kind == referent:
+			if u.moving && !s.born && now[i] != 0 {
+				behind = watch.Union(behind, s.states)
+			}
+		case s.born:
+			stateful = stateful || u.followsState()
+		case u.followsState():
+			used, stateful, strong = true, true, watch.Union(strong, s.states)
+		default:
+			used, weak = true, watch.Union(weak, s.states)
+		}
+	}
+	t.birth, t.last = make(image, len(now)), now
+	twin := lookUp(h.images, h.key(now))
+	isCopy := used && twin.owner != 0
+	switch {
+	case h.key(now) == 0:
+		h.born(t, now)
+	case isCopy && (twin.excused || h.has(now, reference, elements)), !stateful && slices.ContainsFunc(behind, isLater):
+		h.share(now)
+		return false
+	case isCopy:
+		t.Presume(reason, twin.states, []int{watch.Initial})
+	case strong != nil:
+		t.MayBe(reason, strong...)
+	default:
+		h.born(t, now)
+		t.Presume(reason, []int{watch.Initial}, watch.Union(weak, twin.states))
+	}
+	return true
+}
+
+func isLater(state int) bool { return state != watch.Initial }
+
+// share notes that the memory which an image leads to is that of two objects. A call on either may
+// then change the state of both.
+func (h *history) share(im image) {
+	for i, f := range h.layout {
+		if im[i] != 0 && (f.kind == reference || f.kind == elements) {
+			h.shared[value{i, im[i]}] = true
+		}
+	}
+}
+
+func (h *history) isShared(im image) bool {
+	for i, v := range im {
+		if h.shared[value{i, v}] {
+			return true
+		}
+	}
+	return false
+}
+
+// reverts reports whether a field that has changed has a value that a constructor might give it.
+func (h *history) reverts(i int, t *track, now image) bool {
+	return now[i] == 0 || lookUp(h.values, value{i, now[i]}).born || t.birth[i] != 0 && h.replaces(i, t.last, now)
+}
+
+// isReset reports whether an object that had a state is now exactly a new one, and no method can
+// have made it so.
+func (h *history) isReset(t *track, now image) bool {
+	key := h.key(now)
+	return h.sealed && len(t.running) == 0 && !t.interrupted &&
+		(key == 0 || lookUp(h.images, key).born && !h.has(now, reference, elements)) &&
+		slices.ContainsFunc(h.changes(t.last, now), func(i int) bool { return h.uses[i].followsState() })
+}
+
+// between judges what has happened to an object while none of its watched calls was running.
+// Most often another method or a client has just set a field.
+func (h *history) between(t *track, now image, reason string) {
+	changed := h.changes(t.last, now)
+	if changed == nil {
+		return
+	}
+	// Nothing that a call has written would outlast a plain reset.
+	outlasts := false
+	for i, f := range h.layout {
+		outlasts = outlasts || f.kind != referent && h.uses[i].written() && now[i] == t.last[i] && now[i] != t.birth[i]
+	}
+	if states := t.States(); !outlasts && len(states) > 0 {
+		t.Presume(reason, states, []int{watch.Initial})
+	}
+	twin := lookUp(h.images, h.key(now))
+	if twin.born || h.key(now) == 0 {
+		t.MayBe(reason, watch.Initial)
+	}
+	isCopy := twin.owner != 0 && twin.owner != t.number
+	if isCopy {
+		t.MayBe(reason, twin.states...)
+	}
+	for _, i := range changed {
+		u, reverts, replaces := h.uses[i], h.reverts(i, t, now), h.replaces(i, t.last, now)
+		if u.followsState() && !reverts {
+			t.MayBe(reason, lookUp(h.values, value{i, now[i]}).states...)
+		}
+		if u.followsState() && reverts || !outlasts && (u.written() && reverts || replaces) {
+			t.MayBe(reason, watch.Initial)
+		}
+		if isCopy && replaces {
+			h.share(now)
+		}
+	}
+}
+
+// during learns from what has happened to an object in its running calls. That is their own doing,
+// unless a callback or another goroutine has had its turn.
+func (h *history) during(t *track, now image, goroutine int64, reason string) {
+	moving := slices.ContainsFunc(t.running, func(c *activeCall) bool { return c.moves })
+	concurrent := slices.ContainsFunc(t.running, func(c *activeCall) bool { return c.goroutine != goroutine })
+	open := t.running[len(t.running)-1].functions != nil || !moving && (concurrent || h.has(t.last, function))
+	for i, f := range h.layout {
+		switch u := &h.uses[i]; {
+		case now[i] == t.last[i]:
+		case open && f.kind != referent && u.followsState() && h.reverts(i, t, now):
+			t.MayBe(reason, watch.Initial)
+		case moving:
+			u.moving = true
+		default:
+			u.looping = true
+		}
+	}
+}

@@ -1,0 +1,206 @@
+package generate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/build"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/proviso-go/proviso/runner/internal/engine/suggest"
+	"github.com/proviso-go/proviso/runner/internal/host/goload"
+	"github.com/proviso-go/proviso/runner/internal/host/goload/typed"
+)
+
+// A Package is the one that a generated file joins.
+type Package struct {
+	Name string
+
+	dir, path string
+	declared  []string // by its other files
+}
+
+// PackageOf returns the package of a file that need not exist. If no name is given, it is
+// that of the files beside it, or else comes from the folder's.
+func PackageOf(file, name string) (Package, error) {
+	p := Package{Name: name, dir: filepath.Dir(file)}
+	settings, err := goload.Read(existing(p.dir), forAnyMachine)
+	if err != nil {
+		return p, err
+	}
+	files := settings.Context()
+	siblings, _ := files.ReadDir(p.dir) // the folder need not exist either
+	for _, entry := range siblings {
+		if builds, _ := files.MatchFile(p.dir, entry.Name()); !builds || filepath.Ext(entry.Name()) != ".go" || entry.Name() == filepath.Base(file) {
+			continue
+		}
+		// The compiler reports a file that is unfit.
+		text, _ := settings.ReadFile(filepath.Join(p.dir, entry.Name()))
+		f, _ := parser.ParseFile(token.NewFileSet(), entry.Name(), text, parser.SkipObjectResolution)
+		if f == nil {
+			continue
+		}
+		if p.Name == "" && !strings.HasSuffix(f.Name.Name, "_test") {
+			p.Name = f.Name.Name
+		}
+		if f.Name.Name == p.Name {
+			p.declared = append(p.declared, declarations(f)...)
+		}
+	}
+	p.Name = cmp.Or(p.Name, strings.ToLower(Camel(filepath.Base(p.dir), "")))
+	if !token.IsIdentifier(p.Name) || p.Name == "_" {
+		return p, fmt.Errorf("%q cannot name a Go package; give a name with --package", p.Name)
+	}
+	if module, err := settings.Module(); err == nil && module.Module != nil {
+		inModule := strings.TrimPrefix(settings.Dir, filepath.Dir(settings.GOMOD))
+		missing := strings.TrimPrefix(p.dir, existing(p.dir))
+		p.path = path.Join(module.Module.Mod.Path, filepath.ToSlash(inModule), filepath.ToSlash(missing))
+	}
+	if strings.HasSuffix(p.Name, "_test") {
+		p.path += "_test"
+	}
+	return p, nil
+}
+
+// forAnyMachine heeds GOOS and GOARCH, since generated code is not run here.
+var forAnyMachine = goload.Options{Cross: true}
+
+// existing returns the nearest folder, at or above dir, that exists.
+func existing(dir string) string {
+	if _, err := os.Stat(dir); err != nil && dir != filepath.Dir(dir) {
+		return existing(filepath.Dir(dir))
+	}
+	return dir
+}
+
+func declarations(f *ast.File) (declared []string) {
+	ast.Inspect(f, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.File, *ast.GenDecl:
+			return true
+		case *ast.FuncDecl:
+			if n.Recv == nil {
+				declared = append(declared, n.Name.Name)
+			}
+		case *ast.TypeSpec:
+			declared = append(declared, n.Name.Name)
+		case *ast.ValueSpec:
+			for _, name := range n.Names {
+				declared = append(declared, name.Name)
+			}
+		}
+		return false
+	})
+	return declared
+}
+
+// A Type is a real type.
+type Type struct{ obj *types.TypeName }
+
+// Name returns the type's name without its package.
+func (t *Type) Name() string { return t.obj.Name() }
+
+func (t *Type) String() string { return t.obj.Pkg().Name() + "." + t.obj.Name() }
+
+// LoadType finds archive/tar.Writer or ./store.File as the package would, or File among its own.
+// The type's package may have errors, as it does while it lacks the file that is being generated.
+func (p Package) LoadType(ctx context.Context, spec string) (*Type, error) {
+	pattern, name := p.dir, strings.TrimPrefix(spec, "*")
+	if dot := strings.LastIndexByte(name, '.'); dot >= 0 {
+		if qualifier := name[:dot]; qualifier != p.Name && qualifier != "" {
+			pattern = qualifier
+		}
+		name = name[dot+1:]
+	}
+	if !token.IsIdentifier(name) {
+		return nil, fmt.Errorf("%q is not a type such as archive/tar.Writer, ./store.File or File", spec)
+	}
+	if build.IsLocalImport(pattern) {
+		var err error
+		if pattern, err = filepath.Abs(pattern); err != nil {
+			return nil, err
+		}
+	}
+	tool, err := goload.Open(ctx, existing(p.dir), forAnyMachine)
+	if errors.Is(err, goload.ErrNoToolchain) {
+		return nil, fmt.Errorf("there is no go command on PATH to read the type %s; install Go from https://go.dev/dl/", spec)
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot load the package of %s: %w", spec, err)
+	}
+	defer tool.Close()
+	// With its syntax, a package has its unexported types too.
+	loaded, err := typed.Load(ctx, tool, packages.Config{Mode: packages.NeedName | packages.NeedTypes | packages.NeedSyntax}, "pattern="+pattern)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("cannot load the package of %s: %w", spec, err)
+	case len(loaded) == 0:
+		return nil, fmt.Errorf("the go command finds no package for %s; it must be in a module, which \"go mod init NAME\" makes", spec)
+	case len(loaded) > 1:
+		return nil, fmt.Errorf("%s names %d packages, and must name one", spec, len(loaded))
+	}
+	scope := loaded[0].Types.Scope()
+	obj, ok := scope.Lookup(name).(*types.TypeName)
+	switch {
+	case !ok && len(loaded[0].Errors) > 0:
+		return nil, fmt.Errorf("cannot load %s; name a type by its import path, as in archive/tar.Writer: %s", spec, loaded[0].Errors[0].Msg)
+	case !ok:
+		return nil, fmt.Errorf("package %s has no type %s%s", loaded[0].PkgPath, name, suggest.Hint(name, scope.Names()))
+	}
+	if generic, ok := obj.Type().(interface{ TypeParams() *types.TypeParamList }); ok && generic.TypeParams().Len() > 0 {
+		return nil, fmt.Errorf("%s is generic; declare an alias for one instance, as in type Ints = %s[int], and name that", spec, name)
+	}
+	switch u := obj.Type().Underlying().(type) {
+	case *types.Interface:
+		if !u.IsMethodSet() {
+			return nil, fmt.Errorf("%s is a constraint; name a type that meets it", spec)
+		}
+	case *types.Pointer:
+		return nil, fmt.Errorf("%s is a pointer; name the type that it points to", spec)
+	}
+	t := &Type{obj}
+	if newImports(p).hidden(obj.Type()) != nil {
+		return nil, fmt.Errorf("package %s cannot refer to %s; write the file into the folder of that type", p.Name, t)
+	}
+	for _, m := range t.methods() {
+		if strings.Contains(m.Type().String(), "invalid type") && len(loaded[0].Errors) > 0 {
+			return nil, errors.New(loaded[0].Errors[0].Error())
+		}
+	}
+	return t, nil
+}
+
+// held returns the type by which an object is passed: a pointer, unless it is an interface.
+func (t *Type) held() types.Type {
+	if types.IsInterface(t.obj.Type()) {
+		return t.obj.Type()
+	}
+	return types.NewPointer(t.obj.Type())
+}
+
+// methods returns the exported ones, by name.
+func (t *Type) methods() (list []*types.Func) {
+	for sel := range types.NewMethodSet(t.held()).Methods() {
+		if sel.Obj().Exported() {
+			list = append(list, sel.Obj().(*types.Func))
+		}
+	}
+	return list
+}
+
+var errorType = types.Universe.Lookup("error").Type()
+
+// returnsError reports whether a function's last result is an error.
+func returnsError(sig *types.Signature) bool {
+	n := sig.Results().Len()
+	return n > 0 && types.Identical(sig.Results().At(n-1).Type(), errorType)
+}

@@ -34,8 +34,14 @@ func note(site int) {
 	}
 }
 
-// Doubt says why the search may have missed behaviours of the model, if it may.
-func Doubt() string {
+// Doubt is [WhyIncomplete].
+func Doubt() string { return WhyIncomplete() }
+
+// Examined is [IsConstructor].
+func Examined(function string) bool { return IsConstructor(function) }
+
+// WhyIncomplete says why the search may have missed behaviours of the model, or returns "".
+func WhyIncomplete() string {
 	if first := doubt.Load(); first != nil {
 		return *first
 	}
@@ -189,5 +195,5 @@ func Uncallable() (names []string) {
 	return slices.Compact(names)
 }
 
-// Examined reports whether a function is known to be the constructor of a real object.
-func Examined(function string) bool { return plan.Models[function].Objects }
+// IsConstructor reports whether the plan has a function as the constructor of a real object.
+func IsConstructor(function string) bool { return plan.Models[function].Objects }

@@ -116,7 +116,7 @@ func (o *orders) giveUp() {
 			s.suspect("a step", "ranges over a map in more orders than can be tried (sort the keys to settle it)", s.Package)
 		}
 	}
-	if Doubt() != "" {
+	if WhyIncomplete() != "" {
 		exceeded.Store(true)
 	}
 }

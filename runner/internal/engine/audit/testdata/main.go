@@ -37,8 +37,8 @@ func Main(funcs map[string]any) {
 	case len(result.Violations) > 0:
 		fmt.Println("violation:", result.Violations[0], "at", result.Violations[0].Place)
 		return
-	case audit.Doubt() != "":
-		fmt.Println("doubt:", audit.Doubt())
+	case audit.WhyIncomplete() != "":
+		fmt.Println("doubt:", audit.WhyIncomplete())
 		return
 	}
 	fmt.Println(result.States, "states", result.Incomplete)

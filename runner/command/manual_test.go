@@ -54,10 +54,10 @@ func TestManual(t *testing.T) {
 
 // TestLinks checks that each link between the pages leads to a file, and to a heading in it.
 func TestLinks(t *testing.T) {
-	pages, err := filepath.Glob("../../docs/*.md")
+	pages, err := filepath.Glob("../../docs/*/*.md")
 	must(t, err)
 	link, unspoken := regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`), regexp.MustCompile(`[^\w \n#-]`)
-	for _, page := range append(pages, "../../README.md") {
+	for _, page := range append(pages, "../../README.md", "../../docs/README.md", "../../docs/tutorial.md") {
 		text, err := os.ReadFile(page)
 		must(t, err)
 		for _, m := range link.FindAllStringSubmatch(string(text), -1) {
@@ -79,7 +79,7 @@ func TestEveryVerbHasAnExample(t *testing.T) {
 	t.Parallel()
 	help, err := exec.Command("proviso", "--help").Output()
 	must(t, err)
-	manual, err := os.ReadFile("../../docs/command.md")
+	manual, err := os.ReadFile("../../docs/reference/command.md")
 	must(t, err)
 	_, list, _ := strings.Cut(string(help), "Available Commands:")
 	verbs := regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`).FindAllStringSubmatch(list, -1)

@@ -27,24 +27,6 @@ type Problem struct {
 	Round func(Round)
 }
 
-// A Round is one conjecture of L*, and what the model checker made of it.
-type Round struct {
-	States         int // of the conjecture
-	Queries        int // so far, as in [Interface]
-	Outcome        Outcome
-	Counterexample []string // nil if the conjecture is Exact
-}
-
-// An Outcome compares a conjecture with the interface.
-type Outcome string
-
-// The outcomes of a conjecture.
-const (
-	Unsafe    Outcome = "unsafe"     // it allows an illegal word
-	TooStrict Outcome = "too strict" // it is safe, but forbids a legal word
-	Exact     Outcome = "exact"
-)
-
 // An Interface is a weakest assumption.
 type Interface struct {
 	// Automaton is minimal and deterministic, and a missing edge is forbidden. It

@@ -72,11 +72,11 @@ func TestTutorial(t *testing.T) {
 		t.Errorf("the practical rules are %q", texts(got.Practical))
 	}
 	last := rounds[len(rounds)-1]
-	if last.Outcome != assumptions.Exact || last.States != 4 || last.Queries != got.Queries || got.Queries == 0 {
+	if last.Number != len(rounds) || last.What != assumptions.Exact || last.States != 4 || last.Queries != got.Queries || got.Queries == 0 {
 		t.Errorf("the rounds are %v, with %d queries", rounds, got.Queries)
 	}
 	for _, r := range rounds[:len(rounds)-1] {
-		if accepts(got.Automaton, r.Counterexample) != (r.Outcome == assumptions.TooStrict) {
+		if accepts(got.Automaton, r.Counterexample) != (r.What == assumptions.TooStrict) {
 			t.Errorf("round %v has the wrong outcome", r)
 		}
 	}

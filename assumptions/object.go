@@ -50,9 +50,6 @@ type Bound struct {
 	Seed              uint64
 }
 
-// Tested is the outcome of a conjecture that has passed all tests.
-const Tested Outcome = "not refuted"
-
 // An ObjectInterface is an interface, and how far it is known to be the object's.
 type ObjectInterface struct {
 	Interface
@@ -167,13 +164,16 @@ func (s *objectStudy) test(ctx context.Context) (*ObjectInterface, error) {
 			return words, nil
 		},
 	}
+	rounds := 0
 	l.Round = func(conjecture *lts.LTS, counterexample []string, legal bool) {
-		r := Round{conjecture.States(), l.Queries, Unsafe, counterexample}
+		rounds++
+		r := Round{Number: rounds, What: Unsafe, States: conjecture.States(), Queries: l.Queries, Counterexample: counterexample}
 		if len(counterexample) == 0 {
-			r.Outcome, r.Counterexample = Tested, nil
+			r.What, r.Counterexample = Tested, nil
 		} else if legal {
-			r.Outcome = TooStrict
+			r.What = TooStrict
 		}
+		r.Outcome = r.What
 		if s.Round != nil {
 			s.Round(r)
 		}

@@ -21,6 +21,7 @@ type teacher struct {
 	resumed *lts.LTS // the graph, and after it a copy of each state without its hidden edges
 	limit   int      // on the number of sets
 	round   func(Round)
+	rounds  int
 	queries *int // counts those that took a search
 
 	sets    [][]int32        // by node
@@ -205,8 +206,9 @@ func (t *teacher) Counterexample(ctx context.Context, conjecture *lts.LTS) ([]in
 	for _, label := range labels {
 		word = append(word, int32(slices.Index(t.graph.Alphabet(), label)))
 	}
+	t.rounds++
 	if t.round != nil {
-		t.round(Round{conjecture.States(), *t.queries, outcome, labels})
+		t.round(Round{Number: t.rounds, What: outcome, Outcome: outcome, States: conjecture.States(), Queries: *t.queries, Counterexample: labels})
 	}
 	return word, nil
 }

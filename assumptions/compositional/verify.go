@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/proviso-go/proviso/assumptions"
 	"github.com/proviso-go/proviso/assumptions/internal/assembly"
 	"github.com/proviso-go/proviso/assumptions/internal/prove"
 	"github.com/proviso-go/proviso/assumptions/proof"
@@ -24,16 +25,11 @@ type Verification struct {
 	// Prove asks for the proof.
 	Prove bool
 	// Round, if not nil, hears of each conjecture, and of each assumption that is computed.
-	Round func(Round)
+	Round func(assumptions.Round)
 }
 
-// A Round is a step of a verification.
-type Round struct {
-	What    string
-	States  int // of the assumption
-	Queries int // so far
-	Largest int // the most states of any sub-check so far
-}
+// Round goes when the runner no longer names it.
+type Round = assumptions.Round
 
 // A Verdict is what a verification found. The model holds only if there is no Violation, and
 // Incomplete is empty.
@@ -93,11 +89,8 @@ func (v Verification) begin() (*verifier, error) {
 		return nil, fmt.Errorf("there is no strategy %q", v.Strategy)
 	}
 	v.Search.Deadlock, v.Search.AllErrors = false, false
-	w := &verifier{Verification: v, prover: &prove.Prover{Limit: v.Search.MaxStates, Workers: v.Search.Workers}}
-	if v.Round != nil {
-		w.prover.Round = func(r prove.Round) { v.Round(Round(r)) }
-	}
-	return w, nil
+	prover := &prove.Prover{Limit: v.Search.MaxStates, Workers: v.Search.Workers, Round: v.Round}
+	return &verifier{Verification: v, prover: prover}, nil
 }
 
 func (w *verifier) end(ctx context.Context, err error) (*Verdict, error) {

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/proviso-go/proviso/assumptions"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/timed"
 )
@@ -29,16 +30,13 @@ type Problem struct {
 	// Patient lifts the bound on the work, which the context must then end.
 	Patient bool
 	Search  vm.Options
-	// Round, if not nil, hears of each round.
-	Round func(Round)
+	// Round, if not nil, is called after each merging. What is "forward" or "backward", States
+	// counts the locations that are left, and Largest the blocks of the modal abstraction.
+	Round func(assumptions.Round)
 }
 
-// A Round is one way in which locations have been merged.
-type Round struct {
-	Backward  bool
-	Locations int
-	Blocks    int // of the abstraction, if there is one
-}
+// Round goes when the runner no longer names it.
+type Round = assumptions.Round
 
 // An Assumption is the network with A in the place of M.
 type Assumption struct {
@@ -101,18 +99,24 @@ func Synthesise(ctx context.Context, p Problem) (*Assumption, error) {
 
 type synthesis struct {
 	Problem
-	rounds int
+	rounds   int // of refinement, which Rounds bounds
+	reported int
 }
 
 // classes returns the locations to merge. With an error, they are those of the last round.
 func (s *synthesis) classes(g *graph, m *merger) ([][]int, error) {
 	best := m.singletons()
+	direction := "forward"
+	if g.backward {
+		direction = "backward"
+	}
 	report := func(blocks int) {
 		if classes := m.classes(g); len(classes) < len(best) {
 			best = classes
 		}
+		s.reported++
 		if s.Round != nil {
-			s.Round(Round{g.backward, len(best), blocks})
+			s.Round(assumptions.Round{Number: s.reported, What: direction, States: len(best), Largest: blocks, Backward: g.backward, Locations: len(best), Blocks: blocks})
 		}
 	}
 	if !s.Modal {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/proviso-go/proviso/assumptions"
 	"github.com/proviso-go/proviso/assumptions/proof"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
@@ -76,7 +77,7 @@ func TestLearnFromStaleTables(t *testing.T) {
 
 func TestTablesSaveConjecturesAndQueries(t *testing.T) {
 	learn := func(g Goal, tables func([]string) []*proof.Table) (root *Node, rounds, queries int) {
-		p := &Prover{Tables: tables, Round: func(Round) { rounds++ }}
+		p := &Prover{Tables: tables, Round: func(assumptions.Round) { rounds++ }}
 		answer, err := p.Learn(t.Context(), g)
 		if err != nil || answer.Proof == nil {
 			t.Fatalf("got %+v, %v", answer, err)

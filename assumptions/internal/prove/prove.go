@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/proviso-go/proviso/assumptions"
 	"github.com/proviso-go/proviso/assumptions/internal/subcheck"
 	"github.com/proviso-go/proviso/assumptions/proof"
 	"github.com/proviso-go/proviso/vm/lts"
@@ -79,14 +80,6 @@ func (n *Node) Flatten() (premises []proof.Premise) {
 	return premises
 }
 
-// A Round is one conjecture, or one step that computes an assumption.
-type Round struct {
-	What    string
-	States  int // of the assumption
-	Queries int // so far
-	Largest int // the most states of any job so far
-}
-
 // A Prover runs the jobs of strategies, and keeps their figures. It is safe for concurrent use.
 type Prover struct {
 	// Run does a job. If it is nil, [subcheck.Run] does.
@@ -95,13 +88,13 @@ type Prover struct {
 	Limit   int
 	Workers int
 	// Round, if not nil, hears of each round. It is never called twice at once.
-	Round func(Round)
+	Round func(assumptions.Round)
 	// Tables, if not nil, returns the tables of an earlier proof that were learned for what
 	// these components assume. Learning then goes on from them.
 	Tables func(components []string) []*proof.Table
 
-	mu               sync.Mutex
-	queries, largest int
+	mu                       sync.Mutex
+	rounds, queries, largest int
 }
 
 // Figures returns the membership queries that no cache answered, and the most states of a job.
@@ -121,8 +114,9 @@ func (p *Prover) Count(queries, states int) {
 func (p *Prover) round(states int, format string, args ...any) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.rounds++
 	if p.Round != nil {
-		p.Round(Round{fmt.Sprintf(format, args...), states, p.queries, p.largest})
+		p.Round(assumptions.Round{Number: p.rounds, What: fmt.Sprintf(format, args...), States: states, Queries: p.queries, Largest: p.largest})
 	}
 }
 

@@ -12,10 +12,10 @@ import (
 // ErrClocks is how everything but [UnfoldTimed] refuses a network that has clocks.
 var ErrClocks = errors.New("the model has clocks")
 
-// A Clockwork gives a part clocks. They are no part of its data: a step learns of them through
+// A ClockSet gives a part clocks. They are no part of its data: a step learns of them through
 // [Step.Meets]. Enabled lists each label that some values of the clocks would allow, and Take
 // returns [ErrPrune] if their present values do not.
-type Clockwork struct {
+type ClockSet struct {
 	// Clocks are numbered from 0. Traces show the first Shown.
 	Clocks []string
 	Shown  int
@@ -48,7 +48,7 @@ func (b ClockBound) constraint(first int) dbm.Constraint {
 }
 
 // Meets reports whether a clock of the component is within a bound. Where its value leaves
-// that open, the step is run with each answer. Only a part with a [Clockwork] may ask.
+// that open, the step is run with each answer. Only a part with a [ClockSet] may ask.
 func (s *Step) Meets(b ClockBound) bool {
 	d := s.dial
 	c := b.constraint(d.first)

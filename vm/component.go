@@ -61,7 +61,7 @@ type Network struct {
 	// Labellings has one for each part that has propositions, or asks about them.
 	Labellings map[int]*Labelling
 	// Clocks has a clockwork for each part that knows of time.
-	Clocks map[int]*Clockwork
+	Clocks map[int]*ClockSet
 	// OneEnd counts all the states in which the components have come to rest as one, as
 	// FSP does.
 	OneEnd bool

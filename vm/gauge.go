@@ -42,7 +42,7 @@ func (b *budget) check(growth int64) error {
 	if used = memoryInUse(); used+used/4+growth <= int64(*b) {
 		return nil
 	}
-	return fmt.Errorf("the memory budget of %d MiB was reached", *b>>20)
+	return Limit(fmt.Sprintf("the memory budget of %d MiB was reached", *b>>20))
 }
 
 // WithMemoryBudget returns a context that ends before the process uses that many bytes,

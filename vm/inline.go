@@ -25,7 +25,7 @@ type inline struct {
 	reshaped bool
 	flips    []uint64
 
-	sweeper    Sweeper  // nil if the component is none
+	sweeper    Batcher  // nil if the component is none
 	next       int      // the index, among the enabled labels, of the one being swept
 	from, room []uint64 // the key of the state, and where those of its successors go
 	used       int      // of the room
@@ -57,7 +57,10 @@ type octet struct {
 // newInline is called while the data is as it was built.
 func newInline(s stepper, w *wiring, blocks []heap.Block) *inline {
 	p := &inline{stepper: s, actions: w.actionOf[0], all: make(bitset, len(w.absent)), quota: make([]uint32, len(w.actionOf[0])), branches: make([]bool, len(w.actionOf[0]))}
-	p.sweeper, _ = s.Component.(Sweeper)
+	p.sweeper, _ = s.Component.(Batcher)
+	if old, ok := s.Component.(Sweeper); ok {
+		p.sweeper = sweeper{old}
+	}
 	for _, action := range w.actionOf[0] {
 		p.all.set(action)
 	}

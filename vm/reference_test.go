@@ -347,7 +347,7 @@ func TestResultDoesNotDependOnWorkers(t *testing.T) {
 				if variant.AllErrors && (result.States != want.states || result.Transitions != want.transitions) {
 					t.Errorf("%d workers: %d states and %d transitions, want %v", workers, result.States, result.Transitions, want)
 				}
-				if result.Spread = nil; workers == 1 {
+				if result.Profile, result.Spread = nil, nil; workers == 1 {
 					first, firstHeard = result, heard
 				}
 				if !reflect.DeepEqual(result, first) || !reflect.DeepEqual(heard, firstHeard) {

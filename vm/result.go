@@ -27,11 +27,12 @@ type Options struct {
 	MaxMemory int64
 	// StepTimeout is how long the model's code may run without returning.
 	StepTimeout time.Duration
-	// NoDetour ends the search at the first call that does not finish. It is for callers that
+	// NoRetry ends the search at the first call that does not finish. It is for callers that
 	// have no use for the violations of an incomplete search.
-	NoDetour bool
-	// NoSpread saves the time that [Result.Spread] takes.
-	NoSpread bool
+	NoRetry bool
+	// NoProfile saves the time that [Result.Profile] takes.
+	NoProfile          bool
+	NoSpread, NoDetour bool // the old names
 }
 
 // A Result is what a search found. The system holds only if there are no
@@ -44,8 +45,9 @@ type Result struct {
 	Violations []*Violation
 	// Incomplete says why a part of the state space was left out.
 	Incomplete string
-	// Spread is set when a limit on the size of the search was hit.
-	Spread *Spread
+	// Profile is set when a limit on the size of the search was hit.
+	Profile *Profile
+	Spread  *Profile // the old name
 	// Unreduced says why Options.Reduce was not heeded.
 	Unreduced string
 	// Timelock names a state with clocks in which time stops and no step is possible, if the
@@ -54,11 +56,6 @@ type Result struct {
 	// Coverage is that of the network over all workers, and an item for each label.
 	Coverage []Item
 }
-
-// A Limit is an error that leaves the verdict open. It says which limit was hit.
-type Limit string
-
-func (l Limit) Error() string { return string(l) }
 
 // An Item is a part of a model that a search may or may not have run.
 type Item struct {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/proviso-go/proviso/vm/internal/limit"
 	"github.com/proviso-go/proviso/vm/internal/store"
 )
 
@@ -25,14 +26,16 @@ func Search(ctx context.Context, model Model, opts Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	opts.NoRetry, opts.NoProfile = opts.NoRetry || opts.NoDetour, opts.NoProfile || opts.NoSpread
 	result, err := attempt(ctx, model, opts)
 	if u := (Unfinished{}); result != nil && errors.As(err, &u) {
-		if !opts.NoDetour && (result.Violations == nil || opts.AllErrors) {
+		if !opts.NoRetry && (result.Violations == nil || opts.AllErrors) {
 			result = u.improve(ctx, model, opts, result)
 		}
 	} else if err != nil {
 		return nil, err
 	}
+	result.Spread = result.Profile
 	for _, v := range result.Violations {
 		for _, o := range a.violations {
 			o.ViolationFound(v)
@@ -212,7 +215,7 @@ func (s *search) explore() (err error) {
 	s.pathTo = nil // it holds on to the queue
 	s.mu.Unlock()
 	if errors.Is(err, errStopped) {
-		err = Limit(context.Cause(s.ctx).Error())
+		err = Stopped(s.ctx)
 	}
 	if sp.oneEnd && s.rested > 0 {
 		s.result.States -= s.rested - 1
@@ -221,8 +224,8 @@ func (s *search) explore() (err error) {
 	s.result.Coverage = s.coverage()
 	_, limited := err.(Limit)
 	limited = limited || err == nil && s.result.Incomplete != ""
-	if limited && !s.opts.NoSpread && !s.first.net.Trusted && !s.watchdog.gaveUp.Load() {
-		s.result.Spread = s.spread()
+	if limited && !s.opts.NoProfile && !s.first.net.Trusted && !s.watchdog.gaveUp.Load() {
+		s.result.Profile = s.spread()
 	}
 	sp.visited.Release()
 	s.mu.Lock()
@@ -236,7 +239,7 @@ func (s *search) explore() (err error) {
 func (s *search) conclude() error {
 	findings := slices.SortedStableFunc(slices.Values(s.findings), func(a, b finding) int { return cmp.Compare(a.length(), b.length()) })
 	if !s.opts.AllErrors && len(findings) > 0 {
-		findings, s.result.Incomplete, s.result.Spread = findings[:1], "", nil
+		findings, s.result.Incomplete, s.result.Profile = findings[:1], "", nil
 	} else if s.result.Incomplete == "" && !s.first.net.Trusted {
 		if err := s.sample(); err != nil {
 			return err
@@ -296,7 +299,7 @@ func (s *search) note(f fault, path func() []int) {
 // count counts a new state.
 func (s *search) count(depth int) error {
 	if s.result.States == s.opts.MaxStates && s.opts.MaxStates > 0 {
-		return Limit(fmt.Sprintf("the limit of %d states was reached", s.opts.MaxStates))
+		return limit.States(s.opts.MaxStates)
 	}
 	s.result.States++
 	s.result.Depth = max(s.result.Depth, depth)
@@ -318,7 +321,7 @@ func (s *search) cut(out *successors) {
 		leadsOn = leadsOn || !known
 	}
 	if leadsOn {
-		s.result.Incomplete = fmt.Sprintf("the depth limit of %d steps was reached", s.opts.MaxDepth)
+		s.result.Incomplete = limit.Depth(s.opts.MaxDepth).Error()
 		out.keys, out.labels, out.faults, out.transitions = out.keys[:0], out.labels[:0], slices.DeleteFunc(out.faults, ofStep), 0
 		clear(out.ends)
 	}

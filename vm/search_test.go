@@ -132,7 +132,7 @@ func TestSpreadNamesWhatGrows(t *testing.T) {
 		c.State("on").On("tick").Do(func(*sc.Step) { d.flag, d.total = !d.flag, d.total+1 })
 		return c
 	})
-	got := search(t, model, vm.Options{MaxStates: 50}).Spread
+	got := search(t, model, vm.Options{MaxStates: 50}).Profile
 	if got == nil || !slices.Contains(got.Values, vm.Values{Component: "meter", Field: "d.flag", Count: 2}) ||
 		!slices.Contains(got.Values, vm.Values{Component: "meter", Field: "d.total", Count: got.Sample}) {
 		t.Errorf("got %+v", got)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"hash/maphash"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -44,10 +43,10 @@ const (
 	leastTimeout = 500 * time.Millisecond
 )
 
-// Sidestep does the work that u has ended again, on a model that leaves out the calls that do
+// Retry does the work that u has ended again, on a model that leaves out the calls that do
 // not finish. A step that is left out leads nowhere, and an invariant counts as true. The work
 // must use the model and options that it is given, and may be called several times.
-func (u Unfinished) Sidestep(model Model, opts Options, work func(Model, Options) error) error {
+func (u Unfinished) Retry(model Model, opts Options, work func(Model, Options) error) error {
 	return newDetour().take(u, model, opts, work)
 }
 
@@ -79,7 +78,7 @@ func (u Unfinished) Search(ctx context.Context, model Model, opts Options) *Resu
 // improve returns a result with more violations, if it can find one.
 func (u Unfinished) improve(ctx context.Context, model Model, opts Options, best *Result) *Result {
 	reason, d := best.Incomplete, newDetour()
-	opts.Listeners, opts.NoSpread = Unobserved(opts.Listeners), true
+	opts.Listeners, opts.NoProfile = Unobserved(opts.Listeners), true
 	// The error is of no interest: the first call that did not finish may have caused it.
 	_ = d.take(u, model, opts, func(model Model, opts Options) error {
 		result, err := attempt(ctx, model, opts)
@@ -270,8 +269,7 @@ func (c *tracked) Enabled(labels []int) ([]int, error) {
 func (c *tracked) Start(s *Step) error { return c.step(starting, noEvent, s, c.Component.Start) }
 
 func (c *tracked) Take(label int, s *Step) error {
-	event, _, _ := strings.Cut(c.Alphabet()[label], "(")
-	return c.step(label, event, s, func(s *Step) error { return c.Component.Take(label, s) })
+	return c.step(label, EventOf(c.Alphabet()[label]), s, func(s *Step) error { return c.Component.Take(label, s) })
 }
 
 func (c *tracked) step(label int, event string, s *Step, take func(*Step) error) error {

@@ -194,7 +194,7 @@ func TestTimedSearchSidestepsAHungStep(t *testing.T) {
 			if err := work(model, opts); !errors.As(err, &u) {
 				t.Fatalf("got error %v, want the hung step", err)
 			}
-			if err := u.Sidestep(model, opts, work); err != nil {
+			if err := u.Retry(model, opts, work); err != nil {
 				t.Fatal(err)
 			}
 			if kind == vm.Assertion {

@@ -6,15 +6,15 @@ import (
 	"time"
 )
 
-// A Spread tells where the variety of a state space lies, to explain its size.
-type Spread struct {
+// A Profile tells where the variety of a state space lies, to explain its size.
+type Profile struct {
 	Sample int // how many of the states were looked at
-	Values []Values
+	Values []ValueCount
 }
 
-// Values counts the values of a field in a sample or, if Field is empty, the states
+// ValueCount counts the values of a field in a sample or, if Field is empty, the states
 // of a component.
-type Values struct {
+type ValueCount struct {
 	Component, Field string
 	Count            int
 }
@@ -29,13 +29,13 @@ const (
 // verdict depends on it.
 type census struct {
 	seed   maphash.Seed
-	values []Values
-	index  map[Values]int
+	values []ValueCount
+	index  map[ValueCount]int
 	seen   map[[2]uint64]bool
 }
 
 func (c *census) add(component, field, value string) (isNew bool) {
-	name := Values{Component: component, Field: field}
+	name := ValueCount{Component: component, Field: field}
 	i, ok := c.index[name]
 	if !ok {
 		i, c.index[name], c.values = len(c.values), len(c.values), append(c.values, name)
@@ -49,9 +49,9 @@ func (c *census) add(component, field, value string) (isNew bool) {
 }
 
 // spread samples the visited states, whose order in the table is random.
-func (s *search) spread() *Spread {
-	e, began, memory, result := s.workers[0], time.Now(), budget(s.opts.MaxMemory), &Spread{}
-	c := &census{seed: maphash.MakeSeed(), index: map[Values]int{}, seen: map[[2]uint64]bool{}}
+func (s *search) spread() *Profile {
+	e, began, memory, result := s.workers[0], time.Now(), budget(s.opts.MaxMemory), &Profile{}
+	c := &census{seed: maphash.MakeSeed(), index: map[ValueCount]int{}, seen: map[[2]uint64]bool{}}
 	for key := range s.space.visited.All() {
 		e.load(e.unfolded(key))
 		for _, part := range e.in.parts {
@@ -64,10 +64,10 @@ func (s *search) spread() *Spread {
 		}
 	}
 	// Of an element and its collection, keep the element if it alone explains both.
-	explained := map[Values]bool{}
+	explained := map[ValueCount]bool{}
 	for _, v := range c.values {
 		if whole, _, ok := strings.Cut(v.Field, "["); ok {
-			explained[Values{v.Component, whole, v.Count}] = true
+			explained[ValueCount{v.Component, whole, v.Count}] = true
 		}
 	}
 	for _, v := range c.values {

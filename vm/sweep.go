@@ -8,17 +8,17 @@ import (
 	"github.com/proviso-go/proviso/vm/internal/store"
 )
 
-// A Sweeper is a [Component] that can take many labels from one state in one call.
+// A Batcher is a [Component] that can take many labels from one state in one call.
 // Where steps are a few instructions each, that halves the time of a search.
-type Sweeper interface {
-	// Sweep takes the labels in turn, as Take would, and calls [Step.Sweep] after each.
+type Batcher interface {
+	// TakeEach takes the labels in turn, as Take would, and calls [Step.Collect] after each.
 	// It may return before any label, and must if that call reports false.
-	Sweep(labels []int, s *Step) error
+	TakeEach(labels []int, s *Step) error
 }
 
-// Sweep collects the state that a [Sweeper] has reached, and puts back the one that it
+// Collect records the state that a [Batcher] has reached, and puts back the one that it
 // came from.
-func (s *Step) Sweep() (goOn bool) {
+func (s *Step) Collect() (goOn bool) {
 	p := s.sweeping
 	if s.drawn > 0 {
 		return false
@@ -105,7 +105,7 @@ func (p *inline) sweep(from []uint64, out *successors) error {
 	p.from, p.room, p.used, p.narrow = from, out.keys[:cap(out.keys)], len(out.keys), len(from) == 1 && len(p.bytes) == 0
 	p.in.step.sweeping = p
 	p.in.beats++
-	err := p.sweeper.Sweep(labels, &p.in.step)
+	err := p.sweeper.TakeEach(labels, &p.in.step)
 	p.in.beats++
 	p.in.step.sweeping, out.keys = nil, p.room[:p.used]
 	return err

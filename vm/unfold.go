@@ -78,7 +78,7 @@ func unfold(ctx context.Context, model Model, opts Options, clocks bool, work fu
 		return work(u)
 	}, func() {})
 	if errors.Is(err, errStopped) {
-		return Limit(context.Cause(ctx).Error())
+		return Stopped(ctx)
 	}
 	return err
 }

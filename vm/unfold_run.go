@@ -9,16 +9,16 @@ import (
 
 // This file ties the parts' state spaces to plain runs of the whole model.
 
-// A Stride is a step of the whole network: an index into [Unfolding.Syncs], and the state
+// A JointStep is a step of the whole network: an index into [Unfolding.Syncs], and the state
 // that each party reaches, or [None] if it fails. Monitors may be left out.
-type Stride struct {
+type JointStep struct {
 	Sync int
 	To   map[int]int
 }
 
 // Replay takes a path on a fresh instance. The first stride is the start, and its Sync
 // is None. Replay stops at the first violation, and returns that too.
-func (u *Unfolding) Replay(path []Stride) ([]Record, *Violation, error) {
+func (u *Unfolding) Replay(path []JointStep) ([]Record, *Violation, error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	// The choices are all found first, since both instances may keep data in one place.
@@ -75,7 +75,7 @@ func (u *Unfolding) number(in *instance, part int) (int, error) {
 }
 
 // steer finds the choices by which a party does its share of a stride.
-func (u *Unfolding) steer(p party, from []byte, stride Stride) ([]int, error) {
+func (u *Unfolding) steer(p party, from []byte, stride JointStep) ([]int, error) {
 	s, step, to := &u.steppers[p.part], &u.first.step, stride.To[p.part]
 	if s.data.Load(from); p.label != starting {
 		if fault, err := s.survey(); err != nil || fault != nil || !slices.Contains(s.enabled, p.label) {
@@ -129,7 +129,7 @@ func (u *Unfolding) sample() error {
 	return nil
 }
 
-func (u *Unfolding) wander(l leash, random *rand.Rand) (*Run, []Stride, error) {
+func (u *Unfolding) wander(l leash, random *rand.Rand) (*Run, []JointStep, error) {
 	in, err := u.build()
 	if err != nil {
 		return nil, nil, err
@@ -137,13 +137,13 @@ func (u *Unfolding) wander(l leash, random *rand.Rand) (*Run, []Stride, error) {
 	r := u.run(in, false)
 	in.step.walking = true
 	in.step.choose = func(c Choice) int { return random.IntN(c.Count) }
-	var path []Stride
+	var path []JointStep
 	for o := (option{action: &r.start}); ; o = r.options[random.IntN(len(r.options))] {
 		r.trace = append(r.trace, Record{Label: o.label()})
 		if faults, err := r.take(o, nil); err != nil || faults != nil {
 			return r, path, err
 		}
-		stride := Stride{o.action.index, map[int]int{}}
+		stride := JointStep{o.action.index, map[int]int{}}
 		for _, p := range o.action.parties {
 			if stride.To[p.part], err = u.number(in, p.part); err != nil {
 				return nil, nil, err

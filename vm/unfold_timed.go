@@ -60,7 +60,7 @@ type timedPart struct {
 	*timedParts
 	*timed.Process
 	index     int
-	clockwork *Clockwork
+	clockwork *ClockSet
 	dial      *dial       // nil for a monitor
 	events    map[int]int // by action, unless an earlier one has the same edges
 	late      int         // the event of a deadline that passes
@@ -98,7 +98,7 @@ func (c *timedParts) declare() {
 	for i, name := range c.Names() {
 		p := &timedPart{
 			timedParts: c, index: i, Process: &timed.Process{Name: names.New(name), Watches: i >= c.wiring.components, Largest: map[int]int{}},
-			clockwork: cmp.Or(c.first.net.Clocks[i], &Clockwork{Stay: func() ([]ClockBound, bool) { return nil, false }}),
+			clockwork: cmp.Or(c.first.net.Clocks[i], &ClockSet{Stay: func() ([]ClockBound, bool) { return nil, false }}),
 			events:    map[int]int{}, byState: map[int]int{}, byFault: map[[3]string]int{}, names: timed.Names{}, origins: map[*timed.Edge]*origin{},
 		}
 		if p.Unfold = p.unfold; i < len(c.steppers) {

@@ -5,12 +5,12 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/proviso-go/proviso/vm/dbm"
+	"github.com/proviso-go/proviso/vm/internal/limit"
 	"github.com/proviso-go/proviso/vm/internal/store"
 	"github.com/proviso-go/proviso/vm/timed"
 )
@@ -211,18 +211,15 @@ func (s *zoneSearch) pop() (id int32) {
 
 // poll reads the gauge, if a tick has passed.
 func (s *zoneSearch) poll() error {
-	if s.ctx.Err() != nil {
-		return Limit(context.Cause(s.ctx).Error())
+	if err := Stopped(s.ctx); err != nil {
+		return err
 	}
 	if time.Since(s.meter.began) < time.Duration(s.meter.ticks+1)*tick {
 		return nil
 	}
 	const bytesPerEntry = 32
 	growth := int64(max(s.zones.Rows(), s.states.Len())) * bytesPerEntry
-	if err := s.meter.take(Progress{States: s.zones.Len(), Depth: s.result.Depth, Queue: s.queued()}, growth); err != nil {
-		return Limit(err.Error())
-	}
-	return nil
+	return s.meter.take(Progress{States: s.zones.Len(), Depth: s.result.Depth, Queue: s.queued()}, growth)
 }
 
 // expander returns a function that follows the steps of a node from the zone that z then has. That
@@ -269,10 +266,10 @@ func (s *zoneSearch) visit(n zoneNode, step *timed.Step, z dbm.Zone) error {
 	isNew := !s.zones.Covers(state, z)
 	switch {
 	case isNew && s.opts.MaxDepth > 0 && int(n.depth) > s.opts.MaxDepth:
-		s.result.Incomplete = fmt.Sprintf("the depth limit of %d steps was reached", s.opts.MaxDepth)
+		s.result.Incomplete = limit.Depth(s.opts.MaxDepth).Error()
 		return nil
 	case isNew && (s.zones.Len() == s.opts.MaxStates && s.opts.MaxStates > 0 || s.nodes.count == s.most):
-		return Limit(fmt.Sprintf("the limit of %d states was reached", s.zones.Len()))
+		return limit.States(s.zones.Len())
 	case n.parent != None:
 		s.result.Transitions++
 	}
@@ -370,11 +367,8 @@ func (s *zoneSearch) path(id int32) (path []*timed.Step) {
 
 // locate adds to an error the steps that led to the node in which it arose.
 func (s *zoneSearch) locate(err error, id int32) error {
-	if limit, ok := err.(Limit); ok {
-		return limit
-	}
-	if errors.Is(err, timed.ErrEndless) {
-		err = Limit(err.Error())
+	if _, ok := err.(Limit); ok {
+		return err // a limit of the search, which no step is to blame for
 	}
 	var labels []string
 	for _, step := range s.path(id) {

@@ -250,9 +250,9 @@ func (t *Timed) sample() error {
 	return nil
 }
 
-// A Cue asks for a step of a replay: after the Delay, that Variant among the steps with the Label
+// A ReplayStep asks for a step of a replay: after the Delay, that Variant among the steps with the Label
 // which can then be taken. A hidden step is also called tau.
-type Cue struct {
+type ReplayStep struct {
 	Delay   *big.Rat
 	Label   string
 	Variant int
@@ -268,9 +268,9 @@ type Replay struct {
 
 // Replay takes steps, of which the first is the start, and then waits. It stops at a violation.
 // To tell whether it ends in a deadlock may take a search, which heeds the options.
-func (t *Timed) Replay(ctx context.Context, cues []Cue, wait *big.Rat, opts Options) (*Replay, error) {
+func (t *Timed) Replay(ctx context.Context, cues []ReplayStep, wait *big.Rat, opts Options) (*Replay, error) {
 	r, replay := t.newRun(), &Replay{}
-	for _, cue := range append(slices.Clip(cues), Cue{Delay: wait}) {
+	for _, cue := range append(slices.Clip(cues), ReplayStep{Delay: wait}) {
 		if r.state != nil && t.fault(r.state) != nil {
 			break
 		}

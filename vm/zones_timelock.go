@@ -2,10 +2,10 @@ package vm
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/proviso-go/proviso/vm/dbm"
+	"github.com/proviso-go/proviso/vm/internal/limit"
 	"github.com/proviso-go/proviso/vm/timed"
 )
 
@@ -16,7 +16,7 @@ import (
 func (s *zoneSearch) divergence() *timed.Divergence {
 	return timed.NewDivergence(s.Network, func(zones int) error {
 		if most := s.opts.MaxStates; most > 0 && zones > most {
-			return Limit(fmt.Sprintf("the limit of %d states was reached", most))
+			return limit.States(most)
 		}
 		return s.poll()
 	})

@@ -139,7 +139,7 @@ func join(nets []*vm.Network) (*vm.Network, []placement) {
 		}
 		for own, c := range n.Clocks {
 			if whole.Clocks == nil {
-				whole.Clocks = map[int]*vm.Clockwork{}
+				whole.Clocks = map[int]*vm.ClockSet{}
 			}
 			whole.Clocks[p.part(own)] = c
 		}

@@ -3,13 +3,8 @@ package lts
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"slices"
 )
-
-// ErrLimit says that an operation needed more states than its limit allows. A
-// limit of 0 is none.
-var ErrLimit = errors.New("too many states")
 
 // Determinise returns an LTS with the same language, no hidden edges and at most
 // one edge for each state and label. An edge leads to [Error] if any path with
@@ -36,7 +31,7 @@ func determinise(ctx context.Context, l *LTS, limit, effort int) (*LTS, error) {
 	b := NewBuilder(l.alphabet)
 	for i := int32(0); int(i) < len(d.sets); i++ {
 		if limit > 0 && len(d.sets) > limit {
-			return nil, ErrLimit
+			return nil, Exceeded(limit)
 		}
 		edges, err := d.edges(ctx, i)
 		if err != nil {

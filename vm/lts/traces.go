@@ -62,7 +62,7 @@ func (t traceSearch) difference(ctx context.Context, p *pair, eq Equivalence) (*
 	var edges [2][]Edge
 	for i := int32(0); int(i) < len(nodes); i++ {
 		if t.limit > 0 && len(nodes) > t.limit {
-			return nil, ErrLimit
+			return nil, Exceeded(t.limit)
 		}
 		for side, set := range nodes[i].sets {
 			own, err := d.edges(ctx, set)

@@ -1,6 +1,7 @@
 package lts
 
 import (
+	"cmp"
 	"context"
 	"math"
 )
@@ -156,7 +157,7 @@ func saturate(ctx context.Context, g *LTS, limit int, wanted func(state int32) b
 				edges = append(edges, Edge{label, t})
 			}
 			if len(b.l.edges)+len(edges) > most {
-				return nil, ErrLimit
+				return nil, Exceeded(cmp.Or(limit, most))
 			}
 			if err := ctx.Err(); err != nil {
 				return nil, err

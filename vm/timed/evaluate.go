@@ -7,13 +7,14 @@ import (
 	"slices"
 
 	"github.com/proviso-go/proviso/vm/dbm"
+	"github.com/proviso-go/proviso/vm/internal/limit"
 )
 
 // maxTurns bounds the turns of all the loops of one edge.
 const maxTurns = 1 << 20
 
-// ErrEndless is the error of statements that were given up.
-var ErrEndless = fmt.Errorf("a while loop has not ended after %d turns", maxTurns)
+// errEndless is the limit of statements that were given up.
+var errEndless = limit.Error(fmt.Sprintf("a while loop has not ended after %d turns", maxTurns))
 
 // An Evaluator tests conditions and runs statements. Its zero value is ready. A value outside
 // its variable's range or 32 bits, an index outside its array and a division by zero are errors.
@@ -80,7 +81,7 @@ func (v *Evaluator) run(statements []Statement) {
 		case s.Op == While:
 			for v.value(s.Value) != 0 && v.err == nil {
 				if v.turns++; v.turns > maxTurns {
-					v.fail(ErrEndless)
+					v.fail(errEndless)
 				}
 				v.run(s.Then)
 			}

@@ -9,21 +9,21 @@ import (
 // Limits knows, for each location, the largest constants with which its process may compare a
 // clock before it resets it.
 type Limits struct {
-	byLocation [][][]limit // by process and location
-	overall    [][]limit   // by process: for any location, known or not
-	copied     []limit     // of the clocks whose values may pass to others
+	byLocation [][][]clockLimit // by process and location
+	overall    [][]clockLimit   // by process: for any location, known or not
+	copied     []clockLimit     // of the clocks whose values may pass to others
 	current    dbm.Limits
 }
 
-type limit struct {
+type clockLimit struct {
 	clock        int
 	lower, upper int64
 }
 
 // raised returns limits, in the order of their clocks, that cover one more. It reports whether
 // they had to change.
-func raised(limits []limit, by limit) ([]limit, bool) {
-	i, ok := slices.BinarySearchFunc(limits, by.clock, func(l limit, clock int) int { return l.clock - clock })
+func raised(limits []clockLimit, by clockLimit) ([]clockLimit, bool) {
+	i, ok := slices.BinarySearchFunc(limits, by.clock, func(l clockLimit, clock int) int { return l.clock - clock })
 	if !ok {
 		return slices.Insert(limits, i, by), true
 	}
@@ -38,9 +38,9 @@ func NewLimits(net *Network, symmetric bool) *Limits {
 	size := net.ClockCount() + 1
 	l := &Limits{current: dbm.Limits{Lower: make([]int64, size), Upper: make([]int64, size)}}
 	for _, p := range net.Processes {
-		var overall []limit
+		var overall []clockLimit
 		for clock, largest := range p.Largest {
-			overall, _ = raised(overall, limit{clock, int64(largest), int64(largest)})
+			overall, _ = raised(overall, clockLimit{clock, int64(largest), int64(largest)})
 		}
 		local := localLimits(p, overall, symmetric)
 		for _, limits := range local {
@@ -54,12 +54,12 @@ func NewLimits(net *Network, symmetric bool) *Limits {
 	return l
 }
 
-func localLimits(p *Process, unknown []limit, symmetric bool) [][]limit {
+func localLimits(p *Process, unknown []clockLimit, symmetric bool) [][]clockLimit {
 	type arrival struct {
 		from  int
 		reset []int
 	}
-	limits, arrivals := make([][]limit, len(p.Locations)), make([][]arrival, len(p.Locations))
+	limits, arrivals := make([][]clockLimit, len(p.Locations)), make([][]arrival, len(p.Locations))
 	var work []int
 	for i, l := range p.Locations {
 		if l.Pending {
@@ -87,13 +87,13 @@ func localLimits(p *Process, unknown []limit, symmetric bool) [][]limit {
 }
 
 // compared raises limits to cover a condition.
-func compared(limits []limit, c Condition, symmetric bool) []limit {
+func compared(limits []clockLimit, c Condition, symmetric bool) []clockLimit {
 	for _, e := range c {
 		if !e.OnClock() {
 			continue
 		}
 		_, largest := e.Y.Range()
-		by := limit{lower: max(largest, 0), upper: max(largest, 0)}
+		by := clockLimit{lower: max(largest, 0), upper: max(largest, 0)}
 		switch {
 		case symmetric:
 		case e.Op == Less || e.Op == AtMost:
@@ -167,7 +167,7 @@ func (l *Limits) At(s State) dbm.Limits {
 	for x := range c.Lower {
 		c.Lower[x], c.Upper[x] = dbm.NoLimit, dbm.NoLimit
 	}
-	cover := func(limits []limit) {
+	cover := func(limits []clockLimit) {
 		for _, by := range limits {
 			c.Lower[by.clock], c.Upper[by.clock] = max(c.Lower[by.clock], by.lower), max(c.Upper[by.clock], by.upper)
 		}

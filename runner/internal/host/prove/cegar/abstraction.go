@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/proviso-go/proviso/assumptions"
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
 	"github.com/proviso-go/proviso/runner/internal/host/prove/flow"
 	"github.com/proviso-go/proviso/runner/internal/host/prove/smt"
@@ -26,6 +27,8 @@ type Options struct {
 	MaxRounds, MaxStates int
 	// Round, if not nil, hears of each abstraction that has been searched.
 	Round func(Round)
+	// Searched, if not nil, is called for each abstraction that has been searched. The caller numbers the rounds.
+	Searched func(assumptions.Round)
 	// Replay runs the real function. If it is nil, [flow.Witness.Replay] does.
 	Replay func(*flow.Witness, context.Context) (*flow.Outcome, error)
 }
@@ -51,6 +54,9 @@ func (o Options) CheckRound(number int) error {
 func (o Options) report(what string, p *predicates, size Size) {
 	if o.Round != nil {
 		o.Round(Round{what, p.list(), size})
+	}
+	if o.Searched != nil {
+		o.Searched(assumptions.Round{What: what, States: size.States, Abstraction: &assumptions.Abstraction{Transitions: size.Transitions, Predicates: p.list()}})
 	}
 }
 

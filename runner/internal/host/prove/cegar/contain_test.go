@@ -15,7 +15,7 @@ func everyEvent(string) bool { return true }
 func TestContainment(t *testing.T) {
 	const kept, open = "kept", "open"
 	opts, pkg := options(t), load(t, "testdata/upgrades")
-	if *all {
+	if !testing.Short() {
 		opts.Replay = nil
 	}
 	for _, c := range []struct{ old, new, want string }{
@@ -41,12 +41,12 @@ func TestContainment(t *testing.T) {
 		{"Hasty", "Once", open},
 		{"Both", "Hasty", open},
 	} {
-		if c.new == "Capped" && !*all { // it takes a second
+		if c.new == "Capped" && testing.Short() { // it takes a second
 			continue
 		}
 		t.Run(c.old+"-"+c.new, func(t *testing.T) {
 			old := translate(t, pkg, c.old, everyEvent)
-			opts.Round = logRounds(t)
+			opts.Searched = logRounds(t)
 			lost, err := cegar.Lost(t.Context(), old, translate(t, pkg, c.new, func(e string) bool { return slices.Contains(old.Events, e) }), opts)
 			got := kept
 			if errors.As(err, new(vm.Limit)) {

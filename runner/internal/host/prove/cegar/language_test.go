@@ -29,7 +29,7 @@ func named(dir string, prefixes ...string) []string {
 // TestWrittenTests has the other unsafe ones.
 func TestLanguage(t *testing.T) {
 	names := named(language, "Safe", "UnsafeLater")
-	if *all {
+	if !testing.Short() {
 		names = named(language, "Safe", "Unsafe")
 	}
 	proveAll(t, language, names)
@@ -51,10 +51,10 @@ func TestRefusals(t *testing.T) {
 func TestOpenQuestions(t *testing.T) {
 	opts := options(t)
 	for i, name := range named(language, "Open") {
-		if opts.Replay = nil; i > 0 && !*all {
+		if opts.Replay = nil; i > 0 && testing.Short() {
 			opts.Replay = calm
 		}
-		if name == "OpenForever" && !*all {
+		if name == "OpenForever" && testing.Short() {
 			continue
 		}
 		p := translate(t, load(t, language), name, nil)

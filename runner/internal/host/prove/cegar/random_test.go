@@ -176,7 +176,7 @@ func TestRandomFunctions(t *testing.T) {
 					t.Fatalf("the translation differs on %#04x:\n%s", n, bodies[i])
 				}
 			}
-			opts.Round = logRounds(t)
+			opts.Searched = logRounds(t)
 			result, err := cegar.Prove(t.Context(), p, opts)
 			if err != nil {
 				t.Fatalf("%v:\n%s", err, bodies[i])
@@ -258,7 +258,7 @@ func TestRandomUpgrades(t *testing.T) {
 		first, second := versions[i%2], versions[1-i%2]
 		want := must(lts.Includes(t.Context(), explore(first), explore(second), lts.WeakTrace, 0))
 		t.Run(fmt.Sprint(*firstSeed+i), func(t *testing.T) {
-			opts.MaxRounds, opts.Round = 40, logRounds(t)
+			opts.MaxRounds, opts.Searched = 40, logRounds(t)
 			switch lost, err := cegar.Lost(t.Context(), first, second, opts); {
 			case errors.As(err, new(vm.Limit)):
 				verdicts["open"]++

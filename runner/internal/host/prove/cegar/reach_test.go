@@ -22,7 +22,7 @@ const reach = "testdata/reach"
 // Callbacks, goroutines and the linker change what they can reach, and nothing else.
 func TestReach(t *testing.T) {
 	dirs := []string{reach, reach + "/aside", reach + "/layout"}
-	if *all {
+	if !testing.Short() {
 		dirs = append(dirs, reach+"/timer")
 	}
 	opts := options(t)

@@ -2,7 +2,6 @@ package cegar_test
 
 import (
 	"context"
-	"flag"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -13,13 +12,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/proviso-go/proviso/assumptions"
 	"github.com/proviso-go/proviso/runner/internal/host/prove/cegar"
 	"github.com/proviso-go/proviso/runner/internal/host/prove/flow"
 	"github.com/proviso-go/proviso/runner/internal/host/prove/smt/smttest"
-)
-
-var (
-	all = flag.Bool("all", false, "also try the slower tasks, and run the real function for each violation")
 )
 
 func must[T any](v T, err error) T {
@@ -67,8 +63,8 @@ func trusting(w *flow.Witness, _ context.Context) (*flow.Outcome, error) {
 // calm stands in for a real function that does not panic.
 func calm(*flow.Witness, context.Context) (*flow.Outcome, error) { return &flow.Outcome{}, nil }
 
-func logRounds(t *testing.T) func(cegar.Round) {
-	return func(r cegar.Round) {
+func logRounds(t *testing.T) func(assumptions.Round) {
+	return func(r assumptions.Round) {
 		t.Logf("%s (%d states): %.300s", r.What, r.States, strings.Join(r.Predicates, "; "))
 	}
 }
@@ -76,21 +72,21 @@ func logRounds(t *testing.T) func(cegar.Round) {
 // options have no time limits, unless the slower tasks are tried: some of their guesses must give up.
 func options(t *testing.T) cegar.Options {
 	opts := cegar.Options{Solver: smttest.Solver(t), MaxRounds: 100, Replay: trusting}
-	if *all {
+	if !testing.Short() {
 		opts.Solver.Unit = 100 * time.Millisecond
 	}
 	return opts
 }
 
 // proveAll checks that each function gets the verdict in its name, and returns the last rounds.
-func proveAll(t *testing.T, dir string, names []string) map[string]cegar.Round {
-	opts, pkg, last := options(t), load(t, dir), map[string]cegar.Round{}
-	if *all {
+func proveAll(t *testing.T, dir string, names []string) map[string]assumptions.Round {
+	opts, pkg, last := options(t), load(t, dir), map[string]assumptions.Round{}
+	if !testing.Short() {
 		opts.Replay = nil
 	}
 	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
-			opts.Round = func(r cegar.Round) {
+			opts.Searched = func(r assumptions.Round) {
 				logRounds(t)(r)
 				last[name] = r
 			}
@@ -123,7 +119,7 @@ var slow = []string{
 }
 
 func TestTasks(t *testing.T) {
-	names := slices.DeleteFunc(functions("testdata/tasks"), func(name string) bool { return !*all && slices.Contains(slow, name) })
+	names := slices.DeleteFunc(functions("testdata/tasks"), func(name string) bool { return testing.Short() && slices.Contains(slow, name) })
 	proveAll(t, "testdata/tasks", names)
 }
 

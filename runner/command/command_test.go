@@ -2,7 +2,6 @@ package command_test
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -15,8 +14,6 @@ import (
 
 	"github.com/proviso-go/proviso/runner/command"
 )
-
-var all = flag.Bool("all", false, "also run the script that compiles the whole driver afresh")
 
 // modelCache holds the compiled models of all tests.
 var modelCache string
@@ -72,8 +69,6 @@ func TestScripts(t *testing.T) {
 		// [shared] holds if the reference files are at hand, [ptrace] if Delve works, and [z3] if that is installed. In CI all must.
 		Condition: func(condition string) (ok bool, err error) {
 			switch condition {
-			case "all":
-				return *all, nil
 			case "shared":
 				_, err = os.Stat(env["SHARED"])
 			case "ptrace":
@@ -120,7 +115,8 @@ func field(ts *testscript.TestScript, _ bool, args []string) {
 	var got strings.Builder
 	encoder := json.NewEncoder(&got)
 	encoder.SetEscapeHTML(false)
-	if ts.Check(encoder.Encode(value)); strings.TrimSpace(got.String()) != args[1] {
+	ts.Check(encoder.Encode(value))
+	if strings.TrimSpace(got.String()) != args[1] {
 		ts.Fatalf("%s is %s, want %s", args[0], got.String(), args[1])
 	}
 }

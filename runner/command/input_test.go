@@ -127,8 +127,8 @@ func TestCappedMemory(t *testing.T) {
 
 // A job that needs more than the cap allows is incomplete, in the command and in a driver.
 func TestStarvation(t *testing.T) {
-	if runtime.GOOS != "linux" || !*all {
-		t.Skip("needs Linux's ulimit -v, and -all")
+	if runtime.GOOS != "linux" || testing.Short() {
+		t.Skip("is slow, and needs Linux's ulimit -v")
 	}
 	dir := t.TempDir()
 	for name, content := range map[string]string{

@@ -2,7 +2,6 @@ package provisotest
 
 import (
 	"encoding/json"
-	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,8 +10,6 @@ import (
 	"strings"
 	"testing"
 )
-
-var all = flag.Bool("all", false, "also run the test that compiles a user's tests under other flags")
 
 func TestUnrecordedFlags(t *testing.T) {
 	for line, want := range map[string][]string{
@@ -33,8 +30,8 @@ func TestUnrecordedFlags(t *testing.T) {
 
 // In each build the model hides state, which only a copy that is built the same way can find.
 func TestCopyIsBuiltAsTheOriginal(t *testing.T) {
-	if !*all || runtime.GOOS != "linux" {
-		t.Skip("slow; needs -all, and Linux")
+	if testing.Short() || runtime.GOOS != "linux" {
+		t.Skip("is slow, and needs Linux")
 	}
 	const source = "testdata/user/user.go"
 	dir := t.TempDir()

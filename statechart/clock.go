@@ -20,7 +20,8 @@ type Clock struct {
 // Clock adds a clock, which only this chart may use. It is part of the state without being
 // given to [Chart.Data].
 func (c *Chart) Clock(name string) *Clock {
-	if place := c.edit(); name == "" || slices.ContainsFunc(c.clocks, func(x *Clock) bool { return x.name == name }) {
+	place := c.edit()
+	if name == "" || slices.ContainsFunc(c.clocks, func(x *Clock) bool { return x.name == name }) {
 		c.mistake(place, "a clock needs a name of its own, and %q is none", name)
 	}
 	x := &Clock{c, name, len(c.clocks)}
@@ -146,7 +147,8 @@ func (s *State) Urgent() *State {
 }
 
 func (s *State) editTime(method string) (place string) {
-	if place = s.chart.edit(); s.kind.isHistory() {
+	place = s.chart.edit()
+	if s.kind.isHistory() {
 		s.chart.mistake(place, "history %s is never active, so %s says nothing", s, method)
 	}
 	s.chart.timed = true

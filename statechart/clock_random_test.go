@@ -33,7 +33,8 @@ func TestIdleClockChangesNoChart(t *testing.T) {
 		if err != nil {
 			t.Fatal(seed, err)
 		}
-		if compared++; outcome(got) != outcome(want) {
+		compared++
+		if outcome(got) != outcome(want) {
 			t.Fatalf("seed %d:\ngot  %+v\nwant %+v\n%s", seed, outcome(got), outcome(want), r.text(false))
 		}
 	}
@@ -50,7 +51,8 @@ func TestZonesAgreeWithTables(t *testing.T) {
 			t.Fatal(seed, err)
 		}
 		want := k.findings()
-		if want.states, want.transitions = 0, 0; outcome(got) != want {
+		want.states, want.transitions = 0, 0
+		if outcome(got) != want {
 			t.Fatalf("seed %d:\ngot  %+v\nwant %+v", seed, outcome(got), want)
 		}
 	}

@@ -227,7 +227,8 @@ func TestTimedSearchFindsHiddenState(t *testing.T) {
 		c := statechart.New("c")
 		a, b := c.State("a"), c.State("b")
 		a.After(1).Do(func(s *Step) {
-			if hidden++; hidden%2 == 0 {
+			hidden++
+			if hidden%2 == 0 {
 				s.Goto(b)
 			}
 		})
@@ -270,7 +271,8 @@ func randomTimed(seed uint64, ticking bool) Model {
 			for range 1 + random.IntN(2) {
 				t := s.On(fmt.Sprint("e", random.IntN(2))).Goto(states[random.IntN(len(states))])
 				x, low, reset := random.IntN(2), random.IntN(greatest), random.IntN(4)
-				if high := low + random.IntN(2); ticking {
+				high := low + random.IntN(2)
+				if ticking {
 					t.If(func() bool { return low*perUnit <= ticks[x] && ticks[x] <= high*perUnit })
 				} else {
 					t.Provided(clocks[x].AtLeast(low), clocks[x].AtMost(high))

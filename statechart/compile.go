@@ -50,14 +50,16 @@ func Compile(model Model, opts Options) (*vm.Network, error) {
 	taken := map[string]int{}
 	for i, c := range charts {
 		m := &machine{chart: c, system: sys, index: i, name: flat.scopes[c].prefix + c.name}
-		if taken[m.name]++; taken[m.name] > 1 {
+		taken[m.name]++
+		if taken[m.name] > 1 {
 			m.name = fmt.Sprintf("%s#%d", m.name, taken[m.name])
 		}
 		if opts.ListAssertions {
 			m.assertions = &itemSet{}
 		}
 		m.handle.m = m
-		if m.number(c.root); c.timed {
+		m.number(c.root)
+		if c.timed {
 			m.windUp()
 		}
 		outside := opts.Labels

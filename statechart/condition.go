@@ -91,7 +91,8 @@ func (q *question) copies(t *Transition) (labels []int) {
 	mask, wanted := 0, 0
 	for _, c := range t.conditions {
 		i, _ := slices.BinarySearch(q.names, c.name)
-		if mask |= 1 << i; c.value {
+		mask |= 1 << i
+		if c.value {
 			wanted |= 1 << i
 		}
 	}
@@ -126,7 +127,8 @@ func (m *machine) addCopies(offered *labelSet) error {
 					q.names = slices.Insert(q.names, i, c.name)
 				}
 			}
-			if m.questions[label] = q; len(q.names) > maxAsked {
+			m.questions[label] = q
+			if len(q.names) > maxAsked {
 				return tooManyAsked(t.conditions[0].place, m.labels[label])
 			}
 		}
@@ -214,7 +216,8 @@ func (m *machine) showCopies() {
 func (s splitter) splitAll(whole []vm.Sync) (split []vm.Sync, err error) {
 	for _, sync := range whole {
 		asked, place := s.asked(sync)
-		switch label := cmp.Or(sync.Label, sync.Hidden); {
+		label := cmp.Or(sync.Label, sync.Hidden)
+		switch {
 		case asked == nil:
 			split = append(split, sync)
 			continue

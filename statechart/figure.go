@@ -79,7 +79,8 @@ func (t *Transition) text() string {
 	for _, b := range t.bounds {
 		text += " [" + b.Text + "]"
 	}
-	if text += t.conditions.String(); t.guard != nil {
+	text += t.conditions.String()
+	if t.guard != nil {
 		text += " [if]"
 	}
 	if t.failure != nil {

@@ -131,7 +131,8 @@ func TestLabelsFollowTheirMentions(t *testing.T) {
 			}
 		}
 		got := slices.DeleteFunc(begin(t, statechart.Compose(charts...)).Labels(), func(label string) bool { return label == "e" })
-		if slices.Sort(got); !slices.Equal(got, want) {
+		slices.Sort(got)
+		if !slices.Equal(got, want) {
 			t.Fatalf("seed %d: %+v offer %q, want %q", seed, mentions, got, want)
 		}
 	}

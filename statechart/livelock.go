@@ -119,7 +119,8 @@ func (f *cycleFinder) save() []byte {
 // recurred reports the livelock. Clocks are not in the configuration, but time stands still in a
 // step, so they change only at the first reset of each.
 func (f *cycleFinder) recurred(v *visit) {
-	if v.laps++; v.laps <= len(f.chart.clocks) {
+	v.laps++
+	if v.laps <= len(f.chart.clocks) {
 		return
 	}
 	var cycle []*Transition

@@ -61,7 +61,8 @@ func TestStepsThatCycleAreLivelocks(t *testing.T) {
 			var n int
 			spin.On("count").Param(&n, 5000).Do(func(s *Step) { s.Send("e") })
 			spin.On("e").Do(func(s *Step) {
-				if n--; n > 0 {
+				n--
+				if n > 0 {
 					s.Send("e")
 				} else {
 					s.Goto(done)

@@ -102,7 +102,8 @@ func (m *machine) Sweep(labels []int, step *vm.Step) (err error) {
 		m.doing.label = int32(label)
 		if o := m.sole[label]; o != nil && o.plain != nil {
 			m.act(o)
-			if o.plain(&m.handle); len(m.picked)|len(m.raised) != 0 {
+			o.plain(&m.handle)
+			if len(m.picked)|len(m.raised) != 0 {
 				m.goOn(int(m.doing.label))
 			}
 		} else if err := m.take(label); err != nil {
@@ -141,7 +142,8 @@ func (m *machine) Take(label int, step *vm.Step) (err error) {
 func (m *machine) take(label int) error {
 	switch o, step := m.sole[label], m.step; {
 	case step.Receivers() != nil:
-		if m.selectFor(label, step.Receivers()); len(m.inner) == 0 {
+		m.selectFor(label, step.Receivers())
+		if len(m.inner) == 0 {
 			return vm.ErrPrune
 		}
 		m.microstep(m.inner, label)
@@ -152,7 +154,8 @@ func (m *machine) take(label int) error {
 		m.microstep(m.selections[label], label)
 	case o.plain != nil:
 		m.act(o)
-		if o.plain(&m.handle); len(m.picked)|len(m.raised) != 0 {
+		o.plain(&m.handle)
+		if len(m.picked)|len(m.raised) != 0 {
 			m.goOn(label)
 		}
 		return nil
@@ -166,7 +169,8 @@ func (m *machine) take(label int) error {
 }
 
 func (m *machine) begin(step *vm.Step, label int) {
-	if m.system.running, m.doing.label = m.index, int32(label); m.step != step {
+	m.system.running, m.doing.label = m.index, int32(label)
+	if m.step != step {
 		m.step = step
 	}
 }
@@ -175,7 +179,8 @@ func (m *machine) begin(step *vm.Step, label int) {
 func (m *machine) finish(err *error) {
 	// A step that the user's own recover has swallowed has failed all the same.
 	if r := m.system.cause(recover()); r != nil || m.ending != nil {
-		if *err = m.ending; m.ending == nil {
+		*err = m.ending
+		if m.ending == nil {
 			*err = recovered(r, m.describe())
 		}
 		m.ending, m.picked, m.raised = nil, m.picked[:0], m.raised[:0]
@@ -238,7 +243,8 @@ func (m *machine) describe() string {
 	if label := m.doing.label; label >= 0 {
 		during = "on event " + m.labels[label]
 	}
-	switch i := m.doing.index; m.doing.what {
+	i := m.doing.index
+	switch m.doing.what {
 	case inGuard:
 		t := m.chart.transitions[i]
 		return fmt.Sprintf("the guard of %s in chart %s (%s)", t, m.name, t.place)

@@ -22,7 +22,8 @@ func (m *machine) settle() {
 	var cycles *cycleFinder
 	for n, next, draws := 1, 0, m.draws; ; n++ {
 		label := m.eventless
-		if m.inner = m.inner[:0]; m.hasEventless {
+		m.inner = m.inner[:0]
+		if m.hasEventless {
 			m.selectFor(label, nil)
 		}
 		for ; len(m.inner) == 0; next++ {
@@ -147,7 +148,8 @@ func (m *machine) execute(label int) {
 	picked := false
 	for i := range m.moves {
 		mv := &m.moves[i]
-		if mv.covered = true; mv.failure != nil {
+		mv.covered = true
+		if mv.failure != nil {
 			m.fail(&vm.Violation{Kind: vm.Assertion, Message: mv.failure.message, Place: mv.failure.place, Site: m.siteOf(mv.failure)})
 		}
 		if mv.action != nil {
@@ -287,7 +289,8 @@ func (m *machine) exitInside(parent *State) {
 		}
 		m.exitInside(s)
 		m.run(s.exit, inExit, s)
-		if m.control[parent.cell] = 0; parent.parallel {
+		m.control[parent.cell] = 0
+		if parent.parallel {
 			m.control[parent.cell] = s.rank - 1
 		}
 		if e := m.step.Effect(); e != nil {
@@ -365,7 +368,8 @@ func (m *machine) enter(s *State, goal []*State) {
 		message := "the forbidden state " + m.qualified(s) + " is entered"
 		m.abort(&vm.Violation{Kind: vm.Coverage, Message: message, Place: s.place, Site: message})
 	}
-	if m.run(s.entry, inEntry, s); s.histories != nil {
+	m.run(s.entry, inEntry, s)
+	if s.histories != nil {
 		m.runDefault(s, goal)
 	}
 	m.enterInside(s, goal)

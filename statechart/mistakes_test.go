@@ -195,7 +195,8 @@ func TestPanicsAreViolations(t *testing.T) {
 				place = test.make(c, a, b)
 				return c
 			})
-			if wantViolations(t, r, "panic "+test.trace+" boom"); r.Violations[0].Place != place {
+			wantViolations(t, r, "panic "+test.trace+" boom")
+			if r.Violations[0].Place != place {
 				t.Errorf("the panic is at %s, want %s", r.Violations[0].Place, place)
 			}
 		})

@@ -59,7 +59,8 @@ func (sys *system) check() (err error) {
 		sys.running = nobody
 	}()
 	for i, inv := range sys.invariants {
-		if sys.invariant = i; !inv.holds() {
+		sys.invariant = i
+		if !inv.holds() {
 			return inv.broken("")
 		}
 	}
@@ -147,7 +148,8 @@ func (sys *system) coverage() []vm.Item {
 			// Transitions that a loop made may differ in nothing but their guards.
 			name := t.String()
 			same := [2]string{name, t.place}
-			if seen[same]++; seen[same] > 1 {
+			seen[same]++
+			if seen[same] > 1 {
 				name = fmt.Sprintf("%s (%d)", name, seen[same])
 			}
 			items = append(items, vm.Item{Component: m.name, Kind: vm.TransitionItem, Name: name, Place: t.place, Covered: t.covered})

@@ -85,7 +85,8 @@ func (b switchboard) connect(m Model) ports {
 			if s.gated && slices.ContainsFunc(s.named[i], func(gate string) bool { return eventOf(gate) == event }) {
 				continue
 			}
-			if delete(inside[i], event); s.rename != nil {
+			delete(inside[i], event)
+			if s.rename != nil {
 				event = s.rename(event)
 			}
 			alone[event] = append(alone[event], behind...)

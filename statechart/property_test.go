@@ -177,7 +177,8 @@ func compareWalk(t *testing.T, r *reference, listeners []vm.Listener) error {
 		if i < 0 {
 			return fmt.Errorf("after %v:\ngot  %s\nwant %s", path, got, strings.Join(wants, "\nor   "))
 		}
-		if r = successors[i]; found != nil {
+		r = successors[i]
+		if found != nil {
 			break
 		}
 		labels := run.Labels()

@@ -18,7 +18,8 @@ type proposition struct {
 // about it with [Transition.When]. Like a guard, the function must change nothing. No two
 // propositions of a model may have one name, once [Prefix] has been put before each.
 func (c *Chart) Proposition(name string, holds func() bool) *Chart {
-	switch place := c.edit(); {
+	place := c.edit()
+	switch {
 	case strings.TrimSpace(name) == "" || strings.ContainsAny(name, "[]!,"):
 		c.mistake(place, "%q cannot name a proposition: it is blank, or has one of [ ] ! and a comma", name)
 	case holds == nil:
@@ -42,7 +43,8 @@ type valuation []literal
 func (v valuation) String() string {
 	texts := make([]string, len(v))
 	for i, l := range v {
-		if texts[i] = l.name; !l.value {
+		texts[i] = l.name
+		if !l.value {
 			texts[i] = "!" + l.name
 		}
 	}

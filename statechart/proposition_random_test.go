@@ -198,7 +198,8 @@ func (k *kripke) findings() findings {
 				covered[row] = true
 			}
 			if refused {
-				if c.transitions++; c.refusal < 0 {
+				c.transitions++
+				if c.refusal < 0 {
 					c.refusal = depth[from] + 1
 				}
 				continue

@@ -152,7 +152,8 @@ func TestFaultyPropositions(t *testing.T) {
 			return func() Model {
 				n := 0
 				c := sc.New("c").Data(&n).Proposition("p", func() bool { return holds(&n) })
-				if c.State("s").On("tick").Do(func(*Step) { n = (n + 1) % 3 }); alone {
+				c.State("s").On("tick").Do(func(*Step) { n = (n + 1) % 3 })
+				if alone {
 					return c
 				}
 				return sc.Compose(c, latch())

@@ -86,7 +86,8 @@ func newDesign(seed uint64, scxml bool) *design {
 	d.grow(d.root, 0)
 	d.chooseInitial(d.root)
 	for _, n := range d.nodes {
-		if d.chooseInitial(n); n.isHistory() {
+		d.chooseInitial(n)
+		if n.isHistory() {
 			continue
 		}
 		n.entry, n.exit = d.newDeed(16), d.newDeed(16)
@@ -206,7 +207,8 @@ func (d *design) addEdge(n *node) {
 		return
 	}
 	if d.oneIn(3) || e.events == nil && n.children == nil {
-		if e.guard = (&guard{n: d.IntN(3), negate: d.oneIn(3)}); d.oneIn(2) {
+		e.guard = (&guard{n: d.IntN(3), negate: d.oneIn(3)})
+		if d.oneIn(2) {
 			e.guard.in = d.someState()
 		}
 	}
@@ -222,7 +224,8 @@ func (d *design) addEdge(n *node) {
 	case !d.scxml && d.oneIn(4):
 		e.picked = pick(d, near...)
 	default:
-		if e.targets = d.legalSet(near); d.scxml || !d.oneIn(5*d.ambiguity) {
+		e.targets = d.legalSet(near)
+		if d.scxml || !d.oneIn(5*d.ambiguity) {
 			break
 		}
 		if d.oneIn(2) {
@@ -248,7 +251,8 @@ func (d *design) build(logging bool) *Chart {
 	states := map[*node]*State{}
 	action := func(deed *deed, picked *node) func(*Step) {
 		return func(s *Step) {
-			if d.fuel--; d.fuel == 0 {
+			d.fuel--
+			if d.fuel == 0 {
 				panic(vm.Limit("out of fuel"))
 			}
 			if logging {
@@ -266,7 +270,8 @@ func (d *design) build(logging bool) *Chart {
 		}
 	}
 	for _, s := range d.nodes {
-		if states[s] = declare(c, states[s.parent], s); !s.isHistory() {
+		states[s] = declare(c, states[s.parent], s)
+		if !s.isHistory() {
 			states[s].Entry(action(s.entry, nil)).Exit(action(s.exit, nil))
 		}
 	}
@@ -278,7 +283,8 @@ func (d *design) build(logging bool) *Chart {
 			} else {
 				t = states[s].On(e.events[0])
 			}
-			if t.Do(action(e.deed, e.picked)); e.guard != nil {
+			t.Do(action(e.deed, e.picked))
+			if e.guard != nil {
 				t.If(func() bool { return e.guard.holds(n, func(in *node) bool { return states[in].Active() }) })
 			}
 			for _, target := range append(slices.Clone(e.targets), e.rival) {

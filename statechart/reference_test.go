@@ -175,7 +175,8 @@ func (r *reference) aim(f *firing, to []*node, active set) {
 	holdsAll := func(outer *node) bool {
 		return outer.isCompound() && !slices.ContainsFunc(r.effective(to), func(n *node) bool { return !n.inside(outer) })
 	}
-	if f.domain = f.source; f.internal && holdsAll(f.source) {
+	f.domain = f.source
+	if f.internal && holdsAll(f.source) {
 		r.seen["internal"]++
 	} else {
 		for f.domain = f.source.parent; !holdsAll(f.domain); {
@@ -212,7 +213,8 @@ func (r *reference) decide(ways int, feature string) int {
 	if ways == 1 {
 		return 0
 	}
-	if r.seen[feature]++; !r.lenient {
+	r.seen[feature]++
+	if !r.lenient {
 		panic(ambiguous)
 	}
 	return r.choose(ways)
@@ -247,7 +249,8 @@ func (r *reference) microstep(groups [][]*edge) {
 	r.exitStates(fs)
 	var late []*firing
 	for _, f := range fs {
-		if r.do(f.deed); f.picked != nil && f.to == nil {
+		r.do(f.deed)
+		if f.picked != nil && f.to == nil {
 			r.aim(f, []*node{f.picked}, before)
 			late = append(late, f)
 			r.seen["Step.Goto"]++
@@ -393,7 +396,8 @@ func (r *reference) enterStates(fs []*firing) {
 	}
 	for _, s := range r.where(func(n *node) bool { return entries[n] != nil }) {
 		r.active[s], r.entered = true, append(r.entered, s)
-		if r.do(s.entry); entries[s].byDefault[s] {
+		r.do(s.entry)
+		if entries[s].byDefault[s] {
 			r.do(s.initial.deed)
 		}
 		r.do(entries[s].historyDeeds[s])
@@ -402,7 +406,8 @@ func (r *reference) enterStates(fs []*firing) {
 		case p == r.root:
 			r.do(s.exit)
 		default:
-			if r.queue = append(r.queue, "done.state."+p.id); p.parent.kind == "parallel" && r.inFinal(p.parent) {
+			r.queue = append(r.queue, "done.state."+p.id)
+			if p.parent.kind == "parallel" && r.inFinal(p.parent) {
 				r.queue = append(r.queue, "done.state."+p.parent.id)
 				r.seen["parallel done"]++
 			}

@@ -95,11 +95,13 @@ func (im *imported) define(from *scxml.State) {
 // just entered a final child.
 func (im *imported) announce(s *State) func(*Step) {
 	done, allDone := "done.state."+s.name, "done.state."+s.parent.name
-	if im.chart.raised = append(im.chart.raised, done); s.parent.parallel {
+	im.chart.raised = append(im.chart.raised, done)
+	if s.parent.parallel {
 		im.chart.raised = append(im.chart.raised, allDone)
 	}
 	return func(step *Step) {
-		if step.m.raise(done); s.parent.parallel && step.m.isComplete(s.parent) {
+		step.m.raise(done)
+		if s.parent.parallel && step.m.isComplete(s.parent) {
 			step.m.raise(allDone)
 		}
 	}

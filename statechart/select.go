@@ -70,13 +70,15 @@ func (m *machine) enabled(labels []int) (_ []int, err error) {
 // labels. The audit compares these lists.
 func (m *machine) Selected(labels []int) (list []int) {
 	for _, label := range labels {
-		if list = append(list, label, -1); m.sole[label] != nil {
+		list = append(list, label, -1)
+		if m.sole[label] != nil {
 			list = append(list, m.sole[label].index)
 			continue
 		}
 		for _, c := range m.selections[label] {
 			for _, o := range c.options {
-				if list = append(list, o.index, c.leaf); m.panics[o] != nil {
+				list = append(list, o.index, c.leaf)
+				if m.panics[o] != nil {
 					list = append(list, -2)
 				}
 			}
@@ -118,7 +120,8 @@ func (m *machine) survey(s *State, first int) int {
 	for _, child := range m.activeChildren(s) {
 		last = m.survey(child, last)
 	}
-	if last = max(last, first+1); s.unrivalled && !m.careful {
+	last = max(last, first+1)
+	if s.unrivalled && !m.careful {
 		m.openGates(s)
 		return last
 	}
@@ -177,12 +180,14 @@ func (m *machine) consider(claims *selection, h *handler, first, last int) {
 	options := grown[n].options[:0] // left from an earlier selection
 	for _, o := range h.options {
 		if m.isEnabled(o) {
-			if options = append(options, o); m.chart.ordered {
+			options = append(options, o)
+			if m.chart.ordered {
 				break
 			}
 		}
 	}
-	if *claims, grown[n].options = grown[:n], options; len(options) > 0 {
+	*claims, grown[n].options = grown[:n], options
+	if len(options) > 0 {
 		copy(grown[at+1:], grown[at:n])
 		*claims, grown[at] = grown, claim{options, leaf, first, last}
 	}

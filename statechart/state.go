@@ -110,7 +110,8 @@ func (s *State) Exit(action func(*Step)) *State {
 }
 
 func (s *State) addAction(actions []func(*Step), action func(*Step)) []func(*Step) {
-	switch place := s.chart.edit(); {
+	place := s.chart.edit()
+	switch {
 	case action == nil:
 		s.chart.mistake(place, "the action is nil")
 	case s.kind.isHistory():
@@ -122,7 +123,8 @@ func (s *State) addAction(actions []func(*Step), action func(*Step)) []func(*Ste
 // MayRest says that the chart may wait forever while this state is active: that
 // is no deadlock.
 func (s *State) MayRest() *State {
-	if place := s.chart.edit(); s.kind.isHistory() {
+	place := s.chart.edit()
+	if s.kind.isHistory() {
 		s.chart.mistake(place, "history %s is never active, so the chart cannot rest in it", s)
 	}
 	s.mayRest = true

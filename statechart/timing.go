@@ -66,7 +66,8 @@ func (t *timing) note(bounds ...vm.ClockBound) {
 func (m *machine) addTimers(s *State, next int) int {
 	t, clock := m.timing, next
 	if s.timers != nil {
-		if next++; clock == len(t.Clocks) {
+		next++
+		if clock == len(t.Clocks) {
 			t.Clocks, t.Largest = append(t.Clocks, "timer"), append(t.Largest, 0)
 		}
 	}
@@ -79,7 +80,8 @@ func (m *machine) addTimers(s *State, next int) int {
 	}
 	end := next
 	for _, child := range s.children {
-		if end = max(end, m.addTimers(child, next)); s.parallel {
+		end = max(end, m.addTimers(child, next))
+		if s.parallel {
 			next = end
 		}
 	}
@@ -130,7 +132,8 @@ func (m *machine) stay() (bounds []vm.ClockBound, urgent bool) {
 		}
 		bounds, urgent = append(bounds, s.bounds...), urgent || s.urgent != ""
 		for _, w := range s.timers {
-			if b := w.ends; m.control[w.cell] != 0 {
+			b := w.ends
+			if m.control[w.cell] != 0 {
 				b.Upper = true
 				bounds = append(bounds, b)
 			}
@@ -154,7 +157,8 @@ func (m *machine) takeTimed(label int) error {
 		}
 		m.control[w.cell] = 0
 	}
-	if m.selectFor(label, nil); len(m.inner) == 0 && w == nil {
+	m.selectFor(label, nil)
+	if len(m.inner) == 0 && w == nil {
 		return vm.ErrPrune
 	}
 	if len(m.inner) > 0 {

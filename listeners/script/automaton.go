@@ -26,7 +26,8 @@ func (it *item) matches(label string) bool {
 func (c *Constraints) unroll(list, items []*item) (_ []*item, err error) {
 	for _, it := range items {
 		if it.events != nil || it.count == endless {
-			if c.unrolled++; c.unrolled > maxItems {
+			c.unrolled++
+			if c.unrolled > maxItems {
 				return nil, it.errorf("with each REPEAT written out, the rules have more than %d items", maxItems)
 			}
 			list = append(list, it)
@@ -43,7 +44,8 @@ func (c *Constraints) unroll(list, items []*item) (_ []*item, err error) {
 // compile appends the nodes of an unrolled list. The node after them is its end.
 func (c *Constraints) compile(list []*item) error {
 	for i, it := range list {
-		switch here := len(c.nodes); {
+		here := len(c.nodes)
+		switch {
 		case it.isGap():
 			// Gaps side by side are one, or else each would let in what the other excludes.
 			if i == 0 || !list[i-1].isGap() {

@@ -60,7 +60,8 @@ func TestCEVScripts(t *testing.T) {
 				s := mustParse(t, read(t, file), describe(t, mission))
 				equal(t, "unknown events", s.Unknown(), nil)
 				first := search(t, mission, vm.Options{}, s)
-				switch want := failures[name]; name {
+				want := failures[name]
+				switch name {
 				case "nominal":
 					equal(t, "violations", violations(first), nil)
 					equal(t, "warnings", s.Warnings(), nil)

@@ -130,7 +130,8 @@ func FuzzParse(f *testing.F) {
 				t.Fatal("the script changes its offers")
 			}
 			for _, o := range offers {
-				if state = o.Next; o.Label == "" {
+				state = o.Next
+				if o.Label == "" {
 					t.Fatal("the script offers a hidden step")
 				}
 			}

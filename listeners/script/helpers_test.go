@@ -82,7 +82,8 @@ func play(s *script.Script, enabled []string, leaves ...string) string {
 	for _, active := range leaves {
 		var labels []string
 		for _, o := range s.Offer(state, strings.Fields(active), enabled) {
-			if state = o.Next; o.Receivers != nil && !script.IsNone(o) {
+			state = o.Next
+			if o.Receivers != nil && !script.IsNone(o) {
 				o.Label = strings.Join(o.Receivers, "+") + ":" + o.Label
 			}
 			labels = append(labels, o.Label)

@@ -26,7 +26,8 @@ func (p pattern) withReceiver(w word) pattern {
 
 // withName takes a quoted label such as "put(1)" apart.
 func (p pattern) withName(w word) pattern {
-	if p.name = w; w.quoted && !w.wild() {
+	p.name = w
+	if w.quoted && !w.wild() {
 		name, arguments := split(w.String())
 		p.name.parts = []string{name}
 		for _, a := range arguments {

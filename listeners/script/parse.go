@@ -46,7 +46,8 @@ func parse(filename, text string) ([]*section, error) {
 	var sections []*section
 	var outside *section
 	for !p.sees(endOfFile) {
-		if at := p.place; p.keyword("SECTION") {
+		at := p.place
+		if p.keyword("SECTION") {
 			s, err := p.section(at)
 			if err != nil {
 				return nil, err
@@ -68,7 +69,8 @@ func parse(filename, text string) ([]*section, error) {
 }
 
 func (p *parser) descend() error {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		return p.errorf("this is nested more than %d deep", maxDepth)
 	}
 	return nil
@@ -128,7 +130,8 @@ func (p *parser) item() (*item, error) {
 		it.events = append(it.events, e)
 		return err
 	}
-	if it.negated = p.follows('~'); p.keyword("ANY") {
+	it.negated = p.follows('~')
+	if p.keyword("ANY") {
 		if err := p.enclosed('{', '}', add); err != nil {
 			return nil, err
 		}
@@ -149,7 +152,8 @@ func (p *parser) repeat(it *item) (err error) {
 		return err
 	}
 	defer p.ascend()
-	if it.count = endless; !p.sees('{') {
+	it.count = endless
+	if !p.sees('{') {
 		at := p.place
 		count, err := strconv.ParseUint(p.while(isPlain), 10, 63)
 		if errors.Is(err, strconv.ErrRange) {

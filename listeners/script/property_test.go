@@ -86,7 +86,8 @@ func TestScriptsAgainstTheirExpansion(t *testing.T) {
 		}
 		schedule := [][]string{leaves[r.IntN(len(leaves))]}
 		for len(schedule) < length {
-			if schedule = append(schedule, schedule[len(schedule)-1]); r.IntN(4) == 0 {
+			schedule = append(schedule, schedule[len(schedule)-1])
+			if r.IntN(4) == 0 {
 				schedule[len(schedule)-1] = leaves[r.IntN(len(leaves))]
 			}
 		}
@@ -116,13 +117,15 @@ func TestScriptsAgainstTheirExpansion(t *testing.T) {
 		s, got := mustParse(t, text, abc), map[string]bool{}
 		var walk func(state int, word string)
 		walk = func(state int, word string) {
-			if got[word] = true; len(word) < length {
+			got[word] = true
+			if len(word) < length {
 				for _, o := range s.Offer(state, schedule[len(word)], abc.Labels) {
 					walk(o.Next, word+o.Label)
 				}
 			}
 		}
-		if walk(0, ""); !maps.Equal(got, want) {
+		walk(0, "")
+		if !maps.Equal(got, want) {
 			t.Fatalf("seed %d: %q in %v gives %d sequences, want %d", seed, text, schedule, len(got), len(want))
 		}
 	}
@@ -134,7 +137,8 @@ func backwards(items []tree, history string, done func(rest string) bool) bool {
 		return done(history)
 	}
 	it, before := items[len(items)-1], items[:len(items)-1]
-	switch n := len(history); {
+	n := len(history)
+	switch {
 	case it.gap:
 		for len(before) > 0 && before[len(before)-1].gap {
 			it.letters, before = it.letters+before[len(before)-1].letters, before[:len(before)-1]

@@ -41,7 +41,8 @@ func (s *scanner) peek() rune {
 func (s *scanner) advance() {
 	r, size := utf8.DecodeRuneInString(s.rest)
 	s.rest = s.rest[size:]
-	if s.column++; r == '\n' || r == '\r' && s.peek() != '\n' {
+	s.column++
+	if r == '\n' || r == '\r' && s.peek() != '\n' {
 		s.line, s.column = s.line+1, 1
 	}
 }

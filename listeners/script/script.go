@@ -151,7 +151,8 @@ func (s *Script) Offer(state int, active, enabled []string) []vm.Offer {
 		if len(kept) > 0 && kept[0] == int64(index) {
 			position = kept[1]
 		}
-		if s.usage.used[track] = true; position < track.length {
+		s.usage.used[track] = true
+		if position < track.length {
 			t.offerStep(track.at(position))
 		}
 		if position = track.after(position); position > 0 {

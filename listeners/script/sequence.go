@@ -36,11 +36,13 @@ func layOut(at place, items []*item, count int64) (*sequence, error) {
 		}
 		s.parts, s.starts = append(s.parts, part), append(s.starts, s.round)
 		s.loops, s.back = part.loops, s.round+part.back
-		if s.round += part.length; s.round > maxSteps {
+		s.round += part.length
+		if s.round > maxSteps {
 			return nil, tooLong(it.place)
 		}
 	}
-	switch s.length = s.round; {
+	s.length = s.round
+	switch {
 	case s.loops: // the first round never ends
 	case count == endless:
 		s.loops, s.back = true, 0

@@ -103,7 +103,8 @@ func cross[H interface{ size() int }, T any](p *parser, at place, heads []H, tai
 	for _, head := range heads {
 		for _, tail := range tails {
 			joined := join(head, tail)
-			if p.budget -= joined.size(); p.budget < 0 {
+			p.budget -= joined.size()
+			if p.budget < 0 {
 				return nil, at.errorf("the alternatives up to here expand to more than %d MiB; use wildcards in place of some", maxExpansion>>20)
 			}
 			all = append(all, joined)
@@ -156,7 +157,8 @@ func (p *parser) choice() ([]word, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.skip(unicode.IsSpace); p.peek() == '(' {
+	p.skip(unicode.IsSpace)
+	if p.peek() == '(' {
 		return nil, p.errorf("arguments cannot stand between < and >; write ANY {a(1), b(2)}")
 	}
 	if !p.accept('>') {

@@ -112,7 +112,8 @@ func (d *Document) declare(e *element, parent *State) *State {
 	case "final":
 		s.Kind = Final
 	case "history":
-		if s.Kind = ShallowHistory; e.oneOf("type", "shallow", "deep") == "deep" {
+		s.Kind = ShallowHistory
+		if e.oneOf("type", "shallow", "deep") == "deep" {
 			s.Kind = DeepHistory
 		}
 	}
@@ -145,7 +146,8 @@ func (d *Document) nameTheRest() {
 	for _, s := range d.States[1:] {
 		for name := fmt.Sprintf("%s@%d", s.source.name, s.source.line); s.ID == ""; {
 			id := name
-			if count[name]++; count[name] > 1 {
+			count[name]++
+			if count[name] > 1 {
 				id = fmt.Sprintf("%s#%d", name, count[name])
 			}
 			if d.byID[id] == nil {

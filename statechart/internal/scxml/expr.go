@@ -95,7 +95,8 @@ func (p *parser) expect(want string) {
 
 // nested parses a part that lies one level deeper.
 func (p *parser) nested(part func() Expr) Expr {
-	if p.depth++; p.depth > maxNesting {
+	p.depth++
+	if p.depth > maxNesting {
 		panic(p.errorf("it is nested more than %d deep", maxNesting))
 	}
 	expr := part()

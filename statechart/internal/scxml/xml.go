@@ -111,7 +111,8 @@ func readRoot(filename, text string) *element {
 	if !ok {
 		panic(r.errorf("there is no <scxml> element"))
 	}
-	if r.space = start.Name.Space; start.Name.Local != "scxml" {
+	r.space = start.Name.Space
+	if start.Name.Local != "scxml" {
 		panic(r.errorf("the root element is <%s>, and must be <scxml>", start.Name.Local))
 	}
 	if r.space != scxmlSpace && r.space != "" {

@@ -85,7 +85,8 @@ func TestHeadersAllocateNothing(t *testing.T) {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		_, _ = Read(t.Context(), "f", strings.NewReader(header+"\n(999999999,a,999999998)"))
-		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 1<<20 {
+		runtime.ReadMemStats(&after)
+		if after.TotalAlloc-before.TotalAlloc > 1<<20 {
 			t.Errorf("%s took %d bytes", header, after.TotalAlloc-before.TotalAlloc)
 		}
 	}
@@ -141,7 +142,8 @@ func TestRoundTripsInAnyOrder(t *testing.T) {
 			t.Fatal(err)
 		}
 		lines := strings.Split(out.String(), "\n")
-		if body := lines[1:]; seed%2 == 0 {
+		body := lines[1:]
+		if seed%2 == 0 {
 			r.Shuffle(len(body), func(i, j int) { body[i], body[j] = body[j], body[i] })
 		}
 		l, err := Read(t.Context(), "f", strings.NewReader(strings.Join(lines, "\n")))
@@ -160,7 +162,8 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		l, err := Read(t.Context(), "f", strings.NewReader(text))
 		if err != nil {
-			if line := 0; !strings.HasPrefix(err.Error(), "f:") {
+			line := 0
+			if !strings.HasPrefix(err.Error(), "f:") {
 				t.Fatal(err)
 			} else if _, _ = fmt.Sscanf(err.Error(), "f:%d:", &line); line < 1 || line > 1+strings.Count(text, "\n") {
 				t.Fatal(err)

@@ -132,7 +132,8 @@ func (g *graph) restoreErrors(first []int, label int32) []int {
 			edges = append(edges, lts.Edge{Label: own[i].Label, To: number[own[i].To]})
 		}
 	}
-	if g.edges = edges; !slices.ContainsFunc(edges, func(e lts.Edge) bool { return e.Label == label }) {
+	g.edges = edges
+	if !slices.ContainsFunc(edges, func(e lts.Edge) bool { return e.Label == label }) {
 		g.alphabet = slices.Delete(g.alphabet, int(label), int(label)+1)
 		for i := range edges {
 			if edges[i].Label > label {

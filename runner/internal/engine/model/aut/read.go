@@ -36,10 +36,12 @@ func Read(ctx context.Context, name string, r io.Reader) (*lts.LTS, error) {
 	var c cursor
 	number := 0
 	for lines.Scan() {
-		if number++; number%4096 == 1 && ctx.Err() != nil {
+		number++
+		if number%4096 == 1 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		if c.reset(lines.Bytes()); c.at == c.end {
+		c.reset(lines.Bytes())
+		if c.at == c.end {
 			continue
 		}
 		if g == nil {
@@ -168,7 +170,8 @@ func (c *cursor) header() (h header) {
 	h.transitions = c.number(math.MaxInt64)
 	c.take(',', wantHeader)
 	h.states = c.number(math.MaxInt64)
-	if c.take(')', wantHeader); c.at < c.end {
+	c.take(')', wantHeader)
+	if c.at < c.end {
 		c.fail(c.at, "want a new line after the header")
 	}
 	c.at = initialAt

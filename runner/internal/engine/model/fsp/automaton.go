@@ -22,7 +22,8 @@ func ParseAutomaton(filename, text string) (_ *lts.LTS, err error) {
 	initial := b.build(c.use(d, d.name.at, nil).scope)
 	b.spellLabels()
 	labels, numbers := b.order()
-	if b.sortEdges(); d.property {
+	b.sortEdges()
+	if d.property {
 		c.requireDeterminism(&b.machine)
 	}
 	states := []int32{b.start(initial)}

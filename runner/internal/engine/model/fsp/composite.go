@@ -138,7 +138,8 @@ func (c *compiler) composite(u use) *node {
 
 // terms appends the operands that a term stands for.
 func (c *compiler) terms(all []*node, t *term, in *scope) []*node {
-	if c.depth++; c.depth > 10*maxNesting {
+	c.depth++
+	if c.depth > 10*maxNesting {
 		c.fail(t.at, "compositions nest more than %d deep", 10*maxNesting)
 	}
 	defer func() { c.depth-- }()

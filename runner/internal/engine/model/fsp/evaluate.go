@@ -95,7 +95,8 @@ func (e *evaluator) heedContext() {
 
 // spend counts some items.
 func (e *evaluator) spend(at pos, items int) {
-	if e.work += int64(items) * itemCost; e.work < e.pause {
+	e.work += int64(items) * itemCost
+	if e.work < e.pause {
 		return
 	}
 	e.pause = e.work + 1<<14
@@ -113,7 +114,8 @@ func (e *evaluator) step(at pos) {
 
 func (e *evaluator) find(name string, in *scope) (value, bool) {
 	for ; in != nil; in = in.outer {
-		if e.work++; in.name == name {
+		e.work++
+		if in.name == name {
 			return in.value, true
 		}
 	}
@@ -165,7 +167,8 @@ func (e *evaluator) value(x expr, in *scope) value {
 		return e.lookUp(x, in)
 	case *unary:
 		e.step(x.operator.at)
-		switch n := e.integer(x.operator.at, x.operand, in); x.operator.text {
+		n := e.integer(x.operator.at, x.operand, in)
+		switch x.operator.text {
 		case "-":
 			return value{n: -n}
 		case "!":

@@ -13,7 +13,8 @@ import (
 func (c *compiler) explicit(u use) *machine {
 	d := u.definition
 	space, err := lts.Generate(c.ctx, c.model(c.composite(u)), vm.Options{Deadlock: true, MaxStates: c.limit})
-	if c.checkLimit(d, err); space.LTS == nil {
+	c.checkLimit(d, err)
+	if space.LTS == nil {
 		c.heedContext()
 		c.exceed(d.name.at, "%s cannot be built: %s", u.name, space.Result.Incomplete)
 	}
@@ -25,7 +26,8 @@ func (c *compiler) explicit(u use) *machine {
 }
 
 func (c *compiler) checkLimit(d *definition, err error) {
-	if c.heedContext(); errors.Is(err, lts.ErrLimit) {
+	c.heedContext()
+	if errors.Is(err, lts.ErrLimit) {
 		c.outgrow(d.name.at, "%s has more than %d states", d.name.text, c.limit)
 	}
 	c.check(d.name.at, err)

@@ -211,7 +211,8 @@ func (e *evaluator) export(m *machine, labels []string, numbers [][]int32, rests
 		for _, one := range renumbered {
 			edges = append(edges, lts.Edge{Label: one.label, To: one.target()})
 		}
-		if b.Add(edges...); rests(s) {
+		b.Add(edges...)
+		if rests(s) {
 			b.Rest()
 		}
 	}

@@ -67,7 +67,8 @@ func (a *assembler) ends(n *node) bool {
 }
 
 func (a *assembler) network(n *node, passive bool) *vm.Network {
-	if passive = passive || a.passive[n]; n.machine != nil {
+	passive = passive || a.passive[n]
+	if n.machine != nil {
 		c, err := a.leaf(n, passive).component()
 		a.check(n.at, err)
 		return &vm.Network{Components: []vm.Component{c}, Trusted: true}
@@ -137,7 +138,8 @@ type leaf struct {
 
 func (a *assembler) leaf(n *node, passive bool) *leaf {
 	l := &leaf{name: n.name, machine: n.machine, sources: a.sources}
-	if a.named[n.name]++; a.named[n.name] > 1 {
+	a.named[n.name]++
+	if a.named[n.name] > 1 {
 		l.name = fmt.Sprintf("%s#%d", n.name, a.named[n.name])
 	}
 	var shown alphabet

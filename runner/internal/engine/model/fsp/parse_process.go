@@ -134,7 +134,8 @@ func (p *parser) body() body {
 		stop := token{"STOP", p.next().at, upper}
 		b := &branch{at: stop.at, condition: p.expr(), otherwise: &jump{name: stop}}
 		p.expect("then")
-		if b.then = p.body(); p.accept("else") {
+		b.then = p.body()
+		if p.accept("else") {
 			b.otherwise = p.body()
 		}
 		return b
@@ -195,7 +196,8 @@ func (p *parser) term() *term {
 		p.next()
 		t.condition = p.expr()
 		p.expect("then")
-		if t.then = p.term(); p.accept("else") {
+		t.then = p.term()
+		if p.accept("else") {
 			t.otherwise = p.term()
 		}
 		return t

@@ -53,14 +53,16 @@ func (p *parser) filename() {
 
 func (p *parser) animation() {
 	p.expect("=")
-	if p.filename(); p.accept("target") {
+	p.filename()
+	if p.accept("target") {
 		p.name("a composite")
 	}
 	if p.token.text == "compose" && p.peek().text == "{" {
 		p.next()
 		p.next()
 		p.list("||", "}", func() {
-			if p.name("an animation"); p.accept("/") {
+			p.name("an animation")
+			if p.accept("/") {
 				p.relabeling()
 			}
 		})

@@ -88,7 +88,8 @@ func (p *parser) list(separator, closer string, item func()) {
 
 // descend enters a construct that may hold others of its kind, which ascend leaves.
 func (p *parser) descend() {
-	if p.depth++; p.depth > maxNesting {
+	p.depth++
+	if p.depth > maxNesting {
 		p.fail(p.token.at, "brackets and conditionals nest more than %d deep", maxNesting)
 	}
 }
@@ -137,7 +138,8 @@ func (p *parser) declaration() {
 		s.ranges[name.text] = [2]value{{n: low}, {n: p.eval.integer(name.at, p.simpleExpr(), nil)}}
 	case p.accept("set"):
 		name := newName(p, "set", s.sets)
-		if p.expect("="); p.token.text != "{" {
+		p.expect("=")
+		if p.token.text != "{" {
 			p.unexpected(`"{"`)
 		}
 		s.sets[name.text] = p.eval.members(p.set(), nil)
@@ -154,7 +156,8 @@ func (p *parser) declaration() {
 
 func (p *parser) progress() {
 	d := progress{name: newName(p, "progress property", p.spec.progressNames), indices: p.indices()}
-	if p.expect("="); p.accept("if") {
+	p.expect("=")
+	if p.accept("if") {
 		d.condition = p.labels()
 		p.expect("then")
 	}

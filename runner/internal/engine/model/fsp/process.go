@@ -43,10 +43,12 @@ func (c *compiler) primitive(d *definition, in *scope) *machine {
 	if d.hiding != nil {
 		c.rename(m, c.hiding(d.hiding, in))
 	}
-	if m.sortEdges(); d.property {
+	m.sortEdges()
+	if d.property {
 		c.requireDeterminism(m)
 	}
-	if m.keep(m.reachable(b.start(initial))); d.property && initial >= 0 {
+	m.keep(m.reachable(b.start(initial)))
+	if d.property && initial >= 0 {
 		c.complete(m)
 	}
 	return c.reduce(d, m)
@@ -88,7 +90,8 @@ func (b *builder) start(initial int32) int32 {
 }
 
 func (b *builder) add(s state) int32 {
-	if b.spend(s.at, 1); len(b.states)-len(b.aliases) >= b.limit {
+	b.spend(s.at, 1)
+	if len(b.states)-len(b.aliases) >= b.limit {
 		b.outgrow(s.at, "%s has more than %d states", b.definition.name.text, b.limit)
 	}
 	b.states = append(b.states, s)
@@ -139,7 +142,8 @@ func (b *builder) decide(x body, in *scope) body {
 		if !ok {
 			return x
 		}
-		if x = br.otherwise; b.holds(br.at, br.condition, in) {
+		x = br.otherwise
+		if b.holds(br.at, br.condition, in) {
 			x = br.then
 		}
 	}
@@ -216,7 +220,8 @@ func (b *builder) destination(j *jump, in *scope) int32 {
 	}
 	f := fault{outOfRange, name, j.name.at}
 	if !b.defined[j.name.text] || j.indices == nil {
-		if f.kind = undefined; b.flat {
+		f.kind = undefined
+		if b.flat {
 			b.fail(f.at, "state %s%s", f.cause(), b.advice(j.name.text))
 		}
 	}

@@ -147,7 +147,8 @@ func renameAll(operands [][]naive, to func(string) []string) (renamed [][]naive)
 		for label := range whole.alphabet {
 			images += len(to(label))
 		}
-		if members = slices.Clone(members); len(whole.rename(to).alphabet) < images {
+		members = slices.Clone(members)
+		if len(whole.rename(to).alphabet) < images {
 			members = []naive{whole}
 		}
 		for i, p := range members {
@@ -238,7 +239,8 @@ func TestWriteReadsBack(t *testing.T) {
 			for range r.IntN(5) {
 				edges = append(edges, lts.Edge{Label: r.Int32N(int32(len(spelt))+1) - 1, To: r.Int32N(states+1) - 1})
 			}
-			if b.Add(edges...); s == end && edges == nil {
+			b.Add(edges...)
+			if s == end && edges == nil {
 				b.Rest()
 			}
 		}

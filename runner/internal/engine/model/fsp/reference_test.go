@@ -107,7 +107,8 @@ func (p naive) property() naive {
 func parallel(members []naive) naive {
 	alphabet, ending, hasEnd := map[string]bool{}, map[string]bool{}, false
 	for _, p := range members {
-		if maps.Copy(alphabet, p.alphabet); p.hasEnd {
+		maps.Copy(alphabet, p.alphabet)
+		if p.hasEnd {
 			maps.Copy(ending, p.alphabet)
 			hasEnd = true
 		}
@@ -127,7 +128,8 @@ func parallel(members []naive) naive {
 		}
 		addAll := func(label string, keys [][]int) {
 			for _, k := range keys {
-				if end = false; slices.Contains(k, -1) {
+				end = false
+				if slices.Contains(k, -1) {
 					k = nil
 				}
 				add(label, k)
@@ -211,7 +213,8 @@ func (p naive) minimal() naive {
 			}
 			next[s] = numbers[key]
 		}
-		if class = next; len(numbers) == classes {
+		class = next
+		if len(numbers) == classes {
 			break
 		}
 		classes = len(numbers)

@@ -60,7 +60,8 @@ func (b *builder) resolveAliases() {
 		to := s
 		chain = chain[:0]
 		for next, ok := b.aliases[to]; ok; next, ok = b.aliases[to] {
-			if chain, to = append(chain, to), next; len(chain) > len(b.aliases) {
+			chain, to = append(chain, to), next
+			if len(chain) > len(b.aliases) {
 				b.fail(b.states[s].at, "%s is defined only by a circle of names", indexed(b.states[s].local))
 			}
 		}

@@ -100,7 +100,8 @@ func (n *notes) add(s sources, at pos, message func() string) {
 	if n.seen == nil {
 		n.seen = map[pos]bool{}
 	}
-	if n.seen[at] = true; len(n.seen) > maxNotes {
+	n.seen[at] = true
+	if len(n.seen) > maxNotes {
 		n.list = append(n.list, s.sprintf(at, "further notes are left out"))
 	} else {
 		n.list = append(n.list, s.sprintf(at, "%s", message()))

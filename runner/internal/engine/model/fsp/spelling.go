@@ -103,7 +103,8 @@ func (p path) label() string {
 func unescaped(names []string) map[string]string {
 	labels, uses := map[string]string{}, map[string]int{"": 1}
 	for _, name := range names {
-		if uses[name]++; !strings.Contains(name, "__") {
+		uses[name]++
+		if !strings.Contains(name, "__") {
 			continue
 		}
 		words := strings.Split(name, dot)

@@ -24,7 +24,8 @@ var (
 func isTest(t term) bool { return t.Op == timed.And || t.Op == timed.Not || t.Op.Compares() }
 
 func (r *reader) nest() func() {
-	if r.depth++; r.depth > 4*maxDepth {
+	r.depth++
+	if r.depth > 4*maxDepth {
 		r.fail(r.at, "this is nested more than %d deep", maxDepth)
 	}
 	return func() { r.depth-- }
@@ -36,7 +37,8 @@ func (r *reader) combine(op timed.Op, at int, operands ...term) term {
 		if op != timed.And && op != timed.Not && (op != timed.Choose || i > 0) {
 			r.numeric(o)
 		}
-		if *[]**timed.Expr{&t.X, &t.Y, &t.Z}[i], t.height = o.Expr, max(t.height, o.height+1); t.clock == nil {
+		*[]**timed.Expr{&t.X, &t.Y, &t.Z}[i], t.height = o.Expr, max(t.height, o.height+1)
+		if t.clock == nil {
 			t.clock = o.clock
 		}
 	}
@@ -197,7 +199,8 @@ func (r *reader) element() term {
 	} else if v.Size > 1 {
 		r.fail(at, "%s is an array, and needs an index", v.Name)
 	}
-	if t.Variable = v; v.Kind == timed.Clock {
+	t.Variable = v
+	if v.Kind == timed.Clock {
 		t.clock = t.Expr
 	}
 	return t
@@ -234,7 +237,8 @@ func (r *reader) statement() (s timed.Statement) {
 	case r.acceptWord("if"):
 		s.Op, s.Value = timed.If, r.integral(r.conjunction()).Expr
 		r.expectWord("then")
-		if s.Then = r.block(); r.acceptWord("else") {
+		s.Then = r.block()
+		if r.acceptWord("else") {
 			s.Else = r.block()
 		}
 		r.expectWord("end")
@@ -247,7 +251,8 @@ func (r *reader) statement() (s timed.Statement) {
 		return r.local()
 	default:
 		s.Op, s.Target = timed.Assign, r.element().Expr
-		if r.expect("="); s.Target.IsClock() {
+		r.expect("=")
+		if s.Target.IsClock() {
 			s.From, s.Value = r.clockValue()
 		} else {
 			s.Value = r.value()
@@ -264,7 +269,8 @@ func (r *reader) local() timed.Statement {
 		s.Value = r.value()
 	} else if r.accept("[") {
 		low, high := r.value().Range()
-		if r.expect("]"); low != high || low < 1 {
+		r.expect("]")
+		if low != high || low < 1 {
 			r.fail(at, "the size of %s must be a constant, and at least 1", v.Name)
 		}
 		v.Size, s.Target.X = int(low), timed.Number(int(low))
@@ -290,7 +296,8 @@ func (r *reader) clockValue() (from, value *timed.Expr) {
 			count(e.Y)
 		}
 	}
-	switch count(t.Expr); {
+	count(t.Expr)
+	switch {
 	case clocks == 0:
 		return nil, r.numeric(t)
 	case t.IsClock():

@@ -22,7 +22,8 @@ func each(t *testing.T, n, size int, try func(g generator, m *model)) {
 		if len(ticking{m, 1}.starts()) == 0 {
 			continue
 		}
-		if try(g, m); t.Failed() {
+		try(g, m)
+		if t.Failed() {
 			t.Fatalf("seed %d:\n%s", seed, m)
 		}
 	}
@@ -43,7 +44,8 @@ func distance(t *testing.T, net *timed.Network, opts vm.Options) int {
 // often requires of a test that it met a case often enough to say something.
 func often(t *testing.T, what string, count, least int) {
 	t.Helper()
-	if t.Logf("%s: %d", what, count); count < least {
+	t.Logf("%s: %d", what, count)
+	if count < least {
 		t.Errorf("only %d times: %s", count, what)
 	}
 }
@@ -58,7 +60,8 @@ func TestZonesAgreeWithDiscreteTime(t *testing.T) {
 		}
 		net, want := m.parse(t, bad).Network, ticking{m, perUnit}.reaches(bad)
 		got := distance(t, net, vm.Options{})
-		if verdicts[got < 0]++; got != want && (!g.strict || want >= 0 && (got < 0 || got > want)) {
+		verdicts[got < 0]++
+		if got != want && (!g.strict || want >= 0 && (got < 0 || got > want)) {
 			t.Errorf("%v is reached in %d steps, and with ticks in %d", bad, got, want)
 		}
 		if deep := distance(t, net, vm.Options{DepthFirst: true}); deep < 0 != (got < 0) {
@@ -73,7 +76,8 @@ func TestNoDeadlockOfDiscreteTimeIsMissed(t *testing.T) {
 	verdicts := map[bool]int{}
 	each(t, 150, 3, func(g generator, m *model) {
 		r, got := ticking{m, 1}, distance(t, m.parse(t, nil).Network, vm.Options{Deadlock: true})
-		if verdicts[got < 0]++; g.strict {
+		verdicts[got < 0]++
+		if g.strict {
 			return
 		}
 		if want := r.distance(r.stuck); want >= 0 && (got < 0 || got > want) {
@@ -98,7 +102,8 @@ func synthesise(t *testing.T, p timing.Problem) (_ *timed.Network, whole bool) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if f.Forbidden = a.Forbidden; distance(t, f.Network, vm.Options{}) < 0 != p.Holds {
+	f.Forbidden = a.Forbidden
+	if distance(t, f.Network, vm.Options{}) < 0 != p.Holds {
 		t.Errorf("after %d rounds, the verdict changes:\n%s", p.Rounds, Format(f.Network))
 	}
 	return f.Network, a.Cut == ""
@@ -109,7 +114,8 @@ func size(net *timed.Network) int { return len(net.Processes[0].Locations) }
 func (g generator) problem(t *testing.T, m *model) timing.Problem {
 	bad := g.forbidden()
 	p := timing.Problem{Network: m.parse(t, bad).Network}
-	if p.Holds = (ticking{m, 1}).reaches(bad) < 0; g.strict {
+	p.Holds = (ticking{m, 1}).reaches(bad) < 0
+	if g.strict {
 		p.Holds = distance(t, p.Network, vm.Options{}) < 0
 	}
 	return p
@@ -159,7 +165,8 @@ func (g generator) mutate(m *model) *model {
 	a := automaton{slices.Clone(m.automata[0].locations), slices.Clone(m.automata[0].edges)}
 	for range 1 + g.IntN(2) {
 		e, l := &a.edges[g.IntN(len(a.edges))], &a.locations[1+g.IntN(len(a.locations)-1)]
-		switch other := g.edge(m, 0, len(a.locations)); g.IntN(6) {
+		other := g.edge(m, 0, len(a.locations))
+		switch g.IntN(6) {
 		case 0:
 			*e = other
 		case 1:
@@ -196,7 +203,8 @@ func TestRevalidationIsSound(t *testing.T) {
 			if doubt(t, a, net) != "" {
 				continue
 			}
-			if covered++; fails {
+			covered++
+			if fails {
 				t.Errorf("%v is reached by a change that was revalidated:\n%s\nagainst\n%s", bad, changed, Format(a))
 			}
 		}

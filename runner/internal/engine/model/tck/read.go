@@ -87,7 +87,8 @@ func Parse(path, text string) (f *File, err error) {
 
 func (r *reader) declaration() {
 	kind, at := r.name("a declaration")
-	switch r.declarations++; {
+	r.declarations++
+	switch {
 	case r.declarations > maxDeclarations:
 		r.fail(at, "there are more than %d declarations", maxDeclarations)
 	case !slices.Contains(timed.Reserved, kind):
@@ -160,7 +161,8 @@ func (r *reader) variable(kind string, at int) {
 		r.fail(at, "the size must be at least 1")
 	}
 	if kind == "clock" {
-		if v.Kind, v.First = timed.Clock, r.ClockCount()+1; v.Size > maxClocks-r.ClockCount() {
+		v.Kind, v.First = timed.Clock, r.ClockCount()+1
+		if v.Size > maxClocks-r.ClockCount() {
 			r.fail(at, "there are more than %d clocks", maxClocks)
 		}
 		r.Clocks = append(r.Clocks, v)
@@ -232,7 +234,8 @@ func (r *reader) readEdge(at int) (attribute func(key string) bool) {
 				r.guarded[timed.Party{Process: p, Event: e.Event, Weak: true}] = at
 			}
 		case "do":
-			if r.edge, r.locals = e, locals; r.skip(true) < r.end {
+			r.edge, r.locals = e, locals
+			if r.skip(true) < r.end {
 				e.Do = append(e.Do, r.statements()...)
 			}
 			r.locals = nil
@@ -251,14 +254,17 @@ func (r *reader) sync(at int) {
 		here := r.skip(false)
 		p := timed.Party{Process: lookUp(r, r.processes, "process")}
 		r.expect("@")
-		if p.Event, p.Weak = lookUp(r, r.events, "event"), r.accept("?"); taking[p.Process] {
+		p.Event, p.Weak = lookUp(r, r.events, "event"), r.accept("?")
+		if taking[p.Process] {
 			r.fail(here, "process %s takes part twice", r.Processes[p.Process].Name)
 		}
-		if s.Parties, taking[p.Process] = append(s.Parties, p), true; !slices.Contains(events, r.Events[p.Event]) {
+		s.Parties, taking[p.Process] = append(s.Parties, p), true
+		if !slices.Contains(events, r.Events[p.Event]) {
 			events = append(events, r.Events[p.Event])
 		}
 	}
-	if s.Label = strings.Join(events, "+"); s.Parties == nil {
+	s.Label = strings.Join(events, "+")
+	if s.Parties == nil {
 		r.fail(at, "a synchronisation needs its parties, as in sync:P@a:Q@a")
 	}
 	r.Syncs = append(r.Syncs, s)
@@ -301,7 +307,8 @@ func (r *reader) attributes(kind string, read func(key string) bool) {
 	if !r.accept("{") {
 		return
 	}
-	if r.skip(true); r.accept("}") {
+	r.skip(true)
+	if r.accept("}") {
 		return
 	}
 	for more := true; more; r.at++ {
@@ -312,7 +319,8 @@ func (r *reader) attributes(kind string, read func(key string) bool) {
 		if length < 0 || r.text[r.at+length] == '{' || r.text[r.at+length] == '#' {
 			r.fail(open, "this brace is not closed")
 		}
-		if r.end = r.at + length; read == nil || !read(key) {
+		r.end = r.at + length
+		if read == nil || !read(key) {
 			r.ignore(kind, key, at)
 		}
 		if r.skip(true) < r.end {

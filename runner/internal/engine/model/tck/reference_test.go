@@ -284,7 +284,8 @@ func (r ticking) steps(s instant) (next []instant) {
 			if e.from != s.at[p.process] || e.event != p.event {
 				continue
 			}
-			if has = true; !r.holds(e.guard, s) {
+			has = true
+			if !r.holds(e.guard, s) {
 				continue
 			}
 			then := now
@@ -325,7 +326,8 @@ func (r ticking) starts() []instant {
 		var longer []instant
 		for i, l := range a.locations {
 			for _, s := range all {
-				if s.at[p] = i; l.initial {
+				s.at[p] = i
+				if l.initial {
 					longer = append(longer, s)
 				}
 			}
@@ -342,7 +344,8 @@ func (r ticking) distance(goal func(instant) bool) int {
 		var next []instant
 		for _, s := range level {
 			for ok := true; ok && !seen[s]; s, ok = r.tick(s) {
-				if seen[s] = true; goal(s) {
+				seen[s] = true
+				if goal(s) {
 					return steps
 				}
 				next = append(next, r.steps(s)...)

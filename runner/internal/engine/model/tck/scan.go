@@ -26,7 +26,8 @@ func (s *scanner) fail(at int, format string, args ...any) {
 // expected fails at what comes next.
 func (s *scanner) expected(what string) {
 	found := "the end of the line"
-	if r, _ := utf8.DecodeRuneInString(s.text[s.at:]); s.at == len(s.text) {
+	r, _ := utf8.DecodeRuneInString(s.text[s.at:])
+	if s.at == len(s.text) {
 		found = "the end of the file"
 	} else if word := s.peekWord(); word != "" {
 		found = strconv.Quote(word)

@@ -198,7 +198,8 @@ func TestLimits(t *testing.T) {
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), l.time)
 		r, err := (&vm.Timed{Network: f.Network}).Search(ctx, l.opts)
-		if cancel(); err != nil || r.Incomplete != l.want {
+		cancel()
+		if err != nil || r.Incomplete != l.want {
 			t.Errorf("got %+v, %v; want %s", r, err, l.want)
 		}
 	}

@@ -61,7 +61,8 @@ func formatProcess(net *timed.Network, p *timed.Process, notes bool) string {
 		a.add(l.Committed, "committed", "")
 		a.add(len(l.Invariant) > 0, "invariant", l.Invariant.String())
 		a.add(len(l.Labels) > 0, "labels", strings.Join(l.Labels, ","))
-		if fmt.Fprintf(&b, "location:%s:%s%s", p.Name, l.Name, a); notes && l.Note != "" {
+		fmt.Fprintf(&b, "location:%s:%s%s", p.Name, l.Name, a)
+		if notes && l.Note != "" {
 			b.WriteString(" # " + strings.Join(strings.Fields(l.Note), " "))
 		}
 		b.WriteString("\n")
@@ -92,7 +93,8 @@ func formatSyncs(net *timed.Network) (lines []string) {
 		}
 		line := "sync"
 		for _, p := range s.Parties {
-			if line += ":" + net.Processes[p.Process].Name + "@" + net.Events[p.Event]; p.Weak {
+			line += ":" + net.Processes[p.Process].Name + "@" + net.Events[p.Event]
+			if p.Weak {
 				line += "?"
 			}
 		}

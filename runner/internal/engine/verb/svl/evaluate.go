@@ -163,7 +163,8 @@ func (r *relabelling) evaluate(e evaluation) (*value, error) {
 	if err != nil {
 		return nil, err
 	}
-	if slip := e.warnOfUnused(r.rules, v.labels); r.hides && !r.allBut {
+	slip := e.warnOfUnused(r.rules, v.labels)
+	if r.hides && !r.allBut {
 		e.unhidden = cmp.Or(e.unhidden, slip)
 	} else {
 		e.unmatched = cmp.Or(e.unmatched, slip)

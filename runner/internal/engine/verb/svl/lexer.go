@@ -51,7 +51,8 @@ func (p *parser) scan(text string) {
 			p.tokens = append(p.tokens, t)
 		}
 		for _, r := range text[:length] {
-			if at.column++; r == '\n' {
+			at.column++
+			if r == '\n' {
 				at.line, at.column = at.line+1, 1
 			}
 		}

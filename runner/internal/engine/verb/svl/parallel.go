@@ -68,7 +68,8 @@ func (c *composition) review(r *run, values []*value, labels []string, meets []m
 			switch on := slices.DeleteFunc(slices.Clone(among), func(label string) bool { return !gate.isGateOf(label) }); {
 			case len(on) == 0:
 				// An operand may list a gate of the others, so as to block it.
-				if slip := r.warnOfUnmatched(gate, among); !slices.ContainsFunc(labels, gate.isGateOf) {
+				slip := r.warnOfUnmatched(gate, among)
+				if !slices.ContainsFunc(labels, gate.isGateOf) {
 					r.unmatched = cmp.Or(r.unmatched, slip)
 				}
 			case !slices.ContainsFunc(on, func(label string) bool { return needed[label] > 1 }):

@@ -10,7 +10,8 @@ import (
 // behaviour reads one. The binary operators associate to the right, and a prefix operator
 // reaches as far as it can. In a par, || ends a branch instead.
 func (p *parser) behaviour(inPar bool) behaviour {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		p.fail(p.token(), "operators are nested more than %d deep", maxDepth)
 	}
 	defer func() { p.depth-- }()
@@ -96,7 +97,8 @@ func (p *parser) reduction() behaviour {
 func (p *parser) relabelled(r *relabelling, keyword string) behaviour {
 	p.expect("in")
 	outer := p.bars
-	if r.body = p.behaviour(false); p.accept("end", keyword) {
+	r.body = p.behaviour(false)
+	if p.accept("end", keyword) {
 		p.bars = outer
 	}
 	return r
@@ -127,7 +129,8 @@ func (p *parser) renamings(mode matching) (rules []*rule) {
 func (p *parser) abstraction(first token, mode matching) behaviour {
 	a := &abstraction{place: p.place(first), user: p.accept("user"), byGate: mode == byGate}
 	p.expect("abstraction")
-	if a.guide = p.enclosed(); p.accept("sync") {
+	a.guide = p.enclosed()
+	if p.accept("sync") {
 		a.sync = p.patterns(mode, "of")
 	}
 	a.body = p.of()
@@ -157,12 +160,14 @@ func (p *parser) par(first token) behaviour {
 			p.expect("->")
 		}
 		p.bars = nil
-		if b.body = p.behaviour(true); p.bars != nil {
+		b.body = p.behaviour(true)
+		if p.bars != nil {
 			p.fail(*p.bars, "this || may end an operand of the par, or belong to the operator before it; say which with parentheses")
 		}
 		c.branches = append(c.branches, b)
 	}
-	if p.expect("end", "par"); len(c.branches) < 2 {
+	p.expect("end", "par")
+	if len(c.branches) < 2 {
 		p.fail(first, "a par needs two operands or more, with || between them")
 	}
 	c.introduce()
@@ -194,7 +199,8 @@ func (c *composition) named(names []word, except int) (found []int) {
 		before := len(found)
 		for i, b := range c.branches {
 			if name := nameOf(b.body); i != except && name != "" {
-				if others = append(others, name); name == w.text {
+				others = append(others, name)
+				if name == w.text {
 					found = append(found, i)
 				}
 			}

@@ -56,7 +56,8 @@ func product(parts []graph, meets [][]string) (g graph) {
 		fire = func(label string, parties, to []int) {
 			if len(parties) > 0 {
 				for _, s := range parts[parties[0]][from[parties[0]]].steps {
-					if next := slices.Clone(to); s.label == label {
+					next := slices.Clone(to)
+					if s.label == label {
 						next[parties[0]] = s.to
 						fire(label, parties[1:], next)
 					}
@@ -128,7 +129,8 @@ func (g graph) lts() *lts.LTS {
 		for _, s := range n.steps {
 			edges = append(edges, lts.Edge{Label: int32(slices.Index(alphabet, s.label)), To: int32(s.to)})
 		}
-		if b.Add(edges...); n.rests {
+		b.Add(edges...)
+		if n.rests {
 			b.Rest()
 		}
 	}
@@ -180,7 +182,8 @@ func (w *writer) leaf() (string, graph) {
 		}
 	}
 	name := fmt.Sprint("P", len(w.leaves))
-	if w.leaves[name] = g.lts(); w.IntN(2) == 0 {
+	w.leaves[name] = g.lts()
+	if w.IntN(2) == 0 {
 		w.leaves[name] = g.relabel(strings.NewReplacer(".0", "(0)", ".1", "(1)").Replace).lts()
 	}
 	return name, g
@@ -188,7 +191,8 @@ func (w *writer) leaf() (string, graph) {
 
 // wrap puts a prefix operator around an expression.
 func (w *writer) wrap(text string, g graph) (string, graph) {
-	switch listed := w.gates(); w.IntN(6) {
+	listed := w.gates()
+	switch w.IntN(6) {
 	case 0:
 		but := w.pick("", "all but ")
 		return fmt.Sprintf("hide %s%s in %s end hide", but, strings.Join(listed, ", "), text), g.relabel(func(l string) string {
@@ -238,7 +242,8 @@ func (w *writer) par(depth int) (string, graph) {
 		var g graph
 		if i > 0 {
 			texts[i], g = w.leaf()
-			if names = append(names, texts[i]); w.IntN(3) == 0 {
+			names = append(names, texts[i])
+			if w.IntN(3) == 0 {
 				texts[i], g = w.wrap(texts[i], g)
 			}
 		} else {
@@ -287,7 +292,8 @@ func TestRandomScriptsAgreeWithTheTextbook(t *testing.T) {
 			fail("%s", r.Error)
 		}
 		if slices.ContainsFunc(r.Violations, func(v report.Violation) bool { return v.Kind == "interface" }) {
-			if seen["cut"]++; !w.guesses {
+			seen["cut"]++
+			if !w.guesses {
 				fail("a refined interface is wrong")
 			}
 			continue
@@ -307,7 +313,8 @@ func TestRandomScriptsAgreeWithTheTextbook(t *testing.T) {
 			if fails || []bool{deadlock, livelock}[i%2] {
 				verdict = report.Violated
 			}
-			if seen[fmt.Sprint(i, verdict)]++; s.Verdict != verdict {
+			seen[fmt.Sprint(i, verdict)]++
+			if s.Verdict != verdict {
 				fail("%s should be %s", s.Place, verdict)
 			}
 		}

@@ -78,7 +78,8 @@ func (e evaluation) write(s *statement, v *value, l *lts.LTS) {
 }
 
 func (e evaluation) violated(s *statement, v *vm.Violation) {
-	if e.found(s, report.NewViolation(v)); v.Kind != compositional.Cut {
+	e.found(s, report.NewViolation(v))
+	if v.Kind != compositional.Cut {
 		e.diagnose(s, v.Labels(), v.Loop)
 	}
 }
@@ -130,7 +131,8 @@ func (e evaluation) compare(s *statement) error {
 		if values[i], err = e.generate(values[i], titleOf(side)); err != nil {
 			return err
 		}
-		if e.built(values[i].graph.States()); values[i].cut != nil {
+		e.built(values[i].graph.States())
+		if values[i].cut != nil {
 			e.violated(s, values[i].cut)
 			return nil
 		}
@@ -147,7 +149,8 @@ func (e evaluation) compare(s *statement) error {
 		return err
 	}
 	d.First = d.First != (s.relation == ">=")
-	if e.found(s, report.NewDifference(d)); d.Formula == "" {
+	e.found(s, report.NewDifference(d))
+	if d.Formula == "" {
 		e.diagnose(s, d.Trace, 0)
 	} else if s.file != "" {
 		e.warn(s.place, "%s is not written, since the difference is a formula and no path", filepath.Base(s.file))
@@ -200,7 +203,8 @@ func (e evaluation) unreduced(b behaviour) (behaviour, compositional.Strategy, e
 		case *generation:
 			b = outer.body
 		case *reduction:
-			if b = outer.body; outer.strategy != compositional.Whole {
+			b = outer.body
+			if outer.strategy != compositional.Whole {
 				strategy = outer.strategy
 			}
 		case *operand:

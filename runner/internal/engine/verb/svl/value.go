@@ -164,7 +164,8 @@ func number(components []vm.Component) {
 	seen := map[string]int{}
 	for i, c := range components {
 		name, _, _ := strings.Cut(c.Name(), "#")
-		if seen[name]++; seen[name] == 1 {
+		seen[name]++
+		if seen[name] == 1 {
 			continue
 		}
 		if n, ok := c.(namesake); ok {

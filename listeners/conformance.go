@@ -44,7 +44,8 @@ func (c *conformance) Advance(state int, label string) (int, error) {
 	next, ok := c.states[to]
 	if !ok {
 		next = len(c.positions)
-		c.positions, c.states[to] = append(c.positions, to), next
+		c.positions = append(c.positions, to)
+		c.states[to] = next
 	}
 	return next, nil
 }

@@ -86,10 +86,12 @@ func (m *machine) separate(label int) {
 		if !slices.ContainsFunc(m.moves, m.moves[i].conflicts) {
 			continue
 		}
-		rivals, names := []move{m.moves[i]}, []string{m.moves[i].source.path + " " + m.moves[i].heading()}
+		rivals := []move{m.moves[i]}
+		names := []string{m.moves[i].source.path + " " + m.moves[i].heading()}
 		for _, mv := range m.moves {
 			if mv.conflicts(m.moves[i]) {
-				rivals, names = append(rivals, mv), append(names, mv.source.path+" "+mv.heading())
+				rivals = append(rivals, mv)
+				names = append(names, mv.source.path+" "+mv.heading())
 			}
 		}
 		winner := rivals[m.ambiguous(m.moves[i].Transition, label, "two regions would leave the same state", names)]

@@ -25,7 +25,8 @@ func (c *Chart) Clock(name string) *Clock {
 		c.mistake(place, "a clock needs a name of its own, and %q is none", name)
 	}
 	x := &Clock{c, name, len(c.clocks)}
-	c.clocks, c.timed = append(c.clocks, x), true
+	c.clocks = append(c.clocks, x)
+	c.timed = true
 	return x
 }
 
@@ -166,12 +167,15 @@ type timer struct {
 // After adds a transition that is tried once, exactly d units of time after each entry of the
 // state, if that has not been left. It is a hidden step of this chart alone.
 func (s *State) After(d int) *Transition {
-	c, t := s.chart, s.addTransition()
+	c := s.chart
+	t := s.addTransition()
 	c.checkTime(t.place, d)
-	t.event, c.timed = fmt.Sprintf("after %d in %s", d, strings.NewReplacer("(", "[", ")", "]").Replace(s.path)), true
+	t.event = fmt.Sprintf("after %d in %s", d, strings.NewReplacer("(", "[", ")", "]").Replace(s.path))
+	c.timed = true
 	i := slices.IndexFunc(s.timers, func(w *timer) bool { return w.ends.Value == d })
 	if i < 0 {
-		i, s.timers = len(s.timers), append(s.timers, &timer{state: s, event: t.event, ends: vm.ClockBound{Value: d, Place: t.place}})
+		i = len(s.timers)
+		s.timers = append(s.timers, &timer{state: s, event: t.event, ends: vm.ClockBound{Value: d, Place: t.place}})
 	}
 	t.timer = s.timers[i]
 	return t

@@ -72,7 +72,8 @@ func Compile(model Model, opts Options) (*vm.Network, error) {
 		if c.timed {
 			m.hideTimers()
 		}
-		c.machine, sys.machines = m, append(sys.machines, m)
+		c.machine = m
+		sys.machines = append(sys.machines, m)
 	}
 	if err := sys.mark(opts); err != nil {
 		return nil, err
@@ -85,7 +86,9 @@ func Compile(model Model, opts Options) (*vm.Network, error) {
 		return nil, err
 	}
 	net := sys.network()
-	net.Syncs, net.Groups, net.Clocks = met.Syncs, met.Groups, sys.clockworks()
+	net.Syncs = met.Syncs
+	net.Groups = met.Groups
+	net.Clocks = sys.clockworks()
 	if err := sys.label(net, flat.scopes); err != nil {
 		return nil, err
 	}
@@ -177,7 +180,8 @@ func (c *Chart) isInternal(label string) bool {
 
 // number gives the states their document order, and their cells in control.
 func (m *machine) number(s *State) {
-	s.order, s.cell = len(m.states), m.cells
+	s.order = len(m.states)
+	s.cell = m.cells
 	m.states = append(m.states, s)
 	if len(s.children) > 0 {
 		m.cells++
@@ -190,7 +194,8 @@ func (m *machine) number(s *State) {
 		h.order, h.end = len(m.states), len(m.states)+1
 		m.states = append(m.states, h)
 	}
-	s.end, s.cells = len(m.states), m.cells-s.cell
+	s.end = len(m.states)
+	s.cells = m.cells - s.cell
 	if s.parent != nil {
 		return
 	}
@@ -245,7 +250,8 @@ func (sys *system) capture(opts Options) error {
 			opaque = append(opaque, x)
 		}
 		for _, t := range m.chart.transitions {
-			opaque, roots = append(opaque, t), append(roots, t.constants()...)
+			opaque = append(opaque, t)
+			roots = append(roots, t.constants()...)
 		}
 	}
 	constants := heap.NewConstants(roots, opaque)

@@ -195,7 +195,8 @@ func (sys *system) label(net *vm.Network, scopes map[*Chart]scope) error {
 	net.Labellings = map[int]*vm.Labelling{}
 	for part, m := range sys.machines {
 		if o := s.owners[part]; o != nil {
-			net.Components[part], net.Labellings[part] = o, o.labelling(scopes[m.chart].prefix)
+			net.Components[part] = o
+			net.Labellings[part] = o.labelling(scopes[m.chart].prefix)
 		} else if m.questions != nil {
 			m.showCopies()
 			net.Labellings[part] = &vm.Labelling{Events: m.labels[:m.visible]}
@@ -243,7 +244,8 @@ func (s splitter) asked(sync vm.Sync) (asked []source, place string) {
 	for _, p := range sync.Parties {
 		if q := s.machines[p.Part].question(p.Label); q != nil {
 			for _, name := range q.names {
-				asked, place = append(asked, s.source(p.Part, name)), q.place
+				asked = append(asked, s.source(p.Part, name))
+				place = q.place
 			}
 		}
 	}
@@ -268,7 +270,8 @@ func (s splitter) parties(whole []vm.Party, asked []source, bits int) []vm.Party
 		}
 	}
 	for i := 0; i < len(asked); {
-		part, wants := asked[i].part, []want(nil)
+		part := asked[i].part
+		wants := []want(nil)
 		for ; i < len(asked) && asked[i].part == part; i++ {
 			wants = append(wants, want{asked[i].proposition, bits>>i&1 == 1})
 		}

@@ -10,7 +10,8 @@ import (
 
 // Figure is for [figure.Of]. Of the targets that actions pick, it has those seen so far.
 func (m *machine) Figure(most int) figure.Figure {
-	f, states := figure.Figure{Name: m.name}, m.states[1:]
+	f := figure.Figure{Name: m.name}
+	states := m.states[1:]
 	if len(states) > most {
 		return f
 	}

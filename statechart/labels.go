@@ -29,7 +29,8 @@ type handler struct {
 func (m *machine) wire(offered *labelSet, outside []string) error {
 	c := m.chart
 	m.named = map[string][]int{}
-	private, described := newLabelSet(), c.descriptions()
+	private := newLabelSet()
+	described := c.descriptions()
 	outside = slices.DeleteFunc(slices.Clone(outside), func(label string) bool { return !described.has(eventOf(label)) })
 	for _, label := range outside {
 		offered.addCall(call{label: label})
@@ -71,8 +72,10 @@ func (m *machine) wire(offered *labelSet, outside []string) error {
 	for _, s := range m.states {
 		m.attach(s, offered, private, described)
 	}
-	m.sole, m.selections = make([]*option, m.visible), make([]selection, m.visible)
-	m.touched, m.opened = make([]uint64, (m.visible+63)/64), make([]uint64, (m.visible+63)/64)
+	m.sole = make([]*option, m.visible)
+	m.selections = make([]selection, m.visible)
+	m.touched = make([]uint64, (m.visible+63)/64)
+	m.opened = make([]uint64, (m.visible+63)/64)
 	m.findUnrivalled()
 	return nil
 }
@@ -142,7 +145,8 @@ func (m *machine) declareUnlisted(event string) {
 	case m.labels[labels[0]] == event: // nobody gives it arguments
 		m.named[key] = labels
 	default:
-		m.named[key], m.labels = []int{len(m.labels)}, append(m.labels, event)
+		m.named[key] = []int{len(m.labels)}
+		m.labels = append(m.labels, event)
 	}
 }
 
@@ -192,7 +196,8 @@ func (m *machine) attach(s *State, offered, private *labelSet, described descrip
 			arguments = private.arguments(m.labels[label], arguments)
 		}
 		if _, ok := at[label]; !ok {
-			at[label], s.handlers = len(s.handlers), append(s.handlers, handler{label: label})
+			at[label] = len(s.handlers)
+			s.handlers = append(s.handlers, handler{label: label})
 		}
 		var plain func(*Step)
 		if t.goals == nil && t.failure == nil && arguments == nil && !m.hasEventless {

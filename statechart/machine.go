@@ -118,7 +118,9 @@ func (m *machine) Sweep(labels []int, step *vm.Step) (err error) {
 
 // act notes that an option's action is about to run.
 func (m *machine) act(o *option) {
-	o.covered, m.doing.what, m.doing.index = true, inAction, int32(o.index)
+	o.covered = true
+	m.doing.what = inAction
+	m.doing.index = int32(o.index)
 }
 
 // goOn ends the step of a plain option whose action has asked for more.
@@ -169,7 +171,8 @@ func (m *machine) take(label int) error {
 }
 
 func (m *machine) begin(step *vm.Step, label int) {
-	m.system.running, m.doing.label = m.index, int32(label)
+	m.system.running = m.index
+	m.doing.label = int32(label)
 	if m.step != step {
 		m.step = step
 	}
@@ -183,12 +186,15 @@ func (m *machine) finish(err *error) {
 		if m.ending == nil {
 			*err = recovered(r, m.describe())
 		}
-		m.ending, m.picked, m.raised = nil, m.picked[:0], m.raised[:0]
+		m.ending = nil
+		m.picked = m.picked[:0]
+		m.raised = m.raised[:0]
 	}
 	if len(m.bound) > 0 {
 		m.unbind(0)
 	}
-	m.system.running, m.doing.what = nobody, between
+	m.system.running = nobody
+	m.doing.what = between
 }
 
 // A misuse is the panic of a call that the DSL does not allow.

@@ -181,7 +181,8 @@ func (m *machine) adopt(mv *move, label int) bool {
 		goals = append(goals, mv.goal)
 	}
 	for _, target := range m.picked {
-		goals, mv.picks = withGoal(goals, target), withGoal(mv.picks, target)
+		goals = withGoal(goals, target)
+		mv.picks = withGoal(mv.picks, target)
 	}
 	m.picked = m.picked[:0]
 	mv.goal = m.pickGoal(mv.Transition, goals, label)
@@ -357,7 +358,8 @@ func (m *machine) runDefault(s *State, goal []*State) {
 }
 
 func (m *machine) enter(s *State, goal []*State) {
-	m.control[s.parent.cell], s.covered = s.rank, true
+	m.control[s.parent.cell] = s.rank
+	s.covered = true
 	if e := m.step.Effect(); e != nil {
 		e.Entered = append(e.Entered, s.path)
 	}

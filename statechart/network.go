@@ -33,7 +33,8 @@ func (sys *system) network() *vm.Network {
 	net := &vm.Network{Coverage: sys.coverage, Doing: sys.doing, Intercept: sys.intercept}
 	for i, m := range sys.machines {
 		if len(m.chart.data) > 0 {
-			sys.read, sys.withData = append(sys.read, i), sys.withData+1
+			sys.read = append(sys.read, i)
+			sys.withData = sys.withData + 1
 		}
 		if i < sys.components {
 			net.Components = append(net.Components, m)
@@ -42,7 +43,8 @@ func (sys *system) network() *vm.Network {
 		}
 	}
 	if len(sys.invariants) > 0 {
-		net.Check, net.Reads = sys.check, func() []int { return sys.read }
+		net.Check = sys.check
+		net.Reads = func() []int { return sys.read }
 	}
 	if len(sys.always) > 0 || sys.mustFinish {
 		net.AtEnd = sys.atEnd
@@ -51,7 +53,8 @@ func (sys *system) network() *vm.Network {
 }
 
 func (sys *system) check() (err error) {
-	sys.running, sys.read = everything, sys.read[:sys.withData]
+	sys.running = everything
+	sys.read = sys.read[:sys.withData]
 	defer func() {
 		if r := sys.cause(recover()); r != nil {
 			err = recovered(r, sys.doing())

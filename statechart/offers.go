@@ -20,7 +20,8 @@ func newLabelSet() *labelSet {
 
 func (ls *labelSet) addCall(c call) {
 	if event := eventOf(c.label); event != c.label && !ls.has[c.label] {
-		ls.has[c.label], ls.byEvent[event] = true, append(ls.byEvent[event], c.label)
+		ls.has[c.label] = true
+		ls.byEvent[event] = append(ls.byEvent[event], c.label)
 	}
 	for _, b := range c.arguments {
 		if !slices.ContainsFunc(ls.bindings[c.label], b.sameVariable) {
@@ -75,7 +76,8 @@ func (b switchboard) connect(m Model) ports {
 	if c != nil {
 		return b.open(c)
 	}
-	inside, alone := make([]ports, len(s.parts)), ports{}
+	inside := make([]ports, len(s.parts))
+	alone := ports{}
 	for i, part := range s.parts {
 		inside[i] = b.connect(part)
 		if s.rename == nil && !s.gated {
@@ -140,7 +142,8 @@ func (b switchboard) open(c *Chart) ports {
 // offeredLabels collects, for each chart of a model, the labels on which it can meet others.
 func offeredLabels(model Model, flat *flatModel, outside []string) (map[*Chart]*labelSet, error) {
 	charts := slices.Concat(flat.charts, flat.properties)
-	b, sets := switchboard{}, map[*Chart]*labelSet{}
+	b := switchboard{}
+	sets := map[*Chart]*labelSet{}
 	shown := b.connect(model)
 	offer := func(p *port, c call) {
 		if p != nil && c.label != eventOf(c.label) {

@@ -66,7 +66,8 @@ func Gated(m Model, gates ...string) Operand { return Operand{m, slices.Clone(ga
 func Par(operands ...Operand) *System {
 	s := &System{place: caller(), gated: true}
 	for _, o := range operands {
-		s.parts, s.named = append(s.parts, o.model), append(s.named, o.gates)
+		s.parts = append(s.parts, o.model)
+		s.named = append(s.named, o.gates)
 	}
 	return s
 }

@@ -26,7 +26,8 @@ func newParam(pointer any, values []any) (param, error) {
 	if len(values) == 0 {
 		return param{}, errors.New("there are no values, so the event could never happen")
 	}
-	result, seen := param{variable: p.Elem()}, map[string]reflect.Value{}
+	result := param{variable: p.Elem()}
+	seen := map[string]reflect.Value{}
 	for _, value := range values {
 		v, err := convert(value, p.Type().Elem())
 		if err != nil {
@@ -43,7 +44,8 @@ func newParam(pointer any, values []any) (param, error) {
 			continue
 		}
 		seen[text] = v
-		result.values, result.texts = append(result.values, v), append(result.texts, text)
+		result.values = append(result.values, v)
+		result.texts = append(result.texts, text)
 	}
 	return result, nil
 }
@@ -51,7 +53,8 @@ func newParam(pointer any, values []any) (param, error) {
 // convert treats a value as Go treats an untyped constant: 5 fits a uint8, and
 // 300 does not.
 func convert(value any, to reflect.Type) (reflect.Value, error) {
-	v, result := reflect.ValueOf(value), reflect.New(to).Elem()
+	v := reflect.ValueOf(value)
+	result := reflect.New(to).Elem()
 	switch {
 	case value == nil:
 		if k := to.Kind(); k == reflect.Pointer || k == reflect.Interface {

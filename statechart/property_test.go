@@ -92,7 +92,8 @@ func (r *reference) search() (census, ending) {
 				case next.end != "":
 					return nil, next.end
 				case !known[key]:
-					known[key], queue = true, append(queue, next)
+					known[key] = true
+					queue = append(queue, next)
 					c["states"]++
 					fallthrough
 				case !reached[key]:

@@ -182,7 +182,8 @@ func (o *owner) labelling(prefix string) *vm.Labelling {
 
 // checkPropositions notes the mistakes in how a model names propositions and asks about them.
 func (flat *flatModel) checkPropositions() {
-	places, names := map[string]string{}, []string(nil)
+	places := map[string]string{}
+	names := []string(nil)
 	for _, c := range flat.charts {
 		for _, p := range c.propositions {
 			name := flat.scopes[c].prefix + p.name
@@ -190,7 +191,8 @@ func (flat *flatModel) checkPropositions() {
 				flat.mistake(p.place, fmt.Sprintf("chart %s: duplicate proposition %s, first declared at %s; Prefix keeps copies of a chart apart", c.name, name, first))
 				continue
 			}
-			places[name], names = p.place, append(names, name)
+			places[name] = p.place
+			names = append(names, name)
 		}
 		for _, t := range c.transitions {
 			if t.conditions != nil {

@@ -58,7 +58,8 @@ func randomKripke(r *rand.Rand) *kripke {
 				}
 			}
 		}
-		k.machines, events = append(k.machines, t), append(events, t.alphabet...)
+		k.machines = append(k.machines, t)
+		events = append(events, t.alphabet...)
 	}
 	events = slices.Compact(slices.Sorted(slices.Values(events)))
 	for range 1 + r.IntN(2) {
@@ -173,7 +174,8 @@ func (k *kripke) step(from tuple, event string) (next []tuple, taken [][2]int, r
 				longer = append(longer, to)
 			}
 		}
-		next, taken = longer, append(taken, [2]int{i, n})
+		next = longer
+		taken = append(taken, [2]int{i, n})
 	}
 	return next, taken, refused
 }
@@ -207,7 +209,8 @@ func (k *kripke) findings() findings {
 			c.transitions += len(next)
 			for _, to := range next {
 				if _, seen := depth[to]; !seen {
-					depth[to], queue = depth[from]+1, append(queue, to)
+					depth[to] = depth[from] + 1
+					queue = append(queue, to)
 				}
 			}
 		}

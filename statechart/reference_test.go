@@ -395,7 +395,8 @@ func (r *reference) enterStates(fs []*firing) {
 		}
 	}
 	for _, s := range r.where(func(n *node) bool { return entries[n] != nil }) {
-		r.active[s], r.entered = true, append(r.entered, s)
+		r.active[s] = true
+		r.entered = append(r.entered, s)
 		r.do(s.entry)
 		if entries[s].byDefault[s] {
 			r.do(s.initial.deed)

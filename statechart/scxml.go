@@ -85,7 +85,8 @@ func (im *imported) define(from *scxml.State) {
 	case s.kind != final:
 	case s.parent.parent == nil:
 		// An interpreter leaves the final state as it halts. Here it stays active.
-		s.entry, s.exit = append(s.entry, s.exit...), nil
+		s.entry = append(s.entry, s.exit...)
+		s.exit = nil
 	default:
 		s.entry = append(s.entry, im.announce(s.parent))
 	}

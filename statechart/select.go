@@ -47,7 +47,8 @@ func (m *machine) Enabled(labels []int) ([]int, error) {
 }
 
 func (m *machine) enabled(labels []int) (_ []int, err error) {
-	m.system.running, m.doing.what = m.index, inGuard
+	m.system.running = m.index
+	m.doing.what = inGuard
 	defer m.finish(&err)
 	if s := m.onlyHandling(); s != nil && s.gates != nil && !m.careful {
 		return m.enabledIn(s, labels), nil
@@ -144,7 +145,9 @@ func (m *machine) survey(s *State, first int) int {
 func (m *machine) selectFor(label int, receivers []string) {
 	// What panicked between steps says nothing about the middle of one.
 	panics := m.panics
-	m.inner, m.panics, m.doing.what = m.inner[:0], nil, inGuard
+	m.inner = m.inner[:0]
+	m.panics = nil
+	m.doing.what = inGuard
 	defer func() { m.panics = panics }()
 	m.descend(m.chart.root, 0, label, receivers)
 }
@@ -186,10 +189,12 @@ func (m *machine) consider(claims *selection, h *handler, first, last int) {
 			}
 		}
 	}
-	*claims, grown[n].options = grown[:n], options
+	*claims = grown[:n]
+	grown[n].options = options
 	if len(options) > 0 {
 		copy(grown[at+1:], grown[at:n])
-		*claims, grown[at] = grown, claim{options, leaf, first, last}
+		*claims = grown
+		grown[at] = claim{options, leaf, first, last}
 	}
 }
 
@@ -200,7 +205,8 @@ func (m *machine) isEnabled(o *option) bool {
 	if o.guard == nil || len(m.panics) > 0 && m.panics[o] != nil {
 		return true
 	}
-	m.doing.index, m.testing = int32(o.index), o
+	m.doing.index = int32(o.index)
+	m.testing = o
 	return m.ask(o)
 }
 

@@ -155,7 +155,8 @@ func (s *State) addTransition() *Transition {
 	if s.kind == final || s.kind.isHistory() {
 		c.mistake(t.place, "%s is a final or history state, and cannot have transitions", s)
 	}
-	s.transitions, c.transitions = append(s.transitions, t), append(c.transitions, t)
+	s.transitions = append(s.transitions, t)
+	c.transitions = append(c.transitions, t)
 	return t
 }
 

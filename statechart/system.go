@@ -80,7 +80,8 @@ func (c *Chart) addTo(flat *flatModel, at scope) {
 		flat.mistake(at.place, "a chart is nil, or was not made by New")
 		return
 	}
-	flat.charts, flat.scopes[c] = append(flat.charts, c), at
+	flat.charts = append(flat.charts, c)
+	flat.scopes[c] = at
 }
 
 func (s *System) addTo(flat *flatModel, at scope) {
@@ -96,7 +97,8 @@ func (s *System) addTo(flat *flatModel, at scope) {
 		part.addTo(flat, scope{s.place, at.prefix + s.prefix, at.renamed || s.rename != nil})
 	}
 	for _, p := range s.properties {
-		flat.properties, flat.scopes[p] = append(flat.properties, p), at
+		flat.properties = append(flat.properties, p)
+		flat.scopes[p] = at
 	}
 	flat.invariants = append(flat.invariants, s.invariants...)
 	flat.mistakes = append(flat.mistakes, s.mistakes...)

@@ -40,7 +40,8 @@ func (flat *flatModel) checkTime() {
 func (m *machine) windUp() {
 	t := &timing{Clockwork: vm.Clockwork{Shown: len(m.chart.clocks), Timers: map[int]string{}, Stay: m.stay}, timers: map[int]*timer{}}
 	for _, x := range m.chart.clocks {
-		t.Clocks, t.Largest = append(t.Clocks, x.name), append(t.Largest, 0)
+		t.Clocks = append(t.Clocks, x.name)
+		t.Largest = append(t.Largest, 0)
 	}
 	m.timing = t
 	m.addTimers(m.chart.root, t.Shown)
@@ -64,15 +65,18 @@ func (t *timing) note(bounds ...vm.ClockBound) {
 // addTimers gives clocks from next on to the timers of a state and its descendants, and returns
 // the first that is left. States that are never active together share them.
 func (m *machine) addTimers(s *State, next int) int {
-	t, clock := m.timing, next
+	t := m.timing
+	clock := next
 	if s.timers != nil {
 		next++
 		if clock == len(t.Clocks) {
-			t.Clocks, t.Largest = append(t.Clocks, "timer"), append(t.Largest, 0)
+			t.Clocks = append(t.Clocks, "timer")
+			t.Largest = append(t.Largest, 0)
 		}
 	}
 	for _, w := range s.timers {
-		w.ends.Clock, w.cell = clock, m.cells
+		w.ends.Clock = clock
+		w.cell = m.cells
 		m.cells++
 		t.note(w.ends)
 		s.entry = append(s.entry, func(*Step) { m.control[w.cell] = 1; m.step.Reset(clock) })
@@ -106,7 +110,9 @@ func (m *machine) hideTimers() {
 	for _, s := range m.states {
 		for _, w := range s.timers {
 			label := m.named[w.event][0]
-			m.alphabet[label], m.timing.timers[label], m.timing.Timers[label] = vm.Tau, w, fmt.Sprint("after ", w.ends.Value)
+			m.alphabet[label] = vm.Tau
+			m.timing.timers[label] = w
+			m.timing.Timers[label] = fmt.Sprint("after ", w.ends.Value)
 		}
 	}
 }
@@ -130,7 +136,8 @@ func (m *machine) stay() (bounds []vm.ClockBound, urgent bool) {
 		if s.kind.isHistory() || !m.active(s) {
 			continue
 		}
-		bounds, urgent = append(bounds, s.bounds...), urgent || s.urgent != ""
+		bounds = append(bounds, s.bounds...)
+		urgent = urgent || s.urgent != ""
 		for _, w := range s.timers {
 			b := w.ends
 			if m.control[w.cell] != 0 {

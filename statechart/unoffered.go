@@ -52,7 +52,8 @@ func (c *Chart) wholeLabels() (labels []declaration) {
 	seen := map[string]bool{}
 	add := func(d declaration) {
 		if argumentsOf(d.event) != "" && !seen[d.event] && !c.isInternal(d.event) {
-			seen[d.event], labels = true, append(labels, d)
+			seen[d.event] = true
+			labels = append(labels, d)
 		}
 	}
 	for _, t := range c.transitions {
@@ -78,7 +79,8 @@ func (b switchboard) offers(charts []*Chart, sets map[*Chart]*labelSet) map[*por
 			o := own[p]
 			if o == nil {
 				o = &offer{arguments: map[string]bool{}}
-				own[p], offers[p.root()] = o, append(offers[p.root()], o)
+				own[p] = o
+				offers[p.root()] = append(offers[p.root()], o)
 			}
 			o.params = o.params || t.params != nil
 			o.any = o.any || sets[c].calls[t] == nil

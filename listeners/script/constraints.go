@@ -103,7 +103,8 @@ func (c *Constraints) addRule(sec *section) error {
 	if err := c.compile(history); err != nil {
 		return err
 	}
-	r.last, c.nodes = len(c.nodes), append(c.nodes, node{})
+	r.last = len(c.nodes)
+	c.nodes = append(c.nodes, node{})
 	c.rules = append(c.rules, r)
 	return nil
 }
@@ -120,7 +121,9 @@ func (c *Constraints) Advance(state int, label string) (int, error) {
 	for _, r := range c.rules {
 		if r.guarded.matches(label) {
 			_, fits := slices.BinarySearch(set, int64(r.last))
-			r.passed, r.held, pruned = r.passed || fits, r.held || !fits, pruned || !fits
+			r.passed = r.passed || fits
+			r.held = r.held || !fits
+			pruned = pruned || !fits
 		}
 	}
 	if pruned {
@@ -144,7 +147,8 @@ func (c *Constraints) Warnings() []string {
 	}
 	var warnings []string
 	for _, r := range c.rules {
-		name, events := "the rule outside all sections", []string{}
+		name := "the rule outside all sections"
+		events := []string{}
 		if r.names != nil {
 			name = "rule " + brief(texts(r.names))
 		}

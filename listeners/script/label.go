@@ -106,7 +106,8 @@ func split(label string) (name string, arguments []string) {
 		if unquoted, err := strconv.Unquote(text); err == nil && text[0] == '"' {
 			text = unquoted
 		}
-		arguments, list = append(arguments, text), list[min(end+1, len(list)):]
+		arguments = append(arguments, text)
+		list = list[min(end+1, len(list)):]
 	}
 	return name, arguments
 }

@@ -18,7 +18,8 @@ func (n *numbering) number(list []int64) int {
 	}
 	number, ok := n.numbers[string(key)]
 	if !ok {
-		number, n.keys = len(n.keys), append(n.keys, string(key))
+		number = len(n.keys)
+		n.keys = append(n.keys, string(key))
 		n.numbers[n.keys[number]] = number
 	}
 	return number
@@ -28,7 +29,8 @@ func (n *numbering) list(number int) []int64 {
 	var list []int64
 	for key := []byte(n.keys[number]); len(key) > 0; {
 		x, size := binary.Varint(key)
-		list, key = append(list, x), key[size:]
+		list = append(list, x)
+		key = key[size:]
 	}
 	return list
 }

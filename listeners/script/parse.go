@@ -216,7 +216,8 @@ func (p *parser) event() (*event, error) {
 
 // patterns reads [receiver ":"] name ["(" {argument} ")"].
 func (p *parser) patterns() ([]pattern, error) {
-	at, all := p.place, []pattern{{}}
+	at := p.place
+	all := []pattern{{}}
 	extend := func(words []word, with func(pattern, word) pattern) (err error) {
 		all, err = cross(p, at, all, words, with)
 		return err

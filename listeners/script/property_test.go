@@ -53,7 +53,8 @@ func randomItems(r *rand.Rand, depth int, gaps bool) (items []tree, text string)
 		case kind == 3 && gaps:
 			it, more = tree{gap: true}, "*"
 		}
-		items, text = append(items, it), text+more+[]string{" ", ", ", ";\r\n", "/**/"}[r.IntN(4)]
+		items = append(items, it)
+		text = text + more + []string{" ", ", ", ";\r\n", "/**/"}[r.IntN(4)]
 	}
 	return items, text
 }
@@ -171,7 +172,8 @@ func TestConstraintsAgainstReadingBackwards(t *testing.T) {
 		for range 1 + r.IntN(3) {
 			items, body := randomItems(r, 2, true)
 			guarded, last := randomStep(r)
-			rules, text = append(rules, rule{written(items, 0), guarded.letters}), text+"SECTION r {"+body+last+"}\n"
+			rules = append(rules, rule{written(items, 0), guarded.letters})
+			text = text + "SECTION r {" + body + last + "}\n"
 		}
 		c := mustConstrain(t, text, abc)
 		var walk func(state int, history string)

@@ -125,7 +125,8 @@ func (s *Script) labels(keep func(pattern) bool) []string {
 				for _, p := range e.patterns {
 					for _, label := range p.labels {
 						if !seen[label] && keep(p) {
-							seen[label], labels = true, append(labels, label)
+							seen[label] = true
+							labels = append(labels, label)
 						}
 					}
 				}

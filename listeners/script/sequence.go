@@ -34,7 +34,8 @@ func layOut(at place, items []*item, count int64) (*sequence, error) {
 				return nil, err
 			}
 		}
-		s.parts, s.starts = append(s.parts, part), append(s.starts, s.round)
+		s.parts = append(s.parts, part)
+		s.starts = append(s.starts, s.round)
 		s.loops, s.back = part.loops, s.round+part.back
 		s.round += part.length
 		if s.round > maxSteps {

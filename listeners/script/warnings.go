@@ -61,7 +61,8 @@ func (s *Script) warningsOf(t *track) (warnings []string) {
 			}
 			switch progress := s.usage.progress[e]; {
 			case progress == unreached && !ended:
-				warnings, ended = append(warnings, e.warning("no path got as far as %s", e.text)), true
+				warnings = append(warnings, e.warning("no path got as far as %s", e.text))
+				ended = true
 			case progress == reached:
 				warnings = append(warnings, e.warning("the receiver of %s matched no active leaf; it must match a leaf's whole path, as in p.y or p.*", e.text))
 			case progress == received && slices.ContainsFunc(e.patterns, pattern.wild):

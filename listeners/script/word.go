@@ -81,7 +81,8 @@ func (p *parser) words(what string, bracketed bool) ([]word, error) {
 
 // product reads the pieces of one word, and returns their cross product.
 func (p *parser) product() ([]word, error) {
-	at, words := p.place, []word{literal("")}
+	at := p.place
+	words := []word{literal("")}
 	for startsPiece(p.peek()) {
 		endings, err := p.piece()
 		if err != nil {

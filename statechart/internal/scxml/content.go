@@ -130,7 +130,8 @@ func (d *Document) conditional(e *element) Action {
 		if next != nil && head.name == "else" {
 			panic(next.errorf("it comes after <else>"))
 		}
-		branches, head = append(branches, branch{cond, d.block(body)}), next
+		branches = append(branches, branch{cond, d.block(body)})
+		head = next
 	}
 	return func(h Host) {
 		for _, b := range branches {

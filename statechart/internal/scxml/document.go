@@ -239,7 +239,8 @@ func (d *Document) targets(e *element, ids string) []*State {
 			panic(e.errorf("the target %s is not the id of a state", id))
 		}
 		if !seen[target] {
-			seen[target], targets = true, append(targets, target)
+			seen[target] = true
+			targets = append(targets, target)
 		}
 	}
 	// Any two targets part where two neighbours in the document do.

@@ -37,7 +37,8 @@ func (g *graph) label(spelling, name string) int32 {
 	label, ok := g.labels[name]
 	if !ok {
 		label = int32(len(g.alphabet))
-		g.labels[name], g.alphabet = label, append(g.alphabet, name)
+		g.labels[name] = label
+		g.alphabet = append(g.alphabet, name)
 	}
 	g.spellings[spelling] = label
 	return label
@@ -92,7 +93,8 @@ func (g *graph) lts() *lts.LTS {
 		first[s+1] += first[s]
 	}
 	if !slices.IsSortedFunc(g.runs, func(x, y run) int { return int(x.from - y.from) }) {
-		sorted, next := make([]lts.Edge, len(g.edges)), slices.Clone(first)
+		sorted := make([]lts.Edge, len(g.edges))
+		next := slices.Clone(first)
 		for _, r := range g.runs {
 			next[r.from] += copy(sorted[next[r.from]:], g.edges[:r.length])
 			g.edges = g.edges[r.length:]
@@ -108,9 +110,11 @@ func (g *graph) lts() *lts.LTS {
 // restoreErrors turns each state whose only edge is a loop with this label into
 // [lts.Error], and returns where the edges of the remaining states start.
 func (g *graph) restoreErrors(first []int, label int32) []int {
-	number, kept := make([]int32, g.states), int32(0)
+	number := make([]int32, g.states)
+	kept := int32(0)
 	for s := range number {
-		own, loop := g.edges[first[s]:first[s+1]], lts.Edge{Label: label, To: int32(s)}
+		own := g.edges[first[s]:first[s+1]]
+		loop := lts.Edge{Label: label, To: int32(s)}
 		if len(own) > 0 && !slices.ContainsFunc(own, func(e lts.Edge) bool { return e != loop }) {
 			number[s] = lts.Error
 		} else {

@@ -65,11 +65,13 @@ func (c *compiler) onlyProcess() *definition {
 // spellLabels replaces LTSA's names by the labels that they spell. Two may spell the same.
 func (b *builder) spellLabels() {
 	b.alphabet = alphabet{}
-	numbers, byLabel := make([][]int32, len(b.texts)), map[string]int32{}
+	numbers := make([][]int32, len(b.texts))
+	byLabel := map[string]int32{}
 	for i, text := range b.texts {
 		label := split(text).label()
 		if _, ok := byLabel[label]; !ok { // the label may be empty, and is not hidden for that
-			byLabel[label], b.labels = int32(len(b.labels)), append(b.labels, label)
+			byLabel[label] = int32(len(b.labels))
+			b.labels = append(b.labels, label)
 		}
 		numbers[i] = []int32{byLabel[label]}
 	}
@@ -92,7 +94,8 @@ func (m *machine) order() (labels []string, numbers [][]int32) {
 	var path []int32 // of a depth-first search
 	visit := func(label int32) {
 		if !seen[label] {
-			seen[label], path = true, append(path, label)
+			seen[label] = true
+			path = append(path, label)
 		}
 	}
 	for root := range int32(len(m.labels)) {
@@ -104,7 +107,8 @@ func (m *machine) order() (labels []string, numbers [][]int32) {
 				continue
 			}
 			numbers[label] = []int32{int32(len(labels))}
-			labels, path = append(labels, m.labels[label]), path[:len(path)-1]
+			labels = append(labels, m.labels[label])
+			path = path[:len(path)-1]
 		}
 	}
 	return labels, numbers

@@ -68,7 +68,8 @@ func (c *compiler) use(d *definition, at pos, values []value) use {
 		if values != nil {
 			p.initial = values[i]
 		}
-		u.scope, texts[i] = &scope{p.name, p.initial, u.scope}, nameOf(p.initial.String())
+		u.scope = &scope{p.name, p.initial, u.scope}
+		texts[i] = nameOf(p.initial.String())
 	}
 	u.values = c.join(at, "(", strings.Join(texts, ","), ")")
 	if values != nil {

@@ -193,7 +193,8 @@ func (e *evaluator) value(x expr, in *scope) value {
 		return valueOf(all[0].text)
 	case *pick:
 		at := x.labels[0].at
-		all, i := e.expand(x.labels, in), e.integer(at, x.index, in)
+		all := e.expand(x.labels, in)
+		i := e.integer(at, x.index, in)
 		if i < 0 || int(i) >= len(all) {
 			e.fail(at, "this set has no member %d: it has %d, counted from 0", i, len(all))
 		}

@@ -105,7 +105,8 @@ func (e *evaluator) members(s *set, in *scope) []string {
 	}
 	add := func(text string) {
 		if name := nameOf(text); !seen[name] {
-			seen[name], members = true, append(members, text)
+			seen[name] = true
+			members = append(members, text)
 		}
 	}
 	for _, text := range s.members {

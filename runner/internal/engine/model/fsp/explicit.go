@@ -123,7 +123,8 @@ func (c *compiler) minimal(d *definition, m *machine) *machine {
 				edges = append(edges, e)
 			}
 		}
-		s.edges, s.end = edges, s.end || merged.states[from].end
+		s.edges = edges
+		s.end = s.end || merged.states[from].end
 		merged.states[from] = s
 	}
 	merged.keep(merged.reachable(class[0]))

@@ -81,10 +81,12 @@ func writeStates(w io.StringWriter, l *lts.LTS, name func(int32) string, stuckAg
 		case l.States() == 1 && slices.Equal(edges, failure):
 			put(w, head, "ERROR")
 		default:
-			before, between := head+"( ", "\n"+strings.Repeat(" ", len(head))+"| "
+			before := head + "( "
+			between := "\n" + strings.Repeat(" ", len(head)) + "| "
 			for _, e := range edges {
 				put(w, before, labels[e.Label-lts.Tau], " -> ", name(e.To))
-				before, used[e.Label-lts.Tau] = between, true
+				before = between
+				used[e.Label-lts.Tau] = true
 			}
 			put(w, " )")
 		}

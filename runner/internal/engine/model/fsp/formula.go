@@ -93,7 +93,8 @@ func (c *compiler) formulas(hidden func(string) bool, shown map[string]string, h
 		}
 		covered[o.occurrenceKey] = true
 		if lacking != nil && !slices.ContainsFunc(lacking, func(event string) bool { return !elsewhere(event) }) {
-			foreign, queue = append(foreign, f), append(queue, w.named...)
+			foreign = append(foreign, f)
+			queue = append(queue, w.named...)
 			continue
 		}
 		due = append(due, f)
@@ -107,7 +108,8 @@ func (c *compiler) formulas(hidden func(string) bool, shown map[string]string, h
 // anyProcessHas returns the test for the events that a formula could see in some process or
 // composite of the files. It compiles them only as far as it must.
 func (c *compiler) anyProcessHas() func(event string) bool {
-	known, rest := map[string]bool{}, c.spec.definitions
+	known := map[string]bool{}
+	rest := c.spec.definitions
 	return func(event string) bool {
 		for ; !known[event] && len(rest) > 0; rest = rest[1:] {
 			attempt(func() {
@@ -160,12 +162,14 @@ func (s *Spec) outermost() (roots []*proposition) {
 			if p.keyword.text == "fluent" || reached[p] || named[p.name.text] != helpers {
 				continue
 			}
-			roots, reached[p] = append(roots, p), true
+			roots = append(roots, p)
+			reached[p] = true
 			for queue := []*proposition{p}; len(queue) > 0; queue = queue[1:] {
 				for _, a := range queue[0].atoms {
 					for _, q := range s.propositionsByName[a.name.text] {
 						if !reached[q] {
-							queue, reached[q] = append(queue, q), true
+							queue = append(queue, q)
+							reached[q] = true
 						}
 					}
 				}
@@ -222,7 +226,8 @@ func (w *eventWalk) follow(a atom, in *scope, depth int) {
 	for _, one := range w.expand(a.indices, in) {
 		key := fmt.Sprint(a.name.text, values, one.text)
 		if !w.seen[key] {
-			w.seen[key], wanted[nameOf(one.text)] = true, true
+			w.seen[key] = true
+			wanted[nameOf(one.text)] = true
 		}
 	}
 	if len(wanted) == 0 {

@@ -110,7 +110,8 @@ func restrict(automaton, performable *lts.LTS) *Interface {
 		labels[label] = int32(i)
 	}
 	b := lts.NewBuilder(automaton.Alphabet())
-	pairs, numbers := [][2]int32{{0, 0}}, map[[2]int32]int32{{0, 0}: 0}
+	pairs := [][2]int32{{0, 0}}
+	numbers := map[[2]int32]int32{{0, 0}: 0}
 	for state := int32(0); int(state) < len(pairs); state++ {
 		var edges []lts.Edge
 		for _, e := range automaton.Edges(pairs[state][0]) {
@@ -126,7 +127,8 @@ func restrict(automaton, performable *lts.LTS) *Interface {
 				continue
 			}
 			if _, ok := numbers[to]; !ok {
-				numbers[to], pairs = int32(len(pairs)), append(pairs, to)
+				numbers[to] = int32(len(pairs))
+				pairs = append(pairs, to)
 			}
 			edges = append(edges, lts.Edge{Label: e.Label, To: numbers[to]})
 		}

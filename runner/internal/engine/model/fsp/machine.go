@@ -65,7 +65,8 @@ func (a *alphabet) number(label string) int32 {
 			a.numbers = map[string]int32{}
 		}
 		n = int32(len(a.labels))
-		a.labels, a.numbers[label] = append(a.labels, label), n
+		a.labels = append(a.labels, label)
+		a.numbers[label] = n
 	}
 	return n
 }
@@ -156,7 +157,8 @@ func (e *evaluator) complete(m *machine) {
 	refusal := m.failure(fault{kind: refused})
 	for i := range m.states {
 		s := &m.states[i]
-		edges, rest := make([]edge, 0, len(m.labels)), s.edges
+		edges := make([]edge, 0, len(m.labels))
+		rest := s.edges
 		for label := int32(lts.Tau); int(label) < len(m.labels); label++ {
 			if label != lts.Tau && (len(rest) == 0 || rest[0].label != label) {
 				edges = append(edges, edge{label, refusal, s.at})
@@ -165,7 +167,8 @@ func (e *evaluator) complete(m *machine) {
 				edges = append(edges, rest[0])
 			}
 		}
-		s.edges, s.end = edges, false
+		s.edges = edges
+		s.end = false
 	}
 }
 
@@ -174,7 +177,8 @@ func (m *machine) keep(order []int32) {
 	place := make([]int32, len(m.states))
 	states := make([]state, len(order))
 	for i, s := range order {
-		place[s], states[i] = int32(i), m.states[s]
+		place[s] = int32(i)
+		states[i] = m.states[s]
 	}
 	for _, s := range states {
 		for i, e := range s.edges {
@@ -194,7 +198,8 @@ func (m *machine) reachable(from int32) []int32 {
 	for i := 0; i < len(order); i++ {
 		for _, e := range m.states[order[i]].edges {
 			if e.to >= 0 && !seen[e.to] {
-				seen[e.to], order = true, append(order, e.to)
+				seen[e.to] = true
+				order = append(order, e.to)
 			}
 		}
 	}
@@ -207,7 +212,8 @@ func (e *evaluator) export(m *machine, labels []string, numbers [][]int32, rests
 	var renumbered []edge
 	var edges []lts.Edge
 	for _, s := range m.states {
-		renumbered, edges = e.renumber(renumbered[:0], s.edges, numbers), edges[:0]
+		renumbered = e.renumber(renumbered[:0], s.edges, numbers)
+		edges = edges[:0]
 		for _, one := range renumbered {
 			edges = append(edges, lts.Edge{Label: one.label, To: one.target()})
 		}

@@ -163,7 +163,8 @@ func (a *assembler) leaf(n *node, passive bool) *leaf {
 
 func (l *leaf) component() (*lts.Component, error) {
 	c, err := lts.NewComponent(l.name, l.lts)
-	c.Legend, c.Property = l, l.machine.property
+	c.Legend = l
+	c.Property = l.machine.property
 	return c, err
 }
 

@@ -25,7 +25,9 @@ type node struct {
 
 func (c *compiler) seal(n *node, inner []string) {
 	c.spend(n.at, len(inner))
-	n.sealed, n.inner, n.outer = true, inner, make([][]string, len(inner))
+	n.sealed = true
+	n.inner = inner
+	n.outer = make([][]string, len(inner))
 	for i := range inner {
 		n.outer[i] = inner[i : i+1 : i+1]
 	}

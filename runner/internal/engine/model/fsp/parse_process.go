@@ -83,7 +83,8 @@ func (p *parser) parameters() (all []parameter) {
 	p.list(",", ")", func() {
 		name := newName(p, "parameter", seen)
 		p.expect("=")
-		seen[name.text], all = true, append(all, parameter{name.text, p.eval.value(p.expr(), nil)})
+		seen[name.text] = true
+		all = append(all, parameter{name.text, p.eval.value(p.expr(), nil)})
 	})
 	return all
 }

@@ -162,5 +162,6 @@ func (p *parser) progress() {
 		p.expect("then")
 	}
 	d.then = p.labels()
-	p.spec.progress, p.spec.progressNames[d.name.text] = append(p.spec.progress, d), true
+	p.spec.progress = append(p.spec.progress, d)
+	p.spec.progressNames[d.name.text] = true
 }

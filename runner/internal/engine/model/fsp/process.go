@@ -176,7 +176,8 @@ func (b *builder) perform(t task) {
 
 // offer adds the edges of a task's first step.
 func (b *builder) offer(t task) {
-	at, to := t.steps[0][0].at, int32(0)
+	at := t.steps[0][0].at
+	to := int32(0)
 	b.offered = b.expandInto(b.offered, t.steps[0], t.scope)
 	for i, one := range b.offered {
 		label := b.label(one.text)

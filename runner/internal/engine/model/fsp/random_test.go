@@ -84,7 +84,8 @@ func (a *author) primitive() {
 		var choice []string
 		for _, label := range a.labels(3) {
 			to := []int{-1, 0, 0, 1, 1, 1, 2, 3, 3, 3}[a.IntN(10)]
-			p.alphabet[label], p.moves[s] = true, append(p.moves[s], move{label, to})
+			p.alphabet[label] = true
+			p.moves[s] = append(p.moves[s], move{label, to})
 			choice = append(choice, label+" -> "+names[to+1])
 		}
 		text += ", " + names[s+1] + " = (" + strings.Join(choice, " | ") + ")"
@@ -115,7 +116,8 @@ func (a *author) term(depth int) (text string, operands [][]naive) {
 	} else {
 		left, some := a.term(depth - 1)
 		right, others := a.term(0)
-		text, operands = "("+left+" || "+right+")", append(some, others...)
+		text = "(" + left + " || " + right + ")"
+		operands = append(some, others...)
 	}
 	under := func(prefixes ...string) func(string) []string {
 		return func(label string) (all []string) {
@@ -129,7 +131,8 @@ func (a *author) term(depth int) (text string, operands [][]naive) {
 	case 0:
 		text, operands = "x:"+text, renameAll(operands, under("x"))
 	case 1:
-		text, operands = "{x,y}:"+text, append(renameAll(operands, under("x")), renameAll(operands, under("y"))...)
+		text = "{x,y}:" + text
+		operands = append(renameAll(operands, under("x")), renameAll(operands, under("y"))...)
 	case 2:
 		text, operands = "{x,y}::"+text, renameAll(operands, under("x", "y"))
 	}

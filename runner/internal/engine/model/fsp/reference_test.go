@@ -34,13 +34,17 @@ func explore(alphabet map[string]bool, start []int, next func(key []int, add fun
 			if to == nil {
 				n = -1
 			} else if !ok {
-				n, numbers[fmt.Sprint(to)], keys = len(keys), len(keys), append(keys, to)
+				n = len(keys)
+				numbers[fmt.Sprint(to)] = len(keys)
+				keys = append(keys, to)
 			}
 			if !slices.Contains(moves, move{label, n}) {
 				moves = append(moves, move{label, n})
 			}
 		})
-		p.moves, p.end, p.hasEnd = append(p.moves, moves), append(p.end, end), p.hasEnd || end
+		p.moves = append(p.moves, moves)
+		p.end = append(p.end, end)
+		p.hasEnd = p.hasEnd || end
 	}
 	return p
 }
@@ -249,7 +253,8 @@ func naiveOf(l *lts.LTS) naive {
 		for _, e := range l.Edges(s) {
 			moves = append(moves, move{labels[e.Label+1], int(e.To)})
 		}
-		p.moves, p.end = append(p.moves, moves), append(p.end, l.Rests(s))
+		p.moves = append(p.moves, moves)
+		p.end = append(p.end, l.Rests(s))
 	}
 	return p
 }

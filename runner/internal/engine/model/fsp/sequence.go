@@ -15,7 +15,8 @@ func (b *builder) splice(start int32, c call, in *scope) int32 {
 	how, ok := b.spliced[m]
 	if !ok {
 		b.spend(c.name.at, len(m.labels)+len(m.faults))
-		how.faults, b.faults = int32(len(b.faults)), append(b.faults, m.faults...)
+		how.faults = int32(len(b.faults))
+		b.faults = append(b.faults, m.faults...)
 		for _, label := range m.labels {
 			how.labels = append(how.labels, []int32{b.number(label)})
 		}
@@ -32,7 +33,8 @@ func (b *builder) splice(start int32, c call, in *scope) int32 {
 	for i, s := range m.states {
 		switch {
 		case i == 0:
-			place[i], b.states[start] = start, s
+			place[i] = start
+			b.states[start] = s
 		case s.end:
 			place[i] = end
 		default:
@@ -60,7 +62,8 @@ func (b *builder) resolveAliases() {
 		to := s
 		chain = chain[:0]
 		for next, ok := b.aliases[to]; ok; next, ok = b.aliases[to] {
-			chain, to = append(chain, to), next
+			chain = append(chain, to)
+			to = next
 			if len(chain) > len(b.aliases) {
 				b.fail(b.states[s].at, "%s is defined only by a circle of names", indexed(b.states[s].local))
 			}

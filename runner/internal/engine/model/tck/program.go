@@ -37,7 +37,8 @@ func (r *reader) combine(op timed.Op, at int, operands ...term) term {
 		if op != timed.And && op != timed.Not && (op != timed.Choose || i > 0) {
 			r.numeric(o)
 		}
-		*[]**timed.Expr{&t.X, &t.Y, &t.Z}[i], t.height = o.Expr, max(t.height, o.height+1)
+		*[]**timed.Expr{&t.X, &t.Y, &t.Z}[i] = o.Expr
+		t.height = max(t.height, o.height+1)
 		if t.clock == nil {
 			t.clock = o.clock
 		}
@@ -159,7 +160,8 @@ func (r *reader) chain(operand func() term, ops ...timed.Op) term {
 
 func (r *reader) factor() term {
 	defer r.nest()()
-	at, word := r.skip(true), r.peekWord()
+	at := r.skip(true)
+	word := r.peekWord()
 	switch {
 	case word != "" && isDigit(word[0]):
 		return term{Expr: timed.Number(r.integer()), at: at}
@@ -273,12 +275,15 @@ func (r *reader) local() timed.Statement {
 		if low != high || low < 1 {
 			r.fail(at, "the size of %s must be a constant, and at least 1", v.Name)
 		}
-		v.Size, s.Target.X = int(low), timed.Number(int(low))
+		v.Size = int(low)
+		s.Target.X = timed.Number(int(low))
 	}
 	if v.Size > maxIntegers-r.edge.Locals {
 		r.fail(at, "the edge has more than %d local integers", maxIntegers)
 	}
-	r.edge.Locals, r.locals[v.Name], r.wasLocal[v.Name] = r.edge.Locals+v.Size, v, true
+	r.edge.Locals = r.edge.Locals + v.Size
+	r.locals[v.Name] = v
+	r.wasLocal[v.Name] = true
 	return s
 }
 

@@ -109,7 +109,8 @@ func (r *reader) declaration() {
 			r.fail(at, "there are more than %d processes", maxProcesses)
 		}
 		r.Processes = append(r.Processes, &timed.Process{Name: r.declare(r.processes, "process")})
-		r.locations, r.declared = append(r.locations, map[string]int{}), append(r.declared, at)
+		r.locations = append(r.locations, map[string]int{})
+		r.declared = append(r.declared, at)
 	case "clock", "int":
 		r.variable(kind, at)
 	case "location":
@@ -173,7 +174,9 @@ func (r *reader) variable(kind string, at int) {
 		if v.Size > maxIntegers-r.integers {
 			r.fail(at, "there are more than %d integers", maxIntegers)
 		}
-		v.First, r.integers, r.Integers = r.integers, r.integers+v.Size, append(r.Integers, v)
+		v.First = r.integers
+		r.integers = r.integers + v.Size
+		r.Integers = append(r.Integers, v)
 	}
 	r.expect(":")
 	// A file that is written declares all variables first.
@@ -225,7 +228,8 @@ func (r *reader) readEdge(at int) (attribute func(key string) bool) {
 	p := r.reference(r.processes, "process")
 	from := r.Processes[p].Locations[r.reference(r.locations[p], "location")]
 	e := &timed.Edge{To: r.reference(r.locations[p], "location"), Place: r.place(at)}
-	e.Event, from.Edges = r.reference(r.events, "event"), append(from.Edges, e)
+	e.Event = r.reference(r.events, "event")
+	from.Edges = append(from.Edges, e)
 	locals := map[string]*timed.Variable{}
 	return func(key string) bool {
 		switch key {
@@ -254,11 +258,13 @@ func (r *reader) sync(at int) {
 		here := r.skip(false)
 		p := timed.Party{Process: lookUp(r, r.processes, "process")}
 		r.expect("@")
-		p.Event, p.Weak = lookUp(r, r.events, "event"), r.accept("?")
+		p.Event = lookUp(r, r.events, "event")
+		p.Weak = r.accept("?")
 		if taking[p.Process] {
 			r.fail(here, "process %s takes part twice", r.Processes[p.Process].Name)
 		}
-		s.Parties, taking[p.Process] = append(s.Parties, p), true
+		s.Parties = append(s.Parties, p)
+		taking[p.Process] = true
 		if !slices.Contains(events, r.Events[p.Event]) {
 			events = append(events, r.Events[p.Event])
 		}
@@ -326,7 +332,8 @@ func (r *reader) attributes(kind string, read func(key string) bool) {
 		if r.skip(true) < r.end {
 			r.expected("the end of the attribute " + key)
 		}
-		more, r.end = r.text[r.at] == ':', len(r.text)
+		more = r.text[r.at] == ':'
+		r.end = len(r.text)
 	}
 }
 
@@ -351,7 +358,8 @@ func (r *reader) finish() {
 		for _, l := range p.Locations {
 			for _, e := range l.Edges {
 				if alone := (timed.Party{Process: i, Event: e.Event}); !named[alone] {
-					named[alone], r.Syncs = true, append(r.Syncs, timed.Sync{Label: r.Events[e.Event], Parties: []timed.Party{alone}})
+					named[alone] = true
+					r.Syncs = append(r.Syncs, timed.Sync{Label: r.Events[e.Event], Parties: []timed.Party{alone}})
 				}
 			}
 		}

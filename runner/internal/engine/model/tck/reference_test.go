@@ -138,7 +138,8 @@ func (g generator) model(size int) *model {
 			a.edges = append(a.edges, g.edge(m, p, size))
 		}
 		a.locations[0], a.locations[size-1].bad = location{initial: true, invariant: a.locations[0].invariant}, true
-		m.automata, size = append(m.automata, a), 3+g.IntN(2)
+		m.automata = append(m.automata, a)
+		size = 3 + g.IntN(2)
 	}
 	return m
 }

@@ -95,7 +95,8 @@ func (s *scanner) name(what string) (string, int) {
 
 // integer reads a number of 32 bits, which may have a sign.
 func (s *scanner) integer() int {
-	at, sign := s.skip(s.inValue()), ""
+	at := s.skip(s.inValue())
+	sign := ""
 	if s.accept("-") {
 		sign = "-"
 	} else {

@@ -85,7 +85,9 @@ func (g regions) judge() (locked, stuck bool) {
 	numbers := map[region]int{}
 	number := func(r region) int {
 		if _, ok := numbers[r]; !ok {
-			numbers[r], all, before = len(all), append(all, r), append(before, nil)
+			numbers[r] = len(all)
+			all = append(all, r)
+			before = append(before, nil)
 		}
 		return numbers[r]
 	}
@@ -98,11 +100,13 @@ func (g regions) judge() (locked, stuck bool) {
 	for i := 0; i < len(all); i++ {
 		for _, r := range g.steps(all[i]) {
 			to := number(r)
-			before[to], stepping = append(before[to], i), append(stepping, i)
+			before[to] = append(before[to], i)
+			stepping = append(stepping, i)
 		}
 		if r, completes, ok := g.wait(all[i]); ok {
 			to := number(r)
-			before[to], waiters[to] = append(before[to], i), append(waiters[to], i)
+			before[to] = append(before[to], i)
+			waiters[to] = append(waiters[to], i)
 			if completes {
 				completions = append(completions, [2]int{i, to})
 			}
@@ -234,7 +238,8 @@ func TestSettlingNetworkHasNoTimelock(t *testing.T) {
 			for l := 1; l < len(a.locations); l++ {
 				e := edge{from: l, guard: slices.Clone(a.locations[l].invariant)}
 				if g.rarely(3) {
-					e.guard, e.updates = append(e.guard, g.test(p, "<=")), g.edge(m, p, 1).updates
+					e.guard = append(e.guard, g.test(p, "<="))
+					e.updates = g.edge(m, p, 1).updates
 				}
 				a.edges = append(a.edges, e)
 			}

@@ -99,7 +99,8 @@ func formatSyncs(net *timed.Network) (lines []string) {
 			}
 		}
 		if !written[line] {
-			lines, written[line] = append(lines, line), true
+			lines = append(lines, line)
+			written[line] = true
 		}
 	}
 	return lines

@@ -110,7 +110,8 @@ func (o *operand) instantiate(v *value) (*value, error) {
 	isFormal := map[string]bool{}
 	for _, label := range v.labels {
 		if gate := gateOf(label); !isFormal[gate] {
-			isFormal[gate], formals = true, append(formals, gate)
+			isFormal[gate] = true
+			formals = append(formals, gate)
 		}
 	}
 	list := "[" + strings.Join(formals, ", ") + "]"

@@ -67,7 +67,8 @@ func (p *parser) operand() behaviour {
 		p.unexpected("a behaviour")
 	}
 	p.take()
-	o, in := &operand{place: p.place(t), text: t.text}, Input{Place: p.place(t), Path: t.text}
+	o := &operand{place: p.place(t), text: t.text}
+	in := Input{Place: p.place(t), Path: t.text}
 	switch m := process.FindStringSubmatch(t.text); {
 	case t.kind == quoted && p.accept(":"):
 		in.Name = p.word().text
@@ -93,7 +94,8 @@ func (p *parser) operand() behaviour {
 	o.name = cmp.Or(in.Name, o.text)
 
 	if o.stored = p.assigned[in.Path]; o.stored == nil {
-		o.input, p.operands = p.intern(in), append(p.operands, o)
+		o.input = p.intern(in)
+		p.operands = append(p.operands, o)
 	} else if in.Name != "" || in.Args != nil || o.actuals != nil {
 		p.fail(t, "this file is the graph that %s assigns, which has no processes, parameters or formal gates; use rename for its gates", o.stored.place)
 	}
@@ -103,7 +105,8 @@ func (p *parser) operand() behaviour {
 func (p *parser) intern(in Input) *Input {
 	key := fmt.Sprintf("%q %q %q", in.Path, in.Name, in.Args)
 	if p.inputs[key] == nil {
-		p.inputs[key], p.Inputs = &in, append(p.Inputs, &in)
+		p.inputs[key] = &in
+		p.Inputs = append(p.Inputs, &in)
 	}
 	return p.inputs[key]
 }

@@ -24,7 +24,8 @@ func (p *parser) behaviour(inPar bool) behaviour {
 		c.gates = p.words("]|")
 		p.expect("]|")
 	case t.is("||") && !inPar && !p.listBefore(1, "->"):
-		c.all, p.bars = p.accept("||"), &t
+		c.all = p.accept("||")
+		p.bars = &t
 	default:
 		return left
 	}
@@ -84,12 +85,15 @@ func (p *parser) reduction() behaviour {
 	r := &reduction{place: p.place(p.token()), strategy: compositional.Whole}
 	var words []string
 	for p.token().kind == name && strategies[p.token().text] != "" && (words == nil || slices.Equal(words, []string{"root"}) && p.token().is("leaf")) {
-		r.strategy, words = strategies[p.token().text], append(words, p.token().text)
+		r.strategy = strategies[p.token().text]
+		words = append(words, p.token().text)
 		p.take()
 	}
 	by, title := p.equivalence()
 	p.expect("reduction")
-	r.by, r.title, r.body = by, strings.Join(append(words, title, "reduction"), " "), p.of()
+	r.by = by
+	r.title = strings.Join(append(words, title, "reduction"), " ")
+	r.body = p.of()
 	return r
 }
 
@@ -179,7 +183,8 @@ func (c *composition) introduce() {
 	for i, own := range c.branches {
 		for b := own.body; b != nil; b = bodyOf(b) {
 			if r, ok := b.(*refinement); ok {
-				own.refined, r.neighbours = true, c.named(r.names, i)
+				own.refined = true
+				r.neighbours = c.named(r.names, i)
 			}
 		}
 	}

@@ -66,7 +66,8 @@ func product(parts []graph, meets [][]string) (g graph) {
 				n.steps = append(n.steps, step{label, -1})
 			} else {
 				if _, ok := numbers[fmt.Sprint(to)]; !ok {
-					numbers[fmt.Sprint(to)], tuples = len(tuples), append(tuples, to)
+					numbers[fmt.Sprint(to)] = len(tuples)
+					tuples = append(tuples, to)
 				}
 				n.steps = append(n.steps, step{label, numbers[fmt.Sprint(to)]})
 			}

@@ -97,7 +97,8 @@ func (r *refinement) evaluate(e evaluation) (*value, error) {
 	for _, label := range body.labels {
 		outer := around.outward(label)
 		if outer != vm.Tau && around.meets(around.branch, outer) && slices.ContainsFunc(r.neighbours, func(n int) bool { return around.meets(n, outer) }) {
-			gated[label], inward[fsp.Dotted(outer)] = true, append(inward[fsp.Dotted(outer)], label)
+			gated[label] = true
+			inward[fsp.Dotted(outer)] = append(inward[fsp.Dotted(outer)], label)
 		}
 	}
 	var names []string
@@ -109,7 +110,8 @@ func (r *refinement) evaluate(e evaluation) (*value, error) {
 		e.warn(r.place, "the interface %s has no gate in common with what it is to restrict", name)
 	}
 
-	neighbours, table := around.part(r.neighbours), map[string][]string{}
+	neighbours := around.part(r.neighbours)
+	table := map[string][]string{}
 	for _, label := range neighbours.labels {
 		if inner := inward[fsp.Dotted(label)]; inner != nil {
 			table[label] = inner
@@ -147,7 +149,8 @@ func (s surroundings) part(branches []int) *value {
 // withoutErrors leads each failing step to a state without edges. The interface then allows
 // it, so that the system shows the neighbour's failure and not a cut.
 func withoutErrors(l *lts.LTS) *lts.LTS {
-	b, end := lts.NewBuilder(l.Alphabet()), int32(l.States())
+	b := lts.NewBuilder(l.Alphabet())
+	end := int32(l.States())
 	for state := range end {
 		edges := slices.Clone(l.Edges(state))
 		for i, e := range edges {

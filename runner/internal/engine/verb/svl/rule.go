@@ -50,7 +50,8 @@ type rule struct {
 }
 
 func newRule(w word, mode matching) *rule {
-	r, expr := &rule{word: w, mode: mode}, w.text
+	r := &rule{word: w, mode: mode}
+	expr := w.text
 	if !w.quoted {
 		if mode == byGate {
 			return r

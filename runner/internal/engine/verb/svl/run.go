@@ -67,7 +67,8 @@ func (s *Script) Run(ctx context.Context, host Host, to *report.Report) error {
 	to.Verdict = report.Holds
 	for _, statement := range s.statements {
 		line := r.execute(ctx, statement)
-		to.Statements, to.PeakStates = append(to.Statements, line), max(to.PeakStates, line.PeakStates)
+		to.Statements = append(to.Statements, line)
+		to.PeakStates = max(to.PeakStates, line.PeakStates)
 		if line.Verdict == report.Violated {
 			to.Verdict, to.Reason = report.Violated, ""
 		} else if line.Verdict == report.Incomplete && to.Verdict == report.Holds {
@@ -124,7 +125,8 @@ func (r *run) load(ctx context.Context, in *Input) (*value, error) {
 
 func (r *run) warn(place, format string, args ...any) {
 	if w := place + ": " + fmt.Sprintf(format, args...); !r.warned[w] {
-		r.warned[w], r.report.Warnings = true, append(r.report.Warnings, w)
+		r.warned[w] = true
+		r.report.Warnings = append(r.report.Warnings, w)
 	}
 }
 
@@ -134,7 +136,8 @@ func (r *run) execute(ctx context.Context, s *statement) report.Statement {
 	defer stop()
 	r.host.Progress(s.title)
 	line := report.Statement{Place: s.place, Action: s.title, Verdict: report.Holds}
-	e, err := evaluation{run: r, ctx: ctx, line: &line}, ctx.Err()
+	e := evaluation{run: r, ctx: ctx, line: &line}
+	err := ctx.Err()
 	switch {
 	case err != nil:
 	case s.task == assign:
@@ -155,7 +158,8 @@ func (r *run) execute(ctx context.Context, s *statement) report.Statement {
 	case errors.As(err, &limit):
 		line.Reason = err.Error()
 	default:
-		line.Reason, r.report.Error = "an error ends the script here", err.Error()
+		line.Reason = "an error ends the script here"
+		r.report.Error = err.Error()
 	}
 	line.Verdict = report.Incomplete
 	return line

@@ -73,7 +73,8 @@ func (e evaluation) warnOfLosses(s *statement, l *lts.LTS) {
 }
 
 func (e evaluation) write(s *statement, v *value, l *lts.LTS) {
-	e.files[s], e.line.File = &file{value: v}, s.file
+	e.files[s] = &file{value: v}
+	e.line.File = s.file
 	e.host.Write(s.file, l)
 }
 

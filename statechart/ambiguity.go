@@ -8,8 +8,8 @@ import (
 	"github.com/proviso-go/proviso/vm"
 )
 
-// ambiguous fails the step. If the failure is filtered out, it returns the index
-// of each rival in turn.
+// ambiguous reports an ambiguity. If the assertion filter ignores that, it makes a choice
+// among the competing transitions, and returns the index of the one to take.
 func (m *machine) ambiguous(t *Transition, label int, problem string, rivals []string) int {
 	m.fail(&vm.Violation{
 		Kind:    vm.Ambiguity,
@@ -20,7 +20,7 @@ func (m *machine) ambiguous(t *Transition, label int, problem string, rivals []s
 	return m.draw(vm.Choice{Kind: "transition", Count: len(rivals), Options: rivals, Place: t.place})
 }
 
-// pickOption returns the enabled transition of a state.
+// pickOption returns the enabled transition of a state. Several are an ambiguity.
 func (m *machine) pickOption(options []*option, label int) *option {
 	if len(options) == 1 {
 		return options[0]
@@ -41,7 +41,7 @@ func (t *Transition) heading() string {
 	return "to " + paths(t.goals[0]) + " (" + place + ")"
 }
 
-// pickGoal returns the target of a transition.
+// pickGoal returns the target of a transition. Several are an ambiguity.
 func (m *machine) pickGoal(t *Transition, goals [][]*State, label int) []*State {
 	if len(goals) == 1 {
 		return goals[0]
@@ -79,9 +79,9 @@ func (m *machine) keepFirst() {
 	m.moves = kept
 }
 
-// separate finds moves of different regions that would leave the same state. If
-// that is filtered out, each wins in turn.
-func (m *machine) separate(label int) {
+// resolveConflicts reports moves of different regions that would leave the same state. If
+// the assertion filter ignores that, the search lets each of them win.
+func (m *machine) resolveConflicts(label int) {
 	for i := 0; i < len(m.moves); i++ {
 		if !slices.ContainsFunc(m.moves, m.moves[i].conflicts) {
 			continue

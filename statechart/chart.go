@@ -1,20 +1,3 @@
-// Package statechart describes a system as statecharts that Proviso can explore.
-//
-// A model is a function that builds a fresh [Chart] or [System] on each call:
-//
-//	func Door() *statechart.Chart {
-//		var locked bool
-//		c := statechart.New("door").Data(&locked)
-//		shut, open := c.State("shut"), c.State("open")
-//		shut.On("lock").Do(func(*statechart.Step) { locked = true })
-//		shut.On("open").Goto(open).Do(func(s *statechart.Step) { s.Assert(!locked, "opened while locked") })
-//		open.On("shut").Goto(shut)
-//		return c
-//	}
-//
-// A step is one event, run to completion in the order that W3C SCXML defines.
-// The methods that build a chart return no errors. They note each mistake with
-// the caller's file and line, and [Compile] reports them all.
 package statechart
 
 import (
@@ -26,7 +9,8 @@ import (
 	"github.com/proviso-go/proviso/vm/heap"
 )
 
-// A Chart is a hierarchy of states, with data of its own.
+// A Chart is a statechart: a tree of states, their transitions, and data of its own.
+// Make one with [New], [ParseSCXML] or [Object]. It can be used in one model, once.
 type Chart struct {
 	name         string
 	place        string
@@ -48,7 +32,7 @@ type Chart struct {
 
 	machine *machine // set by Compile
 
-	unoffered []declaration // whole labels that the Params of a chart rule out
+	unoffered []declaration // whole labels that it names, but that some chart's Params rule out
 }
 
 // A datum is one argument of Data.
@@ -65,7 +49,8 @@ type invariant struct {
 	holds       func() bool
 }
 
-// New returns a chart that has no states yet.
+// New returns a chart that has no states yet. Reports call it by the name, which
+// must not be empty.
 func New(name string) *Chart {
 	c := &Chart{name: name, place: caller()}
 	c.root = &State{chart: c, place: c.place}
@@ -78,8 +63,13 @@ func New(name string) *Chart {
 // String returns the chart's name.
 func (c *Chart) String() string { return c.name }
 
-// Data makes all that the pointers reach a part of the chart's state. Objects and
-// maps that they reach when the model is built keep their identity on backtracking.
+// Data makes the variables at the pointers, and all that they reach, part of the
+// chart's state, which the search saves and restores. It returns c.
+//
+// Unexported fields, slices, maps, interfaces and cyclic pointers are all kept.
+// Objects and maps that exist when the model is built are restored in place, so a
+// closure may hold them. It is a mistake to give data that cannot be saved, such as
+// a channel, or that another chart has too. Package [heap] has the exact rules.
 func (c *Chart) Data(pointers ...any) *Chart {
 	place := c.edit()
 	for i, p := range pointers {
@@ -88,16 +78,18 @@ func (c *Chart) Data(pointers ...any) *Chart {
 	return c
 }
 
-// Alphabet adds events that the chart takes part in, besides those that its
-// transitions name. It holds them back in every state that does not take them.
-// A name stands for all its labels, and a whole label such as "put(1)" for itself.
+// Alphabet adds events to the chart's alphabet, besides those that its transitions
+// name, and returns c. The chart blocks an event of its alphabet in every state that
+// has no enabled transition for it.
+//
+// A name such as "put" stands for all its labels, and "put(1)" for that label alone.
 func (c *Chart) Alphabet(events ...string) *Chart {
 	c.alphabet = c.declare(c.alphabet, events)
 	return c
 }
 
-// Internal names events, or whole labels, that only the chart's own [Step.Send] raises.
-// They are not in its alphabet.
+// Internal names events, or whole labels, that happen only when the chart raises them
+// with [Step.Send], and returns c. They are left out of its alphabet.
 func (c *Chart) Internal(events ...string) *Chart {
 	c.internal = c.declare(c.internal, events)
 	return c
@@ -112,7 +104,9 @@ func (c *Chart) declare(list []declaration, events []string) []declaration {
 	return list
 }
 
-// Invariant adds a condition that must hold between any two steps.
+// Invariant adds a condition that must hold at the start and after every step, and
+// returns c. The function may read the chart's own data and states, and must change
+// nothing. The name is the message of a violation.
 func (c *Chart) Invariant(name string, holds func() bool) *Chart {
 	place := c.edit()
 	if holds == nil {
@@ -122,13 +116,15 @@ func (c *Chart) Invariant(name string, holds func() bool) *Chart {
 	return c
 }
 
-// State adds a top-level state. The first one is initial.
+// State adds a top-level state and returns it. The first one added is initial.
 func (c *Chart) State(name string) *State { return c.root.State(name) }
 
-// Final adds a top-level state in which the chart has ended.
+// Final adds a top-level final state and returns it. A chart that enters it has
+// ended: it takes no more events, and is not deadlocked.
 func (c *Chart) Final(name string) *State { return c.root.Final(name) }
 
-// edit returns the place of the user's call that is about to change the chart.
+// edit returns the file:line of the user's call that is about to change the chart.
+// It panics if the chart has been compiled.
 func (c *Chart) edit() string {
 	place := caller()
 	if c.machine != nil {

@@ -9,16 +9,22 @@ import (
 	"github.com/proviso-go/proviso/vm"
 )
 
-// A Clock measures the time since it was last reset, or else since the start. Time is dense, and
-// passes between steps, for all clocks alike.
+// A Clock measures the time since it was last reset, or else since the start. Time is a
+// real number. It passes only between steps, and at the same rate for all clocks.
 type Clock struct {
 	chart *Chart
 	name  string
 	index int
 }
 
-// Clock adds a clock, which only this chart may use. It is part of the state without being
-// given to [Chart.Data].
+// Clock adds a clock, which only this chart may use, and returns it. It is part of the
+// state without being given to [Chart.Data]. For example, this server answers after 2 to 5
+// units of time:
+//
+//	x := server.Clock("x")
+//	busy.While(x.AtMost(5))
+//	idle.On("ask").Goto(busy).Reset(x)
+//	busy.On("answer").Provided(x.AtLeast(2)).Goto(idle)
 func (c *Chart) Clock(name string) *Clock {
 	place := c.edit()
 	if name == "" || slices.ContainsFunc(c.clocks, func(x *Clock) bool { return x.name == name }) {
@@ -33,26 +39,27 @@ func (c *Chart) Clock(name string) *Clock {
 // String returns the clock's name.
 func (x *Clock) String() string { return x.name }
 
-// A Bound compares a clock with a whole number of units of time.
+// A Bound compares a clock with a whole number of units of time, from 0 to 2³¹−1.
+// It is an argument of [Transition.Provided] or [State.While].
 type Bound struct {
 	clock         *Clock
 	value         int
 	upper, strict bool
 }
 
-// AtMost is the bound x ≤ t.
+// AtMost returns the bound x ≤ t.
 func (x *Clock) AtMost(t int) Bound { return Bound{x, t, true, false} }
 
-// Below is the bound x < t.
+// Below returns the bound x < t.
 func (x *Clock) Below(t int) Bound { return Bound{x, t, true, true} }
 
-// AtLeast is the bound x ≥ t.
+// AtLeast returns the bound x ≥ t.
 func (x *Clock) AtLeast(t int) Bound { return Bound{x, t, false, false} }
 
-// Above is the bound x > t.
+// Above returns the bound x > t.
 func (x *Clock) Above(t int) Bound { return Bound{x, t, false, true} }
 
-// String is as in x<=5.
+// String returns the bound in the form x<=5.
 func (b Bound) String() string {
 	op := ">"
 	if b.upper {
@@ -93,7 +100,8 @@ func (c *Chart) bounds(list []vm.ClockBound, place string, bounds []Bound) []vm.
 	return list
 }
 
-// Provided adds a guard on clocks. The transition is enabled only while all the bounds hold.
+// Provided adds a guard on clocks: the transition is enabled only while all the bounds hold.
+// A completion transition cannot have one.
 func (t *Transition) Provided(bounds ...Bound) *Transition {
 	c := t.source.chart
 	place := c.edit()
@@ -129,9 +137,12 @@ func (s *Step) Reset(clocks ...*Clock) {
 	}
 }
 
-// While gives the state an invariant of upper bounds: it is active only while they hold. Time
-// does not pass beyond them, and no step ends in the state when they fail. In a property they
-// hold nothing back, and are a deadline: it is a violation to be in the state when they fail.
+// While gives the state a clock invariant, and returns s. The bounds must be upper ones.
+// Time does not pass beyond them while the state is active, which forces the chart to
+// leave it, and no step can end in the state when they fail.
+//
+// In a property the bounds are a deadline. They block nothing, and it is a violation to
+// be in the state when they fail.
 func (s *State) While(bounds ...Bound) *State {
 	place := s.editTime("While")
 	if slices.ContainsFunc(bounds, func(b Bound) bool { return !b.upper && b.clock != nil }) {
@@ -141,7 +152,8 @@ func (s *State) While(bounds ...Bound) *State {
 	return s
 }
 
-// Urgent lets no time pass while the state is active.
+// Urgent lets no time pass while the state is active, and returns s.
+// A property cannot have an urgent state.
 func (s *State) Urgent() *State {
 	s.urgent = s.editTime("Urgent")
 	return s
@@ -164,8 +176,9 @@ type timer struct {
 	cell  int
 }
 
-// After adds a transition that is tried once, exactly d units of time after each entry of the
-// state, if that has not been left. It is a hidden step of this chart alone.
+// After adds a timeout transition and returns it. It is tried once, exactly d units of time
+// after each entry of the state, unless that has been left. It is a hidden step of this
+// chart alone. A property cannot have one; see [State.While].
 func (s *State) After(d int) *Transition {
 	c := s.chart
 	t := s.addTransition()

@@ -14,16 +14,17 @@ import (
 
 // Options adapt a model to the job at hand. The zero value checks it as written.
 type Options struct {
-	// Labels are offered from outside the model, such as by an assumption. A
-	// transition without a Param takes those of its event, and a chart from SCXML
-	// takes part in each that one of its event descriptors matches.
+	// Labels are offered from outside the model, such as by an assumption. A transition
+	// without a Param takes those of its event. A chart from SCXML takes part in each
+	// that one of its event descriptors matches.
 	Labels []string
-	// Constants reach memory outside Data, which keeps its identity when an action
+	// Constants point to memory outside Data that must keep its identity when an action
 	// stores a pointer to it.
 	Constants []heap.Root
 	// Slices says how much of a slice, besides its elements, is part of the state.
 	Slices heap.Detail
-	// ListAssertions adds each Assert that runs to the coverage, which is slow.
+	// ListAssertions adds each Assert that runs to the coverage, so that those which never
+	// fail are listed too. It slows the search.
 	ListAssertions bool
 
 	// Never lists states that it is a violation to enter, and Always states that
@@ -34,8 +35,12 @@ type Options struct {
 	MustFinish bool
 }
 
-// Compile turns a model into a network for the VM, or reports its mistakes. The
-// network runs the model's own closures, so a model can be compiled only once.
+// Compile turns a model into a network that package [vm] can search, or returns all its
+// mistakes as one error. The command calls it; a program needs it only to run an analysis
+// of its own.
+//
+// The network runs the model's own closures, so a model can be compiled only once.
+// A [vm.Model] must therefore build it anew on each call.
 func Compile(model Model, opts Options) (*vm.Network, error) {
 	flat, err := flatten(model)
 	if err != nil {
@@ -60,13 +65,13 @@ func Compile(model Model, opts Options) (*vm.Network, error) {
 		m.handle.m = m
 		m.number(c.root)
 		if c.timed {
-			m.windUp()
+			m.addClocks()
 		}
 		outside := opts.Labels
 		if flat.scopes[c].renamed {
 			outside = nil
 		}
-		if err := m.wire(labels[c], outside); err != nil {
+		if err := m.numberLabels(labels[c], outside); err != nil {
 			return nil, err
 		}
 		if c.timed {
@@ -75,13 +80,13 @@ func Compile(model Model, opts Options) (*vm.Network, error) {
 		c.machine = m
 		sys.machines = append(sys.machines, m)
 	}
-	if err := sys.mark(opts); err != nil {
+	if err := sys.markStates(opts); err != nil {
 		return nil, err
 	}
-	if err := sys.capture(opts); err != nil {
+	if err := sys.planData(opts); err != nil {
 		return nil, err
 	}
-	met, err := meeting(model)
+	met, err := synchronise(model)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +94,7 @@ func Compile(model Model, opts Options) (*vm.Network, error) {
 	net.Syncs = met.Syncs
 	net.Groups = met.Groups
 	net.Clocks = sys.clockworks()
-	if err := sys.label(net, flat.scopes); err != nil {
+	if err := sys.addPropositions(net, flat.scopes); err != nil {
 		return nil, err
 	}
 	return net, nil
@@ -210,8 +215,8 @@ func (m *machine) number(s *State) {
 	}
 }
 
-// mark finds the states that the options name.
-func (sys *system) mark(opts Options) error {
+// markStates finds the states that opts.Never and opts.Always name.
+func (sys *system) markStates(opts Options) error {
 	if len(opts.Never)+len(opts.Always) == 0 {
 		return nil
 	}
@@ -237,8 +242,8 @@ func (sys *system) mark(opts Options) error {
 	return nil
 }
 
-// capture plans how the state of each chart is saved.
-func (sys *system) capture(opts Options) error {
+// planData plans how the control state and the data of each chart are saved.
+func (sys *system) planData(opts Options) error {
 	var opaque []any
 	roots := slices.Clip(opts.Constants)
 	for _, m := range sys.machines {
@@ -257,8 +262,8 @@ func (sys *system) capture(opts Options) error {
 	constants := heap.NewConstants(roots, opaque)
 	constants.Keep(opts.Slices)
 	for _, m := range sys.machines {
-		// An array, since data that holds a slice is not plain; and of whole words,
-		// which the VM compares fastest.
+		// The cells are an array, because the VM can copy data directly only if it holds
+		// no slice. It is padded to whole words, which the VM compares fastest.
 		control := reflect.New(reflect.ArrayOf((m.cells+3)&^3, reflect.TypeFor[uint16]()))
 		m.control = control.Elem().Slice(0, m.cells).Interface().([]uint16)
 		own := append([]heap.Root{{Pointer: control.Interface()}}, m.chart.variables...)

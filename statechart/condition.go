@@ -8,9 +8,10 @@ import (
 	"github.com/proviso-go/proviso/vm"
 )
 
-// This file lets a property ask about propositions, without reading any chart. The property
-// has a copy of a label for each valuation that it may meet there, and each of its vectors is
-// split likewise. The owners of the propositions join in, and enable just one of the pieces.
+// This file turns a property's conditions into synchronisation, so that the property reads no
+// other chart. If it asks about locked on the event write, it gets a copy of that label for each
+// valuation: write[locked] and write[!locked]. Each synchronisation vector for write is split
+// likewise. The chart that has the proposition joins both, and enables only the one that is true.
 
 const (
 	// maxAsked bounds the propositions that properties ask about in one step.
@@ -25,9 +26,11 @@ type condition struct {
 	place string
 }
 
-// When lets a transition of a property be taken only if all these propositions hold in the
-// state from which the event happens. Their charts need not take part in it. It is only for
-// a chart given to [System.Require].
+// When adds a guard on the propositions of other charts: all of them must hold in the state
+// from which the event happens. Those charts need not take part in the event. See
+// [Chart.Proposition].
+//
+// Only a property, which is a chart given to [System.Require], can have such a guard.
 func (t *Transition) When(propositions ...string) *Transition { return t.want(propositions, true) }
 
 // Unless is like [Transition.When], but none of the propositions may hold.
@@ -70,8 +73,9 @@ func (c *Chart) asksOn(label string) bool {
 	return slices.ContainsFunc(c.transitions, func(t *Transition) bool { return t.conditions != nil && eventOf(t.event) == eventOf(label) })
 }
 
-// A question is all that a property asks on one label, in any of its states. The copy of the
-// label for a valuation is first, plus bit i if proposition i holds.
+// A question is the set of propositions that a property asks about on one label, in any of its
+// states. The copy of the label for a valuation has the number first+bits, where bit i says that
+// names[i] holds.
 type question struct {
 	names []string // sorted
 	first int
@@ -104,7 +108,7 @@ func (q *question) copies(t *Transition) (labels []int) {
 	return labels
 }
 
-// addCopies follows the labels of the alphabet with the copies of those that have conditions.
+// addCopies appends to the machine's labels the copies of each that has conditions.
 func (m *machine) addCopies(offered *labelSet) error {
 	for _, t := range m.chart.transitions {
 		if t.conditions == nil {
@@ -164,7 +168,7 @@ func (m *machine) question(label int) *question {
 // A source is where a proposition gets its value.
 type source struct{ part, proposition int }
 
-// A splitter rewrites the vectors of a model that has propositions.
+// A splitter splits the synchronisation vectors of a model by valuation.
 type splitter struct {
 	*system
 	scopes  map[*Chart]scope
@@ -172,8 +176,8 @@ type splitter struct {
 	sources map[string]source
 }
 
-// label gives the network its propositions, and lets its properties ask about them.
-func (sys *system) label(net *vm.Network, scopes map[*Chart]scope) error {
+// addPropositions gives the network its propositions, and lets its properties ask about them.
+func (sys *system) addPropositions(net *vm.Network, scopes map[*Chart]scope) error {
 	s := splitter{sys, scopes, map[int]*owner{}, map[string]source{}}
 	for part, m := range sys.machines {
 		if m.chart.propositions != nil {
@@ -258,7 +262,8 @@ func (s splitter) source(property int, name string) source {
 	return s.sources[s.scopes[s.machines[property].chart].prefix+name]
 }
 
-// parties returns those of a vector's piece in which asked[i] holds if bit i is set.
+// parties returns the parties of one piece of a split vector: that in which asked[i] holds if
+// bit i is set.
 func (s splitter) parties(whole []vm.Party, asked []source, bits int) []vm.Party {
 	parties := slices.Clone(whole)
 	for i, p := range parties {

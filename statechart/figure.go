@@ -8,7 +8,7 @@ import (
 	"github.com/proviso-go/proviso/vm/figure"
 )
 
-// Figure is for [figure.Of]. Of the targets that actions pick, it has those seen so far.
+// Figure describes the chart for [figure.Of]. Of the targets of [Step.Goto], it has those seen so far.
 func (m *machine) Figure(most int) figure.Figure {
 	f := figure.Figure{Name: m.name}
 	states := m.states[1:]

@@ -11,7 +11,8 @@ import (
 type option struct {
 	*Transition
 	arguments []binding
-	// plain is its action, if taking it is just that unless the action asks for more.
+	// plain is its action if it has no target, arguments or Fail, and the chart has no completion
+	// transitions. Running the action is then the whole step, unless that calls Goto or Send.
 	plain func(*Step)
 	// fixedDomain is the domain of its one goal, if no history can change it.
 	fixedDomain *State
@@ -23,10 +24,10 @@ type handler struct {
 	options []*option
 }
 
-// wire numbers the chart's labels, and gives each state its handlers. The labels of
+// numberLabels numbers the chart's labels, and gives each state its handlers. The labels of
 // the alphabet come first, then their copies for conditions, then the internal ones, and
 // last the absence of an event.
-func (m *machine) wire(offered *labelSet, outside []string) error {
+func (m *machine) numberLabels(offered *labelSet, outside []string) error {
 	c := m.chart
 	m.named = map[string][]int{}
 	private := newLabelSet()
@@ -75,8 +76,8 @@ func (m *machine) wire(offered *labelSet, outside []string) error {
 	m.sole = make([]*option, m.visible)
 	m.selections = make([]selection, m.visible)
 	m.touched = make([]uint64, (m.visible+63)/64)
-	m.opened = make([]uint64, (m.visible+63)/64)
-	m.findUnrivalled()
+	m.fastEnabled = make([]uint64, (m.visible+63)/64)
+	m.findUncontested()
 	return nil
 }
 
@@ -135,8 +136,8 @@ func (m *machine) declare(label string) {
 	m.labels = append(m.labels, label)
 }
 
-// unlisted is the key of an internal label that stands for an event that is sent
-// with arguments that nobody offers. Only a transition without a Param takes it.
+// unlisted returns the key in machine.named for an event that is sent with arguments that no
+// Param offers, as in Send("put(9)"). Only a transition without a Param takes it.
 func unlisted(event string) string { return eventOf(event) + "()" }
 
 func (m *machine) declareUnlisted(event string) {
@@ -150,7 +151,7 @@ func (m *machine) declareUnlisted(event string) {
 	}
 }
 
-// descriptions has an entry for each of a chart's SCXML descriptors: the labels that it matches.
+// descriptions maps each of a chart's SCXML event descriptors to the labels that it matches.
 type descriptions map[string][]int
 
 func (c *Chart) descriptions() descriptions {
@@ -187,6 +188,7 @@ func (d descriptions) of(t *Transition) (labels []int) {
 	return slices.Compact(labels)
 }
 
+// attach gives a state a handler for each label that its transitions take.
 func (m *machine) attach(s *State, offered, private *labelSet, described descriptions) {
 	at := map[int]int{}
 	handle := func(label int, t *Transition, arguments []binding) {
@@ -238,5 +240,5 @@ func (m *machine) attach(s *State, offered, private *labelSet, described descrip
 		}
 	}
 	slices.SortFunc(s.handlers, func(a, b handler) int { return cmp.Compare(a.label, b.label) })
-	s.gates = m.gatesOf(s)
+	s.fastGuards = m.fastGuardsOf(s)
 }

@@ -14,8 +14,8 @@ import (
 // depends on is its configuration: states, histories, data, arguments and waiting events. If one
 // recurs, the same choices bring it back again and again, which is a livelock.
 
-// A step is watched only once it is unusual, so that ordinary ones pay nothing. Choices count
-// far more than microsteps, since each lap with a choice multiplies the runs of the step.
+// The search for a cycle starts only after so many microsteps or choices, so that ordinary steps
+// pay nothing. Few choices suffice, since each round with a choice multiplies the runs of the step.
 const (
 	longStep    = 1 << 10 // microsteps
 	manyChoices = 2       // in completions and raised events
@@ -32,6 +32,7 @@ type cycleFinder struct {
 	draws   int // as of the latest microstep
 	visited map[string]*visit
 
+	// mark is the one configuration that Brent's algorithm keeps.
 	mark struct {
 		visit
 		state        []byte
@@ -64,7 +65,7 @@ func (f *cycleFinder) addVariables(arguments []binding) {
 }
 
 // check is called after microstep n, when the events from raised[next] on are waiting. It ends
-// the step if that has come full circle.
+// the step if the configuration has recurred.
 func (f *cycleFinder) check(n, next int) {
 	for _, mv := range f.moves {
 		f.lastTaken[mv.index] = n

@@ -30,14 +30,14 @@ type machine struct {
 	binder
 	handle Step
 
-	// Enabled leaves these for Take.
-	sole       []*option // by label: its one transition, or nil to see selections
-	selections []selection
-	touched    []uint64          // the labels that have a selection
-	opened     []uint64          // those that a gate has enabled
-	careful    bool              // a guard has panicked, so no gates are used
-	gated      *State            // the state whose gates sole is set for, if it is
-	panics     map[*option]error // the guards that panicked
+	// Enabled computes these, and Take uses them.
+	sole        []*option // by label: its one transition, or nil to see selections
+	selections  []selection
+	touched     []uint64          // the labels that have a selection
+	fastEnabled []uint64          // those that the fast path has enabled
+	slowPath    bool              // a guard has panicked, so the fast path is off
+	soleFor     *State            // the state for which the fast path has filled in sole, if any
+	panics      map[*option]error // the guards that panicked
 
 	inner selection // of an event within a step
 	draws int       // counts the choices of all steps
@@ -90,7 +90,7 @@ func (m *machine) Start(step *vm.Step) (err error) {
 		defer m.timing.begin()()
 	}
 	m.enterInside(m.chart.root, nil)
-	m.settle()
+	m.runToCompletion()
 	return nil
 }
 
@@ -104,7 +104,7 @@ func (m *machine) Sweep(labels []int, step *vm.Step) (err error) {
 			m.act(o)
 			o.plain(&m.handle)
 			if len(m.picked)|len(m.raised) != 0 {
-				m.goOn(int(m.doing.label))
+				m.finishPlain(int(m.doing.label))
 			}
 		} else if err := m.take(label); err != nil {
 			return err
@@ -123,12 +123,12 @@ func (m *machine) act(o *option) {
 	m.doing.index = int32(o.index)
 }
 
-// goOn ends the step of a plain option whose action has asked for more.
-func (m *machine) goOn(label int) {
+// finishPlain ends the step of a plain option whose action has called Goto or Send.
+func (m *machine) finishPlain(label int) {
 	m.moves = append(m.moves[:0], move{option: m.sole[label]})
-	m.adopt(&m.moves[0], label)
+	m.usePickedGoal(&m.moves[0], label)
 	m.complete(label)
-	m.settle()
+	m.runToCompletion()
 	m.unbind(0)
 }
 
@@ -158,14 +158,14 @@ func (m *machine) take(label int) error {
 		m.act(o)
 		o.plain(&m.handle)
 		if len(m.picked)|len(m.raised) != 0 {
-			m.goOn(label)
+			m.finishPlain(label)
 		}
 		return nil
 	default:
 		m.moves = append(m.moves[:0], m.newMove(o, label))
 		m.execute(label)
 	}
-	m.settle()
+	m.runToCompletion()
 	m.unbind(0)
 	return nil
 }
@@ -208,8 +208,8 @@ func (m *machine) abort(err error) {
 	panic(misuse{err})
 }
 
-// draw makes a choice. The limit on choices is noted as it passes, so that it ends
-// the step even if the user's code recovers from it.
+// draw makes a choice. A panic for the limit on choices is recorded on its way up, so that it
+// ends the step even if the user's code recovers from it.
 func (m *machine) draw(c vm.Choice) int {
 	defer func() {
 		if r := recover(); r != nil {
@@ -220,14 +220,15 @@ func (m *machine) draw(c vm.Choice) int {
 	return m.step.Draw(c)
 }
 
-// fail ends the step with a failed assertion or an ambiguity, if that counts.
+// fail ends the step with a failed assertion or an ambiguity, unless the assertion filter ignores it.
 func (m *machine) fail(v *vm.Violation) {
 	if m.step.Counts(v) {
 		m.abort(v)
 	}
 }
 
-// recovered is called while the stack still holds the frames that panicked.
+// recovered turns the value of a panic into an error. It must be called while the stack still
+// holds the frames that panicked.
 func recovered(r any, doing string) error {
 	switch r := r.(type) {
 	case misuse:
@@ -241,7 +242,8 @@ func recovered(r any, doing string) error {
 	return &vm.Violation{Kind: vm.Panic, Message: fmt.Sprint(r), Place: place, Site: place}
 }
 
-// describe names the code that runs. The watchdog calls it too.
+// describe names the user's code that is running. The VM's watchdog also calls it, from another
+// goroutine, when that code hangs.
 //
 //go:norace
 func (m *machine) describe() string {

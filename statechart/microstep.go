@@ -10,15 +10,16 @@ import (
 // maxMicrosteps bounds the completions and raised events of one step.
 const maxMicrosteps = 1 << 20
 
-// A move is a transition that a microstep takes.
+// A move is a transition that a microstep takes. As in SCXML, a microstep is one round of exits,
+// actions and entries, and a step is the microsteps that one event sets off.
 type move struct {
 	*option
 	goal   []*State
 	domain *State // everything active inside it is left; nil if nothing is
 }
 
-// settle runs the step to completion.
-func (m *machine) settle() {
+// runToCompletion takes completion transitions and raised events until there are none.
+func (m *machine) runToCompletion() {
 	var cycles *cycleFinder
 	for n, next, draws := 1, 0, m.draws; ; n++ {
 		label := m.eventless
@@ -91,8 +92,8 @@ func (m *machine) textsOf(labels []int) []string {
 	return texts
 }
 
-// drop notes an event that is sent although no transition of the chart has it, which
-// is likely a slip. SCXML raises many such events of itself.
+// drop notes an event that is sent although no transition of the chart has it, which is
+// likely a typo. Charts from SCXML are exempt, since they raise many such events implicitly.
 func (m *machine) drop(event string) {
 	const most = 10
 	if !m.chart.ordered && len(m.dropped.items) < most && !slices.ContainsFunc(m.dropped.items, func(i vm.Item) bool { return i.Name == event }) {
@@ -107,18 +108,18 @@ func (m *machine) microstep(claims selection, label int) {
 		m.moves = append(m.moves, m.newMove(m.pickOption(c.options, label), label))
 	}
 	switch {
-	case len(m.moves) == 1, m.apart():
+	case len(m.moves) == 1, m.conflictFree():
 	case m.chart.ordered:
 		m.keepFirst()
 	default:
 		m.preempt()
-		m.separate(label)
+		m.resolveConflicts(label)
 	}
 	m.execute(label)
 }
 
-// apart reports whether no two moves would leave the same state.
-func (m *machine) apart() bool {
+// conflictFree reports whether no two moves would leave the same state.
+func (m *machine) conflictFree() bool {
 	sorted := m.byDomain()
 	for i := 1; i < len(sorted); i++ {
 		if sorted[i].domain.order < sorted[i-1].domain.end {
@@ -158,7 +159,7 @@ func (m *machine) execute(label int) {
 			}
 			m.doing.what, m.doing.index = inAction, int32(mv.index)
 			mv.action(&m.handle)
-			picked = m.adopt(mv, label) || picked
+			picked = m.usePickedGoal(mv, label) || picked
 		}
 		if mv.onDone && mv.goal == nil {
 			m.abort(fmt.Errorf("%s: chart %s: %s", mv.place, m.name, mv.needsTarget()))
@@ -171,8 +172,8 @@ func (m *machine) execute(label int) {
 	}
 }
 
-// adopt gives a move the target that its action picked, if it picked one.
-func (m *machine) adopt(mv *move, label int) bool {
+// usePickedGoal gives a move the target that its action picked, and reports whether there is one.
+func (m *machine) usePickedGoal(mv *move, label int) bool {
 	if len(m.picked) == 0 {
 		return false
 	}
@@ -192,7 +193,7 @@ func (m *machine) adopt(mv *move, label int) bool {
 
 // complete ends a microstep in which actions have picked targets.
 func (m *machine) complete(label int) {
-	m.separate(label)
+	m.resolveConflicts(label)
 	m.exitAll()
 	m.enterAll()
 }
@@ -205,8 +206,8 @@ func outer(a, b *State) *State {
 	return b
 }
 
-// domain returns the innermost state that a transition does not leave. A parallel
-// state is never one, since its regions are left and entered together.
+// domain returns SCXML's transition domain: the innermost state that the transition does not
+// leave. A parallel state is never one, since its regions are left and entered together.
 func (m *machine) domain(t *Transition, goal []*State) *State {
 	goal = m.resolve(goal)
 	s := t.source.parent
@@ -245,7 +246,8 @@ func (m *machine) resolve(targets []*State) []*State {
 	return states
 }
 
-// recorded appends the leaves in a copy of the cells from those of s on.
+// recorded appends the leaves that a deep history has recorded below s. The cells are its copy
+// of machine.control, from the cell of s on.
 func recorded(s *State, cells []uint16, leaves []*State) []*State {
 	// A cell is 0 if another transition of the microstep had emptied the state.
 	if len(s.children) == 0 || cells[0] == 0 {

@@ -10,7 +10,7 @@ import (
 // A system is the machines of one compiled model.
 type system struct {
 	running    int // the index of the machine whose code runs, or one of the below
-	invariant  int // which one runs
+	invariant  int // the index of the system's invariant that runs
 	machines   []*machine
 	components int // the machines after them are properties
 	invariants []invariant
@@ -18,8 +18,8 @@ type system struct {
 	mustFinish bool
 	// hidesNilPanics says that recover returns nil for panic(nil).
 	hidesNilPanics bool
-	// read lists the machines that the invariants may have read: those with data, and
-	// then those of which they asked a state.
+	// read lists the machines that the invariants may have read, for partial-order reduction:
+	// first the withData machines that have data, then those on whose states Active was called.
 	read     []int
 	withData int
 }
@@ -85,7 +85,7 @@ func (sys *system) intercept(guard, invariant func(func() bool) func() bool) {
 			}
 		}
 		for _, s := range m.states {
-			s.gates = m.gatesOf(s)
+			s.fastGuards = m.fastGuardsOf(s)
 		}
 	}
 }
@@ -118,8 +118,8 @@ func (sys *system) atEnd() error {
 	return nil
 }
 
-// doing is called by the watchdog while the model's code may be running. What it
-// reads was last written long before.
+// doing names the code that runs. The VM's watchdog calls it without synchronisation, but only
+// when that code has hung, so what it reads was last written long before.
 //
 //go:norace
 func (sys *system) doing() string {

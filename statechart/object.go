@@ -6,12 +6,13 @@ import (
 	"github.com/proviso-go/proviso/vm/object"
 )
 
-// Object returns the chart of a real object, to be composed with the charts that use it.
+// Object returns a chart that calls the methods of a real Go value, to be composed with
+// the charts that use it.
 //
-// Each exported method without parameters is an event, named with a lower-case first letter.
-// If events are listed, no other method is called. The chart takes any of them at any time,
-// and may rest; a call that panics or returns an error is a violation. All that the object
-// reaches is the chart's Data.
+// Each exported method without parameters is an event, named with a lower-case first
+// letter: Close is "close". If events are listed, no other method is called. The chart
+// takes any of them at any time, and may rest. A call that panics or returns an error is
+// a violation. All that the value reaches is the chart's [Chart.Data].
 func Object(value any, events ...string) *Chart {
 	o, err := object.Of(value, events...)
 	if err != nil {
@@ -22,7 +23,7 @@ func Object(value any, events ...string) *Chart {
 	}
 	c := New(o.Name()).Data(o.Pointer())
 	ready := c.State("ready").MayRest()
-	if c.place == unknownPlace || strings.Contains(c.place, "/runner/internal/engine/job/") { // no line of the user's has made the chart
+	if c.place == unknownPlace || strings.Contains(c.place, "/runner/internal/engine/") { // the command made the chart, not the user
 		c.place = o.Name()
 	}
 	c.data[0].place, ready.place = c.place, c.place

@@ -2,8 +2,9 @@ package statechart
 
 import "slices"
 
-// This file works out which arguments each event of each chart can have: those that any
-// event offers with which it may meet, whatever the two are called in their own charts.
+// This file works out the labels of each chart's events. A chart with On("put") takes put(1) if
+// an event with which it may synchronise offers that argument, even one that Rename has
+// brought there from another name.
 
 // A labelSet holds, for each event that has arguments, all its labels.
 type labelSet struct {
@@ -30,8 +31,8 @@ func (ls *labelSet) addCall(c call) {
 	}
 }
 
-// arguments returns the bindings for a transition that has its own as given. It gets
-// those of the others too, so that no guard reads a stale value in their place.
+// arguments returns the bindings for a transition on a label: those of every Param on that
+// label, and then its own. So a guard without a Param sees the arguments too.
 func (ls *labelSet) arguments(label string, own []binding) []binding {
 	all := slices.Clip(ls.bindings[label])
 	for _, b := range own {
@@ -50,7 +51,8 @@ func (ls *labelSet) of(event string) []string {
 	return []string{event}
 }
 
-// A port is an event of a chart. Ports that may meet have the same root.
+// A port is an event of a chart, as a node of a union-find forest. Ports that may synchronise
+// have the same root.
 type port struct {
 	parent *port
 	calls  []call // of a root: what all its ports offer
@@ -65,13 +67,14 @@ func (p *port) root() *port {
 	return p
 }
 
-// ports gives the ports behind each event that a model shows.
+// ports maps each visible event of a model to the ports that take part in it.
 type ports map[string][]*port
 
-// A switchboard has the ports of each chart, by event.
-type switchboard map[*Chart]map[string]*port
+// A portTable has the ports of each chart, by event.
+type portTable map[*Chart]map[string]*port
 
-func (b switchboard) connect(m Model) ports {
+// connect unites the ports that synchronise inside a model, and returns its visible ones.
+func (b portTable) connect(m Model) ports {
 	c, s := m.self()
 	if c != nil {
 		return b.open(c)
@@ -106,7 +109,7 @@ func (b switchboard) connect(m Model) ports {
 	return meet(outside)
 }
 
-// meet joins the ports of each event that several sides have.
+// meet unites the ports of each event that several sides have.
 func meet(sides []ports) ports {
 	all := ports{}
 	for _, side := range sides {
@@ -127,7 +130,8 @@ func meet(sides []ports) ports {
 	return all
 }
 
-func (b switchboard) open(c *Chart) ports {
+// open makes the ports of a chart.
+func (b portTable) open(c *Chart) ports {
 	b[c] = map[string]*port{}
 	shown := ports{}
 	for _, label := range c.events() {
@@ -139,10 +143,10 @@ func (b switchboard) open(c *Chart) ports {
 	return shown
 }
 
-// offeredLabels collects, for each chart of a model, the labels on which it can meet others.
+// offeredLabels collects, for each chart of a model, the labels on which it can synchronise.
 func offeredLabels(model Model, flat *flatModel, outside []string) (map[*Chart]*labelSet, error) {
 	charts := slices.Concat(flat.charts, flat.properties)
-	b := switchboard{}
+	b := portTable{}
 	sets := map[*Chart]*labelSet{}
 	shown := b.connect(model)
 	offer := func(p *port, c call) {

@@ -10,8 +10,9 @@ import (
 	"github.com/proviso-go/proviso/vm/compose"
 )
 
-// Hide makes events of a model hidden steps, which nothing outside it can see or hold
-// back. A name without arguments stands for all its labels.
+// Hide returns m with the events made hidden steps, which nothing outside it can see or
+// block. A trace shows them as tau. A name without arguments stands for all its labels.
+// It is a mistake to name an event that m lacks.
 func Hide(m Model, events ...string) *System {
 	events = slices.Clone(events)
 	s := &System{parts: []Model{m}, place: caller(), named: [][]string{events}}
@@ -24,8 +25,9 @@ func Hide(m Model, events ...string) *System {
 	return s
 }
 
-// Rename gives events of a model new names, all at once. Arguments stay. Events that come
-// to share a name do not meet inside the model.
+// Rename returns m with each event that is a key of names renamed to its value. All are
+// renamed at once, so two can be swapped, and their arguments stay. Events that come to
+// share a name do not synchronise inside m. It is a mistake to name an event that m lacks.
 func Rename(m Model, names map[string]string) *System {
 	names = maps.Clone(names)
 	s := &System{parts: []Model{m}, place: caller(), named: [][]string{slices.Sorted(maps.Keys(names))}}
@@ -42,8 +44,9 @@ func Rename(m Model, names map[string]string) *System {
 	return s
 }
 
-// Prefix puts a name and a dot before each event, proposition and chart's name in a model,
-// so that several copies can run apart.
+// Prefix returns m with the name and a dot before each of its events, propositions and
+// charts' names, so that several copies can run without synchronising. Under
+// Prefix("left", m), the event put(1) becomes left.put(1).
 func Prefix(name string, m Model) *System {
 	s := &System{parts: []Model{m}, place: caller(), prefix: name + "."}
 	s.checkName(name)
@@ -51,18 +54,23 @@ func Prefix(name string, m Model) *System {
 	return s
 }
 
-// An Operand is a part of [Par].
+// An Operand is an argument of [Par]. Make one with [Gated].
 type Operand struct {
 	model Model
 	gates []string
 }
 
-// Gated returns a model with the events on which it must meet others.
+// Gated pairs a model with its gates: the events on which it synchronises in a [Par].
 func Gated(m Model, gates ...string) Operand { return Operand{m, slices.Clone(gates)} }
 
 // Par composes models as LOTOS does. An operand takes an event that is one of its gates
-// together with all the others that have this gate, and any other event alone. So two
-// clients that are composed without gates can each meet a server on the same event.
+// together with all the others that have this gate, and any other event alone.
+//
+// For example, these two clients do not synchronise with each other, so the server
+// can serve either on the same event:
+//
+//	clients := Par(Gated(Client()), Gated(Client()))
+//	system := Compose(clients, Server())
 func Par(operands ...Operand) *System {
 	s := &System{place: caller(), gated: true}
 	for _, o := range operands {
@@ -83,8 +91,8 @@ func lists(names []string, label string) bool {
 	return slices.Contains(names, label) || slices.Contains(names, eventOf(label))
 }
 
-// meeting returns how the charts of a compiled model meet.
-func meeting(m Model) (*vm.Network, error) {
+// synchronise returns the network of a compiled model, for its synchronisation vectors.
+func synchronise(m Model) (*vm.Network, error) {
 	c, s := m.self()
 	if c != nil {
 		return &vm.Network{Components: []vm.Component{c.machine}}, nil
@@ -92,7 +100,7 @@ func meeting(m Model) (*vm.Network, error) {
 	nets := make([]*vm.Network, len(s.parts))
 	for i, part := range s.parts {
 		var err error
-		if nets[i], err = meeting(part); err != nil {
+		if nets[i], err = synchronise(part); err != nil {
 			return nil, err
 		}
 	}

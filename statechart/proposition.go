@@ -14,9 +14,14 @@ type proposition struct {
 	holds       func() bool
 }
 
-// Proposition names a condition on the chart's own states and data. A property can ask
-// about it with [Transition.When]. Like a guard, the function must change nothing. No two
-// propositions of a model may have one name, once [Prefix] has been put before each.
+// Proposition names a condition on the chart's own states and data, and returns c. A property
+// can then ask about it with [Transition.When] and [Transition.Unless]:
+//
+//	lock.Proposition("locked", held.Active)
+//	idle.On("write").When("locked") // in a property: any other write is a violation
+//
+// Like a guard, the function must change nothing. Names must be unique in a model, once
+// [Prefix] has been put before each.
 func (c *Chart) Proposition(name string, holds func() bool) *Chart {
 	place := c.edit()
 	switch {
@@ -51,8 +56,8 @@ func (v valuation) String() string {
 	return "[" + strings.Join(texts, ",") + "]"
 }
 
-// An owner runs a chart that has propositions. After the machine's own labels it has some
-// that are enabled only under a valuation.
+// An owner is the component of a chart that has propositions. After the machine's own labels it
+// has copies such as write[locked], which are enabled only under their valuation.
 type owner struct {
 	*machine
 	values []bool // of the propositions, as the latest call of Enabled found them
@@ -67,7 +72,8 @@ type guardedLabel struct {
 	wants    []want
 }
 
-// test is the original of a label whose step does nothing.
+// test stands for the original of a label such as [locked], whose step does nothing. A chart has
+// one if it is asked about an event that it takes no part in.
 const test = -1
 
 // A want is a literal, by the index of its proposition.
@@ -116,7 +122,7 @@ func (o *owner) original(label int) int {
 	return o.copies[label-o.visible].original
 }
 
-// Enabled works out every proposition, so that whatever checks guards checks these too.
+// Enabled evaluates every proposition, asked for or not, so that the audit of guards covers them.
 func (o *owner) Enabled(labels []int) ([]int, error) {
 	err := o.evaluate()
 	if o.failed = err != nil; o.failed {
@@ -154,7 +160,7 @@ func (o *owner) Take(label int, step *vm.Step) error {
 	return o.machine.Take(label, step)
 }
 
-// Selected also lists the propositions that hold.
+// Selected is [machine.Selected], followed by the propositions that hold.
 func (o *owner) Selected(labels []int) []int {
 	if o.failed {
 		return nil

@@ -9,8 +9,9 @@ import (
 	"github.com/proviso-go/proviso/vm/heap"
 )
 
-// ParseSCXML builds a fresh chart from the decoded text of a W3C SCXML document.
-// What it cannot give SCXML's meaning is an error, with the filename and a line.
+// ParseSCXML builds a fresh chart from the text of a W3C SCXML document, in UTF-8.
+// Whatever it cannot run with SCXML's meaning, such as <invoke>, is an error that begins
+// with the filename and a line. It opens no file.
 //
 // States are named by their ids, and of two competing transitions the first wins.
 // The alphabet has the events that transitions name, except those that begin with

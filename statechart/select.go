@@ -12,11 +12,11 @@ import (
 // This file finds the transitions that an event triggers. Each active leaf gives
 // the event to the innermost state around it that has an enabled transition.
 
-// A selection holds those states' claims, in the order of the leaves.
+// A selection holds a claim for each of those states, in the order of the leaves.
 type selection []claim
 
-// A claim is the enabled transitions of one state. Active leaves are numbered in
-// document order.
+// A claim is the enabled transitions of one state, which keep the event from the states around
+// it. Active leaves are numbered in document order.
 type claim struct {
 	options     []*option
 	leaf        int // the first that gave it the event
@@ -27,7 +27,7 @@ func (m *machine) Enabled(labels []int) ([]int, error) {
 	if len(m.panics) > 0 {
 		clear(m.panics)
 	}
-	for m.careful = false; ; m.careful = true {
+	for m.slowPath = false; ; m.slowPath = true {
 		enabled, err := m.enabled(labels)
 		if err == nil {
 			return enabled, nil
@@ -40,7 +40,7 @@ func (m *machine) Enabled(labels []int) ([]int, error) {
 		if m.panics == nil {
 			m.panics = map[*option]error{}
 		}
-		if m.careful {
+		if m.slowPath {
 			m.panics[m.testing] = err
 		}
 	}
@@ -50,15 +50,15 @@ func (m *machine) enabled(labels []int) (_ []int, err error) {
 	m.system.running = m.index
 	m.doing.what = inGuard
 	defer m.finish(&err)
-	if s := m.onlyHandling(); s != nil && s.gates != nil && !m.careful {
+	if s := m.onlyHandling(); s != nil && s.fastGuards != nil && !m.slowPath {
 		return m.enabledIn(s, labels), nil
 	}
-	m.gated = nil
+	m.soleFor = nil
 	clear(m.touched)
-	clear(m.opened)
-	m.survey(m.chart.root, 0)
+	clear(m.fastEnabled)
+	m.selectAll(m.chart.root, 0)
 	for i, touched := range m.touched {
-		for word := touched | m.opened[i]; word != 0; word &= word - 1 {
+		for word := touched | m.fastEnabled[i]; word != 0; word &= word - 1 {
 			if label := i*64 + bits.TrailingZeros64(word); word&-word&touched == 0 || m.conclude(label) {
 				labels = append(labels, label)
 			}
@@ -67,8 +67,8 @@ func (m *machine) enabled(labels []int) (_ []int, err error) {
 	return labels, nil
 }
 
-// Selected describes the transitions that the latest call of Enabled found for its
-// labels. The audit compares these lists.
+// Selected lists the transitions that the latest call of Enabled found for its labels, with
+// negative numbers as separators. The audit compares these lists.
 func (m *machine) Selected(labels []int) (list []int) {
 	for _, label := range labels {
 		list = append(list, label, -1)
@@ -113,17 +113,17 @@ func (m *machine) conclude(label int) bool {
 	return len(claims) > 0
 }
 
-// survey selects for every label of the alphabet at once, in the states from s
+// selectAll selects for every label of the alphabet at once, in the states from s
 // down. It is given the number of the first leaf in s, and returns that of the
 // first leaf after it.
-func (m *machine) survey(s *State, first int) int {
+func (m *machine) selectAll(s *State, first int) int {
 	last := first
 	for _, child := range m.activeChildren(s) {
-		last = m.survey(child, last)
+		last = m.selectAll(child, last)
 	}
 	last = max(last, first+1)
-	if s.unrivalled && !m.careful {
-		m.openGates(s)
+	if s.uncontested && !m.slowPath {
+		m.noteEnabled(s)
 		return last
 	}
 	for i := range s.handlers {
@@ -152,6 +152,7 @@ func (m *machine) selectFor(label int, receivers []string) {
 	m.descend(m.chart.root, 0, label, receivers)
 }
 
+// descend is selectAll for one label.
 func (m *machine) descend(s *State, first, label int, receivers []string) int {
 	last := first
 	for _, child := range m.activeChildren(s) {

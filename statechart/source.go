@@ -26,9 +26,9 @@ var (
 	}()
 )
 
-// InterpretedStack serves the yaegi back end, which
-// sets it before a model is built. It returns the places of the interpreted
-// calls, innermost first, up to a compiled function whose name has the prefix.
+// InterpretedStack is not for users. The yaegi back end sets it before a model is built.
+// It returns the places of the interpreted calls, innermost first, up to a compiled
+// function whose name has the prefix.
 var InterpretedStack func(prefix string) []string
 
 // caller returns the file and line from which the user called into this package.
@@ -46,9 +46,10 @@ func caller() string {
 	return userStack()[0]
 }
 
-// asker is caller for [State.Active]. That method may itself be a guard, an invariant or a
-// proposition, and then no line of the user's is on the stack.
-func (s *State) asker() string {
+// activeCaller returns the file and line that called [State.Active]. The method may itself be a
+// guard, an invariant or a proposition, as in If(s.Active). No line of the user's is then on the
+// stack, so it returns the line that declared that.
+func (s *State) activeCaller() string {
 	var pcs [16]uintptr
 	for _, pc := range pcs[:runtime.Callers(3, pcs[:])] {
 		if f := frameAt(pc); f.own {

@@ -7,6 +7,7 @@ import (
 )
 
 // A State is a state of a chart, a region of a state, or a history pseudo-state.
+// Make one with [Chart.State], or with a method of its parent.
 type State struct {
 	chart       *Chart
 	parent      *State
@@ -21,22 +22,22 @@ type State struct {
 	transitions []*Transition
 	bounds      []vm.ClockBound
 	timers      []*timer
-	urgent      string // the place that says so
+	urgent      string // the file:line of the call of Urgent, if any
 	// initial, if not nil, replaces the first child as the way into this state, or
 	// is the way on from a history that is empty.
 	initial *Transition
 
 	// Compile sets the rest.
-	order, end int    // its descendants are those whose order lies between the two
-	rank       uint16 // its place among its parent's children, from 1
-	cell       int    // where its active child, or what a history recorded, is kept
-	cells      int    // how many cells it and its descendants have
-	handlers   []handler
-	gates      []gate // for its visible handlers, if each has one option
-	unrivalled bool   // it has gates, and no state that is active with it has their labels
-	forbidden  bool
-	visitCell  int // where a visit is remembered, or 0
-	covered    bool
+	order, end  int    // its number in document order, and that of the first state after its descendants
+	rank        uint16 // its place among its parent's children, from 1
+	cell        int    // the index in machine.control of its active child, or of a history's record
+	cells       int    // how many cells it and its descendants have
+	handlers    []handler
+	fastGuards  []fastGuard // for its visible handlers, if each has one option
+	uncontested bool        // it has fastGuards, and no state that is active with it has their labels
+	forbidden   bool        // by Options.Never
+	visitCell   int         // for Options.Always: the cell that records a visit, or 0
+	covered     bool
 }
 
 type kind uint8
@@ -51,23 +52,26 @@ const (
 
 func (k kind) isHistory() bool { return k >= shallowHistory }
 
-// String returns the state's dotted path.
+// String returns the state's path: the names from the top level down, joined by dots.
 func (s *State) String() string { return s.path }
 
-// State adds a child. The first one is initial.
+// State adds a child state and returns it. One child is active whenever s is, and the
+// first one added is initial.
 func (s *State) State(name string) *State { return s.add(name, ordinary) }
 
-// Final adds a child in which this state is complete.
+// Final adds a final child and returns it. While that is active, s is complete; see
+// [State.OnDone]. A final state has no children and no transitions.
 func (s *State) Final(name string) *State { return s.add(name, final) }
 
-// Region adds an orthogonal region. All regions of a state are active together.
+// Region adds an orthogonal region and returns it. All regions of a state are active
+// together, and each gets every event. A state has regions or plain children, not both.
 func (s *State) Region(name string) *State { return s.add(name, region) }
 
-// History adds a target that stands for the child that was active when this state
-// was last left, or for its initial child if it never was.
+// History adds a shallow history pseudo-state and returns it. A transition to it enters
+// the child that was active when s was last left, or the initial child if s never was.
 func (s *State) History(name string) *State { return s.add(name, shallowHistory) }
 
-// DeepHistory is like History, but stands for the active leaves.
+// DeepHistory is like [State.History], but restores the active states at every level below s.
 func (s *State) DeepHistory(name string) *State { return s.add(name, deepHistory) }
 
 func (s *State) add(name string, k kind) *State {
@@ -97,13 +101,15 @@ func (s *State) adopt(child *State) {
 	}
 }
 
-// Entry adds an action that runs when the state is entered.
+// Entry adds an action that runs whenever the state is entered, and returns s.
+// Actions run in the order in which they were added.
 func (s *State) Entry(action func(*Step)) *State {
 	s.entry = s.addAction(s.entry, action)
 	return s
 }
 
-// Exit adds an action that runs when the state is left.
+// Exit adds an action that runs whenever the state is left, and returns s.
+// Actions run in the order in which they were added.
 func (s *State) Exit(action func(*Step)) *State {
 	s.exit = s.addAction(s.exit, action)
 	return s
@@ -120,8 +126,9 @@ func (s *State) addAction(actions []func(*Step), action func(*Step)) []func(*Ste
 	return append(actions, action)
 }
 
-// MayRest says that the chart may wait forever while this state is active: that
-// is no deadlock.
+// MayRest says that the chart may wait forever while this state is active, as an idle
+// server does, and returns s. A system in which no step is possible is deadlocked
+// unless each of its charts may rest or has ended.
 func (s *State) MayRest() *State {
 	place := s.chart.edit()
 	if s.kind.isHistory() {
@@ -131,8 +138,10 @@ func (s *State) MayRest() *State {
 	return s
 }
 
-// On adds a transition that an event triggers. A name puts all the event's labels in the
-// chart's alphabet, and a whole label such as "put(1)" only itself.
+// On adds a transition that the event triggers while the state is active, and returns it.
+//
+// A name such as "put" adds all the event's labels to the chart's alphabet, and a whole
+// label such as "put(1)" only itself.
 func (s *State) On(event string) *Transition {
 	t := s.addTransition()
 	s.chart.checkEvent(t.place, event)
@@ -140,9 +149,12 @@ func (s *State) On(event string) *Transition {
 	return t
 }
 
-// OnDone adds a completion transition, which needs a target. It is enabled while
-// this state is an active leaf, or its active child is final, or that of each of
-// its regions is. It is tried after every microstep, before raised events.
+// OnDone adds a completion transition, which has no event, and returns it. It must be
+// given a target.
+//
+// It is enabled while the state is complete: it is an active leaf, or its active child
+// is final, or all its regions are complete. It is taken within the step that completes
+// the state, before any event from [Step.Send].
 func (s *State) OnDone() *Transition {
 	t := s.addTransition()
 	t.onDone = true
@@ -160,19 +172,20 @@ func (s *State) addTransition() *Transition {
 	return t
 }
 
-// Active reports whether the state is active. It is for guards, actions, propositions
-// and invariants of its own chart, and for the invariants of a system.
+// Active reports whether the state is active. It may be called by the guards, actions,
+// propositions and invariants of the state's own chart, and by the invariants of a
+// system. A call from another chart is an error, since charts share only events.
 func (s *State) Active() bool {
 	m := s.chart.machine
 	switch {
 	case m == nil:
-		panic(misuse{fmt.Errorf("%s: Active is asked of %s, but chart %s is not part of a running model", s.asker(), s, s.chart.name)})
+		panic(misuse{fmt.Errorf("%s: Active is asked of %s, but chart %s is not part of a running model", s.activeCaller(), s, s.chart.name)})
 	case m.system.running >= 0 && m.system.running != m.index:
 		reader := m.system.machines[m.system.running]
 		m.system.refuse(fmt.Errorf("%s: chart %s reads state %s of chart %s; charts share only events, and only a system's invariant reads across them",
-			s.asker(), reader.name, s, m.name))
+			s.activeCaller(), reader.name, s, m.name))
 	case s.kind.isHistory():
-		m.system.refuse(fmt.Errorf("%s: history %s is never active", s.asker(), s))
+		m.system.refuse(fmt.Errorf("%s: history %s is never active", s.activeCaller(), s))
 	case m.system.running == everything:
 		m.system.read = append(m.system.read, m.index)
 	}

@@ -6,11 +6,12 @@ import (
 	"github.com/proviso-go/proviso/vm"
 )
 
-// A Step is what an action may do besides changing its chart's data.
+// A Step is passed to each action, and lets it assert, choose, pick a target and raise
+// events. Its methods may be called only while an action of its chart runs.
 type Step struct{ m *machine }
 
-// Assert fails the step unless ok is true. The message is formatted as by
-// fmt.Sprintf.
+// Assert reports a violation and ends the step, unless ok is true. The message is
+// formatted as by [fmt.Sprintf].
 func (s *Step) Assert(ok bool, format string, args ...any) {
 	if !ok || s.m.assertions != nil {
 		s.m.assert(ok, format, args)
@@ -29,7 +30,8 @@ func (m *machine) assert(ok bool, format string, args []any) {
 	}
 }
 
-// Choose is a choice generator: the search explores each value from 0 to n-1.
+// Choose makes a nondeterministic choice: the search runs the step once for each result
+// from 0 to n-1. It is an error if n is less than 1.
 func (s *Step) Choose(n int) int {
 	m := s.m
 	m.mustBeActing("Choose")
@@ -43,8 +45,9 @@ func (s *Step) Choose(n int) int {
 	return m.draw(choice)
 }
 
-// Goto picks the target of a transition that has none. The order is then action,
-// exits, entries.
+// Goto picks the target of the transition whose action is running, which should have
+// none of its own. The states are then left after the action, and not before it.
+// Entry and exit actions must not call it.
 func (s *Step) Goto(target *State) {
 	m := s.m
 	m.mustBeActing("Goto")
@@ -57,10 +60,11 @@ func (s *Step) Goto(target *State) {
 	m.picked = append(m.picked, target)
 }
 
-// Send raises an event inside this chart, which takes it later in the same step.
-// Other charts and properties do not see it. If no active state takes it, it is
-// dropped. If the event has Params and is named without arguments, each of their
-// values is explored.
+// Send raises an event inside this chart, which takes it later in the same step, after
+// any that were sent before. Other charts and properties do not see it. If no active
+// state takes it, it is dropped.
+//
+// If the event has arguments and is named without them, each of its labels is explored.
 func (s *Step) Send(event string) {
 	m := s.m
 	m.mustBeActing("Send")

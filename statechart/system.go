@@ -2,18 +2,19 @@ package statechart
 
 import "fmt"
 
-// A Model is a *[Chart] or a *[System].
+// A Model is a *[Chart] or a *[System]. Either can be checked, or be part of a larger system.
 type Model interface {
-	// addTo adds the model's parts to a flat system.
+	// addTo adds the model's charts, properties and invariants to a flat list.
 	addTo(flat *flatModel, at scope)
-	// self returns the one or the other, also for a type that embeds it.
+	// self returns the chart or the system, also for a type that embeds one.
 	self() (*Chart, *System)
 }
 
 func (c *Chart) self() (*Chart, *System)  { return c, nil }
 func (s *System) self() (*Chart, *System) { return nil, s }
 
-// A System is charts that run side by side and meet on the events that they share.
+// A System is a set of charts that run side by side, with the properties and invariants
+// that they must satisfy. Make one with [Compose], or with an operator such as [Hide].
 type System struct {
 	properties []*Chart
 	invariants []invariant
@@ -36,21 +37,23 @@ type flatModel struct {
 	scopes map[*Chart]scope
 }
 
-// A scope is what stands around a part of a model.
+// A scope is the effect of the operators around a part of a model.
 type scope struct {
 	place   string
 	prefix  string
 	renamed bool // its events may have other names outside
 }
 
-// Compose runs the parts in parallel. An event happens when every chart that has
-// it in its alphabet can take it.
+// Compose returns the parallel composition of the parts. An event happens when every
+// chart that has it in its alphabet can take it, and they all take it in one step.
+// Other events interleave.
 func Compose(parts ...Model) *System {
 	return &System{parts: append([]Model(nil), parts...), place: caller()}
 }
 
-// Require adds a safety property: an event of its alphabet that it cannot take is
-// a violation. It never holds an event back.
+// Require adds a safety property, and returns s. The property is a chart that follows the
+// system's events, but never blocks one: an event of its alphabet that it cannot take is
+// a violation. An event that only properties have may happen at any time.
 func (s *System) Require(property *Chart) *System {
 	if property == nil {
 		s.mistake(caller(), "the property is nil")
@@ -60,8 +63,9 @@ func (s *System) Require(property *Chart) *System {
 	return s
 }
 
-// Invariant adds a condition that must hold between any two steps. It may read
-// the data and the states of all the system's charts.
+// Invariant adds a condition that must hold at the start and after every step, and
+// returns s. The function may read the data and the states of all the system's charts,
+// and must change nothing. The name is the message of a violation.
 func (s *System) Invariant(name string, holds func() bool) *System {
 	place := caller()
 	if holds == nil {

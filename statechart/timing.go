@@ -7,8 +7,8 @@ import (
 	"github.com/proviso-go/proviso/vm"
 )
 
-// This file runs a chart that has clocks. Between steps their values are unknown, so Enabled takes
-// each bound to hold. Take then selects again, and asks the VM about the bounds that it meets.
+// This file runs a chart that has clocks. Between steps their values are unknown, so Enabled assumes
+// that each bound holds. Take then selects again, and asks the VM about each bound that it needs.
 
 // A timing is what a machine needs for its clocks.
 type timing struct {
@@ -36,8 +36,8 @@ func (flat *flatModel) checkTime() {
 	}
 }
 
-// windUp puts the clocks into the chart's guards and actions. The states must have their cells.
-func (m *machine) windUp() {
+// addClocks puts the clocks into the chart's guards and actions. The states must have their cells.
+func (m *machine) addClocks() {
 	t := &timing{Clockwork: vm.Clockwork{Shown: len(m.chart.clocks), Timers: map[int]string{}, Stay: m.stay}, timers: map[int]*timer{}}
 	for _, x := range m.chart.clocks {
 		t.Clocks = append(t.Clocks, x.name)
@@ -62,8 +62,8 @@ func (t *timing) note(bounds ...vm.ClockBound) {
 	}
 }
 
-// addTimers gives clocks from next on to the timers of a state and its descendants, and returns
-// the first that is left. States that are never active together share them.
+// addTimers gives clocks, numbered from next on, to the timers of a state and its descendants, and
+// returns the first unused number. States that are never active together share clocks.
 func (m *machine) addTimers(s *State, next int) int {
 	t := m.timing
 	clock := next
@@ -131,6 +131,8 @@ func (sys *system) clockworks() (all map[int]*vm.Clockwork) {
 	return all
 }
 
+// stay returns the clock invariants of the active states and of their running timers, and whether
+// one of the states is urgent.
 func (m *machine) stay() (bounds []vm.ClockBound, urgent bool) {
 	for _, s := range m.states[1:] {
 		if s.kind.isHistory() || !m.active(s) {
@@ -170,7 +172,7 @@ func (m *machine) takeTimed(label int) error {
 	}
 	if len(m.inner) > 0 {
 		m.microstep(m.inner, label)
-		m.settle()
+		m.runToCompletion()
 	}
 	return nil
 }

@@ -8,7 +8,11 @@ import (
 	"github.com/proviso-go/proviso/vm"
 )
 
-// A Transition leaves a state on an event, or on its completion.
+// A Transition is what a state does on an event, on completion or after a delay. Make
+// one with [State.On], [State.OnDone] or [State.After]. The methods that add to it
+// return it, so that calls can be chained:
+//
+//	idle.On("start").If(ready).Goto(busy).Do(count)
 type Transition struct {
 	source     *State
 	place      string
@@ -20,8 +24,8 @@ type Transition struct {
 	conditions conditions
 	bounds     []vm.ClockBound
 	timer      *timer // that triggers it, under the name in event
-	// Each goal is a set of states that are entered together. More than one goal
-	// is an ambiguity.
+	// A goal is a target: one state or, in SCXML, several that are entered together.
+	// More than one goal is an ambiguity.
 	goals   [][]*State
 	failure *failure
 
@@ -36,7 +40,8 @@ type Transition struct {
 
 type failure struct{ message, place string }
 
-// If adds a guard. The transition is enabled while all its guards return true.
+// If adds a guard. The transition is enabled only while all its guards return true.
+// A guard must change nothing, and may be called any number of times.
 func (t *Transition) If(guard func() bool) *Transition {
 	switch place, before := t.source.chart.edit(), t.guard; {
 	case guard == nil:
@@ -50,6 +55,7 @@ func (t *Transition) If(guard func() bool) *Transition {
 }
 
 // Do adds an action, which runs after the exits and before the entries.
+// Actions run in the order in which they were added.
 func (t *Transition) Do(action func(*Step)) *Transition {
 	switch place, before := t.source.chart.edit(), t.action; {
 	case action == nil:
@@ -62,7 +68,9 @@ func (t *Transition) Do(action func(*Step)) *Transition {
 	return t
 }
 
-// Goto sets the target. Without one, no state is left or entered.
+// Goto sets the target, which must be in the same chart. The transition then leaves its
+// source, even if the target is the source itself or lies inside it. Without a target,
+// no state is left or entered. Two different targets are an ambiguity.
 func (t *Transition) Goto(target *State) *Transition {
 	c := t.source.chart
 	place := c.edit()
@@ -93,9 +101,16 @@ func withGoal(goals [][]*State, target *State) [][]*State {
 	return append(goals, []*State{target})
 }
 
-// Param adds an argument to the event. The variable at pointer gets each of the
-// values in turn before the guard runs, and has its old value again after the step.
-// The values are part of the label, as in abort(5000,true).
+// Param adds an argument to the event. For example,
+//
+//	flying.On("abort").Param(&height, 100, 5000).Param(&manual, false, true)
+//
+// offers four labels, from abort(100,false) to abort(5000,true).
+//
+// The variable at pointer is set to the label's value before the guard runs, and has its
+// old value again after the step, so it need not be in [Chart.Data]. Each value must fit
+// the variable as an untyped constant would. It must hold no references, or else have a
+// String method to name it in the label.
 func (t *Transition) Param(pointer any, values ...any) *Transition {
 	c := t.source.chart
 	place := c.edit()
@@ -115,7 +130,7 @@ func (t *Transition) Param(pointer any, values ...any) *Transition {
 	return t
 }
 
-// Fail makes taking the transition a failed assertion.
+// Fail makes taking the transition a failed assertion, with the given message.
 func (t *Transition) Fail(message string) *Transition {
 	t.failure = &failure{message, t.source.chart.edit()}
 	return t

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// This file finds the whole labels that can never happen, because a chart takes their event
-// only with other arguments. What a model says of such a label checks nothing.
+// This file finds the whole labels that can never happen, such as job(7) where another chart takes
+// only job(0) and job(1). A property about such a label holds vacuously, so the report names it.
 
 // An offer is what one chart takes on the labels of a port.
 type offer struct {
@@ -21,7 +21,7 @@ func argumentsOf(label string) string { return label[len(eventOf(label)):] }
 
 // findUnoffered notes such labels in the charts that name them. One that is only another
 // spelling of a label is an error.
-func (b switchboard) findUnoffered(flat *flatModel, sets map[*Chart]*labelSet) error {
+func (b portTable) findUnoffered(flat *flatModel, sets map[*Chart]*labelSet) error {
 	var offers map[*port][]*offer
 	for _, c := range slices.Concat(flat.charts, flat.properties) {
 		for _, d := range c.wholeLabels() {
@@ -35,9 +35,9 @@ func (b switchboard) findUnoffered(flat *flatModel, sets map[*Chart]*labelSet) e
 			if !slices.ContainsFunc(all, refuses) || slices.ContainsFunc(all, gives) {
 				continue
 			}
-			plain := plainly(arguments)
+			plain := canonical(arguments)
 			for _, label := range sets[c].of(event) {
-				if sets[c].bindings[label] != nil && label != d.event && plainly(argumentsOf(label)) == plain {
+				if sets[c].bindings[label] != nil && label != d.event && canonical(argumentsOf(label)) == plain {
 					return fmt.Errorf("%s: chart %s: %s would never meet a Param's label; write %s", d.place, c.name, d.event, label)
 				}
 			}
@@ -68,7 +68,7 @@ func (c *Chart) wholeLabels() (labels []declaration) {
 }
 
 // offers returns those of the charts, by the root of their port.
-func (b switchboard) offers(charts []*Chart, sets map[*Chart]*labelSet) map[*port][]*offer {
+func (b portTable) offers(charts []*Chart, sets map[*Chart]*labelSet) map[*port][]*offer {
 	offers, own := map[*port][]*offer{}, map[*port]*offer{}
 	for _, c := range charts {
 		for _, t := range c.transitions {
@@ -94,8 +94,8 @@ func (b switchboard) offers(charts []*Chart, sets map[*Chart]*labelSet) map[*por
 
 var oneArgument = regexp.MustCompile(quoted.String() + `|[^(),]+`)
 
-// plainly spells arguments without quotes, and each number in one way.
-func plainly(arguments string) string {
+// canonical spells arguments without quotes, and each number in one way.
+func canonical(arguments string) string {
 	return oneArgument.ReplaceAllStringFunc(arguments, func(text string) string {
 		text = strings.Trim(text, "\"'`")
 		if number, err := strconv.ParseFloat(text, 64); err == nil {

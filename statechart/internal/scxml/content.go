@@ -17,8 +17,8 @@ type Variable struct {
 	owner  *State
 }
 
-// bind declares the variables, and gives them their first values or arranges for
-// their states to.
+// bind declares the variables, and gives them their first values. With late binding, a state's
+// variables get theirs when it is first entered.
 func (d *Document) bind(late bool) {
 	for _, s := range d.States {
 		for _, model := range s.source.all("datamodel") {

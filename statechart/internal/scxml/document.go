@@ -1,6 +1,6 @@
 // Package scxml reads the part of W3C SCXML that Proviso can check.
 //
-// Inside the package a refusal is a panic with an *[Error], which [Parse] returns.
+// Inside the package a mistake is a panic with an *[Error], which [Parse] returns.
 // A condition or an action panics in the same way if a value leaves the integers.
 package scxml
 
@@ -46,8 +46,8 @@ type State struct {
 	// Initial is the default way into a state, or on from a history. It is nil
 	// where that is the first child.
 	Initial *Transition
-	// Bound is set once the state's data has its first values. It is nil unless
-	// that happens late.
+	// Bound records that the state's data has got its first values. It is nil unless the
+	// document has binding="late".
 	Bound *bool
 
 	source *element
@@ -69,7 +69,7 @@ type Host interface {
 	Raise(event string)
 }
 
-// Parse reads decoded text. The filename is for places alone.
+// Parse reads a document in UTF-8. The filename is only for messages.
 func Parse(filename, text string) (d *Document, err error) {
 	defer func() {
 		switch r := recover().(type) {
@@ -243,7 +243,7 @@ func (d *Document) targets(e *element, ids string) []*State {
 			targets = append(targets, target)
 		}
 	}
-	// Any two targets part where two neighbours in the document do.
+	// If neighbours in document order are orthogonal, then all pairs are.
 	sorted := slices.SortedStableFunc(slices.Values(targets), func(a, b *State) int { return a.extent().Index - b.extent().Index })
 	for i := 1; i < len(sorted); i++ {
 		if a, b := sorted[i-1], sorted[i]; !orthogonal(a.extent(), b.extent()) {

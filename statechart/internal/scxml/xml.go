@@ -96,6 +96,7 @@ type reader struct {
 }
 
 func readRoot(filename, text string) *element {
+	// Users call ParseSCXML with a file's own bytes, and encoding/xml counts only LF as a line break.
 	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
 	r := &reader{Decoder: xml.NewDecoder(strings.NewReader(text)), filename: filename, declared: map[string]bool{"": true, xmlSpace: true}}
 	for line := range strings.Lines(text) {

@@ -5,14 +5,15 @@ import (
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
-// A Memo answers membership queries one event at a time. A node stands for legal
-// words that have the same legal continuations, and 0 for the empty word. The
-// label is an index into the conjecture's alphabet.
+// A Memo answers a learner's membership queries one event at a time. A node stands for
+// legal words that have the same legal continuations, and node 0 for the empty word. Given
+// a node and an index into the conjecture's alphabet, a Memo reports whether the words are
+// still legal after that label, and returns their new node.
 type Memo func(node int, label int32) (next int, legal bool)
 
-// Conform returns the conformance listener, which checks that a conjecture is
-// permissive: it reports a legal word that the model performs and the conjecture
-// refuses. It prunes illegal words, which the conjecture is right to refuse.
+// Conform returns a monitor that checks that a learner's conjecture is permissive, which
+// means that it forbids nothing legal. It reports a legal word that the model performs and
+// the conjecture refuses, and prunes illegal words, which the conjecture is right to refuse.
 //
 // Its state holds the memo's node beside the conjecture's state. Without that,
 // state matching could merge a legal word with an illegal one, and lose it.

@@ -10,15 +10,16 @@ import (
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
-// Assume returns a safety listener that prunes every step which the automaton
-// refuses. Events outside its alphabet pass.
+// Assume returns a monitor that restricts a search to the words that the automaton allows: it
+// prunes every step that the automaton refuses. Events outside its alphabet pass. The name,
+// such as that of the automaton's file, is for messages.
 //
-// The automaton may be nondeterministic. It refuses a word that it cannot spell,
-// or that may take it to [lts.Error].
+// The automaton may be nondeterministic. It refuses a word if it has no path for it, or if
+// some path for it leads to [lts.Error].
 func Assume(name string, a *lts.LTS) vm.Listener { return &safety{follow(a), name, true} }
 
-// Require is like [Assume], but reports a refused step as a violation of kind
-// property. The name, such as that of the automaton's file, is for the message.
+// Require is like [Assume], but checks the automaton as a safety property: a step that it
+// refuses is a violation of kind [vm.Property].
 func Require(name string, a *lts.LTS) vm.Listener { return &safety{follow(a), name, false} }
 
 // An automaton is a deterministic LTS that takes labels by name.
@@ -56,7 +57,7 @@ func (s *safety) String() string { return s.name }
 
 func (s *safety) Alphabet() []string {
 	if s.lts.Fails() && !s.prune {
-		// A monitor hears only steps. A label that no model has is always offered,
+		// A monitor is called only for steps. A label that no model has can always happen,
 		// so the failure shows even in a model that never moves.
 		return append(slices.Clip(s.lts.Alphabet()), "<start>")
 	}

@@ -12,7 +12,7 @@ import (
 
 func TestIdleClockChangesNoChart(t *testing.T) {
 	compared := 0
-	for seed := range *seeds / 4 {
+	for seed := range rounds(*seeds / 4) {
 		r := reference{design: newDesign(seed, false), lenient: seed%2 == 0, active: set{}, history: map[*node][]*node{}, seen: map[string]int{}}
 		if _, end := r.search(); end != "" {
 			continue
@@ -38,13 +38,13 @@ func TestIdleClockChangesNoChart(t *testing.T) {
 			t.Fatalf("seed %d:\ngot  %+v\nwant %+v\n%s", seed, outcome(got), outcome(want), r.text(false))
 		}
 	}
-	if compared < 20 {
+	if compared < int(rounds(20)) {
 		t.Errorf("only %d charts were compared", compared)
 	}
 }
 
 func TestZonesAgreeWithTables(t *testing.T) {
-	for seed := range *seeds / 4 {
+	for seed := range rounds(*seeds / 4) {
 		k := randomKripke(rand.New(rand.NewPCG(seed, 7)))
 		got, err := exploreTimed(t, k.build, vm.Options{AllErrors: true, Deadlock: true})
 		if err != nil {

@@ -174,6 +174,9 @@ func TestPropertyDoesNotLetTimePass(t *testing.T) {
 
 // By itself the counter has no end, and it goes far beyond what is unfolded before the search.
 func TestTimeBoundsData(t *testing.T) {
+	if testing.Short() {
+		t.Skip("unfolds many steps")
+	}
 	counting := func(limit int) func() Model {
 		return func() Model {
 			var n int
@@ -319,7 +322,7 @@ func TestClocksAgreeWithCounters(t *testing.T) {
 		}
 		return run[:len(run)-extra]
 	}
-	for seed := range uint64(25) {
+	for seed := range rounds(25) {
 		opts := vm.Options{Workers: 1, Listeners: []vm.Listener{keepOn{}}}
 		got, err := exploreTimed(t, func() Model { return randomTimed(seed, false) }, opts)
 		if err != nil {

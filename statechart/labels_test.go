@@ -96,7 +96,7 @@ func (m mention) covers(value int) bool { return m.value == value || m.value == 
 // TestLabelsFollowTheirMentions compares the labels that a system offers with the rules as
 // the manual gives them.
 func TestLabelsFollowTheirMentions(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range rounds(300) {
 		r := rand.New(rand.NewPCG(seed, 3))
 		var charts []Model
 		mentions := make([][]mention, 2+r.IntN(2))

@@ -115,7 +115,7 @@ func TestTooManyCyclesAreLeftOut(t *testing.T) {
 func TestLivelocksAreTheReachableCycles(t *testing.T) {
 	const nodes = 5
 	livelocks := 0
-	for seed := range uint64(100) {
+	for seed := range rounds(100) {
 		r := rand.New(rand.NewPCG(seed, 7))
 		var edges [nodes][]int
 		for from := range edges {
@@ -148,7 +148,7 @@ func TestLivelocksAreTheReachableCycles(t *testing.T) {
 			livelocks++
 		}
 	}
-	if livelocks < 20 || livelocks > 80 {
+	if !testing.Short() && (livelocks < 20 || livelocks > 80) {
 		t.Errorf("%d of 100 graphs have a cycle", livelocks)
 	}
 }

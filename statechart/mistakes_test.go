@@ -236,6 +236,9 @@ func TestRecoverDoesNotHideAnAssertion(t *testing.T) {
 }
 
 func TestEndlessStepsAreIncomplete(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes millions of microsteps")
+	}
 	for want, build := range map[string]func() Model{
 		"on event go, does not complete its step: after 1048576 completions and raised events it still takes b on completion -> b": func() Model {
 			var n int

@@ -15,6 +15,14 @@ import (
 
 var seeds = flag.Uint64("seeds", 160, "how many random charts each property test draws")
 
+// rounds returns n, or fewer under -short.
+func rounds(n uint64) uint64 {
+	if testing.Short() {
+		return n / 5
+	}
+	return n
+}
+
 func TestRandomCharts(t *testing.T) {
 	compareRandom(t, false, false, "two enabled", "two targets", "conflict", "Step.Goto")
 }
@@ -29,7 +37,7 @@ func TestRandomDocuments(t *testing.T) {
 
 func compareRandom(t *testing.T, scxml, lenient bool, features ...string) {
 	seen := map[string]int{}
-	for seed := range *seeds {
+	for seed := range rounds(*seeds) {
 		d := newDesign(seed, scxml)
 		r := reference{design: d, lenient: lenient, active: set{}, history: map[*node][]*node{}, seen: seen}
 		if err := compare(t, r); err != nil {
@@ -38,7 +46,7 @@ func compareRandom(t *testing.T, scxml, lenient bool, features ...string) {
 	}
 	t.Log(seen)
 	for _, feature := range append(features, "compared", "regions together", "raised hidden", "shallow history", "deep history", "empty history") {
-		if seen[feature] < 10 {
+		if seen[feature] < 10 && !testing.Short() {
 			t.Errorf("the random charts have too little of %q: %d", feature, seen[feature])
 		}
 	}

@@ -92,7 +92,10 @@ func (t *table) decide(r *rand.Rand, row tableRow, facts []int) {
 			row.wants[facts[0]] = value
 			t.decide(r, row, facts[1:])
 		}
-	} else if row.to = []int{r.IntN(tableStates)}; len(row.wants) == 0 || r.IntN(7) > 0 {
+		return
+	}
+	row.to = []int{r.IntN(tableStates)}
+	if len(row.wants) == 0 || r.IntN(7) > 0 {
 		t.rows = append(t.rows, row)
 	}
 }
@@ -264,7 +267,7 @@ func (k *kripke) checkRefusal(t *testing.T, v *vm.Violation) {
 }
 
 func TestPropositionsAgainstTables(t *testing.T) {
-	const seeds = 150
+	seeds := int(rounds(150))
 	violated := 0
 	for seed := range uint64(seeds) {
 		k := randomKripke(rand.New(rand.NewPCG(seed, 7)))

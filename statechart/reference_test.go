@@ -277,7 +277,10 @@ next:
 		for _, g := range kept {
 			if !f.conflicts(g) {
 				survivors = append(survivors, g)
-			} else if r.seen["conflict"]++; !f.source.inside(g.source) {
+				continue
+			}
+			r.seen["conflict"]++
+			if !f.source.inside(g.source) {
 				continue next
 			}
 		}

@@ -5,12 +5,13 @@ import "slices"
 // maxItems bounds the rules of a file, with each counted REPEAT written out.
 const maxItems = 100_000
 
-// A node is a point in a rule. One that is neither a step nor a gap takes no event.
+// A node is a state of the rules' nondeterministic automaton. A gap is a * or a ~, which matches
+// any number of events. A node that is neither a step nor a gap has only ε-moves.
 type node struct {
 	step     *item // an event of this leads to the next node
 	gap      bool  // an event that is not excluded stays here
 	excluded []*item
-	jumps    []int // the nodes that are reached without an event
+	jumps    []int // the targets of its ε-moves
 }
 
 func (it *item) isGap() bool { return it.gap || it.negated }
@@ -51,7 +52,8 @@ func (c *Constraints) compile(list []*item) error {
 			if i == 0 || !list[i-1].isGap() {
 				c.nodes = append(c.nodes, node{gap: true, jumps: []int{here + 1}})
 			}
-			if gap := &c.nodes[len(c.nodes)-1]; it.negated {
+			if it.negated {
+				gap := &c.nodes[len(c.nodes)-1]
 				gap.excluded = append(gap.excluded, it)
 			}
 		case it.events != nil:
@@ -72,7 +74,7 @@ func (c *Constraints) compile(list []*item) error {
 	return nil
 }
 
-// enter marks a node, and those that it reaches without an event.
+// enter marks a node and its ε-closure.
 func (c *Constraints) enter(index int, reached []bool) {
 	if !reached[index] {
 		reached[index] = true

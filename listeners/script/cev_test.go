@@ -58,7 +58,7 @@ func TestCEVScripts(t *testing.T) {
 			name := strings.TrimSuffix(filepath.Base(file), ".es")
 			t.Run(name, func(t *testing.T) {
 				s := mustParse(t, read(t, file), describe(t, mission))
-				equal(t, "unknown events", s.Unknown(), nil)
+				equal(t, "unknown events", s.Lacking(), nil)
 				first := search(t, mission, vm.Options{}, s)
 				want := failures[name]
 				switch name {

@@ -23,13 +23,14 @@ type Constraints struct {
 	initial []int64   // the set of state 0
 }
 
-// A rule is a section of a constraint file.
+// A rule is a section of a constraint file. Its last item is the event that it guards, and those
+// before are what the history must end in for that event to pass.
 type rule struct {
 	*section
 	guarded     *item
 	first, last int // its nodes; the history fits when the last is reached
 
-	passed, held bool // what it has done to the guarded event so far
+	passed, held bool // it has let the guarded event pass, or held it back, at least once
 }
 
 // ParseConstraints reads a constraint file. An error begins with file:line:column.
@@ -41,11 +42,9 @@ func ParseConstraints(filename, text string, m Model) (*Constraints, error) {
 	c := &Constraints{filename: filename, states: newNumbering()}
 	v := newVocabulary(m.Labels)
 	for _, sec := range sections {
-		for _, it := range steps(sec.items) {
-			for _, e := range it.events {
-				if err := checkEvent(e, m, v); err != nil {
-					return nil, err
-				}
+		for _, e := range events(sec.items) {
+			if err := checkEvent(e, m, v); err != nil {
+				return nil, err
 			}
 		}
 		if err := c.addRule(sec); err != nil {
@@ -148,14 +147,15 @@ func (c *Constraints) Warnings() []string {
 	var warnings []string
 	for _, r := range c.rules {
 		name := "the rule outside all sections"
-		events := []string{}
 		if r.names != nil {
 			name = "rule " + brief(texts(r.names))
 		}
+		var written []string
 		for _, e := range r.guarded.events {
-			events = append(events, e.text)
+			written = append(written, e.text)
 		}
-		switch guarded := brief(events); {
+		guarded := brief(written)
+		switch {
 		case len(steps(r.items)) == 1:
 			warnings = append(warnings, r.warning("%s asks for nothing before %s, and so never holds it back", name, guarded))
 		case !r.passed && !r.held:

@@ -10,7 +10,7 @@ import (
 )
 
 var badScripts = [][2]string{
-	{"a\r\n  }", "2:3: expected an event, found '}'"},
+	{"a\n  }", "2:3: expected an event, found '}'"},
 	{"SECTION p {\n a", "1:11: this { is never closed with }"},
 	{"SECTION p { a\nSECTION q { b }", "2:1: SECTION cannot stand here"},
 	{"SECTION { a }", "1:9: expected the name of the SECTION"},
@@ -23,8 +23,6 @@ var badScripts = [][2]string{
 	{"say(“a”)", `1:5: “ is not a quotation mark here`},
 	{"say('a')", `1:5: ' is not a quotation mark here`},
 	{"é\u200bb", "1:2: expected an event, found the invisible character U+200B"},
-	{"arr\xeat", "1:4: the byte 0xea is not UTF-8"},
-	{"\"arr\xeat\"", "1:1: this string is not UTF-8"},
 	{"a\x00b\x00", "1:2: the byte 0x00 is not UTF-8"},
 	{"a!", "1:2: expected an event, found '!'; a name or argument with this character needs double quotes"},
 	{"a|", "1:3: expected an event, but the file ends"},

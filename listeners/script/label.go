@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// A pattern is one alternative of an event.
+// A pattern is one alternative of an event: put(1|2) has two. It is wild if it has a wildcard.
 type pattern struct {
 	receiver  *word
 	name      word

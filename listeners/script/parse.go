@@ -27,7 +27,7 @@ type item struct {
 
 const endless = -1
 
-// An event is what a file says between two blanks, and all that it expands to.
+// An event is one as the file writes it, such as put(1|2), with the patterns that it expands to.
 type event struct {
 	place
 	text     string
@@ -185,6 +185,14 @@ func steps(items []*item) []*item {
 		} else if !it.empty() {
 			list = append(list, steps(it.body)...)
 		}
+	}
+	return list
+}
+
+// events lists the events of all those steps.
+func events(items []*item) (list []*event) {
+	for _, it := range steps(items) {
+		list = append(list, it.events...)
 	}
 	return list
 }

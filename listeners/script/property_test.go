@@ -45,7 +45,9 @@ func randomItems(r *rand.Rand, depth int, gaps bool) (items []tree, text string)
 			it.body, more = randomItems(r, depth-1, gaps)
 			if it.count >= 0 {
 				more = fmt.Sprintf("REPEAT %d {%s}", it.count, more)
-			} else if more = "REPEAT {" + more + "}"; len(written(it.body, 1)) == 0 {
+			} else if len(written(it.body, 1)) > 0 {
+				more = "REPEAT {" + more + "}"
+			} else {
 				continue
 			}
 		case kind == 2 && gaps:
@@ -54,7 +56,7 @@ func randomItems(r *rand.Rand, depth int, gaps bool) (items []tree, text string)
 			it, more = tree{gap: true}, "*"
 		}
 		items = append(items, it)
-		text = text + more + []string{" ", ", ", ";\r\n", "/**/"}[r.IntN(4)]
+		text += more + []string{" ", ", ", ";\n", "/**/"}[r.IntN(4)]
 	}
 	return items, text
 }

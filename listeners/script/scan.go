@@ -42,7 +42,7 @@ func (s *scanner) advance() {
 	r, size := utf8.DecodeRuneInString(s.rest)
 	s.rest = s.rest[size:]
 	s.column++
-	if r == '\n' || r == '\r' && s.peek() != '\n' {
+	if r == '\n' {
 		s.line, s.column = s.line+1, 1
 	}
 }
@@ -80,7 +80,7 @@ func (s *scanner) skip(blank func(rune) bool) {
 		s.while(blank)
 		switch {
 		case strings.HasPrefix(s.rest, "//"):
-			s.while(func(r rune) bool { return r != '\n' && r != '\r' })
+			s.while(func(r rune) bool { return r != '\n' })
 		case strings.HasPrefix(s.rest, "/*"):
 			length := strings.Index(s.rest[2:], "*/")
 			if length < 0 {
@@ -135,8 +135,8 @@ func (s *scanner) expected(what string) error {
 	switch r, size := utf8.DecodeRuneInString(s.rest); {
 	case size == 0:
 		return s.errorf("expected %s, but the file ends", what)
-	case r == 0 || r == utf8.RuneError && size == 1:
-		return s.errorf("the byte %#02x is not UTF-8 text; save the file as UTF-8", s.rest[0])
+	case r == 0: // as in UTF-16 without a byte order mark
+		return s.errorf("the byte 0x00 is not UTF-8 text; save the file as UTF-8")
 	case strings.HasPrefix(s.rest, "/*"):
 		return s.errorf("this comment is never closed with */")
 	case r == '#':

@@ -1,13 +1,13 @@
-// Package script reads guidance scripts, which say what events the environment
-// sends, and path constraints, which say in what order it may send them. The two
-// share a grammar:
+// Package script, which is not for users, reads guidance scripts and path constraints.
+// A script says what events the environment sends, and a constraint in what order it
+// may send them. The two share a grammar:
 //
 //	file  = { "SECTION" name {name} "{" {item} "}" | item }
 //	item  = "REPEAT" [count] "{" {item} "}" | ["~"] step
 //	step  = "ANY" "{" event {event} "}" | event
 //	event = [receiver ":"] name [ "(" {argument} ")" ]
 //
-// docs/scripts.md is the manual.
+// The text must be UTF-8 with LF line breaks. docs/guides/scripts.md is the manual.
 package script
 
 import (
@@ -41,7 +41,7 @@ type Script struct {
 	usage  usage
 }
 
-// A track is a section of a script.
+// A track is a section of a script, with its steps numbered.
 type track struct {
 	*section
 	*sequence
@@ -79,7 +79,7 @@ func Parse(filename, text string, m Model) (*Script, error) {
 	return s, nil
 }
 
-// assign makes a track that of the states that it names.
+// assign gives a track to the states that its section names.
 func (s *Script) assign(index int, m Model, states map[string]bool) error {
 	t := s.tracks[index]
 	isFallback := t.names == nil
@@ -111,23 +111,16 @@ func (s *Script) assign(index int, m Model, states map[string]bool) error {
 
 // Events returns the labels that the script names without a wildcard, in the order
 // of the file. A bare name gives all the labels that the model has for it.
-func (s *Script) Events() []string { return s.labels(func(pattern) bool { return true }) }
-
-// Unknown returns those of the Events that the model lacks.
-func (s *Script) Unknown() []string { return s.labels(func(p pattern) bool { return p.unknown }) }
-
-func (s *Script) labels(keep func(pattern) bool) []string {
+func (s *Script) Events() []string {
 	var labels []string
 	seen := map[string]bool{}
 	for _, t := range s.tracks {
-		for _, it := range steps(t.items) {
-			for _, e := range it.events {
-				for _, p := range e.patterns {
-					for _, label := range p.labels {
-						if !seen[label] && keep(p) {
-							seen[label] = true
-							labels = append(labels, label)
-						}
+		for _, e := range events(t.items) {
+			for _, p := range e.patterns {
+				for _, label := range p.labels {
+					if !seen[label] {
+						seen[label] = true
+						labels = append(labels, label)
 					}
 				}
 			}

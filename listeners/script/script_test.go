@@ -21,8 +21,8 @@ func TestSteps(t *testing.T) {
 		{"", "-"},
 		{"a,b;;e1", "a b e1 -"},
 		{"a() b ( )", "a b -"},
-		{"// x\r\na\t/* y\n*/b// z", "a b -"},
-		{"a // x\rb\u00a0e1\u202fe2", "a b e1 e2 -"},
+		{"// x\na\t/* y\n*/b// z", "a b -"},
+		{"a // x\nb\u00a0e1\u202fe2", "a b e1 e2 -"},
 		{"e*/* x */a", "e1|e2 a -"},
 		{`p0.take.f1 arrêt-1 "door open" "ANY" ANYone "e*"`, "p0.take.f1 arrêt-1 door open ANY ANYone e* -"},
 		{"g", "g(1,true)|g(2,true)|g(2,false) -"},
@@ -81,7 +81,13 @@ func TestEvents(t *testing.T) {
 	equal(t, "no model", mustParse(t, text, script.Model{}).Events(), []string{"a", "x", "g", `h(2,"x y")`, "g(3,true)"})
 	s := mustParse(t, strings.Replace(text, "nowhere", "p", 1), sample)
 	equal(t, "events", s.Events(), []string{"a", "x", "g(1,true)", "g(2,true)", "g(2,false)", `h(2,"x y")`, "g(3,true)"})
-	equal(t, "unknown", s.Unknown(), []string{"x", `h(2,"x y")`, "g(3,true)"})
+	var unknown []string
+	for _, warning := range s.Lacking() {
+		_, label, _ := strings.Cut(warning, "has no event ")
+		label, _, _ = strings.Cut(label, ";")
+		unknown = append(unknown, label)
+	}
+	equal(t, "unknown", unknown, []string{"x", `h(2,"x y")`, "g(3,true)"})
 }
 
 // failing is a chart of one state, in which nop does nothing and the given events fail.
@@ -174,7 +180,7 @@ func TestWarnings(t *testing.T) {
 		"srbIgnition NONE ANY {stage1Separation}": nil,
 		"":                                      {nothing},
 		"nop nop":                               {nothing, "t.es:1: the model has no event nop"},
-		"srbIgnition\r\ntliBurn":                {"t.es:2: tliBurn was never enabled when its turn came, and so changed nothing"},
+		"srbIgnition\ntliBurn":                  {"t.es:2: tliBurn was never enabled when its turn came, and so changed nothing"},
 		"failure(10|3)":                         {"t.es:1: the model has no event failure(3); it has failure(10), failure(1)"},
 		"srbIgnition\nlsam*\ntliBurn\nloiBurn":  {"t.es:2: lsam* matched no enabled event", "t.es:3: no path got as far as tliBurn"},
 		"REPEAT {srbIgnition}\ntliBurn":         {"t.es:2: no path got as far as tliBurn"},

@@ -5,9 +5,9 @@ import "slices"
 // maxSteps bounds the length of a section with each counted REPEAT written out.
 const maxSteps int64 = 1e18
 
-// A sequence is the steps of some items, numbered from 0 as if each counted REPEAT
-// were written out. None is, so a count costs nothing. An endless REPEAT ends the
-// sequence, and leads back to its own first step.
+// A sequence is the steps of some items, numbered from 0 as if each counted REPEAT were
+// unrolled. It is a tree, and finds a step by arithmetic, so a large count costs no memory.
+// An endless REPEAT ends the sequence, and leads back to its own first step.
 type sequence struct {
 	step *item // if the sequence is just that
 

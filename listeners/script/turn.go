@@ -33,25 +33,25 @@ func (t *turn) offerPattern(e *event, p pattern) {
 	if p.idle() {
 		// Without receivers it is idle even in a model that has an event NONE.
 		t.add(none, []string{})
-		t.usage.reach(e, settled)
+		t.usage.reach(e, idled)
 		return
 	}
 	var receivers []string
 	if p.receiver != nil {
 		receivers = slices.DeleteFunc(append([]string{}, t.active...), func(leaf string) bool { return !p.receiver.matches(leaf) })
 	}
-	heard := p.receiver == nil || len(receivers) > 0
-	if heard {
+	delivered := p.receiver == nil || len(receivers) > 0
+	if delivered {
 		t.usage.reach(e, received)
 	}
 	labels := p.labels
-	if p.wild() && heard {
+	if p.wild() && delivered {
 		labels = slices.DeleteFunc(slices.Clone(t.enabled), func(label string) bool { return !p.matches(label) })
 	}
 	for _, label := range labels {
 		t.add(label, receivers)
 	}
-	if heard && t.usage.progress[e] < possible && slices.ContainsFunc(t.enabled, p.matches) {
+	if delivered && t.usage.progress[e] < possible && slices.ContainsFunc(t.enabled, p.matches) {
 		t.usage.reach(e, possible)
 	}
 }

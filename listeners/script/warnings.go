@@ -5,20 +5,20 @@ import (
 	"slices"
 )
 
-// A usage records how far the parts of a script have come. No offer depends on it.
+// A usage records which sections and events of a script have been used, for the warnings.
 type usage struct {
 	used     map[*track]bool
 	progress map[*event]progress
 }
 
-// A progress is the best that an event has done on any path.
+// A progress is the furthest that an event has got on any path.
 type progress int
 
 const (
 	unreached progress = iota
 	reached            // its turn came
 	received           // and a leaf was there to get it
-	settled            // and it was NONE, which asks for no more
+	idled              // and it was NONE, which the model need not take
 	possible           // or the model could take it
 )
 
@@ -53,23 +53,21 @@ func (s *Script) warningsOf(t *track) (warnings []string) {
 	case ended:
 		warnings = append(warnings, t.warning("SECTION %s was never used: between steps, no active leaf had it as its nearest section", brief(texts(t.names))))
 	}
-	for _, it := range steps(t.items) {
-		for _, e := range it.events {
-			unknown := e.unknown()
-			if unknown != nil {
-				warnings = append(warnings, s.lacks(e, unknown))
-			}
-			switch progress := s.usage.progress[e]; {
-			case progress == unreached && !ended:
-				warnings = append(warnings, e.warning("no path got as far as %s", e.text))
-				ended = true
-			case progress == reached:
-				warnings = append(warnings, e.warning("the receiver of %s matched no active leaf; it must match a leaf's whole path, as in p.y or p.*", e.text))
-			case progress == received && slices.ContainsFunc(e.patterns, pattern.wild):
-				warnings = append(warnings, e.warning("%s matched no enabled event", e.text))
-			case progress == received && len(unknown) < len(e.patterns):
-				warnings = append(warnings, e.warning("%s was never enabled when its turn came, and so changed nothing", e.text))
-			}
+	for _, e := range events(t.items) {
+		unknown := e.unknown()
+		if unknown != nil {
+			warnings = append(warnings, s.lacks(e, unknown))
+		}
+		switch progress := s.usage.progress[e]; {
+		case progress == unreached && !ended:
+			warnings = append(warnings, e.warning("no path got as far as %s", e.text))
+			ended = true
+		case progress == reached:
+			warnings = append(warnings, e.warning("the receiver of %s matched no active leaf; it must match a leaf's whole path, as in p.y or p.*", e.text))
+		case progress == received && slices.ContainsFunc(e.patterns, pattern.wild):
+			warnings = append(warnings, e.warning("%s matched no enabled event", e.text))
+		case progress == received && len(unknown) < len(e.patterns):
+			warnings = append(warnings, e.warning("%s was never enabled when its turn came, and so changed nothing", e.text))
 		}
 	}
 	return warnings
@@ -100,18 +98,16 @@ func (s *Script) Lacking() []string {
 	var found []string
 	leaves := s.model.leaves()
 	for _, t := range s.tracks {
-		for _, it := range steps(t.items) {
-			for _, e := range it.events {
-				if gap := s.gapIn(e, leaves); gap != "" {
-					found = append(found, gap)
-				}
+		for _, e := range events(t.items) {
+			if warning := s.lackingIn(e, leaves); warning != "" {
+				found = append(found, warning)
 			}
 		}
 	}
 	return distinct(found)
 }
 
-func (s *Script) gapIn(e *event, leaves []string) string {
+func (s *Script) lackingIn(e *event, leaves []string) string {
 	if unknown := e.unknown(); unknown != nil {
 		if s.vocabulary.others(unknown[0]) != "" {
 			return s.lacks(e, unknown)

@@ -138,10 +138,6 @@ func (p *parser) quotation() ([]word, error) {
 	if err != nil {
 		return nil, p.errorf(`this string is not closed on its line, or has a bad escape; a backslash is written \\`)
 	}
-	// Unquote would turn a stray byte into U+FFFD, and so into another name.
-	if strings.ToValidUTF8(quoted, "") != quoted {
-		return nil, p.errorf("this string is not UTF-8 text; save the file as UTF-8")
-	}
 	text, err := strconv.Unquote(p.take(len(quoted)))
 	return []word{{parts: []string{text}, quoted: true}}, err
 }

@@ -27,11 +27,11 @@ func Hint(word string, known []string) string {
 	return fmt.Sprintf("; did you mean %q?", best)
 }
 
-// tolerance is the number of slips that a word of this length may have.
+// tolerance is the number of typos that a word of this length may have.
 func tolerance(length int) int { return min(3, max(1, (length+1)/3)) }
 
-// distance counts the insertions, deletions, substitutions and swaps of
-// neighbours that turn a into b, editing no part twice.
+// distance is the restricted Damerau-Levenshtein distance: the insertions, deletions,
+// substitutions and swaps of neighbours that turn a into b, editing no part twice.
 func distance(a, b []rune) int {
 	older, old, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range row {

@@ -37,6 +37,9 @@ func TestAgainstMCRL2(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
+			if testing.Short() && len(text) > 20<<10 {
+				t.Skip("a large graph")
+			}
 			l, err := Read(t.Context(), want["file"], strings.NewReader(string(text)))
 			if refused := want["strong_states"] == "error"; refused != (err != nil) {
 				t.Fatalf("got %v, but mCRL2 says %s", err, want["strong_states"])
@@ -45,8 +48,8 @@ func TestAgainstMCRL2(t *testing.T) {
 			}
 			for eq := lts.Strong; eq <= lts.WeakTrace; eq++ {
 				states, _ := strconv.Atoi(want[eq.String()+"_states"])
-				if states > 100_000 && !*all {
-					t.Logf("%v is slow, and needs -all", eq)
+				if states > 100_000 && !*all || states > 2000 && testing.Short() {
+					t.Logf("%v is slow, and needs -all without -short", eq)
 					continue
 				}
 				q, _, err := lts.Reduce(t.Context(), l, eq, 0)

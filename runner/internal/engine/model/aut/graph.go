@@ -10,7 +10,7 @@ import (
 // mostTransitions keeps the numbers of states within an int32.
 const mostTransitions = math.MaxInt32/2 - 1
 
-// A graph collects transitions. It trusts the header only as far as they bear it out.
+// A graph collects transitions. It allocates as they arrive, since the header's counts may be wrong.
 type graph struct {
 	header
 	sparse map[int64]int32 // the states that have appeared, unless they keep their numbers

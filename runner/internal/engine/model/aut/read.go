@@ -24,9 +24,10 @@ const (
 	longestLine = 16 << 20
 )
 
-// Read reads an LTS from a stream of UTF-8. The name is for errors.
+// Read reads an LTS from a stream whose line breaks are LF. The name is for errors.
+// It refuses a label that is not UTF-8, since nothing has checked a stream before.
 //
-// States keep their numbers, except that the initial state trades with 0. If the
+// States keep their numbers, except that the initial state swaps with 0. If the
 // header has more states than its transitions could mention, those that do appear
 // are numbered in order of appearance.
 func Read(ctx context.Context, name string, r io.Reader) (*lts.LTS, error) {
@@ -73,8 +74,8 @@ const (
 	wantTransition = "want a transition (FROM, LABEL, TO)"
 )
 
-// A cursor reads a line from both ends, which leaves a label whatever it holds. It
-// keeps the first problem that it meets.
+// A cursor reads a line from both ends. What is left in the middle is the label, which may
+// thus hold commas and quotes. It keeps the first problem that it meets.
 type cursor struct {
 	line      []byte
 	at, end   int // of what is left, which neither starts nor ends with a blank
@@ -88,7 +89,7 @@ func (c *cursor) reset(line []byte) {
 	c.skipLast(0)
 }
 
-func blank(b byte) bool { return b <= ' ' && (b == ' ' || b == '\t' || b == '\r') }
+func blank(b byte) bool { return b <= ' ' && (b == ' ' || b == '\t') }
 
 func digit(b byte) bool { return b-'0' <= 9 }
 

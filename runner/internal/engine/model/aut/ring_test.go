@@ -72,6 +72,9 @@ func reduceRing(tb testing.TB, text []byte, workers int, eq lts.Equivalence) {
 
 // This ring is large enough for several goroutines to share its refinement.
 func TestRing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("has 100,000 states")
+	}
 	text := ring(t, 5)
 	reduceRing(t, text, 5, lts.Strong)
 	reduceRing(t, text, 5, lts.Branching)

@@ -34,7 +34,7 @@ func ParseAutomaton(filename, text string) (_ *lts.LTS, err error) {
 	return c.export(&b.machine, labels, numbers, func(state) bool { return false }), nil
 }
 
-// beyondFlat names the rest of FSP by the token that gives it away.
+// beyondFlat names each operator that a flat automaton cannot have, by its token.
 var beyondFlat = map[string]string{
 	"||": "composition", "/": "relabelling", `\`: "hiding", "@": "hiding", ";": "sequential composition",
 	"minimal": "minimisation", "deterministic": "determinisation",
@@ -80,8 +80,8 @@ func (b *builder) spellLabels() {
 	}
 }
 
-// order sorts the alphabet as the states list their edges, as far as they
-// agree, so that Format writes a file again as it was.
+// order sorts the alphabet topologically, by the order in which the states list their edges,
+// so that Format writes a file again as it was.
 func (m *machine) order() (labels []string, numbers [][]int32) {
 	earlier := make([][]int32, len(m.labels))
 	for _, s := range m.states {

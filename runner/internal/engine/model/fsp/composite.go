@@ -78,7 +78,7 @@ func (c *compiler) use(d *definition, at pos, values []value) use {
 	return u
 }
 
-// within runs the compilation of a use, which must not need itself.
+// within compiles a use, and refuses one that is defined in terms of itself.
 func (c *compiler) within(u use, compile func()) {
 	if c.open[u.useKey] {
 		c.fail(u.at, "%s is defined in terms of itself", u.name)
@@ -160,8 +160,8 @@ func (c *compiler) terms(all []*node, t *term, in *scope) []*node {
 	return all
 }
 
-// operands makes a copy of a call or a list for each of its labels, and then shares and
-// relabels them.
+// operands makes a copy of a call or a list for each of its labels, as in {a,b}:P. It then
+// applies sharing, as in {a,b}::P, and relabelling.
 func (c *compiler) operands(t *term, in *scope) (copies []*node) {
 	for _, one := range c.expand(t.labelling, in) {
 		n := &node{at: t.at}

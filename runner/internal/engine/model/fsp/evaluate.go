@@ -40,7 +40,7 @@ func truth(b bool) value {
 	return value{}
 }
 
-// nameOf returns what LTSA calls the label with this text.
+// nameOf returns LTSA's name for a label's text, in which an index is joined by a dot: put.1.
 func nameOf(text string) string { return strings.ReplaceAll(text, bracket, dot) }
 
 // A scope binds a variable or a parameter, in addition to those of an outer scope.
@@ -53,8 +53,8 @@ type scope struct {
 // DefaultLimit is the bound on the states of an explicit LTS, unless the caller has one.
 const DefaultLimit = 1 << 20
 
-// Work is counted in operators evaluated. A label or a transition is an item, and costs
-// more, since it is kept.
+// The unit of work is the evaluation of one operator. An item, which is a label or a
+// transition, costs more, since it takes memory.
 const (
 	itemCost      = 8
 	itemsPerState = 16
@@ -87,20 +87,20 @@ func (e *evaluator) outgrow(at pos, format string, args ...any) {
 	e.exceed(at, format+"; a higher search.max_states allows more", args...)
 }
 
-func (e *evaluator) heedContext() {
+func (e *evaluator) checkContext() {
 	if e.ctx.Err() != nil {
 		panic(bailout{vm.Limit(context.Cause(e.ctx).Error())})
 	}
 }
 
-// spend counts some items.
+// spend charges some items to the budget, and now and then checks that and the context.
 func (e *evaluator) spend(at pos, items int) {
 	e.work += int64(items) * itemCost
 	if e.work < e.pause {
 		return
 	}
 	e.pause = e.work + 1<<14
-	e.heedContext()
+	e.checkContext()
 	if most := itemsPerState * int64(max(e.limit, DefaultLimit)); e.work > most*itemCost {
 		e.outgrow(at, "the model expands to more than %d labels and transitions", most)
 	}

@@ -7,7 +7,8 @@ import (
 	"github.com/proviso-go/proviso/vm"
 )
 
-// An instance is one of the labels that some elements stand for, with their variables bound.
+// An instance is one of the labels that a pattern stands for, with its variables bound: put[i:0..1]
+// has the instances put.0 with i = 0 and put.1 with i = 1.
 type instance struct {
 	text  string
 	scope *scope
@@ -16,7 +17,7 @@ type instance struct {
 // expand lists the instances of labels. Without any elements, there is one.
 func (e *evaluator) expand(l labels, in *scope) []instance { return e.expandInto(nil, l, in) }
 
-// expandInto may overwrite a buffer.
+// expandInto is expand, but reuses the memory of a buffer.
 func (e *evaluator) expandInto(buffer []instance, l labels, in *scope) []instance {
 	all := append(buffer[:0], instance{"", in})
 	for i := range l {

@@ -15,10 +15,10 @@ func (c *compiler) explicit(u use) *machine {
 	space, err := lts.Generate(c.ctx, c.model(c.composite(u)), vm.Options{Deadlock: true, MaxStates: c.limit})
 	c.checkLimit(d, err)
 	if space.LTS == nil {
-		c.heedContext()
+		c.checkContext()
 		c.exceed(d.name.at, "%s cannot be built: %s", u.name, space.Result.Incomplete)
 	}
-	m := c.reduce(d, c.imported(space.LTS, d.name.at))
+	m := c.applyModifiers(d, c.imported(space.LTS, d.name.at))
 	if d.property {
 		c.complete(m)
 	}
@@ -26,7 +26,7 @@ func (c *compiler) explicit(u use) *machine {
 }
 
 func (c *compiler) checkLimit(d *definition, err error) {
-	c.heedContext()
+	c.checkContext()
 	if errors.Is(err, lts.ErrLimit) {
 		c.outgrow(d.name.at, "%s has more than %d states", d.name.text, c.limit)
 	}
@@ -48,21 +48,23 @@ func (c *compiler) imported(l *lts.LTS, at pos) *machine {
 	return m
 }
 
-// reduce applies minimal and deterministic. A composite property is deterministic too.
-func (c *compiler) reduce(d *definition, m *machine) *machine {
+// applyModifiers applies the keywords minimal and deterministic. A composite property is made
+// deterministic too.
+func (c *compiler) applyModifiers(d *definition, m *machine) *machine {
 	if d.minimal {
 		m = c.minimal(d, m)
 	}
 	if d.deterministic || d.property {
-		if _, ambiguous := m.ambiguity(); ambiguous { // LTSA does not minimise any other
+		if _, found := m.nondeterminism(); found { // LTSA does not minimise any other
 			m = c.deterministic(d, m)
 		}
 	}
 	return m
 }
 
-// marked returns the LTS of a machine with one more state, a sink, and one more label for each
-// test, which leads there from the states that pass it. Edges to ERROR lead to failed.
+// marked returns the LTS of a machine, with facts about its states encoded as edges so that
+// minimisation keeps them. Each test gets a label, which leads from the states that pass it to
+// one more state, a sink. Edges to ERROR lead to failed.
 func (m *machine) marked(failed int32, tests ...func(state) bool) *lts.LTS {
 	labels := slices.Clone(m.labels)
 	for i := range tests {
@@ -89,8 +91,8 @@ func (m *machine) marked(failed int32, tests ...func(state) bool) *lts.LTS {
 	return b.LTS()
 }
 
-// deterministic builds the sets of states that words lead to, and minimises the result. As in
-// LTSA, a set is END only if it holds nothing else.
+// deterministic applies the subset construction, and minimises the result. As in LTSA, a subset
+// is END only if it holds nothing else.
 func (c *compiler) deterministic(d *definition, m *machine) *machine {
 	l, err := lts.Minimise(c.ctx, m.marked(lts.Error, func(s state) bool { return !s.end }), c.limit+1)
 	c.checkLimit(d, err)
@@ -105,8 +107,8 @@ func (c *compiler) deterministic(d *definition, m *machine) *machine {
 	return result
 }
 
-// minimal merges weakly bisimilar states, and drops hidden loops. ERROR is a state to it, which
-// is like no other, and END is one that can do something of its own.
+// minimal merges weakly bisimilar states, and drops hidden loops. It keeps ERROR apart from
+// all states, and END from those that are not END.
 func (c *compiler) minimal(d *definition, m *machine) *machine {
 	l := m.marked(int32(len(m.states)), func(state) bool { return true }, func(s state) bool { return s.end })
 	_, class, err := lts.Reduce(c.ctx, l, lts.Weak, c.limit+1)

@@ -31,7 +31,7 @@ func Format(l *lts.LTS) string {
 func Write(w io.Writer, name string, l *lts.LTS) error {
 	b := bufio.NewWriterSize(w, 1<<16)
 	put(b, processName(name), " = S0,\n")
-	// All STOPs are one state, but each choice without a way out is its own.
+	// All STOPs read back as one state, so each further stuck state is a choice with a false guard.
 	writeStates(b, l, stateName, "( when (0) "+hidden+" -> STOP )")
 	return b.Flush()
 }

@@ -58,7 +58,7 @@ func (p *proposition) occurrence(values []value, indices instance) occurrence {
 	return o
 }
 
-// formulas is [Target.Formulas]. Shown is how the target spells its labels.
+// formulas implements [Target.Formulas]. The map shown says how the target spells its labels.
 func (c *compiler) formulas(hidden func(string) bool, shown map[string]string, has func(string) bool) (due, foreign []Formula) {
 	e := newEvaluator(c.ctx, c.spec, c.limit) // so that no formula uses up the target's budget
 	var queue []occurrence
@@ -123,9 +123,9 @@ func (c *compiler) anyProcessHas() func(event string) bool {
 	}
 }
 
-// attempt gives up at a mistake or a limit. A formula or a process then has fewer events, so
-// that more formulas are due, which is the safe side. It must not keep a target from
-// being exported.
+// attempt runs f, and ignores a mistake or a limit in it, which must not keep a target from being
+// exported. A formula or a process then has fewer events, so more formulas count as applying to the
+// target. That is the safe side, since such a formula is reported as unchecked.
 func attempt(f func()) {
 	var ignored error
 	defer rescue(&ignored)

@@ -76,14 +76,14 @@ func TestSpelling(t *testing.T) {
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]string{
-		"S0 = ( a -> S0\n    ),\r\nS1 = ( a -> S1\n | b -> S0\n ).":    `["a" "b"]; a>0; a>1 b>0`,
+		"S0 = ( a -> S0\n    ),\nS1 = ( a -> S1\n | b -> S0\n ).":      `["a" "b"]; a>0; a>1 b>0`,
 		"/* c */ property P = Q, Q = B, A = END, B = (a->A). // end":   `["a"]; a>1; `,
 		"P = (a -> b -> P | c -> (d -> STOP | e -> ERROR | f->STOP)).": `["a" "b" "c" "d" "e" "f"]; a>1 c>2; b>0; d>3 e>-1 f>3; `,
 		"P = ({a, b.{x,y}}[1] -> c -> P) + {z.2, a[1]}.":               `["a(1)" "b.x(1)" "b.y(1)" "c" "z.2"]; a(1)>1 b.x(1)>1 b.y(1)>1; c>0`,
 		"P = (a['b] -> P | a.b -> STOP | set -> P | put[007] -> P).":   `["a(b)" "put(7)" "set"]; a(b)>0 a(b)>1 put(7)>0 set>0; `,
 		"P = ERROR + {a}.": `["a"]; τ>-1`,
-		"\ufeffconst N = 1 set S = {x,y} P = C[0], C[i:0..N] = (put[i] -> C[i+1] | when (i>0) get[S] -> C[i-1]).": `["get(x)" "get(y)" "put(0)" "put(1)"]; put(0)>1; get(x)>0 get(y)>0 put(1)>-1`,
-		"P(N=2) = (a[i:1..N] -> b[i] -> P | when -> if -> P).":                                                    `["a(1)" "a(2)" "b(1)" "b(2)" "if" "when"]; a(1)>1 a(2)>2 when>3; b(1)>0; b(2)>0; if>0`,
+		"const N = 1 set S = {x,y} P = C[0], C[i:0..N] = (put[i] -> C[i+1] | when (i>0) get[S] -> C[i-1]).": `["get(x)" "get(y)" "put(0)" "put(1)"]; put(0)>1; get(x)>0 get(y)>0 put(1)>-1`,
+		"P(N=2) = (a[i:1..N] -> b[i] -> P | when -> if -> P).":                                              `["a(1)" "a(2)" "b(1)" "b(2)" "if" "when"]; a(1)>1 a(2)>2 when>3; b(1)>0; b(2)>0; if>0`,
 	} {
 		l := mustParse(t, text)
 		if got := describe(l); got != want {
@@ -95,31 +95,31 @@ func TestParse(t *testing.T) {
 
 func TestParseErrors(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                 "f:1:1: expected a process, found the end of the file",
-		"Idle = (a -> Idel).":              `f:1:14: state Idel is not defined; did you mean "Idle"?`,
-		"P = (a -> P),\r\n/*é*/ P = STOP.": "f:2:7: state P is defined twice",
-		"P = Q, Q = P.":                    "f:1:1: P is defined only by a circle",
-		"STOP = (a -> STOP).":              "f:1:1: STOP is predefined",
-		"P = (a -> P)":                     `f:1:13: expected "," or the final "."`,
-		"P = (a -> P). Q = (b -> Q).":      "f:1:15: expected the end of the file after its one process",
-		"P = (a -> p).":                    "f:1:11: expected a state",
-		"P = (a -> Send -> P).":            `f:1:11: FSP cannot have "Send" in a label; an event of that name is spelt e__Send`,
-		"P = (tau -> P).":                  "f:1:6: FSP cannot have \"tau\"",
-		"P = (put(1) -> P).":               "f:1:9: an event's arguments are spelt as indexes",
-		"P = (a[4294967296] -> P).":        "f:1:8: FSP's integers have 32 bits",
-		"P = (a -> P) \\ {a}.":             "cannot have hiding",
-		"P = (a -> P) / {b/a}.":            "cannot have relabelling",
-		"const N = 1":                      "f:1:12: expected a process",
-		"P = STOP. progress G = {a}":       "f:1:20: a flat automaton cannot have a progress property",
-		"P = STOP. assert A = []a":         "f:1:11: assert A is not checked, so a flat automaton cannot have it",
-		"Q = END. P = Q;END.":              "f:1:15: a flat automaton cannot have sequential composition",
-		"minimal P = STOP.":                "f:1:1: a flat automaton cannot have minimisation",
-		"P = Q[0].":                        "f:1:5: state Q[0] is not defined",
-		"property P = (a->P | a->b->P).":   "f:1:22: a property must be deterministic",
-		"P = STOP. /* open":                "f:1:11: this comment is never closed",
-		"P = (café -> P).":                 "f:1:9: FSP has only ASCII letters",
-		"P\x00":                            "f:1:2: this is not UTF-8 text",
-		"P = (a → P).":                     "f:1:8: unexpected character '→'",
+		"":                               "f:1:1: expected a process, found the end of the file",
+		"Idle = (a -> Idel).":            `f:1:14: state Idel is not defined; did you mean "Idle"?`,
+		"P = (a -> P),\n/*é*/ P = STOP.": "f:2:7: state P is defined twice",
+		"P = Q, Q = P.":                  "f:1:1: P is defined only by a circle",
+		"STOP = (a -> STOP).":            "f:1:1: STOP is predefined",
+		"P = (a -> P)":                   `f:1:13: expected "," or the final "."`,
+		"P = (a -> P). Q = (b -> Q).":    "f:1:15: expected the end of the file after its one process",
+		"P = (a -> p).":                  "f:1:11: expected a state",
+		"P = (a -> Send -> P).":          `f:1:11: FSP cannot have "Send" in a label; an event of that name is spelt e__Send`,
+		"P = (tau -> P).":                "f:1:6: FSP cannot have \"tau\"",
+		"P = (put(1) -> P).":             "f:1:9: an event's arguments are spelt as indexes",
+		"P = (a[4294967296] -> P).":      "f:1:8: FSP's integers have 32 bits",
+		"P = (a -> P) \\ {a}.":           "cannot have hiding",
+		"P = (a -> P) / {b/a}.":          "cannot have relabelling",
+		"const N = 1":                    "f:1:12: expected a process",
+		"P = STOP. progress G = {a}":     "f:1:20: a flat automaton cannot have a progress property",
+		"P = STOP. assert A = []a":       "f:1:11: assert A is not checked, so a flat automaton cannot have it",
+		"Q = END. P = Q;END.":            "f:1:15: a flat automaton cannot have sequential composition",
+		"minimal P = STOP.":              "f:1:1: a flat automaton cannot have minimisation",
+		"P = Q[0].":                      "f:1:5: state Q[0] is not defined",
+		"property P = (a->P | a->b->P).": "f:1:22: a property must be deterministic",
+		"P = STOP. /* open":              "f:1:11: this comment is never closed",
+		"P = (café -> P).":               "f:1:9: FSP has only ASCII letters",
+		"P\x00":                          "f:1:2: this is not UTF-8 text",
+		"P = (a → P).":                   "f:1:8: unexpected character '→'",
 
 		"P = " + strings.Repeat("(a->", 2000):                                "nest more than 1000 deep",
 		"P = (a" + strings.Repeat(".{a,b}", 10) + "[1..2000000]" + " -> P).": "multiply out",
@@ -208,7 +208,7 @@ func randomAutomaton(r *rand.Rand) *lts.LTS {
 
 func TestRoundTrip(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 5))
-	for range 1000 {
+	for range rounds(1000) {
 		roundTrip(t, randomAutomaton(r))
 	}
 }

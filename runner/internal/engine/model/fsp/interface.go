@@ -10,9 +10,10 @@ import (
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
-// A learned interface allows everything once its model has been left behind. So that monitors
-// can refuse such a departure, a comment after the automaton says what the model can perform.
-// To LTSA, and to a search, the file means what it would without the comment.
+// A learned interface allows every word that its model cannot perform, since no such word leads
+// to a violation. A real program that performs one has departed from the model, and run-time
+// checking should say so. So a comment after the automaton, the mark, lists what the model can
+// perform. To LTSA, and to a search, the file means what it would without the comment.
 const (
 	// PerformableMark begins a comment whose further lines are the automaton of the legal
 	// words that the model can perform.
@@ -24,7 +25,7 @@ const (
 // mostPerformable bounds the edges in the comment, which keeps it to a few megabytes.
 const mostPerformable = 1 << 16
 
-// FormatInterface is [Format] for a learned interface, with the mark for monitors. Both
+// FormatInterface is [Format] for a learned interface, with the mark. Both
 // automata are minimal, and performable is nil if it is not known. A model that can perform
 // every legal word needs no mark.
 func FormatInterface(automaton, performable *lts.LTS) string {
@@ -51,7 +52,7 @@ func identical(a, b *lts.LTS) bool {
 	return same
 }
 
-// An Interface is what a file asks of a monitor.
+// An Interface is an interface file as run-time checking reads it.
 type Interface struct {
 	// Automaton refuses what the file forbids, and what its mark says that the model cannot
 	// perform. It is deterministic if the file has a mark.
@@ -70,10 +71,10 @@ var (
 	commentSign = regexp.MustCompile(`(?m)^([ \t]*)//`)
 )
 
-// HasMark reports whether a file tells monitors what its model can perform.
+// HasMark reports whether a file has the mark that says what its model can perform.
 func HasMark(text string) bool { return mark.MatchString(text) }
 
-// ParseInterface is [ParseAutomaton] for a monitor, which heeds the mark.
+// ParseInterface is like [ParseAutomaton], but also reads the mark.
 func ParseInterface(ctx context.Context, filename, text string) (*Interface, error) {
 	automaton, err := ParseAutomaton(filename, text)
 	if err != nil {

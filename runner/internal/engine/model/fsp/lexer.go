@@ -59,7 +59,7 @@ func (l *lexer) after(t token) token {
 	case inWord(c):
 		return run(lower, inWord)
 	case c == '"':
-		n := 1 + strings.IndexAny(rest[1:], "\"\r\n")
+		n := 1 + strings.IndexAny(rest[1:], "\"\n")
 		if n == 0 || rest[n] != '"' {
 			l.fail(at, "this string is never closed")
 		}
@@ -80,7 +80,7 @@ func (l *lexer) posOf(rest string) pos { return l.src.base + pos(len(l.src.Text)
 
 func (l *lexer) refuse(rest string) {
 	switch r, _ := utf8.DecodeRuneInString(rest); {
-	case r == 0 || r == utf8.RuneError:
+	case r == 0: // as in UTF-16 without a byte order mark
 		l.fail(l.posOf(rest), "this is not UTF-8 text; save the file as UTF-8")
 	case unicode.IsLetter(r):
 		l.fail(l.posOf(rest), "FSP has only ASCII letters; an event %q is spelt %s", string(r), escape(eventEscape, string(r)))
@@ -102,11 +102,7 @@ func (l *lexer) skipBlanks(rest string) string {
 			}
 			rest = rest[size:]
 		case strings.HasPrefix(rest, "//"):
-			n := strings.IndexAny(rest, "\r\n")
-			if n < 0 {
-				return ""
-			}
-			rest = rest[n:]
+			_, rest, _ = strings.Cut(rest, "\n")
 		case strings.HasPrefix(rest, "/*"):
 			_, after, closed := strings.Cut(rest[2:], "*/")
 			if !closed {

@@ -33,7 +33,7 @@ type edge struct {
 	at        pos
 }
 
-// A fault is a way in which ERROR was written.
+// A fault is the reason why an edge leads to ERROR, for messages.
 type fault struct {
 	kind  faultKind
 	local string // the one that is missing
@@ -128,8 +128,8 @@ func (e *evaluator) renumber(copies, edges []edge, numbers [][]int32) []edge {
 	return copies
 }
 
-// ambiguity returns an edge that is hidden, or whose label also leads elsewhere.
-func (m *machine) ambiguity() (edge, bool) {
+// nondeterminism returns an edge that is hidden, or whose label also leads elsewhere.
+func (m *machine) nondeterminism() (edge, bool) {
 	for _, s := range m.states {
 		for i, e := range s.edges {
 			if e.label == lts.Tau || i > 0 && e.label == s.edges[i-1].label && e.target() != s.edges[i-1].target() {
@@ -141,7 +141,7 @@ func (m *machine) ambiguity() (edge, bool) {
 }
 
 func (e *evaluator) requireDeterminism(m *machine) {
-	switch one, ok := m.ambiguity(); {
+	switch one, ok := m.nondeterminism(); {
 	case !ok:
 	case one.label == lts.Tau:
 		e.fail(one.at, "a property must be deterministic, but this action is hidden")

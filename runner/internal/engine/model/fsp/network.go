@@ -41,10 +41,10 @@ func (c *compiler) model(root *node) vm.Model {
 	}
 }
 
-// ends reports whether a tree has an END, and finds the passive nodes in it.
+// ends reports whether a tree can reach END, and finds the passive nodes in it.
 //
-// A composition has one if some members do, and theirs are all the labels that the others
-// have. The others, which can then do nothing visible, are passive.
+// As in LTSA, a composition can end if some members can, and their alphabets cover those of the
+// other members. Those can then do nothing visible, and are passive: they may rest in any state.
 func (a *assembler) ends(n *node) bool {
 	if n.machine != nil {
 		return n.machine.ends()

@@ -6,11 +6,13 @@ import (
 	"github.com/proviso-go/proviso/vm"
 )
 
-// A node is a machine, a composite, or a list in parentheses, which has no name.
+// A node is part of the tree of a composition: a machine, a composite, or a list in parentheses,
+// which has no name.
 //
-// A machine is sealed, and so is a composite once its members' labels are no longer its own:
-// after hiding, priority, or a relabelling that would make them meet anew. A renaming goes
-// down the tree as far as the first sealed nodes.
+// A renaming cannot always be pushed down to the machines. If C is (P || Q), doing so for
+// C/{c/a, c/b} would make P's a synchronise with Q's b. A node at which it must stop is called
+// sealed, and keeps a table from its inner labels to its outer ones. Machines are sealed, and so
+// are composites with hiding, with priority, or with a relabelling that merges labels.
 type node struct {
 	name    string
 	at      pos

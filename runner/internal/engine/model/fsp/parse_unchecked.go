@@ -2,7 +2,8 @@ package fsp
 
 import "slices"
 
-// unchecked reads a declaration that no check takes up, if one is next.
+// unchecked reads a declaration that Proviso parses but does not check, such as a menu or a
+// fluent, and reports whether one was next.
 func (p *parser) unchecked() bool {
 	var rest func()
 	d := &proposition{}

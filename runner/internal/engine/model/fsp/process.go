@@ -51,7 +51,7 @@ func (c *compiler) primitive(d *definition, in *scope) *machine {
 	if d.property && initial >= 0 {
 		c.complete(m)
 	}
-	return c.reduce(d, m)
+	return c.applyModifiers(d, m)
 }
 
 // build adds the states of all local processes, and returns the first, which may be ERROR.
@@ -242,7 +242,7 @@ func (f fault) cause() string {
 	return indexed(f.local) + " is not defined"
 }
 
-// advice helps with a name that is no local process.
+// advice returns the end of the message about a name that is no local process.
 func (b *builder) advice(name string) string {
 	switch {
 	case b.defined[name]:

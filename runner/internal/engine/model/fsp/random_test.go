@@ -11,6 +11,14 @@ import (
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
+// rounds returns n, or fewer under -short.
+func rounds(n uint64) uint64 {
+	if testing.Short() {
+		return n / 5
+	}
+	return n
+}
+
 // An author writes random definitions, and works out what they mean.
 type author struct {
 	*rand.Rand
@@ -199,7 +207,7 @@ func (a *author) composite() bool {
 
 func TestRandomComposites(t *testing.T) {
 	ended := 0
-	for seed := range uint64(500) {
+	for seed := range rounds(500) {
 		a := &author{Rand: rand.New(rand.NewPCG(seed, 5))}
 		for range 3 {
 			a.primitive()
@@ -217,7 +225,7 @@ func TestRandomComposites(t *testing.T) {
 			}
 		}
 	}
-	if ended < 50 {
+	if ended < int(rounds(50)) {
 		t.Errorf("only %d composites reach END", ended)
 	}
 }
@@ -225,7 +233,7 @@ func TestRandomComposites(t *testing.T) {
 func TestWriteReadsBack(t *testing.T) {
 	r := rand.New(rand.NewPCG(6, 6))
 	names := []string{"", "sys", "S0", "S1", "END", "my model.aut", "9", "é", "Door"}
-	for range 500 {
+	for range rounds(500) {
 		// The labels of a model are dotted, so two may not differ in brackets alone.
 		var labels alphabet
 		for _, label := range randomAutomaton(r).Alphabet() {

@@ -6,7 +6,8 @@ type splicing struct {
 	faults int32
 }
 
-// splice makes a state the start of a copy of a process, and returns the state for its END.
+// splice inlines the P of a sequential composition P;Q. It makes a state the start of a copy of
+// the process, and returns the state that stands for its END.
 func (b *builder) splice(start int32, c call, in *scope) int32 {
 	m := b.machineOf(b.resolve(c, in))
 	if !m.ends() {

@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"sort"
 	"strconv"
-	"strings"
 	"unicode/utf8"
 )
 
-// A File is the name and the text of an FSP file.
+// A File is the name and the text of an FSP file. The text is UTF-8 with LF line breaks.
 type File struct{ Name, Text string }
 
 // A pos is an offset into all the sources, laid end to end.
@@ -28,7 +27,7 @@ type source struct {
 type sources []*source
 
 func (s *sources) add(f File) *source {
-	src := &source{File: File{f.Name, strings.TrimPrefix(f.Text, "\ufeff")}, lines: []int32{0}}
+	src := &source{File: f, lines: []int32{0}}
 	if n := len(*s); n > 0 {
 		last := (*s)[n-1]
 		src.base = last.base + pos(len(last.Text)) + 1
@@ -36,8 +35,8 @@ func (s *sources) add(f File) *source {
 	if int(src.base)+len(src.Text) > maxText {
 		panic(bailout{fmt.Errorf("%s:1:1: a model may have at most %d bytes", f.Name, maxText)})
 	}
-	for i, text := 0, src.Text; i < len(text); i++ {
-		if text[i] == '\n' || text[i] == '\r' && !strings.HasPrefix(text[i+1:], "\n") {
+	for i := range len(src.Text) {
+		if src.Text[i] == '\n' {
 			src.lines = append(src.lines, int32(i+1))
 		}
 	}

@@ -32,7 +32,7 @@ type Spec struct {
 	propositionsByName    map[string][]*proposition
 
 	unchecked map[string]token // the keyword of each declaration that LTSA could compose
-	unbuilt   *token           // the name of the first that is part of DEFAULT
+	unbuilt   *token           // the name of the first of those that LTSA would put in DEFAULT
 	notes     notes
 }
 
@@ -45,9 +45,10 @@ type Target struct {
 	Mentioned func() []string
 	// Progress holds the declared properties. If it is nil, LTSA asks for every action.
 	Progress []Progress
-	// Formulas sorts the declared ones, given the labels of the model that the target is part of.
-	// One is foreign if the model lacks some of its events, and other processes of the files have
-	// all those. A formula that others name counts by itself only where they are foreign.
+	// Formulas sorts the declared formulas, given the labels of the model that the target is part of.
+	// A formula is foreign, or meant for another target, if the model lacks some of its events and
+	// other processes of the files have all those. The rest are due: they apply to this model.
+	// A formula that others name is listed by itself only if they are foreign.
 	// The field is nil if the files declare none.
 	Formulas func(has func(label string) bool) (due, foreign []Formula)
 	// Notes are warnings that start with file:line:column.
@@ -74,8 +75,8 @@ func Parse(limit int, files ...File) (_ *Spec, err error) {
 	return parse(files, limit), nil
 }
 
-// Targets returns the names of the processes and composites, in the order of the text.
-func (s *Spec) Targets() []string {
+// targets returns the names of the processes and composites, in the order of the text.
+func (s *Spec) targets() []string {
 	var names alphabet
 	for _, d := range s.definitions {
 		names.number(d.name.text)
@@ -192,7 +193,7 @@ func (c *compiler) named(name string) (*definition, error) {
 	if keyword, ok := s.unchecked[name]; ok {
 		c.refuseUnchecked(token{text: name, at: keyword.at})
 	}
-	targets := append(s.Targets(), defaultTarget)
+	targets := append(s.targets(), defaultTarget)
 	advice := suggest.Hint(name, targets)
 	if advice == "" && len(targets) <= 20 {
 		advice = "; the targets are " + strings.Join(targets, ", ")

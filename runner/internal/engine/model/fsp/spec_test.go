@@ -86,6 +86,9 @@ func TestErrors(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds models up to the limits")
+	}
 	for text, want := range map[string]string{
 		"P = Q[0], Q[i:0..100] = (a -> Q[i+1]).":                     "f:1:11: P has more than 50 states",
 		"P = (a[0..2000000000] -> P).":                               "f:1:7: the ranges and sets here multiply out",
@@ -119,7 +122,7 @@ func TestTargets(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := spec.Targets(); !slices.Equal(got, []string{"P", "Q", "C", "D"}) {
+	if got := spec.targets(); !slices.Equal(got, []string{"P", "Q", "C", "D"}) {
 		t.Errorf("the targets are %q", got)
 	}
 	for command, want := range map[string]string{

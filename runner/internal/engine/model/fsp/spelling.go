@@ -21,9 +21,9 @@ import (
 //	Send, go home       e__Send, e__go_20home  an escaped part of an event
 //	set(1.5)            e__set['v__1_2e5]      an escaped argument
 //
-// LTSA sees only the path, so it would take say(hi) for say.hi. Where one
-// alphabet has such a pair, the first argument is escaped without need. No part
-// of an event starts with v__, so that marks where the arguments begin.
+// LTSA sees only the path, so it would confuse say(hi) with say.hi. Where one
+// alphabet has such a pair, the first argument is always escaped: say['v__hi]. No
+// part of an event starts with v__, so that marks where the arguments begin.
 const (
 	eventEscape = "e__"
 	valueEscape = "v__"

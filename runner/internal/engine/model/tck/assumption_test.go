@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/proviso-go/proviso/assumptions"
 	"github.com/proviso-go/proviso/assumptions/timing"
 	"github.com/proviso-go/proviso/vm/timed"
 )
@@ -63,7 +64,7 @@ func TestInterruptLeavesASoundAssumption(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	net := component(t, "a{initial: : invariant:x<=3}", "b{invariant:x<=3}", "a>b tau", "b>a go{do:x=0}")
-	a, err := timing.Synthesise(ctx, timing.Problem{Network: net, Holds: true, Modal: true, Round: func(timing.Round) { cancel() }})
+	a, err := timing.Synthesise(ctx, timing.Problem{Network: net, Holds: true, Modal: true, Round: func(assumptions.Round) { cancel() }})
 	if err != nil || a.Cut != "context canceled" || a.Check.Violations != nil {
 		t.Errorf("got %+v, %v", a, err)
 	}

@@ -42,6 +42,10 @@ func TestAgainstTChecker(t *testing.T) {
 	}
 	for _, row := range rows {
 		want := strings.Split(row, "\t")
+		stored, _ := strconv.Atoi(want[3])
+		if testing.Short() && stored > 1000 {
+			continue
+		}
 		text := readShared(t, "corpus/"+want[0])
 		f, err := Parse(want[0], text)
 		if err != nil || f.Warnings != nil {
@@ -52,7 +56,6 @@ func TestAgainstTChecker(t *testing.T) {
 			if err != nil || r.Incomplete != "" {
 				t.Fatal(row, r, err)
 			}
-			stored, _ := strconv.Atoi(want[3])
 			if reached := r.Violations != nil; strconv.FormatBool(reached) != want[2] || !reached && r.States > stored {
 				t.Errorf("%s: reachable is %v, with %d zones", row, reached, r.States)
 			}

@@ -33,11 +33,12 @@ func (r *reader) nest() func() {
 
 func (r *reader) combine(op timed.Op, at int, operands ...term) term {
 	t := term{Expr: &timed.Expr{Op: op}, at: at}
+	fields := []**timed.Expr{&t.X, &t.Y, &t.Z}
 	for i, o := range operands {
 		if op != timed.And && op != timed.Not && (op != timed.Choose || i > 0) {
 			r.numeric(o)
 		}
-		*[]**timed.Expr{&t.X, &t.Y, &t.Z}[i] = o.Expr
+		*fields[i] = o.Expr
 		t.height = max(t.height, o.height+1)
 		if t.clock == nil {
 			t.clock = o.clock
@@ -96,7 +97,8 @@ func (r *reader) conjunction() term {
 	for r.accept("&&") {
 		t = r.combine(timed.And, t.at, r.test(t), r.test(r.negation()))
 	}
-	if at := r.at; r.accept("||") {
+	at := r.at
+	if r.accept("||") {
 		r.fail(at, "the format has no ||; write an edge for each case")
 	}
 	return t
@@ -104,7 +106,8 @@ func (r *reader) conjunction() term {
 
 func (r *reader) negation() term {
 	defer r.nest()()
-	if at := r.skip(true); r.accept("!") {
+	at := r.skip(true)
+	if r.accept("!") {
 		return r.combine(timed.Not, at, r.integral(r.negation()))
 	}
 	left := r.sum()
@@ -122,10 +125,11 @@ func (r *reader) negation() term {
 	return t
 }
 
-// compare puts a clock on the left.
+// compare returns a comparison, turned round if need be so that its clock is on the left.
 func (r *reader) compare(op timed.Op, left, right term) term {
 	at := left.at
-	switch difference := func(t term) bool { return t.Op == timed.Subtract && t.X.IsClock() && t.Y.IsClock() }; {
+	difference := func(t term) bool { return t.Op == timed.Subtract && t.X.IsClock() && t.Y.IsClock() }
+	switch {
 	case left.clock == nil && right.clock == nil:
 	case left.clock != nil && right.clock != nil, difference(left), difference(right):
 		r.fail(at, "a diagonal guard, which compares two clocks, is not supported")

@@ -14,8 +14,11 @@ import (
 
 var scale = flag.Int("scale", 1, "try so many times more random networks")
 
-// each gives seeded networks that have an initial state.
+// each tries n seeded networks, or a tenth as many under -short, if they have an initial state.
 func each(t *testing.T, n, size int, try func(g generator, m *model)) {
+	if testing.Short() {
+		n /= 10
+	}
 	for seed := range n * *scale {
 		g := generator{Rand: rand.New(rand.NewPCG(uint64(seed), uint64(size))), strict: seed%3 == 0, copies: seed%4 == 0}
 		m := g.model(size)
@@ -45,6 +48,9 @@ func distance(t *testing.T, net *timed.Network, opts vm.Options) int {
 func often(t *testing.T, what string, count, least int) {
 	t.Helper()
 	t.Logf("%s: %d", what, count)
+	if testing.Short() {
+		least /= 20
+	}
 	if count < least {
 		t.Errorf("only %d times: %s", count, what)
 	}

@@ -1,5 +1,5 @@
 // Package tck reads and writes networks of timed automata in TChecker's format.
-// docs/timed.md describes it.
+// docs/guides/timed.md describes it.
 package tck
 
 import (
@@ -35,10 +35,10 @@ type reader struct {
 	processes, events map[string]int
 	locations         []map[string]int
 	variables         map[string]*timed.Variable
-	declared          []int // where each process is
+	declared          []int // the offset of each process's declaration
 	integers          int
 	declarations      int
-	guarded           map[timed.Party]int // where a weak party would have a guard
+	guarded           map[timed.Party]int // the offset of an edge with a guard, which a weak synchronisation cannot have
 	ignored, wasLocal map[string]bool
 
 	locals map[string]*timed.Variable
@@ -46,11 +46,8 @@ type reader struct {
 	depth  int
 }
 
-// Parse reads the text of a file.
+// Parse reads the text of a file, whose line breaks are LF. Errors start with file:line:column.
 func Parse(path, text string) (f *File, err error) {
-	if !strings.Contains(text, "\n") {
-		text = strings.ReplaceAll(text, "\r", "\n")
-	}
 	r := &reader{
 		scanner: scanner{path: path, text: text, end: len(text), lines: []int{0}}, File: File{Network: &timed.Network{}},
 		processes: map[string]int{}, events: map[string]int{}, variables: map[string]*timed.Variable{}, guarded: map[timed.Party]int{},
@@ -168,7 +165,8 @@ func (r *reader) variable(kind string, at int) {
 		}
 		r.Clocks = append(r.Clocks, v)
 	} else {
-		if v.Min, v.Max, v.Initial = r.number(), r.number(), r.number(); v.Initial < v.Min || v.Initial > v.Max {
+		v.Min, v.Max, v.Initial = r.number(), r.number(), r.number()
+		if v.Initial < v.Min || v.Initial > v.Max {
 			r.fail(at, "the initial value %d is outside the range %d..%d", v.Initial, v.Min, v.Max)
 		}
 		if v.Size > maxIntegers-r.integers {
@@ -179,7 +177,7 @@ func (r *reader) variable(kind string, at int) {
 		r.Integers = append(r.Integers, v)
 	}
 	r.expect(":")
-	// A file that is written declares all variables first.
+	// Format declares all variables first, so the local one would clash when it is read back.
 	if v.Name = r.newVariable(); r.wasLocal[v.Name] {
 		r.fail(r.at-len(v.Name), "variable %s is declared twice: an edge has it as a local one", v.Name)
 	}

@@ -39,7 +39,7 @@ func (s *scanner) expected(what string) {
 
 // skip passes blanks and, if asked to, the ends of lines. It returns the place that it reaches.
 func (s *scanner) skip(lines bool) int {
-	for s.at < s.end && (strings.IndexByte(" \t\r", s.text[s.at]) >= 0 || lines && s.text[s.at] == '\n') {
+	for s.at < s.end && (s.text[s.at] == ' ' || s.text[s.at] == '\t' || lines && s.text[s.at] == '\n') {
 		s.at++
 	}
 	return s.at

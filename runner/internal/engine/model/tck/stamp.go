@@ -9,7 +9,8 @@ import (
 	"github.com/proviso-go/proviso/vm/timed"
 )
 
-// A Stamp is the comment with which the file of an assumption begins.
+// A Stamp is the comment with which the file of a timed assumption begins. It records what
+// the assumption was made for, and a hash that shows whether the file has been edited since.
 type Stamp struct {
 	Component string
 	Labels    []string

@@ -130,8 +130,7 @@ func TestDeclarations(t *testing.T) {
 		// Statements run in the order of the sync, and all guards see the state before them.
 		{twoSteps("do:n=n*2", "n==2") + q + "edge:Q:l:l:e{provided:n!=1 : do:if !n then n=1 end}\nsync:Q@e:P@e", "waits 0 0"},
 		{twoSteps("do:n=n*2", "n==2") + q + "edge:Q:l:l:e{do:if !n then n=1 end}\nsync:P@e:Q@e", "holds"},
-		{strings.ReplaceAll(twoSteps("provided:x>=1", "x>=3"), "\n", " # é\r\n"), "waits 1 2"},
-		{strings.ReplaceAll(twoSteps("provided:x>=1", "x>=3"), "\n", "\r"), "waits 1 2"},
+		{strings.ReplaceAll(twoSteps("provided:x>=1", "x>=3"), "\n", " # é\n"), "waits 1 2"},
 		{twoSteps("\n provided : x >= 1 &&\n n == 0 :\n do: x = 0 ;\n", "x>=3"), "waits 1 3"},
 	} {
 		if got := outcome(t, d.text); !strings.HasPrefix(got, d.want) {

@@ -8,8 +8,8 @@ import (
 	"github.com/proviso-go/proviso/vm/timed"
 )
 
-// Format returns the text of a network that has no pending locations. Its names must be fit for
-// a file.
+// Format returns the text of a network. All its locations must have been explored, and its
+// names must be identifiers of the format.
 func Format(net *timed.Network) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "system:%s\n\n", net.Name)
@@ -78,7 +78,7 @@ func formatProcess(net *timed.Network, p *timed.Process, notes bool) string {
 	return b.String()
 }
 
-// formatSyncs leaves out a sync of one party that is in no other, which goes without saying.
+// formatSyncs leaves out a sync of one party that is in no other, since the format implies it.
 func formatSyncs(net *timed.Network) (lines []string) {
 	joint, written := map[timed.Party]bool{}, map[string]bool{}
 	for _, s := range net.Syncs {
@@ -106,8 +106,8 @@ func formatSyncs(net *timed.Network) (lines []string) {
 	return lines
 }
 
-// Surroundings returns, in an order of their own, the lines that say all about a network but for
-// one process: the others, the variables that they use, and how all of them meet.
+// Surroundings describes the environment of one process, as sorted lines of the format: the other
+// processes, the variables that they use, and all synchronisations. Given -1, it describes them all.
 func Surroundings(net *timed.Network, process int) []string {
 	lines := formatSyncs(net)
 	for i, p := range net.Processes {

@@ -14,7 +14,7 @@ import (
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
-// An evaluation is what a behaviour is evaluated in.
+// An evaluation is the context in which a behaviour is evaluated.
 type evaluation struct {
 	*run
 	ctx  context.Context
@@ -56,7 +56,7 @@ func (e evaluation) generate(v *value, name string) (*value, error) {
 	return e.explored(v, name, b)
 }
 
-func (e evaluation) reduce(v *value, name string, strategy compositional.Strategy, by lts.Equivalence) (*value, error) {
+func (e evaluation) minimise(v *value, name string, strategy compositional.Strategy, by lts.Equivalence) (*value, error) {
 	if v.graph == nil || v.cut != nil {
 		b, err := compositional.Reduce(e.ctx, e.problem(v, strategy), by)
 		if err != nil {
@@ -155,7 +155,7 @@ func (r *reduction) evaluate(e evaluation) (*value, error) {
 	if e.exact && !r.keepsDeadlocks() {
 		by = lts.DivBranching
 	}
-	return e.reduce(v, titleOf(r), r.strategy, by)
+	return e.minimise(v, titleOf(r), r.strategy, by)
 }
 
 func (r *relabelling) evaluate(e evaluation) (*value, error) {
@@ -164,11 +164,11 @@ func (r *relabelling) evaluate(e evaluation) (*value, error) {
 	if err != nil {
 		return nil, err
 	}
-	slip := e.warnOfUnused(r.rules, v.labels)
+	typo := e.warnOfUnused(r.rules, v.labels)
 	if r.hides && !r.allBut {
-		e.unhidden = cmp.Or(e.unhidden, slip)
+		e.unhidden = cmp.Or(e.unhidden, typo)
 	} else {
-		e.unmatched = cmp.Or(e.unmatched, slip)
+		e.unmatched = cmp.Or(e.unmatched, typo)
 	}
 	for _, label := range v.labels {
 		if rule, to := first(r.rules, label); !r.hides && to == vm.Tau {
@@ -180,17 +180,17 @@ func (r *relabelling) evaluate(e evaluation) (*value, error) {
 	return v.relabelled(r.apply), nil
 }
 
-// warnOfUnused names the first of the rules that match no label, if any.
-func (r *run) warnOfUnused(rules []*rule, labels []string) (slip string) {
+// warnOfUnused warns of each rule that matches no label, and describes the first, if any.
+func (r *run) warnOfUnused(rules []*rule, labels []string) (typo string) {
 	for _, rule := range rules {
 		if !slices.ContainsFunc(labels, func(label string) bool { _, ok := rule.apply(label); return ok }) {
-			slip = cmp.Or(slip, r.warnOfUnmatched(rule.word, labels))
+			typo = cmp.Or(typo, r.warnOfUnmatched(rule.word, labels))
 		}
 	}
-	return slip
+	return typo
 }
 
-func (r *run) warnOfUnmatched(w word, labels []string) (slip string) {
+func (r *run) warnOfUnmatched(w word, labels []string) (typo string) {
 	r.warn(w.place, "%s matches nothing among %s", w.text, report.Abridge(labels, 8))
 	return w.place + ": " + w.text + " matches nothing"
 }

@@ -39,11 +39,8 @@ func (t token) String() string {
 // symbols are those of more than one character. A longer one comes before its prefix.
 var symbols = []string{"|||", "||", "|[", "]|", "->", "=>", "==", "<=", ">=", "..."}
 
-var lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-// scan fills p.tokens, and ends them with endOfFile.
+// scan fills p.tokens, and ends them with endOfFile. The text is UTF-8 with LF line breaks.
 func (p *parser) scan(text string) {
-	text = lineBreaks.Replace(text)
 	at := token{line: 1, column: 1}
 	for text != "" {
 		t, length := p.next(text, at)
@@ -65,7 +62,7 @@ func (p *parser) scan(text string) {
 func (p *parser) next(text string, t token) (_ token, length int) {
 	r, size := utf8.DecodeRuneInString(text)
 	switch {
-	case unicode.IsSpace(r) || r == '\uFEFF':
+	case unicode.IsSpace(r) || r == '\uFEFF': // scripts that are concatenated each bring their byte order mark
 		return t, size
 	case strings.HasPrefix(text, "--"):
 		return t, lineLength(text)
@@ -85,8 +82,6 @@ func (p *parser) next(text string, t token) (_ token, length int) {
 		t.kind, t.text, length = symbol, "->", size
 	case r == '“' || r == '”':
 		p.fail(t, `%c is a typographic quote; write " instead`, r)
-	case r == utf8.RuneError:
-		p.fail(t, "this is not text in UTF-8")
 	case inName(r):
 		length = nameLength(text)
 		t.kind, t.text = name, text[:length]

@@ -24,7 +24,7 @@ func (c *composition) evaluate(e evaluation) (*value, error) {
 	for i := range meets {
 		meets[i] = c.meetsAmong(i, labels)
 	}
-	c.review(e.run, values, labels, meets)
+	c.warnOfGates(e.run, values, labels, meets)
 	return composed(values, labels, meets), nil
 }
 
@@ -33,7 +33,7 @@ func (w word) isGateOf(label string) bool {
 	return ok
 }
 
-// meets reports whether a branch takes a label only together with all others that meet on it.
+// meets reports whether a branch must synchronise on a label, with all others that must too.
 func (c *composition) meets(branch int, label string) bool {
 	on := func(gate word) bool { return gate.isGateOf(label) }
 	return c.all || slices.ContainsFunc(c.gates, on) || slices.ContainsFunc(c.branches[branch].gates, on)
@@ -49,9 +49,9 @@ func (c *composition) meetsAmong(branch int, labels []string) map[string]bool {
 	return set
 }
 
-// review warns of the gates on which nothing can meet. A slip in one changes the system in
-// silence.
-func (c *composition) review(r *run, values []*value, labels []string, meets []map[string]bool) {
+// warnOfGates warns of the gates on which nothing can synchronise. A misspelt one would otherwise
+// change the system silently.
+func (c *composition) warnOfGates(r *run, values []*value, labels []string, meets []map[string]bool) {
 	needed, able := map[string]int{}, map[string]int{}
 	for i, v := range values {
 		for label := range meets[i] {
@@ -63,14 +63,14 @@ func (c *composition) review(r *run, values []*value, labels []string, meets []m
 			}
 		}
 	}
-	reviewGates := func(gates []word, among []string) {
+	check := func(gates []word, among []string) {
 		for _, gate := range gates {
 			switch on := slices.DeleteFunc(slices.Clone(among), func(label string) bool { return !gate.isGateOf(label) }); {
 			case len(on) == 0:
 				// An operand may list a gate of the others, so as to block it.
-				slip := r.warnOfUnmatched(gate, among)
+				typo := r.warnOfUnmatched(gate, among)
 				if !slices.ContainsFunc(labels, gate.isGateOf) {
-					r.unmatched = cmp.Or(r.unmatched, slip)
+					r.unmatched = cmp.Or(r.unmatched, typo)
 				}
 			case !slices.ContainsFunc(on, func(label string) bool { return needed[label] > 1 }):
 				r.warn(gate.place, "no other operand lists %s, so it happens alone", gate.text)
@@ -79,8 +79,8 @@ func (c *composition) review(r *run, values []*value, labels []string, meets []m
 			}
 		}
 	}
-	reviewGates(c.gates, labels)
+	check(c.gates, labels)
 	for i, b := range c.branches {
-		reviewGates(b.gates, values[i].labels)
+		check(b.gates, values[i].labels)
 	}
 }

@@ -48,7 +48,7 @@ func (p *parser) continues(n int) bool {
 	return more
 }
 
-// listBefore reports whether a list of gates lies so far ahead, and then a given token.
+// listBefore reports whether, after skipping so many tokens, a list of gates comes and then end.
 func (p *parser) listBefore(ahead int, end string) bool {
 	for ; p.peek(ahead).kind == name || p.peek(ahead).kind == quoted; ahead += 2 {
 		if next := p.peek(ahead + 1); !next.is(",") {

@@ -7,7 +7,7 @@ import (
 	"github.com/proviso-go/proviso/assumptions/compositional"
 )
 
-// behaviour reads one. The binary operators associate to the right, and a prefix operator
+// behaviour reads an expression. The binary operators associate to the right, and a prefix operator
 // reaches as far as it can. In a par, || ends a branch instead.
 func (p *parser) behaviour(inPar bool) behaviour {
 	p.depth++
@@ -30,11 +30,11 @@ func (p *parser) behaviour(inPar bool) behaviour {
 		return left
 	}
 	c.branches = []*branch{{body: left}, {body: p.behaviour(inPar)}}
-	c.introduce()
+	c.findNeighbours()
 	return c
 }
 
-// enclosed reads a behaviour that something is sure to close.
+// enclosed reads a behaviour that a parenthesis or a keyword must close.
 func (p *parser) enclosed() behaviour {
 	defer func(outer *token) { p.bars = outer }(p.bars)
 	return p.behaviour(false)
@@ -133,7 +133,7 @@ func (p *parser) renamings(mode matching) (rules []*rule) {
 func (p *parser) abstraction(first token, mode matching) behaviour {
 	a := &abstraction{place: p.place(first), user: p.accept("user"), byGate: mode == byGate}
 	p.expect("abstraction")
-	a.guide = p.enclosed()
+	a.iface = p.enclosed()
 	if p.accept("sync") {
 		a.sync = p.patterns(mode, "of")
 	}
@@ -174,12 +174,12 @@ func (p *parser) par(first token) behaviour {
 	if len(c.branches) < 2 {
 		p.fail(first, "a par needs two operands or more, with || between them")
 	}
-	c.introduce()
+	c.findNeighbours()
 	return c
 }
 
-// introduce finds the neighbours of the refinements in a composition's branches.
-func (c *composition) introduce() {
+// findNeighbours resolves the names in the refinements of a composition's branches.
+func (c *composition) findNeighbours() {
 	for i, own := range c.branches {
 		for b := own.body; b != nil; b = bodyOf(b) {
 			if r, ok := b.(*refinement); ok {

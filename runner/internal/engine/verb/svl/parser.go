@@ -36,14 +36,15 @@ type parser struct {
 	assigned    map[string]*statement
 	inputs      map[string]*Input
 	refinements []*refinement // of this statement
-	// bars is a || that a prefix operator has taken into its body, with nothing to close that.
+	// bars is a || in the body of a prefix operator that nothing has closed. Inside a par it is
+	// ambiguous, since it could also end the operand.
 	bars *token
 }
 
 // A mistake unwinds the parser.
 type mistake struct{ error }
 
-// Parse reads a script. Its paths start at the folder of its own. Errors start with
+// Parse reads a script. Relative paths in it start at the script's folder. Errors start with
 // file:line:column.
 func Parse(path, text string) (_ *Script, err error) {
 	defer func() {
@@ -67,7 +68,8 @@ func Parse(path, text string) (_ *Script, err error) {
 		if len(p.statements) == maxStatements {
 			p.fail(p.token(), "a script may have at most %d statements", maxStatements)
 		}
-		if p.statement(); p.token().kind != endOfFile {
+		p.statement()
+		if p.token().kind != endOfFile {
 			p.expect(";")
 		}
 	}
@@ -179,14 +181,17 @@ func (p *parser) statement() {
 		p.unexpected(`"FILE" =, deadlock of, livelock of or a comparison`)
 	default:
 		s.subject = p.behaviour(false)
-		s.title, s.coarse, s.alone = first.text+" = "+describe(s.subject), coarseIn(s.subject), aloneIn(s.subject)
+		s.title = first.text + " = " + describe(s.subject)
+		s.coarse = coarseIn(s.subject)
+		s.alone = aloneIn(s.subject)
 	}
 	for _, r := range p.refinements {
 		if r.neighbours == nil {
 			failAt(r.place, "a refined abstraction must be an operand of a parallel composition, beside its neighbours")
 		}
 	}
-	p.statements, p.refinements, p.bars = append(p.statements, s), nil, nil
+	p.statements = append(p.statements, s)
+	p.refinements, p.bars = nil, nil
 	if s.file == "" {
 		return
 	}
@@ -209,7 +214,8 @@ func (p *parser) comparison(s *statement) bool {
 		p.tokens = start
 		return false
 	}
-	s.task, s.by, s.subject = compare, by, p.behaviour(false)
+	s.task, s.by = compare, by
+	s.subject = p.behaviour(false)
 	relation := p.token()
 	if !relation.is("==", "<=", ">=") {
 		p.unexpected("==, <= or >=")

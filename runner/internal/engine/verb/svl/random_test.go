@@ -278,7 +278,11 @@ func (w *writer) par(depth int) (string, graph) {
 
 func TestRandomScriptsAgreeWithTheTextbook(t *testing.T) {
 	seen := map[string]int{}
-	for seed := range uint64(600) {
+	seeds := 600
+	if testing.Short() {
+		seeds = 150
+	}
+	for seed := range uint64(seeds) {
 		w := &writer{Rand: rand.New(rand.NewPCG(seed, 5)), by: lts.Equivalence(seed % 6), leaves: map[string]*lts.LTS{}}
 		w.script.WriteString("% DEFAULT_PROCESS_FILE=p.lts\n")
 		text, want := w.expression(3)
@@ -321,7 +325,7 @@ func TestRandomScriptsAgreeWithTheTextbook(t *testing.T) {
 		}
 	}
 	for what, times := range seen {
-		if times < 20 || len(seen) != 10 {
+		if times < seeds/30 || len(seen) != 10 {
 			t.Errorf("%s came up %d times, among %v", what, times, seen)
 		}
 	}

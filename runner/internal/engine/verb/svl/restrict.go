@@ -16,26 +16,26 @@ func (a *abstraction) evaluate(e evaluation) (*value, error) {
 		return nil, err
 	}
 	e.exact = false // only the traces of an interface count
-	guide, err := a.guide.evaluate(e)
+	iface, err := a.iface.evaluate(e)
 	if err != nil {
 		return nil, err
 	}
 	spelling, _ := spellingsOf(body.labels)
-	if guide, err = e.generate(guide.relabelled(spelling.of), titleOf(a.guide)); err != nil {
+	if iface, err = e.generate(iface.relabelled(spelling.of), titleOf(a.iface)); err != nil {
 		return nil, err
 	}
 	e.warnOfUnused(a.sync, body.labels)
-	gated := a.gated(body.labels, guide.labels)
+	gated := a.gated(body.labels, iface.labels)
 	if a.sync == nil && len(gated) == 0 {
 		e.warn(a.place, "the interface has no gate in common with what it is to restrict")
 	}
 	return e.restrict(body, titleOf(a), compositional.Interface{
-		Name: describe(a.guide), Place: a.place, LTS: guide.graph, Gate: func(label string) bool { return gated[label] },
+		Name: describe(a.iface), Place: a.place, LTS: iface.graph, Gate: func(label string) bool { return gated[label] },
 	})
 }
 
-// gated returns the labels of the body that its guide must allow.
-func (a *abstraction) gated(labels, guide []string) map[string]bool {
+// gated returns the labels of the body that its interface must allow.
+func (a *abstraction) gated(labels, iface []string) map[string]bool {
 	part := func(label string) string {
 		if a.byGate {
 			return gateOf(label)
@@ -43,7 +43,7 @@ func (a *abstraction) gated(labels, guide []string) map[string]bool {
 		return label
 	}
 	shown, gated := map[string]bool{}, map[string]bool{}
-	for _, label := range guide {
+	for _, label := range iface {
 		shown[part(label)] = true
 	}
 	for _, label := range labels {
@@ -117,17 +117,17 @@ func (r *refinement) evaluate(e evaluation) (*value, error) {
 			table[label] = inner
 		}
 	}
-	guide, err := e.reduce(neighbours.renamed(body.labels, table), name, compositional.Smart, lts.Branching)
+	iface, err := e.minimise(neighbours.renamed(body.labels, table), name, compositional.Smart, lts.Branching)
 	if err != nil {
 		return nil, err
 	}
 	return e.restrict(body, titleOf(r), compositional.Interface{
-		Name: name, Place: r.place, LTS: withoutErrors(guide.graph), Gate: func(label string) bool { return gated[label] },
+		Name: name, Place: r.place, LTS: withoutErrors(iface.graph), Gate: func(label string) bool { return gated[label] },
 	})
 }
 
-// part composes some of the branches. What one of them takes alone is hidden, since it may
-// bear a label on which others meet.
+// part composes some of the branches. A step that one of them takes alone is hidden, since it may
+// have a label on which others synchronise.
 func (s surroundings) part(branches []int) *value {
 	values := make([]*value, len(branches))
 	for i, n := range branches {

@@ -74,8 +74,8 @@ func (s *Script) Run(ctx context.Context, host Host, to *report.Report) error {
 		} else if line.Verdict == report.Incomplete && to.Verdict == report.Holds {
 			to.Verdict, to.Reason = report.Incomplete, line.Place+": "+line.Reason
 		}
-		if slip := r.slipUnder(statement); slip != "" && to.Verdict == report.Holds {
-			to.Verdict, to.Reason = report.Incomplete, slip+", so the check at "+statement.place+" may not be the one that was meant"
+		if typo := r.typoAffecting(statement); typo != "" && to.Verdict == report.Holds {
+			to.Verdict, to.Reason = report.Incomplete, typo+", so the check at "+statement.place+" may not be the one that was meant"
 		}
 		if to.Error != "" {
 			break
@@ -84,8 +84,9 @@ func (s *Script) Run(ctx context.Context, host Host, to *report.Report) error {
 	return nil
 }
 
-// slipUnder returns a name, met so far, whose misspelling could have let a statement pass.
-func (r *run) slipUnder(s *statement) string {
+// typoAffecting returns a name that has matched nothing so far, if its misspelling could have let
+// a statement pass.
+func (r *run) typoAffecting(s *statement) string {
 	switch s.task {
 	case assign:
 		return ""
@@ -95,7 +96,7 @@ func (r *run) slipUnder(s *statement) string {
 	return r.unmatched
 }
 
-// load builds a model once, under the VM's guard, to see its labels.
+// load builds a model once to see its labels. It has the VM do so, which catches a panic or a hang.
 func (r *run) load(ctx context.Context, in *Input) (*value, error) {
 	model, err := r.host.Load(in)
 	if err != nil {

@@ -53,7 +53,7 @@ func (e evaluation) withoutCuts(s *statement, v *value) (*value, error) {
 		return net
 	})
 	if r, ok := s.subject.(*reduction); ok {
-		return e.reduce(v, titleOf(r), compositional.Whole, r.by)
+		return e.minimise(v, titleOf(r), compositional.Whole, r.by)
 	}
 	return e.generate(v, titleOf(s.subject))
 }
@@ -91,7 +91,7 @@ func (e evaluation) found(s *statement, v report.Violation) {
 	e.report.Violations = append(e.report.Violations, v)
 }
 
-// diagnose writes a path as a graph, if the statement has a file. So many steps at its end
+// diagnose writes a counterexample as a graph, if the statement has a file. The last loop steps
 // form a cycle.
 func (e evaluation) diagnose(s *statement, path []string, loop int) {
 	if s.file == "" {
@@ -159,9 +159,9 @@ func (e evaluation) compare(s *statement) error {
 	return nil
 }
 
-// search looks for a deadlock or a livelock. Either way a failure counts, since it ends paths.
+// search looks for a deadlock or a livelock. Any other violation counts too, since it ends paths.
 func (e evaluation) search(s *statement) error {
-	subject, strategy, err := e.unreduced(s.subject)
+	subject, strategy, err := e.unminimised(s.subject)
 	if err != nil {
 		return err
 	}
@@ -195,10 +195,11 @@ func (e evaluation) search(s *statement) error {
 	return nil
 }
 
-// unreduced returns what lies under the outer reductions of a behaviour, and the strategy that
-// they ask for. A check of that has the answer that divbranching would give, and a trace of
-// the models themselves. A file stands for its expression only if its graph will not do.
-func (e evaluation) unreduced(b behaviour) (behaviour, compositional.Strategy, error) {
+// unminimised returns what lies under the outer minimisations of a behaviour, and the strategy that
+// they ask for. A check of that has the answer that divbranching would give, and a trace of the
+// models themselves. An assigned file is replaced by its expression only if its graph may have
+// lost a deadlock or a livelock.
+func (e evaluation) unminimised(b behaviour) (behaviour, compositional.Strategy, error) {
 	for strategy := compositional.Whole; ; {
 		switch outer := b.(type) {
 		case *generation:
@@ -223,7 +224,8 @@ func (e evaluation) unreduced(b behaviour) (behaviour, compositional.Strategy, e
 	}
 }
 
-// safety searches a whole on the fly, and so can stop at a violation.
+// safety checks a problem. With no compositional strategy it searches on the fly, and so can stop
+// at the first violation.
 func safety(e evaluation, p compositional.Problem) (*compositional.Finding, error) {
 	if p.Strategy != compositional.Whole {
 		return compositional.Safety(e.ctx, p)

@@ -174,7 +174,7 @@ var runCases = []struct{ script, verdicts, files, report string }{
 	{`deadlock of N(1) |[n]| N(2)`, "v", "", `n never happens`},
 	{`deadlock of abstraction N of A`, "h", "", `no gate in common`},
 	{`deadlock of par a -> reduction of A || a -> hide b in AB || AB end hide || N end par`, "h", "", ``},
-	{"(* ; *) deadlock -- of\r\n of A;\r% DEFAULT_PROCESS_FILE=q.lts # other\ndeadlock of A;", "hh", "", `s.svl:5:1`},
+	{"(* ; *) deadlock -- of\n of A;\n% DEFAULT_PROCESS_FILE=q.lts # other\ndeadlock of A;", "hh", "", `s.svl:5:1`},
 }
 
 func TestRun(t *testing.T) {

@@ -3,6 +3,11 @@
 //
 // [Parse] gives a script and the models that it needs. [Script.Run] has its caller load
 // those, so the package itself touches no file.
+//
+// Two of SVL's words need care. Its "reduction" is minimisation modulo an equivalence. Its
+// "abstraction" is semi-composition: the body keeps only the steps that an interface, which
+// stands for its environment, allows. Each step that is cut becomes a fail transition, and if
+// the whole system can take one, the interface was wrong.
 package svl
 
 import (
@@ -56,8 +61,8 @@ type statement struct {
 	relation string // ==, <= or >=
 
 	// An assignment has these, for the statements that read its file.
-	coarse *reduction
-	alone  []string
+	coarse *reduction // see [coarseIn]
+	alone  []string   // see [aloneIn]
 }
 
 // A behaviour is an expression. The pointers to the types below implement it.
@@ -86,6 +91,7 @@ type word struct {
 
 type generation struct{ body behaviour }
 
+// A reduction minimises its body.
 type reduction struct {
 	place, title string
 	strategy     compositional.Strategy
@@ -115,17 +121,18 @@ type branch struct {
 	refined bool // it needs the values of other branches
 }
 
-// An abstraction restricts its body by a guide that the script gives.
+// An abstraction restricts its body by an interface that the script gives.
 type abstraction struct {
 	place  string
 	user   bool
-	guide  behaviour
+	iface  behaviour
 	sync   []*rule // nil if there is no list
 	byGate bool
 	body   behaviour
 }
 
-// A refinement restricts its body by other branches of the nearest composition.
+// A refinement is a "refined abstraction". Its interface is computed from the neighbours that it
+// names, which are other branches of the nearest composition.
 type refinement struct {
 	place      string
 	names      []word
@@ -162,8 +169,8 @@ func nameOf(b behaviour) string {
 
 func (r *reduction) keepsDeadlocks() bool { return r.by == lts.Strong || r.by == lts.DivBranching }
 
-// coarseIn returns a reduction in a behaviour that may have lost or made a deadlock or a
-// livelock. One in an interface cannot, since the fail transitions check what that cuts.
+// coarseIn returns a minimisation in a behaviour whose equivalence may have lost or made a deadlock
+// or a livelock. One in an interface cannot, since the fail transitions check what that cuts.
 func coarseIn(b behaviour) *reduction {
 	switch b := b.(type) {
 	case *operand:
@@ -186,7 +193,8 @@ func coarseIn(b behaviour) *reduction {
 	return coarseIn(bodyOf(b))
 }
 
-// aloneIn returns the places of the plain abstractions that have no environment around them.
+// aloneIn returns the places of the abstractions, other than user ones, that no composition
+// surrounds. Their fail transitions have no environment to be checked against.
 func aloneIn(b behaviour) (places []string) {
 	for ; b != nil; b = bodyOf(b) {
 		if a, ok := b.(*abstraction); ok && !a.user {

@@ -20,8 +20,8 @@ type value struct {
 	// the way to one of them.
 	graph *lts.LTS
 	cut   *vm.Violation
-	// masked says that a graph inside has steps which only a property took part in. They end
-	// no deadlock, and a graph cannot say so.
+	// masked says that a graph inside has steps in which only a property took part. A state with
+	// only such steps is a deadlock, but the graph no longer shows that.
 	masked bool
 }
 
@@ -112,7 +112,7 @@ func harmonise(values []*value) []string {
 	return labels
 }
 
-// composed runs values that spell alike side by side. Each meets the others on its set of labels.
+// composed returns the parallel composition of harmonised values. Each synchronises on its set in meets.
 func composed(values []*value, labels []string, meets []map[string]bool) *value {
 	masked := slices.ContainsFunc(values, func(v *value) bool { return v.masked })
 	return &value{labels: labels, masked: masked, model: func() (*vm.Network, error) {
@@ -152,13 +152,13 @@ func checkApart(earlier []compose.Operand, net *vm.Network) error {
 	return nil
 }
 
-// A namesake is a component that a number tells from earlier ones of its name, in a trace.
-type namesake struct {
+// A numbered component has the name of an earlier one, and so shows in traces as P#2.
+type numbered struct {
 	vm.Component
 	name string
 }
 
-func (n namesake) Name() string { return n.name }
+func (n numbered) Name() string { return n.name }
 
 func number(components []vm.Component) {
 	seen := map[string]int{}
@@ -168,9 +168,9 @@ func number(components []vm.Component) {
 		if seen[name] == 1 {
 			continue
 		}
-		if n, ok := c.(namesake); ok {
+		if n, ok := c.(numbered); ok {
 			c = n.Component
 		}
-		components[i] = namesake{c, fmt.Sprintf("%s#%d", name, seen[name])}
+		components[i] = numbered{c, fmt.Sprintf("%s#%d", name, seen[name])}
 	}
 }

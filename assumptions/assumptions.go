@@ -91,11 +91,15 @@ type Assertion struct {
 	Smallest bool
 }
 
-// An IncompleteError says that a limit or an interrupt left the question open.
+// An IncompleteError says that a limit or an interrupt left the question open. It is a [vm.Limit]
+// with the counts up to then.
 type IncompleteError struct {
 	Reason              string
 	Queries             int // so far
 	States, Transitions int // of the search of the model, so far
 }
 
-func (e *IncompleteError) Error() string { return "incomplete: " + e.Reason }
+func (e *IncompleteError) Error() string { return e.Reason }
+
+// Unwrap returns the reason as a [vm.Limit].
+func (e *IncompleteError) Unwrap() error { return vm.Limit(e.Reason) }

@@ -72,7 +72,7 @@ func explore(ctx context.Context, p Problem) (*study, error) {
 		return &open, nil
 	}
 	p.Search.Listeners = append(slices.Clip(p.Search.Listeners), labelsObserver{&s.labels})
-	p.Search.NoDetour = true
+	p.Search.NoRetry = true
 	var err error
 	if s.space, err = lts.Generate(ctx, s.Model, p.Search); err != nil {
 		return nil, err
@@ -111,18 +111,14 @@ func without(labels, others []string) []string {
 
 // explain turns the errors of limits and interrupts into an IncompleteError.
 func (s *study) explain(ctx context.Context, err error) error {
-	e := &IncompleteError{Queries: s.queries, States: s.space.Result.States, Transitions: s.space.Result.Transitions}
-	switch {
-	case errors.As(err, new(vm.Limit)):
-		e.Reason = err.Error()
-	case errors.Is(err, lts.ErrLimit):
-		e.Reason = fmt.Sprintf("the limit of %d states was reached while the interface was built", s.Search.MaxStates)
-	case err != nil && errors.Is(err, ctx.Err()):
-		e.Reason = context.Cause(ctx).Error()
-	default:
+	if errors.Is(err, lts.ErrLimit) {
+		err = fmt.Errorf("%w while the interface was built", err)
+	}
+	limit := vm.LimitOf(ctx, err)
+	if limit == "" {
 		return err
 	}
-	return e
+	return &IncompleteError{Reason: string(limit), Queries: s.queries, States: s.space.Result.States, Transitions: s.space.Result.Transitions}
 }
 
 // silence is the environment that does nothing.

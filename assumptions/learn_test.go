@@ -150,7 +150,7 @@ func TestLimitOnSets(t *testing.T) {
 	b.Add(lts.Edge{Label: 2, To: lts.Error})
 	for _, direct := range []bool{false, true} {
 		_, err := assumptions.Learn(t.Context(), assumptions.Problem{Model: b.LTS().Model("m"), Direct: direct, Search: vm.Options{MaxStates: 30}})
-		if e := new(assumptions.IncompleteError); !errors.As(err, &e) || e.States != 7 {
+		if e := new(assumptions.IncompleteError); !errors.As(err, &e) || e.States != 7 || e.Error() != "the limit of 30 states was reached while the interface was built" {
 			t.Errorf("direct %v: got %v", direct, err)
 		}
 	}

@@ -60,17 +60,14 @@ type ObjectInterface struct {
 }
 
 // LearnObject returns the interface of a real object. A call that blocks, an interface that
-// keeps growing, a limit and the end of ctx give an [*IncompleteError].
+// keeps growing, a limit and the end of ctx give a [vm.Limit].
 //
 // It and its types serve the command.
 func LearnObject(ctx context.Context, p ObjectProblem) (*ObjectInterface, error) {
 	s := &objectStudy{ObjectProblem: p, trail: &blackbox.Trail{Calling: p.Calling}}
 	found, err := s.learn(ctx)
-	switch {
-	case errors.As(err, new(vm.Limit)):
-		err = &IncompleteError{Reason: err.Error()}
-	case err != nil && errors.Is(err, ctx.Err()):
-		err = &IncompleteError{Reason: context.Cause(ctx).Error()}
+	if limit := vm.LimitOf(ctx, err); limit != "" {
+		return nil, limit
 	}
 	return found, err
 }

@@ -164,7 +164,7 @@ func (t *teacher) resume(ctx context.Context, from []int32, query vm.Listener) (
 	node, ok := t.nodes[key]
 	if !ok {
 		if t.limit > 0 && len(t.sets) > t.limit { // the empty set is not counted
-			return illegal, lts.ErrLimit
+			return illegal, lts.Exceeded(t.limit)
 		}
 		node = int32(len(t.sets))
 		t.nodes[key], t.sets = node, append(t.sets, slices.Compact(reached))

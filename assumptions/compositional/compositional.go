@@ -45,7 +45,7 @@ func (p Problem) open(ctx context.Context, work func(context.Context, *assembly.
 	defer stop()
 	err := assembly.Open(ctx, p.Model, p.Search, func(a *assembly.Assembly) error { return work(ctx, a) })
 	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
-		return vm.Limit(context.Cause(ctx).Error())
+		return vm.Stopped(ctx)
 	}
 	return err
 }

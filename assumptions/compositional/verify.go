@@ -95,7 +95,7 @@ func (v Verification) begin() (*verifier, error) {
 
 func (w *verifier) end(ctx context.Context, err error) (*Verdict, error) {
 	if errors.Is(err, lts.ErrLimit) {
-		err = vm.Limit(fmt.Sprintf("the limit of %d states was reached in a sub-check", w.Search.MaxStates))
+		err = fmt.Errorf("%w in a sub-check", err)
 	}
 	var verdict Verdict
 	switch found := w.problem().beside(ctx, err); {

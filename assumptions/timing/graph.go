@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/dbm"
 	"github.com/proviso-go/proviso/vm/timed"
 )
@@ -12,7 +13,7 @@ import (
 // maxNodes bounds the states that are listed without regard to the clocks.
 const maxNodes = 1 << 17
 
-var errTooMany = fmt.Errorf("there are more than %d states, clocks aside", maxNodes)
+var errTooMany = vm.Limit(fmt.Sprintf("there are more than %d states, clocks aside", maxNodes))
 
 // A graph is the states of a network, less their clocks, and for each the valuations that are
 // marked. Going forward, those are the ones that can be reached. Going backward, they are the

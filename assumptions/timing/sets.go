@@ -2,10 +2,10 @@ package timing
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 
+	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/dbm"
 )
 
@@ -15,7 +15,7 @@ type set []dbm.Zone
 // maxEffort is a few seconds of work, counted in bounds that are looked at.
 const maxEffort = 1 << 31
 
-var errEffort = errors.New("the bound on the work was reached; search.max_time takes its place")
+const errEffort = vm.Limit("the bound on the work was reached; search.max_time takes its place")
 
 // An effort does the work on sets, which can be exponential. Once it has an error, its results
 // mean nothing, and come at once.

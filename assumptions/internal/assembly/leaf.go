@@ -95,7 +95,7 @@ func (l *leaf) strides(path []lts.Edge) []stride {
 	var strides []stride
 	for _, e := range path {
 		if e.Label != lts.Tau {
-			strides = append(strides, stride{vm.Stride{Sync: l.syncs[e.Label], To: map[int]int{l.part: l.own(e.To)}}, true})
+			strides = append(strides, stride{vm.JointStep{Sync: l.syncs[e.Label], To: map[int]int{l.part: l.own(e.To)}}, true})
 		}
 	}
 	return strides

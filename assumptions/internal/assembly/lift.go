@@ -17,7 +17,7 @@ import (
 
 // A stride is a step of the model, and whether the piece at hand shows it.
 type stride struct {
-	vm.Stride
+	vm.JointStep
 	visible bool
 }
 
@@ -32,16 +32,16 @@ const maxLaps = 10_000
 // and the last so many steps repeat.
 func (a *Assembly) Replay(ctx context.Context, whole *Piece, l lts.Lasso, settle bool) (trace []vm.Record, repeat int, v *vm.Violation, err error) {
 	whole.rewind()
-	var path []vm.Stride
+	var path []vm.JointStep
 	states := slices.Repeat([]int{vm.None}, len(a.names))
 	if !a.starts {
-		path = []vm.Stride{{Sync: vm.None}}
+		path = []vm.JointStep{{Sync: vm.None}}
 		clear(states)
 	}
 	follow := func(edges []lts.Edge, settle bool) error {
 		strides, err := a.lift(ctx, whole, edges, settle)
 		for _, s := range strides {
-			path = append(path, s.Stride)
+			path = append(path, s.JointStep)
 			for part, to := range s.To {
 				states[part] = to
 			}
@@ -180,7 +180,7 @@ func (p *Product) merge(steps []Step, shares [][]stride) (run []stride) {
 		if s.joint < 0 {
 			continue
 		}
-		joint := stride{vm.Stride{To: map[int]int{}}, !s.hidden()}
+		joint := stride{vm.JointStep{To: map[int]int{}}, !s.hidden()}
 		for _, party := range p.parties(s) {
 			share := shares[party.graph]
 			n := slices.IndexFunc(share, func(s stride) bool { return s.visible })

@@ -127,7 +127,7 @@ func (r *Reduction) Explain(err error, group []*Piece) error {
 	if len(group) > 1 {
 		what = fmt.Sprintf("a group of %d with %s", len(group), group[0].Name)
 	}
-	return vm.Limit(fmt.Sprintf("the limit of %d states was reached in %s", r.Limit, what))
+	return vm.Limit(fmt.Sprintf("%v in %s", lts.Exceeded(r.Limit), what))
 }
 
 // Leaves minimises each piece by itself.

@@ -78,7 +78,7 @@ func (a *Assembly) View(ctx context.Context, p Part, events, propositions []stri
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		} else if len(queue) > limit {
-			return nil, lts.ErrLimit
+			return nil, lts.Exceeded(limit)
 		}
 		var edges []lts.Edge
 		k := p.leaf.memo.get(queue[s], p.leaf.find)

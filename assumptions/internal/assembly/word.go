@@ -45,12 +45,12 @@ func (a *Assembly) Confirm(ctx context.Context, pieces []*Piece, word []string) 
 			return nil, err
 		}
 	}
-	var path []vm.Stride
+	var path []vm.JointStep
 	if !a.starts {
-		path = []vm.Stride{{Sync: vm.None}}
+		path = []vm.JointStep{{Sync: vm.None}}
 	}
 	for _, s := range whole.product.merge(steps, shares) {
-		path = append(path, s.Stride)
+		path = append(path, s.JointStep)
 	}
 	_, v, err := a.unfolding.Replay(path)
 	return v, err

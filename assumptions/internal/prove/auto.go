@@ -9,7 +9,6 @@ import (
 
 	"github.com/proviso-go/proviso/assumptions/proof"
 	"github.com/proviso-go/proviso/vm"
-	"github.com/proviso-go/proviso/vm/lts"
 )
 
 const (
@@ -19,7 +18,7 @@ const (
 	growth     = 2
 )
 
-// An attempt is one try at a system. It gives [lts.ErrLimit] if it backs out.
+// An attempt is one try at a system. It gives a [vm.Limit] if it backs out.
 type attempt struct {
 	strategy string
 	answer   Answer
@@ -70,7 +69,7 @@ func (p *Prover) Race(ctx context.Context, system []proof.Component, delay time.
 	return first.answer, first.strategy, first.err
 }
 
-func backsOut(err error) bool { return errors.Is(err, lts.ErrLimit) || errors.As(err, new(vm.Limit)) }
+func backsOut(err error) bool { return errors.As(err, new(vm.Limit)) }
 
 // takeTurns ends when all its strategies have backed out for good.
 func (p *Prover) takeTurns(ctx context.Context, system []proof.Component) attempt {
@@ -101,5 +100,5 @@ func (p *Prover) takeTurns(ctx context.Context, system []proof.Component) attemp
 			queue = append(queue, turn{t.strategy, t.time * growth, t.try})
 		}
 	}
-	return attempt{err: lts.ErrLimit}
+	return attempt{err: p.exceeded()}
 }

@@ -131,9 +131,17 @@ func (p *Prover) do(ctx context.Context, j subcheck.Job) (subcheck.Outcome, erro
 	}
 	out, err := run(ctx, j)
 	if p.Count(0, out.States); err == nil && out.Exceeded {
-		err = lts.ErrLimit
+		err = p.exceeded()
 	}
 	return out, err
+}
+
+// exceeded returns the error of a sub-check that has grown too large.
+func (p *Prover) exceeded() error {
+	if p.Limit == 0 {
+		return lts.ErrLimit
+	}
+	return lts.Exceeded(p.Limit)
 }
 
 // search looks for a shortest way to Error in the product of some graphs.

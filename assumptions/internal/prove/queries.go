@@ -96,7 +96,7 @@ func (o *oracle) ask(ctx context.Context, node, letter int32, counts bool) error
 		queries = 1
 	}
 	if o.prover.Count(queries, len(o.sets)); o.prover.Limit > 0 && len(o.sets) > o.prover.Limit {
-		return lts.ErrLimit
+		return o.prover.exceeded()
 	}
 	return ctx.Err()
 }

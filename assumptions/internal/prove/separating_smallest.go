@@ -43,7 +43,7 @@ type choice struct {
 func (p *Prover) smallestBetween(ctx context.Context, must, may *lts.LTS, atLeast int) (*lts.LTS, error) {
 	pairs := may.States() * may.States()
 	if p.Limit > 0 && pairs > p.Limit {
-		return nil, lts.ErrLimit
+		return nil, p.exceeded()
 	}
 	c := &cover{must: must, may: may, clashes: make([]bool, pairs)}
 	if err := c.findClashes(ctx); err != nil {

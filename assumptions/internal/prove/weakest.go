@@ -86,7 +86,7 @@ func (p *Prover) fold(ctx context.Context, g Goal, batch int, policies ...policy
 			return Answer{Proof: f.proof(g)}, nil
 		}
 	}
-	return Answer{}, lts.ErrLimit
+	return Answer{}, p.exceeded()
 }
 
 // outlook is the effort so far, and that of a few more components at the latest price.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
@@ -30,23 +31,19 @@ type vocabulary struct {
 // newVocabulary gives no bare name to an event of which some labels are hidden:
 // a sentence with it would speak of those too.
 func newVocabulary(l *lts.LTS, hidden []string) *vocabulary {
-	nameOf := func(label string) string {
-		name, _, _ := strings.Cut(label, "(")
-		return name
-	}
 	alphabet := l.Alphabet()
 	family, partly := map[string][]int32{}, map[string]bool{"": true}
 	for _, label := range hidden {
-		partly[nameOf(label)] = true
+		partly[vm.EventOf(label)] = true
 	}
 	v := &vocabulary{names: slices.Clone(alphabet)}
 	for i, label := range alphabet {
-		family[nameOf(label)] = append(family[nameOf(label)], int32(i))
+		family[vm.EventOf(label)] = append(family[vm.EventOf(label)], int32(i))
 		v.labels, v.exact = append(v.labels, []int32{int32(i)}), append(v.exact, event(i))
 	}
 	v.bare = slices.Clone(v.exact)
 	for i, label := range alphabet {
-		name := nameOf(label)
+		name := vm.EventOf(label)
 		labels := family[name]
 		if label == name && (len(labels) > 1 || partly[name]) {
 			v.names[i] += "()"

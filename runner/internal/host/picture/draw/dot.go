@@ -17,15 +17,15 @@ const dotPreamble = `	compound=true newrank=true nodesep=0.3 ranksep=0.3 pad=0.1
 const manyEdges = 100
 
 var dotShapes = map[shape]string{
-	region:  ` style=dashed`,
-	final:   ` peripheries=2`,
-	history: ` shape=circle style=filled width=0.35 fixedsize=true`,
-	failure: ` color="#b42318" fillcolor="#fde8e6"`,
-	start:   ` shape=point width=0.11 height=0.11 fillcolor="#51657d"`,
-	itself:  ` style="rounded,dotted" fontsize=10 height=0.25`,
-	box:     ` style=filled`,
-	watcher: ` style="filled,dashed" fillcolor="#fdf6e3"`,
-	hub:     ` style=rounded color="#c3ccd8" height=0.25`,
+	region:   ` style=dashed`,
+	final:    ` peripheries=2`,
+	history:  ` shape=circle style=filled width=0.35 fixedsize=true`,
+	failure:  ` color="#b42318" fillcolor="#fde8e6"`,
+	start:    ` shape=point width=0.11 height=0.11 fillcolor="#51657d"`,
+	itself:   ` style="rounded,dotted" fontsize=10 height=0.25`,
+	box:      ` style=filled`,
+	property: ` style="filled,dashed" fillcolor="#fdf6e3"`,
+	hub:      ` style=rounded color="#c3ccd8" height=0.25`,
 }
 
 var dotFrames = map[shape]string{

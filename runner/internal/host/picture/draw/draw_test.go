@@ -2,21 +2,16 @@ package draw
 
 import (
 	"encoding/xml"
-	"errors"
 	"fmt"
 	"html"
 	"io"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
-	"github.com/proviso-go/proviso/runner/internal/host/private"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/figure"
 )
@@ -24,10 +19,10 @@ import (
 // shown lays a drawing out, and returns its texts and how many edges it has.
 func shown(t *testing.T, d *Drawing, tooLarge error) (texts []string, edges int) {
 	t.Helper()
-	svg, err := SVG(d.DOT())
-	if err = errors.Join(tooLarge, err); err != nil {
-		t.Fatalf("%v\n%s", err, d.DOT())
+	if tooLarge != nil {
+		t.Fatal(tooLarge)
 	}
+	svg := d.SVG()
 	for decoder := xml.NewDecoder(strings.NewReader(svg)); ; {
 		switch token, err := decoder.Token(); token := token.(type) {
 		case xml.CharData:
@@ -35,7 +30,7 @@ func shown(t *testing.T, d *Drawing, tooLarge error) (texts []string, edges int)
 				texts = append(texts, text)
 			}
 		case xml.StartElement:
-			if !slices.Contains([]string{"svg", "g", "text", "path", "polygon", "ellipse"}, token.Name.Local) {
+			if !slices.Contains([]string{"svg", "g", "text", "path", "polygon", "rect"}, token.Name.Local) {
 				t.Fatalf("an element %s in\n%s", token.Name.Local, svg)
 			}
 		case nil:
@@ -45,6 +40,22 @@ func shown(t *testing.T, d *Drawing, tooLarge error) (texts []string, edges int)
 			return texts, strings.Count(svg, `class="edge`)
 		}
 	}
+}
+
+// dotLabel matches a label in quotes, or one in angle brackets with the tags that notes have.
+var dotLabel = regexp.MustCompile(`(?m)label=(?:"((?:[^"\\]|\\["\\])*)"|<((?:[^<>\\]|\\\\|</?font[^<>]*>|<br [^<>]*>)*)>)[] ]`)
+
+// dotTexts returns the lines of all labels, as Graphviz reads them.
+func dotTexts(dot string) (texts []string) {
+	for _, m := range dotLabel.FindAllStringSubmatch(dot, -1) {
+		for _, line := range append(regexp.MustCompile(`<[^>]*>`).Split(m[2], -1), m[1]) {
+			line = strings.NewReplacer(`\\`, `\`, `\"`, `"`).Replace(strings.TrimSpace(line))
+			if line != "" {
+				texts = append(texts, html.UnescapeString(line))
+			}
+		}
+	}
+	return texts
 }
 
 func TestNamesStayText(t *testing.T) {
@@ -75,6 +86,9 @@ func TestNamesStayText(t *testing.T) {
 		if !slices.Equal(texts[1:], slices.Repeat([]string{want}, times)) {
 			t.Errorf("%q shows in Mermaid as %q", name, texts)
 		}
+		if texts := dotTexts(d.DOT()); !slices.Equal(texts[1:], slices.Repeat([]string{want}, times)) {
+			t.Errorf("%q shows in DOT as %q", name, texts)
+		}
 	}
 }
 
@@ -96,13 +110,14 @@ func TestRandomChartsLoseNothing(t *testing.T) {
 				continue
 			}
 			pairs[[2]int{a.From, a.To}] = true
-			twin := figure.Arrow{From: a.From, To: a.To, Text: a.Text + "too"}
-			f.Arrows, want = append(f.Arrows, a, twin), append(want, a.Text, twin.Text)
+			parallel := figure.Arrow{From: a.From, To: a.To, Text: a.Text + "too"}
+			f.Arrows, want = append(f.Arrows, a, parallel), append(want, a.Text, parallel.Text)
 		}
 		d, err := Charts(report.Part{Figure: f})
 		texts, edges := shown(t, d, err)
 		slices.Sort(texts)
-		if slices.Sort(want); !slices.Equal(slices.Compact(texts), want) || edges != len(pairs)+len(entered) {
+		slices.Sort(want)
+		if !slices.Equal(slices.Compact(texts), want) || edges != len(pairs)+len(entered) {
 			t.Fatalf("seed %d: %d edges and %q; want %d and %q\n%s", seed, edges, texts, len(pairs)+len(entered), want, d.DOT())
 		}
 	}
@@ -125,15 +140,5 @@ func TestManyForbiddenEventsHideNoAllowedOne(t *testing.T) {
 	d, err := Assumption(&report.Assumption{FSP: "S0 = (y -> S1), S1 = ({e[1..12], y} -> S1)."}, false)
 	if texts, _ := shown(t, d, err); !slices.Contains(texts, "anything after y") || !slices.Contains(texts, "forbids 9 more") {
 		t.Errorf("got %q", texts)
-	}
-}
-
-func TestGraphvizHasAPrivateCache(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("each user has a temporary folder already")
-	}
-	dir, _ := private.TempDir()
-	if _, err := os.Stat(filepath.Join(dir, "go-graphviz")); err != nil {
-		t.Error(err)
 	}
 }

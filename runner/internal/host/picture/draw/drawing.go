@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// mostEdges bounds the time that a layout takes.
+	// mostEdges bounds the size of a picture, and so the time that its layout takes.
 	mostEdges = 400
 	// mostLines bounds a label, and mostRunes each of its lines.
 	mostLines = 8
@@ -53,12 +53,12 @@ const (
 )
 
 const (
-	start   = failure + 1 + iota // the dot that points at an initial state
-	itself                       // stands for a frame in edges to and from its inside
-	frame                        // around a whole figure
-	box                          // a part of a network
-	watcher                      // a property in a network
-	hub                          // events on which more than two parts meet
+	start    = failure + 1 + iota // the dot that points at an initial state
+	itself                        // stands for a frame in edges to and from its inside
+	frame                         // around a whole figure
+	box                           // a part of a network
+	property                      // a property in a network
+	hub                           // events on which more than two parts meet
 )
 
 type edge struct {
@@ -70,7 +70,8 @@ type edge struct {
 
 func (d *Drawing) add(parent *node, s shape, text string) *node {
 	n := &node{number: d.nodes, text: text, shape: s, parent: parent}
-	d.nodes, parent.children = d.nodes+1, append(parent.children, n)
+	d.nodes++
+	parent.children = append(parent.children, n)
 	return n
 }
 
@@ -105,7 +106,9 @@ func (d *Drawing) addFigure(f figure.Figure, framed bool) {
 	for i, s := range f.States {
 		parent := nodes[s.Within]
 		n := d.add(parent, shape(s.Form), s.Text)
-		nodes[i], n.notes, n.class = n, slices.Clone(s.Notes), Class(i)
+		n.notes = slices.Clone(s.Notes)
+		n.class = Class(i)
+		nodes[i] = n
 		if d.misses(s.Name) {
 			n.class += " missed"
 		}
@@ -135,7 +138,8 @@ func (d *Drawing) addFigure(f figure.Figure, framed bool) {
 		e := merged[key]
 		if e == nil {
 			e = d.join(from, nodes[a.To])
-			e.missed, merged[key] = key.missed, e
+			e.missed = key.missed
+			merged[key] = e
 		}
 		if a.Text != "" && !slices.Contains(e.labels, a.Text) {
 			e.labels = append(e.labels, a.Text)
@@ -169,7 +173,7 @@ func (d *Drawing) addNetwork(p *report.Picture, framed bool) {
 	for _, part := range p.Parts {
 		s := box
 		if part.Property {
-			s = watcher
+			s = property
 		}
 		boxes = append(boxes, d.add(top, s, part.Name))
 	}

@@ -61,11 +61,13 @@ func Interface(p report.Part, all bool) (*Drawing, error) {
 		}
 		return state
 	}
-	f, allowed := figure.Figure{Name: p.Name}, map[figure.Arrow]bool{}
-	frees := make([][]string, len(p.States))
+	f := figure.Figure{Name: p.Name}
+	allowed := map[figure.Arrow]bool{}
+	toOpen := make([][]string, len(p.States))
 	for _, a := range p.Arrows {
-		if allowed[figure.Arrow{From: a.From, Text: a.Text}] = true; a.To == open {
-			frees[a.From] = append(frees[a.From], a.Text)
+		allowed[figure.Arrow{From: a.From, Text: a.Text}] = true
+		if a.To == open {
+			toOpen[a.From] = append(toOpen[a.From], a.Text)
 		} else {
 			f.Arrows = append(f.Arrows, figure.Arrow{From: shift(a.From), To: shift(a.To), Text: a.Text})
 		}
@@ -77,7 +79,7 @@ func Interface(p report.Part, all bool) (*Drawing, error) {
 		forbidden := slices.DeleteFunc(slices.Clone(p.Alphabet), func(event string) bool {
 			return s.Form == figure.Error || allowed[figure.Arrow{From: i, Text: event}]
 		})
-		s.Notes = slices.Concat(notes("forbids ", forbidden), notes("anything after ", frees[i]))
+		s.Notes = slices.Concat(notes("forbids ", forbidden), notes("anything after ", toOpen[i]))
 		f.States = append(f.States, s)
 	}
 	d := &Drawing{sideways: true}

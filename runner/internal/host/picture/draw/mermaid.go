@@ -10,17 +10,17 @@ import (
 // mermaidShapes has the brackets around the label of each shape that is not a rounded box.
 var mermaidShapes = map[shape][2]string{
 	final: {"(((", ")))"}, history: {"((", "))"}, failure: {"{{", "}}"}, start: {"((", "))"},
-	itself: {"([", "])"}, box: {"[", "]"}, watcher: {"[/", "/]"}, hub: {"([", "])"},
+	itself: {"([", "])"}, box: {"[", "]"}, property: {"[/", "/]"}, hub: {"([", "])"},
 }
 
 // Mermaid returns the drawing as a flowchart. Mermaid's state diagrams allow no arrow between
 // the insides of two states.
 func (d *Drawing) Mermaid() string {
 	var b strings.Builder
-	if b.WriteString("flowchart "); d.sideways {
-		b.WriteString("LR\n")
+	if d.sideways {
+		b.WriteString("flowchart LR\n")
 	} else {
-		b.WriteString("TB\n")
+		b.WriteString("flowchart TB\n")
 	}
 	for _, n := range d.root.children {
 		n.writeMermaid(&b, "  ")
@@ -45,7 +45,8 @@ func (n *node) writeMermaid(b *strings.Builder, indent string) {
 	}
 	if n.children == nil {
 		brackets := cmp.Or(mermaidShapes[n.shape], [2]string{"(", ")"})
-		if b.WriteString(indent + n.id() + brackets[0] + mermaidLabel(shown) + brackets[1]); n.shape == start {
+		b.WriteString(indent + n.id() + brackets[0] + mermaidLabel(shown) + brackets[1])
+		if n.shape == start {
 			b.WriteString(":::start")
 		}
 		b.WriteString("\n")
@@ -55,7 +56,8 @@ func (n *node) writeMermaid(b *strings.Builder, indent string) {
 	for _, child := range n.children {
 		child.writeMermaid(b, indent+"  ")
 	}
-	if b.WriteString(indent + "end\n"); n.shape == region {
+	b.WriteString(indent + "end\n")
+	if n.shape == region {
 		fmt.Fprintf(b, "%sstyle %s stroke-dasharray:4\n", indent, n.id())
 	}
 }

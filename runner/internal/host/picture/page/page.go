@@ -56,7 +56,8 @@ func Render(job Job) ([]byte, error) {
 		Result: r.Result(job.Dir),
 		Text:   r.Text(report.Style{Dir: job.Dir, Topics: []string{"error", "trace", "result", "statistics"}}),
 	}
-	if v.Outcome = cmp.Or(r.Verdict, "done"); r.Error != "" {
+	v.Outcome = cmp.Or(r.Verdict, "done")
+	if r.Error != "" {
 		v.Outcome = "error"
 	}
 	v.drawAll()
@@ -74,14 +75,10 @@ func Render(job Job) ([]byte, error) {
 
 func (v *view) drawAll() {
 	render := func(d *draw.Drawing, err error) image {
-		var svg string
-		if err == nil {
-			svg, err = v.LayOut(d)
-		}
 		if err != nil {
 			return image{Problem: err.Error()}
 		}
-		return image{SVG: template.HTML(svg)} // Graphviz has escaped its text
+		return image{SVG: template.HTML(d.SVG())} // its text is escaped
 	}
 	ofPart := func(i int, picture image) image {
 		picture.Name, picture.Part = v.Picture.Parts[i].Name, i

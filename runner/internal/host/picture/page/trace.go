@@ -59,7 +59,8 @@ func tracesOf(r *report.Report, p *report.Picture) (traces []trace) {
 
 func newTrace(v *report.Violation, steps []report.Step, p *report.Picture) trace {
 	t := trace{Violation: v, Earlier: max(0, len(steps)-mostSteps)}
-	several, states := len(steps[0].Effects) > 1, newTracker(p)
+	several := len(steps[0].Effects) > 1
+	states := newTracker(p)
 	for i, s := range steps {
 		entered := states.take(s)
 		if i < t.Earlier {
@@ -109,10 +110,12 @@ func (t *trace) layLanes(all []report.Effect) {
 		}
 	}
 	for i, s := range t.Steps {
-		cells, first, last := make([]cell, len(t.Lanes)), len(t.Lanes), -1
+		cells := make([]cell, len(t.Lanes))
+		first, last := len(t.Lanes), -1
 		for _, e := range s.Effects {
 			if lane := slices.Index(t.Lanes, e.Chart); lane >= 0 {
-				cells[lane].Joins, first, last = true, min(first, lane), max(last, lane)
+				cells[lane].Joins = true
+				first, last = min(first, lane), max(last, lane)
 			}
 		}
 		for lane := first; lane < last; lane++ {
@@ -161,7 +164,8 @@ func (t *tracker) take(s report.Step) (entered []string) {
 		states := t.picture.Parts[part].States
 		count := func(state, change int) string {
 			key := fmt.Sprint(part, ":", draw.Class(state))
-			if t.balance[key] += change; t.balance[key] == 0 {
+			t.balance[key] += change
+			if t.balance[key] == 0 {
 				delete(t.balance, key)
 			}
 			return key

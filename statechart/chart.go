@@ -153,9 +153,3 @@ func (c *Chart) checkEvent(place, event string) {
 		c.mistake(place, "event %q would never meet a Param's label, whose arguments have no blanks outside quotes", event)
 	}
 }
-
-// eventOf returns a label without its arguments.
-func eventOf(label string) string {
-	event, _, _ := strings.Cut(label, "(")
-	return event
-}

@@ -93,7 +93,7 @@ func Compile(model Model, opts Options) (*vm.Network, error) {
 	net := sys.network()
 	net.Syncs = met.Syncs
 	net.Groups = met.Groups
-	net.Clocks = sys.clockworks()
+	net.Clocks = sys.clockSets()
 	if err := sys.addPropositions(net, flat.scopes); err != nil {
 		return nil, err
 	}
@@ -180,7 +180,7 @@ func (t *Transition) needsTarget() string {
 
 // isInternal reports whether Internal lists a label, or its event.
 func (c *Chart) isInternal(label string) bool {
-	return slices.ContainsFunc(c.internal, func(d declaration) bool { return d.event == label || d.event == eventOf(label) })
+	return slices.ContainsFunc(c.internal, func(d declaration) bool { return d.event == label || d.event == vm.EventOf(label) })
 }
 
 // number gives the states their document order, and their cells in control.

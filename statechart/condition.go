@@ -70,7 +70,7 @@ func (cs conditions) String() string {
 
 // asksOn reports whether a transition on a label's event has conditions.
 func (c *Chart) asksOn(label string) bool {
-	return slices.ContainsFunc(c.transitions, func(t *Transition) bool { return t.conditions != nil && eventOf(t.event) == eventOf(label) })
+	return slices.ContainsFunc(c.transitions, func(t *Transition) bool { return t.conditions != nil && vm.EventOf(t.event) == vm.EventOf(label) })
 }
 
 // A question is the set of propositions that a property asks about on one label, in any of its

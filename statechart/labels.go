@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/proviso-go/proviso/statechart/internal/scxml"
+	"github.com/proviso-go/proviso/vm"
 )
 
 // An option is a transition, with the arguments that one label gives it.
@@ -32,7 +33,7 @@ func (m *machine) numberLabels(offered *labelSet, outside []string) error {
 	m.named = map[string][]int{}
 	private := newLabelSet()
 	described := c.descriptions()
-	outside = slices.DeleteFunc(slices.Clone(outside), func(label string) bool { return !described.has(eventOf(label)) })
+	outside = slices.DeleteFunc(slices.Clone(outside), func(label string) bool { return !described.has(vm.EventOf(label)) })
 	for _, label := range outside {
 		offered.addCall(call{label: label})
 	}
@@ -51,7 +52,7 @@ func (m *machine) numberLabels(offered *labelSet, outside []string) error {
 	}
 	for _, t := range c.transitions {
 		for _, event := range t.events() {
-			m.declareInternal(eventOf(event), private)
+			m.declareInternal(vm.EventOf(event), private)
 		}
 		if t.event != "" && t.descriptors == nil && offered.calls[t] == nil {
 			m.declareUnlisted(t.event)
@@ -103,7 +104,7 @@ func (m *machine) declareAlphabet(mentions []string, offered *labelSet) {
 		mentioned[mention] = true
 	}
 	for _, mention := range mentions {
-		event := eventOf(mention)
+		event := vm.EventOf(mention)
 		if done[event] {
 			continue
 		}
@@ -129,7 +130,7 @@ func (m *machine) declareInternal(event string, private *labelSet) {
 }
 
 func (m *machine) declare(label string) {
-	if event := eventOf(label); event != label {
+	if event := vm.EventOf(label); event != label {
 		m.named[event] = append(m.named[event], len(m.labels))
 	}
 	m.named[label] = []int{len(m.labels)}
@@ -138,7 +139,7 @@ func (m *machine) declare(label string) {
 
 // unlisted returns the key in machine.named for an event that is sent with arguments that no
 // Param offers, as in Send("put(9)"). Only a transition without a Param takes it.
-func unlisted(event string) string { return eventOf(event) + "()" }
+func unlisted(event string) string { return vm.EventOf(event) + "()" }
 
 func (m *machine) declareUnlisted(event string) {
 	switch key, labels := unlisted(event), m.named[event]; {
@@ -171,7 +172,7 @@ func (d descriptions) has(event string) bool {
 
 func (d descriptions) index(labels []string) {
 	for label, text := range labels {
-		for _, name := range scxml.PrefixesOf(eventOf(text)) {
+		for _, name := range scxml.PrefixesOf(vm.EventOf(text)) {
 			if d[name] != nil {
 				d[name] = append(d[name], label)
 			}

@@ -9,6 +9,8 @@ import (
 	"github.com/proviso-go/proviso/vm/heap"
 )
 
+var _ vm.Batcher = (*machine)(nil)
+
 // A machine runs a chart. It is the [vm.Component] that a chart compiles to.
 type machine struct {
 	// control has a cell for each state with children: the rank of its active child
@@ -94,8 +96,8 @@ func (m *machine) Start(step *vm.Step) (err error) {
 	return nil
 }
 
-// Sweep implements [vm.Sweeper].
-func (m *machine) Sweep(labels []int, step *vm.Step) (err error) {
+// TakeEach implements [vm.Batcher].
+func (m *machine) TakeEach(labels []int, step *vm.Step) (err error) {
 	m.begin(step, 0)
 	defer m.finish(&err)
 	for _, label := range labels {
@@ -109,7 +111,7 @@ func (m *machine) Sweep(labels []int, step *vm.Step) (err error) {
 		} else if err := m.take(label); err != nil {
 			return err
 		}
-		if m.ending != nil || !m.step.Sweep() {
+		if m.ending != nil || !m.step.Collect() {
 			break
 		}
 	}

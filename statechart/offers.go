@@ -1,6 +1,10 @@
 package statechart
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/proviso-go/proviso/vm"
+)
 
 // This file works out the labels of each chart's events. A chart with On("put") takes put(1) if
 // an event with which it may synchronise offers that argument, even one that Rename has
@@ -20,7 +24,7 @@ func newLabelSet() *labelSet {
 }
 
 func (ls *labelSet) addCall(c call) {
-	if event := eventOf(c.label); event != c.label && !ls.has[c.label] {
+	if event := vm.EventOf(c.label); event != c.label && !ls.has[c.label] {
 		ls.has[c.label] = true
 		ls.byEvent[event] = append(ls.byEvent[event], c.label)
 	}
@@ -87,7 +91,7 @@ func (b portTable) connect(m Model) ports {
 			continue
 		}
 		for event, behind := range inside[i] {
-			if s.gated && slices.ContainsFunc(s.named[i], func(gate string) bool { return eventOf(gate) == event }) {
+			if s.gated && slices.ContainsFunc(s.named[i], func(gate string) bool { return vm.EventOf(gate) == event }) {
 				continue
 			}
 			delete(inside[i], event)
@@ -135,7 +139,7 @@ func (b portTable) open(c *Chart) ports {
 	b[c] = map[string]*port{}
 	shown := ports{}
 	for _, label := range c.events() {
-		if event := eventOf(label); b[c][event] == nil && !c.isInternal(label) {
+		if event := vm.EventOf(label); b[c][event] == nil && !c.isInternal(label) {
 			b[c][event] = &port{}
 			shown[event] = []*port{b[c][event]}
 		}
@@ -150,7 +154,7 @@ func offeredLabels(model Model, flat *flatModel, outside []string) (map[*Chart]*
 	sets := map[*Chart]*labelSet{}
 	shown := b.connect(model)
 	offer := func(p *port, c call) {
-		if p != nil && c.label != eventOf(c.label) {
+		if p != nil && c.label != vm.EventOf(c.label) {
 			p.root().calls = append(p.root().calls, c)
 		}
 	}
@@ -164,16 +168,16 @@ func offeredLabels(model Model, flat *flatModel, outside []string) (map[*Chart]*
 			sets[c].calls[t] = calls
 			for _, call := range calls {
 				if !c.isInternal(call.label) {
-					offer(b[c][eventOf(call.label)], call)
+					offer(b[c][vm.EventOf(call.label)], call)
 				}
 			}
 		}
 		for _, d := range c.alphabet {
-			offer(b[c][eventOf(d.event)], call{label: d.event})
+			offer(b[c][vm.EventOf(d.event)], call{label: d.event})
 		}
 	}
 	for _, label := range outside {
-		for _, p := range shown[eventOf(label)] {
+		for _, p := range shown[vm.EventOf(label)] {
 			offer(p, call{label: label})
 		}
 	}

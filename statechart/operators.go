@@ -36,8 +36,8 @@ func Rename(m Model, names map[string]string) *System {
 		s.checkName(names[old])
 	}
 	s.rename = func(label string) string {
-		if name, ok := names[eventOf(label)]; ok {
-			return name + label[len(eventOf(label)):]
+		if name, ok := names[vm.EventOf(label)]; ok {
+			return name + label[len(vm.EventOf(label)):]
 		}
 		return label
 	}
@@ -88,7 +88,7 @@ func (s *System) checkName(name string) {
 
 // lists reports whether a label, or its event, is among the names.
 func lists(names []string, label string) bool {
-	return slices.Contains(names, label) || slices.Contains(names, eventOf(label))
+	return slices.Contains(names, label) || slices.Contains(names, vm.EventOf(label))
 }
 
 // synchronise returns the network of a compiled model, for its synchronisation vectors.
@@ -141,10 +141,10 @@ func (s *System) checkNamed(nets []*vm.Network) error {
 	has := map[string]bool{}
 	for _, net := range nets {
 		for _, label := range compose.Alphabet(net) {
-			if !has[eventOf(label)] {
-				events = append(events, eventOf(label))
+			if !has[vm.EventOf(label)] {
+				events = append(events, vm.EventOf(label))
 			}
-			has[label], has[eventOf(label)] = true, true
+			has[label], has[vm.EventOf(label)] = true, true
 		}
 	}
 	for _, name := range slices.Concat(s.named...) {

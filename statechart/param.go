@@ -6,9 +6,9 @@ import (
 	"math"
 	"reflect"
 	"slices"
-	"strconv"
-	"strings"
 	"unsafe"
+
+	"github.com/proviso-go/proviso/vm"
 )
 
 // A param is a variable, and the values that an event gives it.
@@ -83,8 +83,7 @@ func isNegative(v reflect.Value) bool {
 	return v.CanInt() && v.Int() < 0 || v.CanFloat() && math.Signbit(v.Float())
 }
 
-// spell returns a value as a label shows it. Text that could be mistaken for the
-// label's own punctuation is quoted.
+// spell returns a value as a label shows it.
 func spell(v reflect.Value) (string, error) {
 	switch value := v.Interface().(type) {
 	case nil:
@@ -98,11 +97,7 @@ func spell(v reflect.Value) (string, error) {
 			return "", fmt.Errorf("a %T cannot be shown in a label; use numbers, booleans or strings, or give the type a String method", value)
 		}
 	}
-	text := fmt.Sprint(v.Interface())
-	if quoted := strconv.Quote(text); text == "" || strings.ContainsAny(text, "(),;#` ") || quoted != `"`+text+`"` {
-		return quoted, nil
-	}
-	return text, nil
+	return vm.QuoteArgument(fmt.Sprint(v.Interface())), nil
 }
 
 // isValue reports whether a type holds no reference to changeable memory.
@@ -139,7 +134,7 @@ type call struct {
 // calls returns the labels that a transition offers, with the first argument
 // changing slowest. It returns none if the transition takes what others offer.
 func (t *Transition) calls() ([]call, error) {
-	if t.event != eventOf(t.event) {
+	if t.event != vm.EventOf(t.event) {
 		return []call{{label: t.event}}, nil
 	}
 	if len(t.params) == 0 {

@@ -12,7 +12,7 @@ import (
 
 // A timing is what a machine needs for its clocks.
 type timing struct {
-	vm.Clockwork
+	vm.ClockSet
 	timers map[int]*timer // by label
 	inStep bool
 }
@@ -38,7 +38,7 @@ func (flat *flatModel) checkTime() {
 
 // addClocks puts the clocks into the chart's guards and actions. The states must have their cells.
 func (m *machine) addClocks() {
-	t := &timing{Clockwork: vm.Clockwork{Shown: len(m.chart.clocks), Timers: map[int]string{}, Stay: m.stay}, timers: map[int]*timer{}}
+	t := &timing{ClockSet: vm.ClockSet{Shown: len(m.chart.clocks), Timers: map[int]string{}, Stay: m.stay}, timers: map[int]*timer{}}
 	for _, x := range m.chart.clocks {
 		t.Clocks = append(t.Clocks, x.name)
 		t.Largest = append(t.Largest, 0)
@@ -117,16 +117,16 @@ func (m *machine) hideTimers() {
 	}
 }
 
-// clockworks returns those of the machines that have one.
-func (sys *system) clockworks() (all map[int]*vm.Clockwork) {
+// clockSets returns the clocks of each timed machine, by its index.
+func (sys *system) clockSets() (all map[int]*vm.ClockSet) {
 	for i, m := range sys.machines {
 		if m.timing == nil {
 			continue
 		}
 		if all == nil {
-			all = map[int]*vm.Clockwork{}
+			all = map[int]*vm.ClockSet{}
 		}
-		all[i] = &m.timing.Clockwork
+		all[i] = &m.timing.ClockSet
 	}
 	return all
 }

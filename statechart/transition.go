@@ -120,7 +120,7 @@ func (t *Transition) Param(pointer any, values ...any) *Transition {
 		c.mistake(place, "Param: %v", err)
 	case t.onDone:
 		c.mistake(place, "a completion transition has no event, and so no Param")
-	case t.event != eventOf(t.event):
+	case t.event != vm.EventOf(t.event):
 		c.mistake(place, "event %q already has its arguments, and cannot have a Param", t.event)
 	case t.sets(p):
 		c.mistake(place, "two Params of %s set the same variable", t.event)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/proviso-go/proviso/vm"
 )
 
 // This file finds the whole labels that can never happen, such as job(7) where another chart takes
@@ -17,7 +19,7 @@ type offer struct {
 	arguments   map[string]bool
 }
 
-func argumentsOf(label string) string { return label[len(eventOf(label)):] }
+func argumentsOf(label string) string { return label[len(vm.EventOf(label)):] }
 
 // findUnoffered notes such labels in the charts that name them. One that is only another
 // spelling of a label is an error.
@@ -28,7 +30,7 @@ func (b portTable) findUnoffered(flat *flatModel, sets map[*Chart]*labelSet) err
 			if offers == nil {
 				offers = b.offers(flat.charts, sets)
 			}
-			event, arguments := eventOf(d.event), argumentsOf(d.event)
+			event, arguments := vm.EventOf(d.event), argumentsOf(d.event)
 			all := offers[b[c][event].root()]
 			refuses := func(o *offer) bool { return o.params && !o.any && !o.arguments[arguments] }
 			gives := func(o *offer) bool { return o.params && o.arguments[arguments] }
@@ -72,7 +74,7 @@ func (b portTable) offers(charts []*Chart, sets map[*Chart]*labelSet) map[*port]
 	offers, own := map[*port][]*offer{}, map[*port]*offer{}
 	for _, c := range charts {
 		for _, t := range c.transitions {
-			p := b[c][eventOf(t.event)]
+			p := b[c][vm.EventOf(t.event)]
 			if p == nil {
 				continue
 			}

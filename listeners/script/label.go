@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/proviso-go/proviso/vm"
 )
 
 // A pattern is one alternative of an event: put(1|2) has two. It is wild if it has a wildcard.
@@ -58,7 +60,7 @@ func (p pattern) idle() bool { return p.name.is(none) && p.arguments == nil }
 // matches reports whether the pattern stands for a label.
 func (p pattern) matches(label string) bool {
 	if p.arguments == nil {
-		return p.name.matches(nameOf(label))
+		return p.name.matches(vm.EventOf(label))
 	}
 	if !p.wild() {
 		return slices.Contains(p.labels, label)
@@ -71,66 +73,26 @@ func (p pattern) matches(label string) bool {
 
 // spell writes a label as a statechart would.
 func (p pattern) spell() string {
-	if p.arguments == nil {
-		return p.name.String()
-	}
 	texts := make([]string, len(p.arguments))
 	for i, w := range p.arguments {
-		text := w.String()
-		if quoted := strconv.Quote(text); text == "" || strings.ContainsAny(text, "(),;#` ") || quoted != `"`+text+`"` {
-			text = quoted
-		} else if !w.quoted {
-			text = byValue(text)
+		texts[i] = vm.QuoteArgument(w.String())
+		if !w.quoted {
+			texts[i] = byValue(texts[i])
 		}
-		texts[i] = text
 	}
-	return p.name.String() + "(" + strings.Join(texts, ",") + ")"
-}
-
-// nameOf returns a label without its arguments.
-func nameOf(label string) string {
-	if name, _, ok := strings.Cut(label, "("); ok && strings.HasSuffix(label, ")") {
-		return name
-	}
-	return label
+	return vm.JoinLabel(p.name.String(), texts)
 }
 
 // split returns the name of a label and its arguments, without their quotes.
 func split(label string) (name string, arguments []string) {
-	if name = nameOf(label); name == label {
+	name, arguments = vm.SplitLabel(label)
+	if len(arguments) == 1 && arguments[0] == "" { // as in a()
 		return name, nil
 	}
-	for list := label[len(name)+1 : len(label)-1]; list != ""; {
-		end := endOfArgument(list)
-		text := strings.TrimSpace(list[:end])
-		if unquoted, err := strconv.Unquote(text); err == nil && text[0] == '"' {
-			text = unquoted
-		}
-		arguments = append(arguments, text)
-		list = list[min(end+1, len(list)):]
+	for i, a := range arguments {
+		arguments[i] = vm.UnquoteArgument(a)
 	}
 	return name, arguments
-}
-
-// endOfArgument finds the first comma outside quotes and parentheses.
-func endOfArgument(list string) int {
-	for i, depth := 0, 0; i < len(list); i++ {
-		switch list[i] {
-		case '"':
-			if quoted, err := strconv.QuotedPrefix(list[i:]); err == nil {
-				i += len(quoted) - 1
-			}
-		case '(':
-			depth++
-		case ')':
-			depth--
-		case ',':
-			if depth == 0 {
-				return i
-			}
-		}
-	}
-	return len(list)
 }
 
 var (

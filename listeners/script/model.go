@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/proviso-go/proviso/vm"
 )
 
 // A Model is what a file is checked against. The zero Model stands for one that is
@@ -82,7 +84,7 @@ func (v *vocabulary) find(p pattern) []string {
 
 // others tells which arguments an event does have, if the model knows its name.
 func (v *vocabulary) others(label string) string {
-	if labels := v.byName[nameOf(label)]; labels != nil {
+	if labels := v.byName[vm.EventOf(label)]; labels != nil {
 		return "; it has " + brief(labels)
 	}
 	return ""

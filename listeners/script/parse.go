@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/proviso-go/proviso/vm"
 )
 
 // A section is a SECTION of a file, or the items outside all of them.
@@ -239,7 +241,7 @@ func (p *parser) patterns() ([]pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(names, func(w word) bool { return nameOf(w.String()) == "" }) {
+	if slices.ContainsFunc(names, func(w word) bool { return vm.EventOf(w.String()) == "" }) {
 		return nil, at.errorf("an event needs a name")
 	}
 	if err := extend(names, pattern.withName); err != nil {

@@ -3,6 +3,8 @@ package script
 import (
 	"maps"
 	"slices"
+
+	"github.com/proviso-go/proviso/vm"
 )
 
 // A usage records which sections and events of a script have been used, for the warnings.
@@ -112,7 +114,7 @@ func (s *Script) lackingIn(e *event, leaves []string) string {
 		if s.vocabulary.others(unknown[0]) != "" {
 			return s.lacks(e, unknown)
 		}
-		return s.lacks(e, unknown) + "; " + suggest(nameOf(unknown[0]), "events", s.vocabulary.names)
+		return s.lacks(e, unknown) + "; " + suggest(vm.EventOf(unknown[0]), "events", s.vocabulary.names)
 	}
 	for _, p := range e.patterns {
 		switch {

@@ -1,7 +1,5 @@
-// Package label reads the event labels that users write in keys.
-//
-// A label is an event, or an event with arguments: send, p0.take.f1,
-// abort(5000,true), say("a, b"). An event is any text without parentheses.
+// Package label reads labels and lists of them as people write them, in keys and in logs.
+// It allows more than [vm.SplitLabel], which is for the labels of a model.
 package label
 
 import (
@@ -12,48 +10,26 @@ import (
 	"unicode"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/suggest"
+	"github.com/proviso-go/proviso/vm"
 )
 
-// Parse takes a label apart, so that [Join] gives it back exactly.
-func Parse(label string) (event string, args []string) { return parse(label, ",") }
+// Parse is [vm.SplitLabel].
+func Parse(label string) (event string, args []string) { return vm.SplitLabel(label) }
 
-// ParseLoosely is [Parse] for a label as a person may write it. Its arguments lose their blanks and
-// quotes, and may have JPF's # between them. The label e() has no arguments, but they are not nil.
+// separators may stand between arguments. JPF writes #.
+const separators = ",#"
+
+// ParseLoosely splits a label as a person may write it. Its arguments lose their blanks and
+// quotes. The label e() has no arguments, but they are not nil.
 func ParseLoosely(label string) (event string, args []string) {
-	event, args = parse(label, ",#")
+	event, args = vm.SplitLabelAt(label, separators)
 	if len(args) == 1 && strings.TrimSpace(args[0]) == "" {
 		return event, []string{}
 	}
 	for i, arg := range args {
-		args[i] = unquote(strings.TrimSpace(arg))
+		args[i] = vm.UnquoteArgument(arg)
 	}
 	return event, args
-}
-
-// Join makes a label.
-func Join(event string, args []string) string {
-	if len(args) == 0 {
-		return event
-	}
-	return event + "(" + strings.Join(args, ",") + ")"
-}
-
-func parse(label, separators string) (event string, args []string) {
-	event, rest, _ := strings.Cut(label, "(")
-	rest, closed := strings.CutSuffix(rest, ")")
-	if !closed {
-		return label, nil
-	}
-	start := 0
-	for i := 0; i < len(rest); i++ {
-		if n := quoted(rest[i:]); n > 0 {
-			i += n - 1
-		} else if strings.IndexByte(separators, rest[i]) >= 0 {
-			args = append(args, rest[start:i])
-			start = i + 1
-		}
-	}
-	return event, append(args, rest[start:])
 }
 
 // quoted returns the length of the double-quoted string that s starts with, or 0.
@@ -127,7 +103,7 @@ func Resolve(names, alphabet []string) ([]string, error) {
 	labelsOf, known := map[string][]string{}, map[string]bool{}
 	for _, l := range alphabet {
 		known[l] = true
-		event, _ := Parse(l)
+		event := vm.EventOf(l)
 		if labelsOf[event] == nil {
 			events = append(events, event)
 		}
@@ -136,9 +112,9 @@ func Resolve(names, alphabet []string) ([]string, error) {
 	var resolved []string
 	seen := map[string]bool{}
 	for _, name := range names {
-		event, args := parse(name, ",#")
+		event, args := vm.SplitLabelAt(name, separators)
 		if labelsOf[event] == nil {
-			event = unquote(strings.TrimSpace(event))
+			event = vm.UnquoteArgument(event)
 		}
 		labels := labelsOf[event]
 		if labels == nil {
@@ -174,22 +150,15 @@ func withArguments(labels []string, args []string) (string, bool) {
 	}
 	for _, same := range []func(a, b string) bool{
 		func(a, b string) bool { return a == b },
-		func(a, b string) bool { return unquote(a) == unquote(b) },
+		func(a, b string) bool { return vm.UnquoteArgument(a) == vm.UnquoteArgument(b) },
 	} {
 		for _, l := range labels {
-			if _, have := Parse(l); slices.EqualFunc(args, have, same) {
+			if _, have := vm.SplitLabel(l); slices.EqualFunc(args, have, same) {
 				return l, true
 			}
 		}
 	}
 	return "", false
-}
-
-func unquote(s string) string {
-	if u, err := strconv.Unquote(s); err == nil && s[0] == '"' {
-		return u
-	}
-	return s
 }
 
 // advice ends a message with the closest known name, or else with the first few.

@@ -66,14 +66,11 @@ func TestResolveErrors(t *testing.T) {
 	}
 }
 
-func FuzzParse(f *testing.F) {
+func FuzzResolve(f *testing.F) {
 	for _, l := range append(alphabet, "e()", "e(", `e(")`, "(,)", "e(a(b),c)") {
 		f.Add(l)
 	}
 	f.Fuzz(func(t *testing.T, l string) {
-		if got := Join(Parse(l)); got != l {
-			t.Errorf("Join(Parse(%q)) = %q", l, got)
-		}
 		if got, err := Resolve([]string{l}, []string{l}); err != nil || !slices.Equal(got, []string{l}) {
 			t.Errorf("%q resolves to %q, %v", l, got, err)
 		}

@@ -88,8 +88,8 @@ func (e *evaluator) outgrow(at pos, format string, args ...any) {
 }
 
 func (e *evaluator) checkContext() {
-	if e.ctx.Err() != nil {
-		panic(bailout{vm.Limit(context.Cause(e.ctx).Error())})
+	if err := vm.Stopped(e.ctx); err != nil {
+		panic(bailout{err})
 	}
 }
 

@@ -3,7 +3,7 @@ package fsp
 import (
 	"strings"
 
-	"github.com/proviso-go/proviso/runner/internal/engine/label"
+	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
@@ -72,7 +72,7 @@ func NewMatcher(alphabet []string) Matcher {
 		if x.has[l] {
 			continue
 		}
-		event, _ := label.Parse(l)
+		event := vm.EventOf(l)
 		x.has[l] = true
 		x.byDotted[Dotted(l)] = append(x.byDotted[Dotted(l)], l)
 		x.byEvent[event] = append(x.byEvent[event], l)
@@ -95,6 +95,6 @@ func (x Matcher) match(l string) (labels []string, bare bool) {
 
 // Dotted returns a label as LTSA would print it: put.1 for put(1).
 func Dotted(l string) string {
-	event, args := label.Parse(l)
+	event, args := vm.SplitLabel(l)
 	return strings.Join(append([]string{event}, args...), ".")
 }

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/proviso-go/proviso/runner/internal/engine/label"
+	"github.com/proviso-go/proviso/vm"
 )
 
 // An FSP label is a path of lower-case words and integers. A model's label is
@@ -95,7 +95,7 @@ func (p path) label() string {
 	for _, part := range p[end:] {
 		args = append(args, unescape(valueEscape, part.text))
 	}
-	return label.Join(strings.Join(event, "."), args)
+	return vm.JoinLabel(strings.Join(event, "."), args)
 }
 
 // unescaped returns the labels of a model for those of LTSA's names that have escapes. A
@@ -139,7 +139,7 @@ func spell(alphabet []string) []string {
 }
 
 func pathOf(l string, markArguments bool) path {
-	event, args := label.Parse(l)
+	event, args := vm.SplitLabel(l)
 	var p path
 	words := strings.Split(event, ".")
 	for i, word := range words {

@@ -3,7 +3,6 @@ package svl
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -148,17 +147,11 @@ func (r *run) execute(ctx context.Context, s *statement) report.Statement {
 	default:
 		err = e.search(s)
 	}
-	var limit vm.Limit
-	switch {
-	case err == nil:
+	if err == nil {
 		return line
-	case ctx.Err() != nil && errors.Is(err, ctx.Err()):
-		line.Reason = context.Cause(ctx).Error()
-	case errors.Is(err, lts.ErrLimit):
-		line.Reason = fmt.Sprintf("the limit of %d states was reached", r.host.Search.MaxStates)
-	case errors.As(err, &limit):
-		line.Reason = err.Error()
-	default:
+	}
+	line.Reason = string(vm.LimitOf(ctx, err))
+	if line.Reason == "" {
 		line.Reason = "an error ends the script here"
 		r.report.Error = err.Error()
 	}

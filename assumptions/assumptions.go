@@ -5,6 +5,9 @@
 // form a prefix of that word. Every other word is legal, even one that the model
 // cannot perform. [Learn] gives the interface as an automaton and as flight
 // rules, and [PerAssertion] gives a small one for each assertion.
+//
+// Those two functions and their types are for users. [LearnObject] and [Blame], with
+// their types, serve the command, and may change.
 package assumptions
 
 import (
@@ -17,13 +20,13 @@ type Problem struct {
 	Model vm.Model
 	// Alphabet holds exact labels of the model, in output order. Nil means all.
 	Alphabet []string
-	// Search applies to every search of the model, but its observers hear only the
+	// Search applies to every search of the model, but its observers see only the
 	// first, which explores the whole state space. MaxStates also bounds each
 	// automaton on the way. DepthFirst, Deadlock and AllErrors play no part.
 	Search vm.Options
 	// Direct selects the direct construction instead of L*. The result is the same.
 	Direct bool
-	// Round, if not nil, is told of each of L*'s conjectures.
+	// Round, if not nil, is called for each conjecture of L*.
 	Round func(Round)
 }
 

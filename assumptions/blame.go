@@ -6,18 +6,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/proviso-go/proviso/assumptions/internal/automata"
 	"github.com/proviso-go/proviso/assumptions/internal/rules"
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
 // Blame finds the flight rules of an interface, and returns a function that
-// tells which of them an event breaks when a state refuses it. That is one rule, or several
-// of which the way to the state decides. Where no simple rule is sure to be broken, it is a
-// sentence about just that state.
-//
-// It serves the command.
+// tells which of them an event breaks when a state refuses it. It gives several rules if the
+// one that is broken depends on the way to the state. Where no simple rule is sure to be broken,
+// it gives a sentence about just that state.
 func Blame(ctx context.Context, a *lts.LTS) (func(state, label int32) []string, error) {
-	set, err := rules.Derive(ctx, withErrors(a), nil, true)
+	set, err := rules.Derive(ctx, automata.ErrorLTS(a), nil, true)
 	if err != nil {
 		return nil, err
 	}
@@ -52,13 +51,4 @@ func nameStates(a *lts.LTS) []string {
 		}
 	}
 	return names
-}
-
-// withErrors leads the missing edges of an interface to Error.
-func withErrors(a *lts.LTS) *lts.LTS {
-	b := lts.NewBuilder(a.Alphabet())
-	for state := range int32(a.States()) {
-		b.Add(fill(a, a.Edges(state), lts.Error)...)
-	}
-	return b.LTS()
 }

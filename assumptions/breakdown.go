@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/proviso-go/proviso/assumptions/internal/automata"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
 )
@@ -23,7 +24,7 @@ func PerAssertion(ctx context.Context, p Problem) (*Breakdown, error) {
 	}
 	result := s.space.Result
 	if result.Incomplete != "" {
-		return nil, s.explain(ctx, vm.Limit(result.Incomplete))
+		return nil, s.incomplete(ctx, vm.Limit(result.Incomplete))
 	}
 	b := &Breakdown{States: result.States, Transitions: result.Transitions}
 	listed := map[[2]string]bool{}
@@ -36,7 +37,7 @@ func PerAssertion(ctx context.Context, p Problem) (*Breakdown, error) {
 		if first(v.Kind, v.Site) {
 			a, err := s.prevent(ctx, v)
 			if err != nil {
-				return nil, s.explain(ctx, err)
+				return nil, s.incomplete(ctx, err)
 			}
 			b.Assertions = append(b.Assertions, a)
 		}
@@ -50,7 +51,7 @@ func PerAssertion(ctx context.Context, p Problem) (*Breakdown, error) {
 	return b, nil
 }
 
-func (s *study) prevent(ctx context.Context, v *vm.Violation) (Assertion, error) {
+func (s *learning) prevent(ctx context.Context, v *vm.Violation) (Assertion, error) {
 	a := Assertion{Kind: v.Kind, Place: v.Place, Site: v.Site, Message: v.Message, Smallest: true}
 	graph, err := lts.Project(ctx, s.space.Only(v), s.Alphabet)
 	if err != nil {
@@ -84,27 +85,20 @@ type selection struct {
 }
 
 func newSelection(graph *lts.LTS, limit int) *selection {
-	s := &selection{graph: graph, limit: limit}
-	b := lts.NewBuilder(graph.Alphabet())
+	s := &selection{graph: graph, legal: automata.WithoutErrors(graph), limit: limit}
 	fails, occurs := map[int32]bool{}, map[int32]bool{}
 	for state := range int32(graph.States()) { // which are numbered breadth first
-		var legal []lts.Edge
 		for _, e := range graph.Edges(state) {
 			label := graph.Alphabet()[e.Label]
 			switch {
 			case e.To == lts.Error && !fails[e.Label]:
 				fails[e.Label], s.needed = true, append(s.needed, label)
-			case e.To == lts.Error:
-			case !occurs[e.Label]:
+			case e.To != lts.Error && !occurs[e.Label]:
 				occurs[e.Label], s.optional = true, append(s.optional, label)
-				fallthrough
-			default:
-				legal = append(legal, e)
 			}
 		}
-		b.Add(legal...)
 	}
-	s.legal, s.optional = b.LTS(), without(s.optional, s.needed)
+	s.optional = without(s.optional, s.needed)
 	return s
 }
 

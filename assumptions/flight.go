@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/proviso-go/proviso/assumptions/internal/automata"
 	"github.com/proviso-go/proviso/assumptions/internal/rules"
 	"github.com/proviso-go/proviso/listeners"
 	"github.com/proviso-go/proviso/vm"
@@ -12,10 +13,10 @@ import (
 )
 
 // addRules gives an interface its two lists of rules.
-func (s *study) addRules(ctx context.Context, result *Interface, graph *lts.LTS, like *vm.Violation) error {
+func (s *learning) addRules(ctx context.Context, result *Interface, graph *lts.LTS, like *vm.Violation) error {
 	a := result.Automaton
 	hidden := without(s.labels, a.Alphabet())
-	exact, err := rules.Derive(ctx, withErrors(a), hidden, true)
+	exact, err := rules.Derive(ctx, automata.ErrorLTS(a), hidden, true)
 	if err != nil {
 		return err
 	}
@@ -28,7 +29,7 @@ func (s *study) addRules(ctx context.Context, result *Interface, graph *lts.LTS,
 	case exact.Gap:
 		summary = "These rules are not the whole interface: the automaton forbids more."
 	}
-	if result.Rules, err = s.present(ctx, exact, summary, hidden, like); err != nil || exact.Complete {
+	if result.Rules, err = s.withWitnesses(ctx, exact, summary, hidden, like); err != nil || exact.Complete {
 		return err
 	}
 
@@ -60,13 +61,13 @@ func (s *study) addRules(ctx context.Context, result *Interface, graph *lts.LTS,
 	default:
 		summary += ", but obeying them may not be enough."
 	}
-	set, err := s.present(ctx, practical, summary, hidden, like)
+	set, err := s.withWitnesses(ctx, practical, summary, hidden, like)
 	result.Practical = &set
 	return err
 }
 
-// present finds the violation that each rule prevents.
-func (s *study) present(ctx context.Context, found *rules.Set, summary string, hidden []string, like *vm.Violation) (RuleSet, error) {
+// withWitnesses lists the rules, each with a violation that it prevents.
+func (s *learning) withWitnesses(ctx context.Context, found *rules.Set, summary string, hidden []string, like *vm.Violation) (RuleSet, error) {
 	set := RuleSet{Complete: found.Complete, Summary: summary}
 	if len(hidden) > 0 && slices.ContainsFunc(found.Rules, (*rules.Rule).Positional) {
 		set.Summary += " Events outside the alphabet do not count, and may come anywhere."
@@ -76,7 +77,7 @@ func (s *study) present(ctx context.Context, found *rules.Set, summary string, h
 		if err != nil {
 			return set, err
 		}
-		v := s.recall(breaches, like)
+		v := s.knownWitness(breaches, like)
 		if v == nil {
 			if v, err = s.confirm(ctx, breaches, like); err != nil {
 				return set, err
@@ -88,7 +89,7 @@ func (s *study) present(ctx context.Context, found *rules.Set, summary string, h
 }
 
 // confirm is witness for a violation that the graph is known to have.
-func (s *study) confirm(ctx context.Context, environment *lts.LTS, like *vm.Violation) (*vm.Violation, error) {
+func (s *learning) confirm(ctx context.Context, environment *lts.LTS, like *vm.Violation) (*vm.Violation, error) {
 	v, err := s.witness(ctx, environment, like)
 	if v == nil && err == nil {
 		err = errors.New("hidden nondeterminism: a violation that the first search of the model found does not recur in a second")
@@ -96,9 +97,9 @@ func (s *study) confirm(ctx context.Context, environment *lts.LTS, like *vm.Viol
 	return v, err
 }
 
-// recall returns a violation of the first search that can happen in an environment,
-// or nil. It spares a search, as that violation has no shorter trace anywhere.
-func (s *study) recall(environment *lts.LTS, like *vm.Violation) *vm.Violation {
+// knownWitness returns a violation of the first search that can happen in an environment,
+// or nil. It saves a search, as that violation has no shorter trace anywhere.
+func (s *learning) knownWitness(environment *lts.LTS, like *vm.Violation) *vm.Violation {
 	for _, v := range s.space.Result.Violations {
 		if alike(v, like) && admits(environment, v.Labels()) {
 			return v
@@ -109,14 +110,14 @@ func (s *study) recall(environment *lts.LTS, like *vm.Violation) *vm.Violation {
 
 // witness searches the model in an environment for the violation with the shortest
 // trace. It returns nil if there is none.
-func (s *study) witness(ctx context.Context, environment *lts.LTS, like *vm.Violation) (*vm.Violation, error) {
+func (s *learning) witness(ctx context.Context, environment *lts.LTS, like *vm.Violation) (*vm.Violation, error) {
 	opts := s.Search
 	opts.Listeners = append(slices.Clip(opts.Listeners), listeners.Assume("environment", environment))
 	if opts.AllErrors = like != nil; opts.AllErrors {
 		var stop context.CancelFunc
 		ctx, stop = context.WithCancel(ctx)
 		defer stop()
-		opts.Listeners = append(opts.Listeners, lookout{like, stop})
+		opts.Listeners = append(opts.Listeners, firstFailure{like, stop})
 	}
 	result, err := vm.Search(ctx, s.Model, opts)
 	if err != nil {
@@ -149,13 +150,13 @@ func admits(environment *lts.LTS, trace []string) bool {
 	return ok
 }
 
-// A lookout ends a search at the first failure of one check.
-type lookout struct {
+// A firstFailure is an observer that ends a search at the first failure of one check.
+type firstFailure struct {
 	like *vm.Violation
 	stop context.CancelFunc
 }
 
-func (l lookout) StateAdvanced(t vm.Transition) {
+func (l firstFailure) StateAdvanced(t vm.Transition) {
 	if t.Violation != nil && alike(t.Violation, l.like) {
 		l.stop()
 	}

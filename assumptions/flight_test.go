@@ -9,7 +9,7 @@ import (
 	"github.com/proviso-go/proviso/vm"
 )
 
-// closable needs a second search for the rules of its second assertion, which a lookout ends.
+// closable needs a second search for the rules of its second assertion, which ends at its first failure.
 func closable() (*vm.Network, error) {
 	var closed bool
 	c := sc.New("c").Data(&closed)
@@ -23,14 +23,14 @@ func closable() (*vm.Network, error) {
 	return sc.Compile(c, sc.Options{})
 }
 
-// A tally both steers and observes.
-type tally struct{ searches int }
+// A searchCounter both steers and observes.
+type searchCounter struct{ searches int }
 
-func (*tally) Keep(string, *vm.Violation) bool { return true }
-func (t *tally) SearchStarted([]string)        { t.searches++ }
+func (*searchCounter) Keep(string, *vm.Violation) bool { return true }
+func (t *searchCounter) SearchStarted([]string)        { t.searches++ }
 
 func TestWitnessesAreFoundUnobserved(t *testing.T) {
-	listener := &tally{}
+	listener := &searchCounter{}
 	b, err := assumptions.PerAssertion(t.Context(), assumptions.Problem{Model: closable, Search: vm.Options{Listeners: []vm.Listener{listener}}})
 	if err != nil || len(b.Assertions) != 2 || listener.searches != 1 {
 		t.Errorf("got %+v and error %v after %d observed searches, want two assertions after one", b, err, listener.searches)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/proviso-go/proviso/assumptions/internal/automata"
 	"github.com/proviso-go/proviso/assumptions/internal/lstar"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
@@ -25,15 +26,16 @@ func Learn(ctx context.Context, p Problem) (*Interface, error) {
 			return result, nil
 		}
 	}
-	if err = s.explain(ctx, err); !errors.As(err, new(*IncompleteError)) {
+	if err = s.incomplete(ctx, err); !errors.As(err, new(*IncompleteError)) {
 		return nil, err
 	}
 
-	// One answer does not need the whole state space.
-	v := s.recall(silence(s.Alphabet), nil)
+	// A violation without any event of the alphabet shows that no environment can help, even if the
+	// state space is incomplete.
+	v := s.knownWitness(automata.Stop(s.Alphabet), nil)
 	if v == nil && search.Incomplete != "" {
 		var failed error
-		if v, failed = s.witness(ctx, silence(s.Alphabet), nil); failed != nil && !errors.As(failed, new(vm.Limit)) {
+		if v, failed = s.witness(ctx, automata.Stop(s.Alphabet), nil); failed != nil && !errors.As(failed, new(vm.Limit)) {
 			return nil, failed
 		}
 	}
@@ -43,8 +45,8 @@ func Learn(ctx context.Context, p Problem) (*Interface, error) {
 	return &Interface{Violation: v, Queries: s.queries, States: search.States, Transitions: search.Transitions}, nil
 }
 
-// A study is a problem whose model has been explored.
-type study struct {
+// A learning is a problem whose model has been explored, and the work on it so far.
+type learning struct {
 	Problem
 	space   *lts.Space
 	labels  []string // all of the model's
@@ -55,8 +57,8 @@ type labelsObserver struct{ labels *[]string }
 
 func (o labelsObserver) SearchStarted(labels []string) { *o.labels = labels }
 
-func explore(ctx context.Context, p Problem) (*study, error) {
-	s := &study{Problem: p}
+func explore(ctx context.Context, p Problem) (*learning, error) {
+	s := &learning{Problem: p}
 	for _, l := range p.Search.Listeners {
 		if _, guides := l.(vm.Guide); guides {
 			return nil, fmt.Errorf("an interface speaks of every environment, so learning cannot follow a script or another guide (%T)", l)
@@ -109,8 +111,8 @@ func without(labels, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(labels), func(label string) bool { return drop[label] })
 }
 
-// explain turns the errors of limits and interrupts into an IncompleteError.
-func (s *study) explain(ctx context.Context, err error) error {
+// incomplete turns the errors of limits and interrupts into an IncompleteError.
+func (s *learning) incomplete(ctx context.Context, err error) error {
 	if errors.Is(err, lts.ErrLimit) {
 		err = fmt.Errorf("%w while the interface was built", err)
 	}
@@ -121,16 +123,9 @@ func (s *study) explain(ctx context.Context, err error) error {
 	return &IncompleteError{Reason: string(limit), Queries: s.queries, States: s.space.Result.States, Transitions: s.space.Result.Transitions}
 }
 
-// silence is the environment that does nothing.
-func silence(alphabet []string) *lts.LTS {
-	b := lts.NewBuilder(alphabet)
-	b.Add()
-	return b.LTS()
-}
-
-// solve finds the interface of a graph of the model. Its errors are the failures
-// of the same check as like, or all the model's if that is nil.
-func (s *study) solve(ctx context.Context, graph *lts.LTS, alphabet []string, like *vm.Violation) (*Interface, error) {
+// solve finds the interface of a graph of the model. The graph's edges to Error are the
+// failures of the same assertion as like, or all failures if like is nil.
+func (s *learning) solve(ctx context.Context, graph *lts.LTS, alphabet []string, like *vm.Violation) (*Interface, error) {
 	graph, err := lts.Project(ctx, graph, alphabet)
 	if err != nil {
 		return nil, err
@@ -142,7 +137,7 @@ func (s *study) solve(ctx context.Context, graph *lts.LTS, alphabet []string, li
 	}
 	result.Queries = s.queries - before
 	if result.Automaton == nil {
-		result.Violation, err = s.confirm(ctx, silence(alphabet), like)
+		result.Violation, err = s.confirm(ctx, automata.Stop(alphabet), like)
 	} else if result.Performable, err = performable(ctx, graph); err == nil {
 		err = s.addRules(ctx, result, graph, like)
 	}
@@ -154,47 +149,24 @@ func (s *study) solve(ctx context.Context, graph *lts.LTS, alphabet []string, li
 
 // weakest returns the automaton of a projected graph's interface, or nil if even
 // the empty word is illegal.
-func (s *study) weakest(ctx context.Context, graph *lts.LTS) (*lts.LTS, error) {
+func (s *learning) weakest(ctx context.Context, graph *lts.LTS) (*lts.LTS, error) {
 	// A run that can no longer fail is as good as one that cannot be performed.
 	graph, err := lts.Trim(ctx, graph)
 	if err != nil {
 		return nil, err
 	}
 	var a *lts.LTS
-	if !s.Direct {
+	if s.Direct {
+		a, err = lts.Minimise(ctx, graph, s.Search.MaxStates)
+		if err != nil || a.Fails() {
+			return nil, err
+		}
+		a = automata.Assumption(a)
+	} else {
 		a, err = lstar.Learn(ctx, graph.Alphabet(), newTeacher(graph, s.Search.MaxStates, s.Round, &s.queries))
-	} else if a, err = lts.Minimise(ctx, graph, s.Search.MaxStates); err == nil {
-		a = complete(a)
 	}
 	if a == nil || err != nil {
 		return nil, err
 	}
 	return lts.Minimise(ctx, a, 0)
-}
-
-// complete turns a deterministic graph into its interface: a missing edge leads to
-// a state that allows everything, and an edge to Error goes missing.
-func complete(l *lts.LTS) *lts.LTS {
-	if l.Fails() {
-		return nil
-	}
-	sink := int32(l.States())
-	b := lts.NewBuilder(l.Alphabet())
-	for s := range sink {
-		b.Add(slices.DeleteFunc(fill(l, l.Edges(s), sink), func(e lts.Edge) bool { return e.To == lts.Error })...)
-	}
-	b.Add(fill(l, nil, sink)...)
-	return b.LTS()
-}
-
-// fill returns one edge for each label of l: the given one, or else one to a target.
-func fill(l *lts.LTS, edges []lts.Edge, to int32) []lts.Edge {
-	all := make([]lts.Edge, len(l.Alphabet()))
-	for label := range all {
-		all[label] = lts.Edge{Label: int32(label), To: to}
-	}
-	for _, e := range edges {
-		all[e.Label] = e
-	}
-	return all
 }

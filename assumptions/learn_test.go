@@ -199,27 +199,27 @@ func TestHopelessTraceIsShortest(t *testing.T) {
 	}
 }
 
-// A referee is both a monitor, which allows only a after the first b, and an observer.
-type referee struct{ searches, edges int }
+// A countingMonitor is both a monitor, which allows only a after the first b, and an observer.
+type countingMonitor struct{ searches, edges int }
 
-func (r *referee) SearchStarted([]string)      { r.searches++ }
-func (r *referee) StateAdvanced(vm.Transition) { r.edges++ }
+func (r *countingMonitor) SearchStarted([]string)      { r.searches++ }
+func (r *countingMonitor) StateAdvanced(vm.Transition) { r.edges++ }
 
-func (*referee) Advance(state int, label string) (int, error) {
+func (*countingMonitor) Advance(state int, label string) (int, error) {
 	if label == "a" || state == 0 {
 		return max(state, strings.Count(label, "b")), nil
 	}
 	return 0, errors.New("too late")
 }
 
-func TestListenersSteerEverySearchAndWatchOne(t *testing.T) {
-	r := new(referee)
+func TestListenersSteerEverySearchAndObserveOne(t *testing.T) {
+	r := new(countingMonitor)
 	// Both b and c fail with one message, so one of their traces takes a new search.
 	p := assumptions.Problem{Model: table("a b c", []int{0}, []int{0}, []int{0}), Search: vm.Options{Listeners: []vm.Listener{r}}}
 	want := []string{"b at most once", "never c after b"}
 	got := learn(t, p)
 	if !slices.Equal(readable(got), want) || r.searches != 1 || r.edges != got.Transitions+1 {
-		t.Errorf("got %q, and the observer heard %+v of %d transitions", readable(got), r, got.Transitions)
+		t.Errorf("got %q, and the observer saw %+v of %d transitions", readable(got), r, got.Transitions)
 	}
 	b, err := assumptions.PerAssertion(t.Context(), p)
 	if err != nil || len(b.Assertions) != 2 {

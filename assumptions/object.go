@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/proviso-go/proviso/assumptions/internal/automata"
 	"github.com/proviso-go/proviso/assumptions/internal/blackbox"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
@@ -34,21 +35,14 @@ type ObjectProblem struct {
 	// forever. 0 is no limit.
 	MaxInterface int
 
-	// Calling, if not nil, is told of each call before it is made, since a fatal error cannot
+	// Calling, if not nil, is called before each call of the object, since a fatal error cannot
 	// be caught. Calls are numbered from 1, and each comes after an earlier one on its object.
 	// That of the constructor has no event, and comes after 0.
 	Calling func(after int, event string)
 }
 
 // A Bound says how far a conjecture is tested.
-type Bound struct {
-	// ExtraStates is that of the Wp-method: it finds any difference from an interface that
-	// has at most so many more states.
-	ExtraStates int
-	// Walks is the number of random walks, and WalkLength the most calls in one.
-	Walks, WalkLength int
-	Seed              uint64
-}
+type Bound = blackbox.Bound
 
 // An ObjectInterface is an interface, and how far it is known to be the object's.
 type ObjectInterface struct {
@@ -61,10 +55,8 @@ type ObjectInterface struct {
 
 // LearnObject returns the interface of a real object. A call that blocks, an interface that
 // keeps growing, a limit and the end of ctx give a [vm.Limit].
-//
-// It and its types serve the command.
 func LearnObject(ctx context.Context, p ObjectProblem) (*ObjectInterface, error) {
-	s := &objectStudy{ObjectProblem: p, trail: &blackbox.Trail{Calling: p.Calling}}
+	s := &objectLearning{ObjectProblem: p, log: &blackbox.CallLog{Calling: p.Calling}}
 	found, err := s.learn(ctx)
 	if limit := vm.LimitOf(ctx, err); limit != "" {
 		return nil, limit
@@ -72,22 +64,22 @@ func LearnObject(ctx context.Context, p ObjectProblem) (*ObjectInterface, error)
 	return found, err
 }
 
-type objectStudy struct {
+type objectLearning struct {
 	ObjectProblem
-	trail    *blackbox.Trail
+	log      *blackbox.CallLog
 	explored *blackbox.Exploration
 	unproved error
 }
 
-func (s *objectStudy) learn(ctx context.Context) (*ObjectInterface, error) {
+func (s *objectLearning) learn(ctx context.Context) (*ObjectInterface, error) {
 	var first *object.Object
-	if err := s.trail.Supervise(ctx, s.Search.StepTimeout, func() (err error) {
-		first, err = blackbox.Make(s.trail, s.New)
+	if err := s.log.Supervise(ctx, s.Search.StepTimeout, func() (err error) {
+		first, err = blackbox.Make(s.log, s.New)
 		return err
 	}); err != nil {
 		return nil, err
 	}
-	s.trail.Alphabet = first.Events()
+	s.log.Alphabet = first.Events()
 	var model vm.Model
 	if model, s.unproved = s.Capture(first); s.unproved == nil {
 		if found, err := s.exhaust(ctx, model); s.unproved == nil {
@@ -101,9 +93,9 @@ func (s *objectStudy) learn(ctx context.Context) (*ObjectInterface, error) {
 const largeInterface = 256
 
 // exhaust learns from all the object's states, or sets unproved.
-func (s *objectStudy) exhaust(ctx context.Context, model vm.Model) (*ObjectInterface, error) {
-	s.explored = s.trail.Explore()
-	p := Problem{Model: s.explored.Follow(model), Alphabet: s.trail.Alphabet, Search: s.Search, Direct: s.Direct, Round: s.Round}
+func (s *objectLearning) exhaust(ctx context.Context, model vm.Model) (*ObjectInterface, error) {
+	s.explored = s.log.Explore()
+	p := Problem{Model: s.explored.Follow(model), Alphabet: s.log.Alphabet, Search: s.Search, Direct: s.Direct, Round: s.Round}
 	p.Search.Workers = 1
 	whole, failed := explore(ctx, p)
 	if failed == nil && whole.space.LTS == nil {
@@ -131,10 +123,10 @@ func (s *objectStudy) exhaust(ctx context.Context, model vm.Model) (*ObjectInter
 
 // confirm sets unproved if fresh instances disagree with an exact interface. The search has seen
 // too few of them to notice a constructor that does not always make the same object.
-func (s *objectStudy) confirm(ctx context.Context, exact *lts.LTS) error {
-	l := &blackbox.Learner{Trail: s.trail, Fresh: s.fresh, Bound: blackbox.Bound{Walks: 200, WalkLength: 50, Seed: s.Bound.Seed}, Time: s.TestTime}
+func (s *objectLearning) confirm(ctx context.Context, exact *lts.LTS) error {
+	l := &blackbox.Learner{CallLog: s.log, Fresh: s.fresh, Bound: Bound{Walks: 200, WalkLength: 50, Seed: s.Bound.Seed}, Time: s.TestTime}
 	var word []string
-	err := s.trail.Supervise(ctx, s.Search.StepTimeout, func() (err error) {
+	err := s.log.Supervise(ctx, s.Search.StepTimeout, func() (err error) {
 		word, err = l.Confirm(ctx, exact)
 		return err
 	})
@@ -145,14 +137,14 @@ func (s *objectStudy) confirm(ctx context.Context, exact *lts.LTS) error {
 }
 
 // test learns from fresh instances.
-func (s *objectStudy) test(ctx context.Context) (*ObjectInterface, error) {
+func (s *objectLearning) test(ctx context.Context) (*ObjectInterface, error) {
 	var found *Interface
 	l := &blackbox.Learner{
-		Trail: s.trail, Fresh: s.fresh, Explored: s.explored,
-		Bound: blackbox.Bound(s.Bound), Time: s.TestTime, MaxStates: s.MaxInterface,
+		CallLog: s.log, Fresh: s.fresh, Explored: s.explored,
+		Bound: s.Bound, Time: s.TestTime, MaxStates: s.MaxInterface,
 		// The calls that show each rule to be needed must really fail.
 		Last: func(ctx context.Context, conjecture *lts.LTS) (words [][]int32, err error) {
-			if found, err = Learn(ctx, Problem{Model: withErrors(conjecture).Model("object"), Alphabet: s.trail.Alphabet, Search: vm.Options{Workers: 1}, Direct: true}); err != nil {
+			if found, err = Learn(ctx, Problem{Model: automata.ErrorLTS(conjecture).Model("object"), Alphabet: s.log.Alphabet, Search: vm.Options{Workers: 1}, Direct: true}); err != nil {
 				return nil, err
 			}
 			for _, rule := range found.Rules.List {
@@ -175,7 +167,7 @@ func (s *objectStudy) test(ctx context.Context) (*ObjectInterface, error) {
 			s.Round(r)
 		}
 	}
-	if err := s.trail.Supervise(ctx, s.Search.StepTimeout, func() error {
+	if err := s.log.Supervise(ctx, s.Search.StepTimeout, func() error {
 		_, err := l.Learn(ctx)
 		return err
 	}); err != nil {
@@ -190,21 +182,21 @@ func (s *objectStudy) test(ctx context.Context) (*ObjectInterface, error) {
 	}
 	return &ObjectInterface{
 		Interface: Interface{Automaton: found.Automaton, Performable: found.Automaton, Rules: found.Rules, Queries: l.Queries},
-		Unproved:  s.unproved, Tested: Bound(l.Reached),
+		Unproved:  s.unproved, Tested: l.Reached,
 	}, nil
 }
 
-func (s *objectStudy) fresh() (blackbox.Instance, error) {
+func (s *objectLearning) fresh() (blackbox.Instance, error) {
 	o, err := s.New()
-	if err == nil && !slices.Equal(o.Events(), s.trail.Alphabet) {
-		err = fmt.Errorf("the constructor is not repeatable: one object has the events %v, and another %v", s.trail.Alphabet, o.Events())
+	if err == nil && !slices.Equal(o.Events(), s.log.Alphabet) {
+		err = fmt.Errorf("the constructor is not repeatable: one object has the events %v, and another %v", s.log.Alphabet, o.Events())
 	}
 	return o, err
 }
 
-func (s *objectStudy) word(labels []string) (word []int32) {
+func (s *objectLearning) word(labels []string) (word []int32) {
 	for _, label := range labels {
-		word = append(word, int32(slices.Index(s.trail.Alphabet, label)))
+		word = append(word, int32(slices.Index(s.log.Alphabet, label)))
 	}
 	return word
 }

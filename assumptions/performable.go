@@ -3,8 +3,8 @@ package assumptions
 import (
 	"context"
 	"errors"
-	"slices"
 
+	"github.com/proviso-go/proviso/assumptions/internal/automata"
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
@@ -21,9 +21,5 @@ func performable(ctx context.Context, graph *lts.LTS) (*lts.LTS, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	b := lts.NewBuilder(l.Alphabet())
-	for state := range int32(l.States()) {
-		b.Add(slices.DeleteFunc(slices.Clone(l.Edges(state)), func(e lts.Edge) bool { return e.To == lts.Error })...)
-	}
-	return lts.Minimise(ctx, b.LTS(), 0)
+	return lts.Minimise(ctx, automata.WithoutErrors(l), 0)
 }

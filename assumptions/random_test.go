@@ -35,7 +35,7 @@ func TestRandomNetworks(t *testing.T) {
 	for seed := range uint64(600) {
 		n, alphabet := randomNetwork(rand.New(rand.NewPCG(seed, 1)))
 		if seed%4 == 0 {
-			n, alphabet = withTwins(n, alphabet)
+			n, alphabet = withAlikeLabels(n, alphabet)
 		}
 		learned := learn(t, assumptions.Problem{Model: n.model, Alphabet: alphabet})
 		direct := learn(t, assumptions.Problem{Model: n.model, Alphabet: alphabet, Direct: true})
@@ -46,7 +46,7 @@ func TestRandomNetworks(t *testing.T) {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
 	}
-	for _, outcome := range []string{"hopeless", "whole", "not whole", "safe", "not safe", "twins", "alternate", "E only after L", "never E after E"} {
+	for _, outcome := range []string{"hopeless", "whole", "not whole", "safe", "not safe", "a set of labels", "alternate", "E only after L", "never E after E"} {
 		if seen[outcome] == 0 {
 			t.Errorf("no network gave %q", outcome)
 		}
@@ -102,7 +102,7 @@ func auditRules(ref reference, a *lts.LTS, set *assumptions.RuleSet, allowed, il
 	for _, rule := range set.List {
 		form, obeys := read(rule.Text)
 		seen[form]++
-		seen["twins"] += strings.Count(rule.Text, "{")
+		seen["a set of labels"] += strings.Count(rule.Text, "{")
 		tests = append(tests, obeys)
 		if i := slices.IndexFunc(allowed, func(word []string) bool { return !obeys(word) }); i >= 0 {
 			return fmt.Errorf("%v is legal, and breaks %q", allowed[i], rule.Text)

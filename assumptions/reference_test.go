@@ -65,9 +65,9 @@ func randomNetwork(r *rand.Rand) (network, []string) {
 	return n, append([]string{}, alphabet...)
 }
 
-// withTwins gives the label "a" four twins, in a network and its alphabet.
-func withTwins(n network, alphabet []string) (network, []string) {
-	twins := []string{"t1", "t2", "t3", "t4"}
+// withAlikeLabels gives the label "a" four labels with the same edges, in a network and its alphabet.
+func withAlikeLabels(n network, alphabet []string) (network, []string) {
+	alike := []string{"t1", "t2", "t3", "t4"}
 	var wider network
 	for _, l := range n {
 		a := slices.Index(l.Alphabet(), "a")
@@ -75,11 +75,11 @@ func withTwins(n network, alphabet []string) (network, []string) {
 			wider = append(wider, l)
 			continue
 		}
-		b := lts.NewBuilder(slices.Concat(l.Alphabet(), twins))
+		b := lts.NewBuilder(slices.Concat(l.Alphabet(), alike))
 		for s := range int32(l.States()) {
 			edges := slices.Clone(l.Edges(s))
 			for _, e := range l.On(s, int32(a)) {
-				for i := range twins {
+				for i := range alike {
 					edges = append(edges, lts.Edge{Label: int32(len(l.Alphabet()) + i), To: e.To})
 				}
 			}
@@ -88,7 +88,7 @@ func withTwins(n network, alphabet []string) (network, []string) {
 		wider = append(wider, b.LTS())
 	}
 	if slices.Contains(alphabet, "a") {
-		alphabet = slices.Concat(alphabet, twins)
+		alphabet = slices.Concat(alphabet, alike)
 	}
 	return wider, alphabet
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/proviso-go/proviso/assumptions/internal/automata"
 	"github.com/proviso-go/proviso/assumptions/internal/lstar"
 	"github.com/proviso-go/proviso/listeners"
 	"github.com/proviso-go/proviso/vm"
@@ -27,7 +28,7 @@ type teacher struct {
 	sets    [][]int32        // by node
 	nodes   map[string]int32 // by set
 	next    []int32          // by node and letter: a node, illegal or unasked
-	answers map[string]int32 // by the targets of an event's edges, which decide the answer
+	answers map[string]int32 // the same, by the states that an event's edges lead to
 	only    []vm.Listener    // by letter: allows it once, and nothing else
 }
 
@@ -129,7 +130,7 @@ func setKey(states []int32) string {
 	return string(key)
 }
 
-// A resumption is an LTS that starts in any of several states.
+// A resumption is a component that starts in any of several states.
 type resumption struct {
 	*lts.Component
 	from []int32
@@ -223,8 +224,7 @@ func (t *teacher) refused(ctx context.Context, conjecture *lts.LTS) ([]string, e
 	for letter := range loops {
 		loops[letter].Label = int32(letter)
 	}
-	b := lts.NewBuilder(t.graph.Alphabet())
-	b.Add(loops...)
+	completed := automata.FromEdges(t.graph.Alphabet(), [][]lts.Edge{loops})
 
 	var failed error
 	word, err := t.check(ctx, listeners.Conform(conjecture, func(node int, letter int32) (int, bool) {
@@ -233,7 +233,7 @@ func (t *teacher) refused(ctx context.Context, conjecture *lts.LTS) ([]string, e
 			next, failed = t.step(ctx, int32(node), letter)
 		}
 		return int(next), next != illegal
-	}), b.LTS().Model("completed model"))
+	}), completed.Model("completed model"))
 	if failed != nil {
 		return nil, failed
 	}

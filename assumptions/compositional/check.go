@@ -21,15 +21,16 @@ type Finding struct {
 	Result, Largest Size
 }
 
-// An inquiry reads a finding from a graph of the whole.
-type inquiry func(context.Context, *assembly.Assembly, *assembly.Piece) (*vm.Violation, error)
+// An analysis reads a finding from a graph of the whole.
+type analysis func(context.Context, *assembly.Assembly, *assembly.Piece) (*vm.Violation, error)
 
-// ask reduces by divergence-preserving branching bisimulation. The coarser equivalences
-// confuse deadlock with livelock.
-func (p Problem) ask(ctx context.Context, class func(*assembly.Action) string, inquiries ...inquiry) (*Finding, error) {
+// ask runs some analyses on the graph of the whole, until one finds a violation. It minimises by
+// divergence-preserving branching bisimulation. The coarser equivalences confuse deadlock with
+// livelock.
+func (p Problem) ask(ctx context.Context, class func(*assembly.Action) string, analyses ...analysis) (*Finding, error) {
 	f := &Finding{}
 	err := p.open(ctx, func(ctx context.Context, a *assembly.Assembly) (err error) {
-		r := p.reduction(a, lts.DivBranching, class, &f.Largest)
+		r := p.minimisation(a, lts.DivBranching, class, &f.Largest)
 		var whole *assembly.Piece
 		if p.Strategy == Whole {
 			whole, err = generate(ctx, r)
@@ -40,8 +41,8 @@ func (p Problem) ask(ctx context.Context, class func(*assembly.Action) string, i
 			return err
 		}
 		f.Result, f.Violation = sizeOf(whole.LTS()), nil
-		for i := 0; i < len(inquiries) && f.Violation == nil && err == nil; i++ {
-			f.Violation, err = inquiries[i](ctx, a, whole)
+		for i := 0; i < len(analyses) && f.Violation == nil && err == nil; i++ {
+			f.Violation, err = analyses[i](ctx, a, whole)
 		}
 		return err
 	})
@@ -54,35 +55,35 @@ func (p Problem) ask(ctx context.Context, class func(*assembly.Action) string, i
 // Safety looks for what a search would call a violation: a failed assertion, invariant or
 // property, and a deadlock if the options ask for that.
 func Safety(ctx context.Context, p Problem) (*Finding, error) {
-	inquiries := []inquiry{failure}
+	analyses := []analysis{failure}
 	if p.Search.Deadlock {
-		inquiries = append(inquiries, deadlock)
+		analyses = append(analyses, deadlock)
 	}
 	f, err := p.ask(ctx, func(a *assembly.Action) string {
 		if a.Idle && p.Search.Deadlock {
 			return "idle"
 		}
 		return vm.Tau
-	}, inquiries...)
-	if found := p.beside(ctx, err); found != nil {
+	}, analyses...)
+	if found := p.searchWhole(ctx, err); found != nil {
 		return &Finding{Violation: found.Violations[0], Result: Size{found.States, found.Transitions}}, nil
 	}
 	return f, err
 }
 
-// mostBeside bounds the search of beside, unless the options do.
-const mostBeside = 1 << 20
+// mostRetried bounds the search of searchWhole, unless the options do.
+const mostRetried = 1 << 20
 
-// beside returns a search that has found a violation, or nil. It is for work on the parts that
+// searchWhole returns a search that has found a violation, or nil. It is for work on the parts that
 // has ended with an error: if that is a step which does not finish, the parts have no graphs,
 // but a search of the whole can go round it.
-func (p Problem) beside(ctx context.Context, err error) *vm.Result {
+func (p Problem) searchWhole(ctx context.Context, err error) *vm.Result {
 	var u vm.Unfinished
 	if !errors.As(err, &u) {
 		return nil
 	}
 	opts := p.Search
-	opts.AllErrors, opts.MaxStates = false, cmp.Or(opts.MaxStates, mostBeside)
+	opts.AllErrors, opts.MaxStates = false, cmp.Or(opts.MaxStates, mostRetried)
 	if result := u.Search(ctx, p.Model, opts); result.Violations != nil {
 		return result
 	}
@@ -111,7 +112,7 @@ func failureBy(ctx context.Context, a *assembly.Assembly, whole *assembly.Piece,
 	return v, err
 }
 
-// deadlock is given a graph whose only visible actions are idle.
+// deadlock looks for one in a graph whose only visible actions are those that no component takes.
 func deadlock(ctx context.Context, a *assembly.Assembly, whole *assembly.Piece) (*vm.Violation, error) {
 	l := whole.LTS()
 	path, found, err := lts.Seek(ctx, l, func(state int32) bool { return !l.Rests(state) && len(l.On(state, lts.Tau)) == 0 })
@@ -138,7 +139,7 @@ func Livelock(ctx context.Context, p Problem) (*Finding, error) {
 		if lasso == nil || err != nil {
 			return nil, err
 		}
-		return looping(ctx, a, whole, *lasso, vm.Violation{Kind: vm.Livelock, Site: vm.Livelock, Message: "hidden steps can go on forever"})
+		return lassoViolation(ctx, a, whole, *lasso, vm.Violation{Kind: vm.Livelock, Site: vm.Livelock, Message: "hidden steps can go on forever"})
 	})
 }
 
@@ -176,7 +177,7 @@ func Progress(ctx context.Context, p Problem, goals []Goal) (*Finding, error) {
 		if lasso == nil || err != nil {
 			return nil, err
 		}
-		return looping(ctx, a, whole, *lasso, vm.Violation{Kind: vm.Starvation, Site: goals[i].Name, Place: goals[i].Place, Message: goals[i].missed()})
+		return lassoViolation(ctx, a, whole, *lasso, vm.Violation{Kind: vm.Starvation, Site: goals[i].Name, Place: goals[i].Place, Message: goals[i].missed()})
 	})
 }
 
@@ -200,8 +201,8 @@ func (g Goal) missed() string {
 	return message
 }
 
-// looping gives a violation the run of a lasso.
-func looping(ctx context.Context, a *assembly.Assembly, whole *assembly.Piece, lasso lts.Lasso, v vm.Violation) (*vm.Violation, error) {
+// lassoViolation gives a violation the run of a lasso.
+func lassoViolation(ctx context.Context, a *assembly.Assembly, whole *assembly.Piece, lasso lts.Lasso, v vm.Violation) (*vm.Violation, error) {
 	trace, loop, other, err := a.Replay(ctx, whole, lasso, len(lasso.Loop) == 0)
 	if other != nil || err != nil {
 		return other, err

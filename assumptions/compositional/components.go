@@ -25,8 +25,8 @@ type system struct {
 func (p Problem) takeApart(ctx context.Context, a *assembly.Assembly) (*system, error) {
 	s := &system{Assembly: a}
 	p.Built = nil
-	r := p.reduction(a, lts.Branching, func(*assembly.Action) string { return vm.Tau }, &s.largest)
-	if err := r.Tame(ctx); err != nil {
+	r := p.minimisation(a, lts.Branching, func(*assembly.Action) string { return vm.Tau }, &s.largest)
+	if err := r.ExploreAll(ctx); err != nil {
 		return s, err
 	}
 	s.pieces = slices.SortedFunc(slices.Values(r.Current), func(p, q *assembly.Piece) int { return slices.Min(p.Parts) - slices.Min(q.Parts) })
@@ -52,8 +52,8 @@ func (p Problem) takeApart(ctx context.Context, a *assembly.Assembly) (*system, 
 // smallPart is the most states of a part that is cheap to explore by itself.
 const smallPart = 1024
 
-// fallsApart reports whether a model has several parts, all of them small.
-func fallsApart(a *assembly.Assembly) bool {
+// hasSmallParts reports whether a model has several parts, all of them small.
+func hasSmallParts(a *assembly.Assembly) bool {
 	return len(a.Pieces) > 1 && !slices.ContainsFunc(a.Pieces, func(p *assembly.Piece) bool {
 		seen := map[int32]bool{0: true, lts.Error: true}
 		for queue := []int32{0}; len(queue) > 0 && len(seen) <= smallPart; queue = queue[1:] {

@@ -1,5 +1,8 @@
 // Package compositional works on a network part by part, so that the state space of the
 // whole need never be built.
+//
+// [Verify], with [Verification] and [Verdict], is for users. The rest serves the command, and
+// may change.
 package compositional
 
 import (
@@ -22,14 +25,14 @@ const (
 	Smart Strategy = "smart" // the groups that hide the most and interleave the least
 )
 
-// A Problem is a model, and how to go about it.
+// A Problem is a model, and the order in which to compose and minimise its parts.
 type Problem struct {
 	Model    vm.Model
 	Strategy Strategy
-	// Of the Search options, the monitors, the filters, StepTimeout and MaxMemory are
-	// heeded. MaxStates bounds each graph.
+	// Of the Search options, only the monitors, the filters, StepTimeout and MaxMemory
+	// apply. MaxStates bounds each graph.
 	Search vm.Options
-	// Built, if not nil, hears of each group of parts that has been composed.
+	// Built, if not nil, is called for each group of parts that has been composed.
 	Built func(name string, product, minimal Size)
 }
 
@@ -38,8 +41,8 @@ type Size struct{ States, Transitions int }
 
 func sizeOf(l *lts.LTS) Size { return Size{l.States(), l.Transitions()} }
 
-// open has work done on the pieces, within the budget of memory. Any limit gives a
-// [vm.Limit].
+// open takes the model apart, and calls work on the pieces within the budget of memory. Any
+// limit gives a [vm.Limit].
 func (p Problem) open(ctx context.Context, work func(context.Context, *assembly.Assembly) error) error {
 	ctx, stop := vm.WithMemoryBudget(ctx, p.Search.MaxMemory)
 	defer stop()
@@ -50,15 +53,15 @@ func (p Problem) open(ctx context.Context, work func(context.Context, *assembly.
 	return err
 }
 
-// A reduction is one of a model's pieces. It notes its largest graph.
-type reduction struct {
-	*assembly.Reduction
+// A minimisation is the compositional minimisation of one model. It notes its largest graph.
+type minimisation struct {
+	*assembly.Minimisation
 	assembly *assembly.Assembly
 	built    func(piece *assembly.Piece, product *lts.LTS)
 }
 
-func (p Problem) reduction(a *assembly.Assembly, by lts.Equivalence, class func(*assembly.Action) string, largest *Size) reduction {
-	r := reduction{&assembly.Reduction{Limit: p.Search.MaxStates}, a, func(piece *assembly.Piece, product *lts.LTS) {
+func (p Problem) minimisation(a *assembly.Assembly, by lts.Equivalence, class func(*assembly.Action) string, largest *Size) minimisation {
+	r := minimisation{&assembly.Minimisation{Limit: p.Search.MaxStates}, a, func(piece *assembly.Piece, product *lts.LTS) {
 		for _, l := range []*lts.LTS{product, piece.LTS()} {
 			if l.States() > largest.States {
 				*largest = sizeOf(l)
@@ -85,8 +88,8 @@ func (p Problem) reduction(a *assembly.Assembly, by lts.Equivalence, class func(
 	return r
 }
 
-// generate returns the whole as it is.
-func generate(ctx context.Context, r reduction) (*assembly.Piece, error) {
+// generate returns the product of all the pieces, without minimising anything.
+func generate(ctx context.Context, r minimisation) (*assembly.Piece, error) {
 	whole, err := r.assembly.Generate(ctx, r.Current, r.Show(r.Current), r.Limit)
 	if err != nil {
 		return nil, r.Explain(err, r.Current)
@@ -96,7 +99,7 @@ func generate(ctx context.Context, r reduction) (*assembly.Piece, error) {
 }
 
 // apply returns the whole, minimised.
-func (s Strategy) apply(ctx context.Context, r reduction) (*assembly.Piece, error) {
+func (s Strategy) apply(ctx context.Context, r minimisation) (*assembly.Piece, error) {
 	var err error
 	switch s {
 	case Whole:

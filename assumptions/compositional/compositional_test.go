@@ -117,7 +117,7 @@ func TestLassosAgreeWithTheWholeGraph(t *testing.T) {
 	})
 }
 
-func TestReductionGivesTheMinimalGraph(t *testing.T) {
+func TestMinimisationGivesTheMinimalGraph(t *testing.T) {
 	eachModel(t, 480, func(p compositional.Problem, space *lts.Space, seed uint64) bool {
 		// A search stops all parts where an invariant breaks, and the product lets others go on.
 		if space.LTS.States() > 60 || slices.ContainsFunc(space.Result.Violations, func(v *vm.Violation) bool { return v.Kind == vm.Invariant || len(v.Trace) == 1 }) {
@@ -169,7 +169,7 @@ func TestRestrictionIsRightOrCaught(t *testing.T) {
 		searched := must(vm.Search(t.Context(), p.Model, vm.Options{AllErrors: true})).Violations
 		switch cut := slices.ContainsFunc(searched, func(v *vm.Violation) bool { return v.Kind == compositional.Cut }); {
 		case cut != (got.Cut != nil), cut && exact:
-			t.Errorf("the search finds %v, and the reduction %v", searched, got.Cut)
+			t.Errorf("the search finds %v, and the minimisation %v", searched, got.Cut)
 		case cut && (got.Cut.Kind != compositional.Cut || !performs(want, got.Cut.Labels())):
 			t.Errorf("%v after %q", got.Cut, got.Cut.Labels())
 		case !cut && must(lts.Compare(t.Context(), got.LTS, want, lts.Strong, 0)) != nil:

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/proviso-go/proviso/assumptions/internal/assembly"
+	"github.com/proviso-go/proviso/assumptions/internal/automata"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
 )
@@ -133,7 +134,7 @@ func changeOf(ctx context.Context, a *assembly.Assembly, before Outline, part *a
 	case part != nil:
 		differs, err = c.compare(ctx, a, before, *part, opts)
 	case !before.Property:
-		c.Lost, err = beyond(ctx, before.Graph, inert(), opts)
+		c.Lost, err = extraTrace(ctx, before.Graph, automata.Stop(nil), opts)
 	}
 	switch {
 	case errors.Is(err, lts.ErrLimit) && !before.Property:
@@ -143,12 +144,6 @@ func changeOf(ctx context.Context, a *assembly.Assembly, before Outline, part *a
 		return nil, err
 	}
 	return c, nil
-}
-
-func inert() *lts.LTS {
-	b := lts.NewBuilder(nil)
-	b.Add()
-	return b.LTS()
 }
 
 func (c *Change) compare(ctx context.Context, a *assembly.Assembly, before Outline, part assembly.Part, opts vm.Options) (differs bool, err error) {
@@ -167,11 +162,11 @@ func (c *Change) compare(ctx context.Context, a *assembly.Assembly, before Outli
 			return false, err
 		}
 	}
-	lost, err := beyond(ctx, before.Graph, after, opts)
+	lost, err := extraTrace(ctx, before.Graph, after, opts)
 	if err != nil {
 		return false, err
 	}
-	gained, err := beyond(ctx, wider, before.Graph, opts)
+	gained, err := extraTrace(ctx, wider, before.Graph, opts)
 	if err != nil {
 		return false, err
 	}
@@ -185,9 +180,9 @@ func (c *Change) compare(ctx context.Context, a *assembly.Assembly, before Outli
 	return failures != nil, err
 }
 
-// beyond returns a shortest trace of one graph that another lacks, or nil. A step that fails
+// extraTrace returns a shortest trace of one graph that another lacks, or nil. A step that fails
 // makes no trace.
-func beyond(ctx context.Context, l, other *lts.LTS, opts vm.Options) ([]string, error) {
+func extraTrace(ctx context.Context, l, other *lts.LTS, opts vm.Options) ([]string, error) {
 	succeeds := func(_ int32, e lts.Edge) (lts.Edge, bool) { return e, e.To != lts.Error }
 	d, err := lts.Includes(ctx, rewrite(l, l.Alphabet(), succeeds), rewrite(other, other.Alphabet(), succeeds), lts.WeakTrace, cmp.Or(opts.MaxStates, 4*mostAlone))
 	if d == nil {

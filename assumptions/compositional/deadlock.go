@@ -30,7 +30,7 @@ const (
 // its state space. It goes breadth first, for one near the start, and then depth first, for one
 // far from it. A step that fails leads nowhere.
 func ProbeDeadlock(ctx context.Context, model vm.Model, opts vm.Options, parts int) (Probe, error) {
-	bound := max(glance, probeWork/max(parts, 1))
+	bound := max(quickSearch, probeWork/max(parts, 1))
 	opts.MaxStates = min(bound, cmp.Or(opts.MaxStates, bound))
 	opts.Listeners = vm.Unobserved(opts.Listeners)
 	opts.Workers = 1 // building more instances would cost more than they save

@@ -35,7 +35,8 @@ func Reduce(ctx context.Context, p Problem, by lts.Equivalence) (*Behaviour, err
 	return p.behaviour(ctx, by, p.Strategy.apply)
 }
 
-// shown is the class of an action where all that the model shows is kept.
+// shown classifies actions by their labels, so that minimisation keeps all that the model shows.
+// Each cut is a class of its own.
 func shown(a *assembly.Action) string {
 	if a.Fails != nil {
 		return "\x00" + a.Label + "\x00" + a.Fails.Place + "\x00" + a.Fails.Message
@@ -43,12 +44,12 @@ func shown(a *assembly.Action) string {
 	return a.Label
 }
 
-func (p Problem) behaviour(ctx context.Context, by lts.Equivalence, build func(context.Context, reduction) (*assembly.Piece, error)) (*Behaviour, error) {
+func (p Problem) behaviour(ctx context.Context, by lts.Equivalence, build func(context.Context, minimisation) (*assembly.Piece, error)) (*Behaviour, error) {
 	p.Search.Deadlock = false
 	var b *Behaviour
 	err := p.open(ctx, func(ctx context.Context, a *assembly.Assembly) error {
 		b = &Behaviour{}
-		whole, err := build(ctx, p.reduction(a, by, shown, &b.Largest))
+		whole, err := build(ctx, p.minimisation(a, by, shown, &b.Largest))
 		if err != nil {
 			return err
 		}
@@ -62,7 +63,7 @@ func (p Problem) behaviour(ctx context.Context, by lts.Equivalence, build func(c
 	return b, nil
 }
 
-// read takes a graph whose labels are the names of actions.
+// read sets the behaviour from a graph whose labels are the names of actions.
 func (b *Behaviour) read(a *assembly.Assembly, l *lts.LTS) {
 	var labels []string
 	for _, name := range l.Alphabet() {

@@ -36,7 +36,7 @@ func Restrict(ctx context.Context, p Problem, by Interface) (*Behaviour, error) 
 	var b *Behaviour
 	err := p.open(ctx, func(ctx context.Context, a *assembly.Assembly) error {
 		b = &Behaviour{}
-		r := p.reduction(a, lts.Strong, shown, &b.Largest)
+		r := p.minimisation(a, lts.Strong, shown, &b.Largest)
 		whole := a.Join(r.Current, r.Show(r.Current))
 		guide, err := by.over(ctx, a, whole.Alphabet(), r.Limit)
 		if err != nil {

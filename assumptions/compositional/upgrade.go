@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/proviso-go/proviso/assumptions/internal/assembly"
-	"github.com/proviso-go/proviso/assumptions/internal/prove"
+	"github.com/proviso-go/proviso/assumptions/internal/strategy"
 	"github.com/proviso-go/proviso/assumptions/proof"
 )
 
@@ -26,8 +26,8 @@ type Upgraded struct {
 	Discarded error
 }
 
-// patience is how long auto waits for a proof to be mended before it tries other ways too.
-const patience = time.Second
+// repairTime is how long auto waits for a proof to be repaired before it tries other ways too.
+const repairTime = time.Second
 
 // Upgrade compares a model with the [Outlines] of an earlier one, and verifies it. If there is
 // a proof of an earlier model, that is built on. With the strategy auto, what must be proved anew
@@ -38,7 +38,7 @@ func Upgrade(ctx context.Context, v Verification, old []Outline, p *proof.Proof)
 		return nil, err
 	}
 	// The work may go on after a step has hung, so it must not write to what is returned.
-	compared, mended := make(chan []Change, 1), new(Upgraded)
+	compared, repaired := make(chan []Change, 1), new(Upgraded)
 	err = w.problem().open(ctx, func(ctx context.Context, a *assembly.Assembly) error {
 		if len(compared) == 0 {
 			found, err := changes(ctx, a, old, w.Search)
@@ -50,11 +50,11 @@ func Upgrade(ctx context.Context, v Verification, old []Outline, p *proof.Proof)
 		if p == nil {
 			return w.byParts(ctx, a)
 		}
-		return w.mend(ctx, a, p, mended)
+		return w.repair(ctx, a, p, repaired)
 	})
 	u := &Upgraded{}
 	if err == nil {
-		*u = *mended
+		*u = *repaired
 	}
 	if u.Compared = len(compared) > 0; u.Compared {
 		u.Changes = <-compared
@@ -63,34 +63,37 @@ func Upgrade(ctx context.Context, v Verification, old []Outline, p *proof.Proof)
 	return u, err
 }
 
-func (w *verifier) mend(ctx context.Context, a *assembly.Assembly, old *proof.Proof, u *Upgraded) error {
+func (w *verifier) repair(ctx context.Context, a *assembly.Assembly, old *proof.Proof, u *Upgraded) error {
 	s, err := w.problem().takeApart(ctx, a)
 	if w.prover.Count(0, s.largest.States); err != nil {
 		return err
 	}
 	old = renamed(old, s.hashes())
-	strategy, rule := w.Strategy, rules[w.Strategy]
-	if strategy == "auto" {
-		if strategy, rule = old.Strategy, rules[old.Strategy]; strategy == "weakest" {
-			rule = (*prove.Prover).Fold
+	name, rule := w.Strategy, rules[w.Strategy]
+	if name == "auto" {
+		name, rule = old.Strategy, rules[old.Strategy]
+		if name == "weakest" {
+			rule = (*strategy.Prover).Fold
 		}
 	}
-	mend := func(ctx context.Context) (prove.Answer, error) { return w.prover.Mend(ctx, old, s.components, rule) }
-	var answer prove.Answer
-	switch w.verdict.Strategy = strategy; {
-	case w.Strategy == "auto" && strategy == "monolithic": // from scratch, the same search has company
-		brief, stop := context.WithTimeout(ctx, patience)
-		if answer, err = mend(brief); err != nil && brief.Err() != nil {
-			err = prove.ErrBeyondRepair
+	repair := func(ctx context.Context) (strategy.Answer, error) {
+		return w.prover.Repair(ctx, old, s.components, rule)
+	}
+	var answer strategy.Answer
+	switch w.verdict.Strategy = name; {
+	case w.Strategy == "auto" && name == "monolithic": // from scratch, auto races this search against others
+		brief, stop := context.WithTimeout(ctx, repairTime)
+		if answer, err = repair(brief); err != nil && brief.Err() != nil {
+			err = strategy.ErrBeyondRepair
 		}
 		stop()
-	case w.Strategy == "auto" && (strategy == "weakest" || strategy == "reduce"):
-		answer, w.verdict.Strategy, err = w.prover.Race(ctx, s.components, patience, strategy, mend)
+	case w.Strategy == "auto" && (name == "weakest" || name == "reduce"):
+		answer, w.verdict.Strategy, err = w.prover.Race(ctx, s.components, repairTime, name, repair)
 	default:
-		answer, err = mend(ctx)
+		answer, err = repair(ctx)
 	}
-	if errors.Is(err, prove.ErrBeyondRepair) || errors.As(err, new(proof.Flaw)) {
-		if w.prover.Tables = nil; !errors.Is(err, prove.ErrBeyondRepair) {
+	if errors.Is(err, strategy.ErrBeyondRepair) || errors.As(err, new(proof.Flaw)) {
+		if w.prover.Tables = nil; !errors.Is(err, strategy.ErrBeyondRepair) {
 			u.Discarded = err
 		}
 		answer, err = w.answer(ctx, s)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/proviso-go/proviso/assumptions"
 	"github.com/proviso-go/proviso/assumptions/internal/assembly"
-	"github.com/proviso-go/proviso/assumptions/internal/prove"
+	"github.com/proviso-go/proviso/assumptions/internal/strategy"
 	"github.com/proviso-go/proviso/assumptions/proof"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
@@ -20,11 +20,11 @@ type Verification struct {
 	Model vm.Model
 	// Strategy is auto, monolithic, weakest, reduce, lstar, agar, symmetric or separating.
 	Strategy string
-	// Search is heeded as in a [Problem], and so are its Workers and Progress.
+	// Search applies as in a [Problem], and so do its Workers and Progress.
 	Search vm.Options
 	// Prove asks for the proof.
 	Prove bool
-	// Round, if not nil, hears of each conjecture, and of each assumption that is computed.
+	// Round, if not nil, is called for each conjecture, and for each assumption that is computed.
 	Round func(assumptions.Round)
 }
 
@@ -51,17 +51,18 @@ type Verdict struct {
 	Search *vm.Result
 }
 
-var rules = map[string]prove.Rule{
-	"weakest":    (*prove.Prover).Weakest,
-	"lstar":      (*prove.Prover).Learn,
-	"agar":       (*prove.Prover).Refine,
-	"symmetric":  (*prove.Prover).Symmetric,
-	"separating": (*prove.Prover).Separate,
+// rules are the strategies that prove each component by itself.
+var rules = map[string]strategy.Rule{
+	"weakest":    (*strategy.Prover).Weakest,
+	"lstar":      (*strategy.Prover).Learn,
+	"agar":       (*strategy.Prover).Refine,
+	"symmetric":  (*strategy.Prover).Symmetric,
+	"separating": (*strategy.Prover).Separate,
 }
 
 const (
-	// glance is how many states auto searches before it takes a model apart.
-	glance = 2000
+	// quickSearch is how many states auto searches before it takes a model apart.
+	quickSearch = 2000
 	// firstTurn is how long auto searches a model with a large part before it tries to explore that.
 	firstTurn = 1500 * time.Millisecond
 	// headStart lets the fold win on small models, since its proof is of more use later.
@@ -71,7 +72,7 @@ const (
 // A verifier is a verification under way.
 type verifier struct {
 	Verification
-	prover  *prove.Prover
+	prover  *strategy.Prover
 	verdict Verdict
 }
 
@@ -89,7 +90,7 @@ func (v Verification) begin() (*verifier, error) {
 		return nil, fmt.Errorf("there is no strategy %q", v.Strategy)
 	}
 	v.Search.Deadlock, v.Search.AllErrors = false, false
-	prover := &prove.Prover{Limit: v.Search.MaxStates, Workers: v.Search.Workers, Round: v.Round}
+	prover := &strategy.Prover{Limit: v.Search.MaxStates, Workers: v.Search.Workers, Round: v.Round}
 	return &verifier{Verification: v, prover: prover}, nil
 }
 
@@ -98,7 +99,7 @@ func (w *verifier) end(ctx context.Context, err error) (*Verdict, error) {
 		err = fmt.Errorf("%w in a sub-check", err)
 	}
 	var verdict Verdict
-	switch found := w.problem().beside(ctx, err); {
+	switch found := w.problem().searchWhole(ctx, err); {
 	case found != nil:
 		w.prover.Count(0, found.States)
 		verdict = Verdict{Strategy: "monolithic", Search: found, Violation: found.Violations[0]}
@@ -120,7 +121,7 @@ func (w *verifier) verify(ctx context.Context) (err error) {
 	case w.Strategy == "monolithic":
 		err = w.search(ctx, 0)
 	case w.Strategy == "auto" && !w.Prove:
-		if err = w.search(ctx, glance); errors.As(err, new(vm.Limit)) && ctx.Err() == nil {
+		if err = w.search(ctx, quickSearch); errors.As(err, new(vm.Limit)) && ctx.Err() == nil {
 			err = nil
 		}
 	}
@@ -160,7 +161,7 @@ func (w *verifier) byParts(ctx context.Context, a *assembly.Assembly) error {
 	if err != nil || w.searched() {
 		return err
 	}
-	answer := prove.Answer{Proof: prove.Whole(s.components)}
+	answer := strategy.Answer{Proof: strategy.Whole(s.components)}
 	if w.verdict.Search == nil {
 		if answer, err = w.answer(ctx, s); err != nil {
 			return err
@@ -170,7 +171,7 @@ func (w *verifier) byParts(ctx context.Context, a *assembly.Assembly) error {
 }
 
 // answer applies the strategy to the components.
-func (w *verifier) answer(ctx context.Context, s *system) (answer prove.Answer, err error) {
+func (w *verifier) answer(ctx context.Context, s *system) (answer strategy.Answer, err error) {
 	switch w.verdict.Strategy = w.Strategy; w.Strategy {
 	case "auto":
 		var delay time.Duration
@@ -195,7 +196,7 @@ func (w *verifier) prepare(ctx context.Context, a *assembly.Assembly) (s *system
 		w.prover.Count(0, s.largest.States)
 		return err
 	}
-	if w.Strategy != "auto" || w.verdict.Search != nil || fallsApart(a) {
+	if w.Strategy != "auto" || w.verdict.Search != nil || hasSmallParts(a) {
 		return s, takeApart(ctx)
 	}
 	turns := []func(context.Context) error{func(ctx context.Context) error { return w.search(ctx, 0) }}
@@ -225,7 +226,7 @@ func inTurns(ctx context.Context, tries []func(context.Context) error) error {
 }
 
 // conclude replays a counterexample, or keeps the proof.
-func (w *verifier) conclude(ctx context.Context, s *system, answer prove.Answer) (err error) {
+func (w *verifier) conclude(ctx context.Context, s *system, answer strategy.Answer) (err error) {
 	if answer.Proof == nil {
 		if w.verdict.Violation, err = s.Confirm(ctx, s.pieces, answer.Trace); w.verdict.Violation == nil && err == nil {
 			err = errNotShown

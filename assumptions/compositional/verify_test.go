@@ -13,7 +13,7 @@ import (
 
 var verifiers = []string{"auto", "monolithic", "weakest", "reduce", "lstar", "agar", "symmetric", "separating"}
 
-// The strategies meet far more networks in package prove. This is the way from charts to
+// The strategies meet far more networks in package strategy. This is the way from charts to
 // components and back.
 func TestVerifyAgreesWithTheSearch(t *testing.T) {
 	eachModel(t, 640, func(p compositional.Problem, space *lts.Space, seed uint64) bool {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proviso-go/proviso/assumptions/internal/twins"
+	"github.com/proviso-go/proviso/assumptions/internal/symmetry"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
 )
@@ -193,7 +193,7 @@ func (c *Checker) Premise(ctx context.Context, i int, opts vm.Options) (states i
 	if defers {
 		graphs = append(graphs, property)
 	} else {
-		counted := twins.Count(graphs, property)
+		counted := symmetry.Count(graphs, property)
 		graphs, spell = counted.Graphs, counted.Trace
 	}
 

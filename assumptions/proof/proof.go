@@ -1,4 +1,4 @@
-// Package proof is the one form of a compositional proof, and its checker.
+// Package proof, which is not for users, is the one form of a compositional proof, and its checker.
 //
 // A proof shows that no component of a system ever fails. It is a tree of premises. Each
 // says that some components, beside the guarantees of the premises below it, keep within a
@@ -71,20 +71,21 @@ type Proof struct {
 
 // A Premise is about the product of its Components and of the guarantees that it Assumes.
 //
-// Its Guarantee is deterministic. The product never takes a step for which that has no
-// edge. And a component fails only once the guarantee has taken an edge to [lts.Error],
-// after which it promises nothing; an ordinary assumption has no such edge. That much is
-// claimed for the components that this premise or one below it Watches.
+// It claims two things of its Guarantee, which is deterministic. The product never takes a step
+// for which the guarantee has no edge. And a watched component, which is one that this premise
+// or one below it Watches, does not fail until the guarantee has taken an edge to [lts.Error].
+// After that edge the guarantee promises nothing. An ordinary assumption has no such edge, and
+// so claims that the watched components never fail.
 type Premise struct {
 	Components []string
-	Watches    []string // some of the Components
+	Watches    []string // those of the Components whose failures it accounts for
 	Assumes    []int
 	// Guarantee returns the graph, which may be large and seldom needed. If it is nil, the
 	// guarantee allows every step and no failure.
 	Guarantee func() (*lts.LTS, error)
 	// Exact says that the guarantee was computed as the traces of the product.
 	Exact bool
-	// Stored is what the store that the proof came from calls the guarantee.
+	// Stored names the file that the guarantee was read from, if any.
 	Stored string
 	// Table is set if the guarantee was learned.
 	Table *Table

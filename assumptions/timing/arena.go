@@ -80,7 +80,7 @@ func newPlayer(s Side, side int) *player {
 	return p
 }
 
-func (g *game) setUp(assumption, changed Side) (doubt string) {
+func (g *game) setUp(assumption, changed Side) (reason string) {
 	g.m, g.a = newPlayer(changed, 0), newPlayer(assumption, 1)
 	g.forbidden, g.shared, g.preceded, g.targets = assumption.Network.Forbidden, map[int]bool{}, map[string]bool{}, map[string]set{}
 	theirs, used := map[string]bool{}, map[string]bool{}
@@ -95,7 +95,7 @@ func (g *game) setUp(assumption, changed Side) (doubt string) {
 			for _, e := range l.Edges {
 				timed.Walk(e.Do, func(s *timed.Statement) {
 					if s.From != nil {
-						doubt = e.Place + ": one clock is set from another, which revalidation does not cover"
+						reason = e.Place + ": one clock is set from another, which revalidation does not cover"
 					}
 				})
 			}
@@ -122,7 +122,7 @@ func (g *game) setUp(assumption, changed Side) (doubt string) {
 			}
 		}
 	}
-	return doubt
+	return reason
 }
 
 // numberClocks gives the players one copy of a clock of the environment's, and each its own copy of
@@ -278,8 +278,8 @@ func (g *game) mismatch(m, a location) string {
 	return ""
 }
 
-// survey finds what is lost in a position at once, and its challenges.
-func (g *game) survey(p *position) {
+// expand finds what is lost in a position at once, and its challenges.
+func (g *game) expand(p *position) {
 	m, a := g.m.at(p.m), g.a.at(p.a)
 	mismatch, stays, challenges := g.mismatch(m, a), map[string]set{}, map[string]bool{}
 	for choice := range g.choices() {

@@ -12,8 +12,8 @@ import (
 
 // A Revalidation is the answer to whether an assumption covers a changed component.
 type Revalidation struct {
-	// Doubt is empty if it does. Otherwise it says what the assumption cannot follow, which need
-	// not be a defect.
+	// Doubt is empty if the assumption covers it. Otherwise it says what the assumption
+	// cannot follow, which need not be a defect.
 	Doubt string
 	Pairs int // of states of the two that were looked at
 }
@@ -22,21 +22,21 @@ type Revalidation struct {
 // does to the variables that they share. If so, the changed network can reach forbidden labels only
 // if the assumption's can. The environments must be the same, and are not explored.
 //
-// It is a game. The component waits or takes an edge, and the assumption must wait as long, or take
+// It solves a simulation game. The component waits or takes an edge, and the assumption must wait as long, or take
 // an edge with the same event and the same effect on what is shared. It may answer an event that
 // the component takes alone with any such event of its own, or with none. Each has its own copy of
 // the clocks and integers that the environment does not use. The environment may at any time give
 // any value to a variable that it assigns to anywhere.
 func Revalidate(ctx context.Context, assumption, changed Side, patient bool) *Revalidation {
 	g := &game{effort: newEffort(ctx, patient), byKey: map[string]*position{}}
-	doubt := g.setUp(assumption, changed)
-	if doubt == "" {
-		doubt = g.play()
+	reason := g.setUp(assumption, changed)
+	if reason == "" {
+		reason = g.play()
 	}
 	if g.err != nil {
-		doubt = g.err.Error()
+		reason = g.err.Error()
 	}
-	return &Revalidation{doubt, len(g.positions)}
+	return &Revalidation{reason, len(g.positions)}
 }
 
 // A Side is one process of a network.
@@ -60,10 +60,10 @@ type position struct {
 	challenges []*challenge
 	before     []*position
 
-	lost   set // the valuations from which the component can do what the assumption cannot follow
-	losses []loss
-	queued bool
-	told   bool // it has been updated
+	lost    set // the valuations from which the component can do what the assumption cannot follow
+	losses  []loss
+	queued  bool
+	updated bool // at least once
 }
 
 // A challenge is an edge of the component, and where it can be taken.
@@ -96,7 +96,7 @@ func (g *game) position(m, a place) *position {
 	return g.byKey[key]
 }
 
-func (g *game) play() (doubt string) {
+func (g *game) play() (reason string) {
 	var starts [][]*position
 	for _, m := range g.m.initial() {
 		var ways []*position
@@ -106,7 +106,7 @@ func (g *game) play() (doubt string) {
 		starts = append(starts, ways)
 	}
 	for i := 0; i < len(g.positions) && g.err == nil; i++ {
-		g.survey(g.positions[i])
+		g.expand(g.positions[i])
 	}
 	for work := slices.Clone(g.positions); len(work) > 0 && g.err == nil; work = work[1:] {
 		p := work[0]
@@ -144,8 +144,8 @@ func (g *game) lose(p *position, zones set, why loss) (grown bool) {
 
 // update finds what is lost in a position, given what is in the others.
 func (g *game) update(p *position) (grown bool) {
-	grown = len(p.losses) > 0 && !p.told
-	p.told = true
+	grown = len(p.losses) > 0 && !p.updated
+	p.updated = true
 	for _, c := range p.challenges {
 		unanswered := c.zones
 		for _, a := range c.answers {

@@ -33,7 +33,8 @@ type graph struct {
 	partial    bool // there were too many to list
 }
 
-// A situation is the locations of the environment, and all the integers.
+// A situation is a discrete state without the component: the locations of the environment, and all
+// the integers.
 type situation struct {
 	state timed.State
 	nodes []*node // by the component's location
@@ -186,7 +187,7 @@ func (g *graph) seeds() (marks []mark) {
 
 // follow takes an arc from a zone, waits, and reports whether any valuation is left.
 func (g *graph) follow(a *arc, z dbm.Zone) bool {
-	if !g.touch(z) || a.to == nil || !z.Constrain(a.enabling...) {
+	if !g.spendOnZone(z) || a.to == nil || !z.Constrain(a.enabling...) {
 		return false
 	}
 	if z.Apply(a.resets...); !a.to.Urgent {
@@ -198,7 +199,7 @@ func (g *graph) follow(a *arc, z dbm.Zone) bool {
 
 // retrace gives the valuations that lead into a zone by waiting and then taking an arc.
 func (g *graph) retrace(a *arc, z dbm.Zone) bool {
-	return g.touch(z) && z.Undo(a.resets...) && z.Constrain(a.enabling...) && z.Constrain(a.from.Invariant...) && g.flow(a.from, z)
+	return g.spendOnZone(z) && z.Undo(a.resets...) && z.Constrain(a.enabling...) && z.Constrain(a.from.Invariant...) && g.flow(a.from, z)
 }
 
 // flow adds what waiting leads to in a node, or else what it comes from, and then keeps what
@@ -258,15 +259,15 @@ func (g *graph) solve() {
 // only by what waiting in the merged location would make of it.
 func (g *graph) agree(a, b int) bool {
 	for _, s := range g.situations {
-		if !g.spend(10) || !g.spares(s, a, b) || !g.spares(s, b, a) {
+		if !g.spend(10) || !g.addsNothing(s, a, b) || !g.addsNothing(s, b, a) {
 			return false
 		}
 	}
 	return g.err == nil
 }
 
-// spares reports whether merging a location into another marks nothing new in that one.
-func (g *graph) spares(s *situation, from, into int) bool {
+// addsNothing reports whether merging a location into another marks nothing new in that one.
+func (g *graph) addsNothing(s *situation, from, into int) bool {
 	if s.nodes[from] == nil || s.nodes[from].may == nil {
 		return true
 	}
@@ -293,7 +294,7 @@ func (g *graph) widen(n *node) set {
 	for x := 1; x < g.universe.Size(); x++ {
 		for _, z := range all {
 			for _, w := range z.Weaker(x, limits) {
-				if g.touch(w) {
+				if g.spendOnZone(w) {
 					g.add(&all, w)
 				}
 			}

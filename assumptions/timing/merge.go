@@ -12,39 +12,39 @@ import (
 // A merger knows which locations of a component may be merged, and merges them.
 //
 // A merged location has the union of its members' invariants, and their own ones become guards of
-// the edges that leave and enter them. That works only for an invariant that is loose: it has
+// the edges that leave and enter them. That works only for an invariant that is relaxable: it has
 // constant bounds on clocks that no other process sets, and each such edge can have a guard that
 // says it. Any other location is merged only with those that have the same invariant.
 type merger struct {
 	net *timed.Network
 	*timed.Process
-	kinds  []string           // by location: all in which it must agree
-	bounds [][]dbm.Constraint // of a loose invariant
+	kinds  []string           // by location: what another must have in common with it to be merged
+	bounds [][]dbm.Constraint // of a relaxable invariant
 }
 
 func newMerger(net *timed.Network, component int) *merger {
 	m := &merger{net: net, Process: net.Processes[component]}
 	setByOthers, weak := usesOfOthers(net, component), weakEvents(net, component)
-	loose := make([]bool, len(m.Locations))
+	relaxable := make([]bool, len(m.Locations))
 	for i, l := range m.Locations {
 		bounds, ok := constantBounds(l.Invariant)
-		loose[i] = ok && !slices.ContainsFunc(l.Invariant, func(e *timed.Expr) bool { return setByOthers[e.X.Variable] }) &&
+		relaxable[i] = ok && !slices.ContainsFunc(l.Invariant, func(e *timed.Expr) bool { return setByOthers[e.X.Variable] }) &&
 			dbm.Universe(net.ClockCount()).Constrain(bounds...) && (!l.Initial || net.Zero().Meets(bounds...))
 		m.bounds = append(m.bounds, bounds)
 	}
 	for i, l := range m.Locations {
 		for _, e := range l.Edges {
 			if _, ok := constantResets(e.Do); (!ok || weak[e.Event]) && m.Locations[e.To].Invariant != nil {
-				loose[e.To] = false
+				relaxable[e.To] = false
 			}
 			if weak[e.Event] && l.Invariant != nil {
-				loose[i] = false
+				relaxable[i] = false
 			}
 		}
 	}
 	for i, l := range m.Locations {
 		kind := fmt.Sprint(slices.Compact(slices.Sorted(slices.Values(l.Labels))), l.Urgent, l.Committed, offered(l, weak))
-		if !loose[i] {
+		if !relaxable[i] {
 			kind, m.bounds[i] = kind+l.Invariant.String(), nil
 		}
 		m.kinds = append(m.kinds, kind)
@@ -130,17 +130,17 @@ func (m *merger) singletons() (classes [][]int) {
 
 // classes joins locations that agree, as far as the union of their invariants stays convex.
 func (m *merger) classes(g *graph) [][]int {
-	// Among locations with one invariant, agreeing is an equivalence, and one speaks for all.
+	// Among locations with one invariant, agreeing is an equivalence, and one represents each class.
 	members, alike := map[int][]int{}, map[string][]int{}
-	var speakers [][]int
+	var representatives [][]int
 	for l := range m.Locations {
-		key, speaker := fmt.Sprint(m.kinds[l], m.bounds[l]), l
+		key, representative := fmt.Sprint(m.kinds[l], m.bounds[l]), l
 		if i := slices.IndexFunc(alike[key], func(other int) bool { return g.err != nil || g.agree(other, l) }); i >= 0 && g.err == nil {
-			speaker = alike[key][i]
+			representative = alike[key][i]
 		} else {
-			alike[key], speakers = append(alike[key], l), append(speakers, []int{l})
+			alike[key], representatives = append(alike[key], l), append(representatives, []int{l})
 		}
-		members[speaker] = append(members[speaker], l)
+		members[representative] = append(members[representative], l)
 	}
 	fit := func(as, bs []int) bool {
 		for _, a := range as {
@@ -155,26 +155,26 @@ func (m *merger) classes(g *graph) [][]int {
 	// A class that has grown may fit one that it did not.
 	for grown := true; grown; {
 		grown = false
-		for i := 0; i < len(speakers) && g.err == nil; i++ {
-			for j := i + 1; j < len(speakers); j++ {
-				if fit(speakers[i], speakers[j]) {
-					speakers[i], grown = append(speakers[i], speakers[j]...), true
-					speakers, j = slices.Delete(speakers, j, j+1), j-1
+		for i := 0; i < len(representatives) && g.err == nil; i++ {
+			for j := i + 1; j < len(representatives); j++ {
+				if fit(representatives[i], representatives[j]) {
+					representatives[i], grown = append(representatives[i], representatives[j]...), true
+					representatives, j = slices.Delete(representatives, j, j+1), j-1
 				}
 			}
 		}
 	}
-	classes := make([][]int, len(speakers))
-	for i, class := range speakers {
-		for _, speaker := range class {
-			classes[i] = append(classes[i], members[speaker]...)
+	classes := make([][]int, len(representatives))
+	for i, class := range representatives {
+		for _, representative := range class {
+			classes[i] = append(classes[i], members[representative]...)
 		}
 		slices.Sort(classes[i])
 	}
 	return classes
 }
 
-// hull returns the tightest bounds on single clocks that all the loose invariants of a class meet.
+// hull returns the tightest bounds on single clocks that all the relaxable invariants of a class meet.
 func (m *merger) hull(class []int) (hull []dbm.Constraint) {
 next:
 	for _, c := range m.bounds[class[0]] {

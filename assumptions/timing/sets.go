@@ -17,8 +17,8 @@ const maxEffort = 1 << 31
 
 const errEffort = vm.Limit("the bound on the work was reached; search.max_time takes its place")
 
-// An effort does the work on sets, which can be exponential. Once it has an error, its results
-// mean nothing, and come at once.
+// An effort does the operations on sets, which can take exponential time, within a budget. Once it
+// has an error, each returns at once, and its result means nothing.
 type effort struct {
 	ctx   context.Context
 	left  int64
@@ -44,13 +44,13 @@ func (e *effort) spend(work int) bool {
 	return e.err == nil
 }
 
-// touch is spend for one operation on a zone.
-func (e *effort) touch(z dbm.Zone) bool { return e.spend(cost(z)) }
+// spendOnZone is spend for one operation on a zone.
+func (e *effort) spendOnZone(z dbm.Zone) bool { return e.spend(cost(z)) }
 
 func cost(z dbm.Zone) int { return 200 + 8*z.Size()*z.Size() }
 
-// glance is spend for a test that often ends early.
-func (e *effort) glance(z dbm.Zone) bool { return e.spend(10 + z.Size()*z.Size()/2) }
+// spendOnTest is spend for a test that often ends early.
+func (e *effort) spendOnTest(z dbm.Zone) bool { return e.spend(10 + z.Size()*z.Size()/2) }
 
 // add puts a zone in a set, unless one of its own includes it.
 func (e *effort) add(s *set, z dbm.Zone) bool {
@@ -66,7 +66,7 @@ func (e *effort) minus(s, t set) set {
 	for _, w := range t {
 		var rest set
 		for _, z := range s {
-			if !e.glance(z) {
+			if !e.spendOnTest(z) {
 				return s
 			}
 			if z.Apart(w) {
@@ -87,10 +87,10 @@ func (e *effort) minus(s, t set) set {
 func (e *effort) intersect(s, t set) (both set) {
 	for _, z := range s {
 		for _, w := range t {
-			if !e.glance(z) || z.Apart(w) {
+			if !e.spendOnTest(z) || z.Apart(w) {
 				continue
 			}
-			if common := z.Clone(); e.touch(z) && common.Intersect(w) {
+			if common := z.Clone(); e.spendOnZone(z) && common.Intersect(w) {
 				e.add(&both, common)
 			}
 		}
@@ -100,7 +100,9 @@ func (e *effort) intersect(s, t set) (both set) {
 
 // meets reports whether a set has any valuation of a zone.
 func (e *effort) meets(s set, z dbm.Zone) bool {
-	return slices.ContainsFunc(s, func(w dbm.Zone) bool { return e.glance(z) && !z.Apart(w) && e.touch(z) && z.Clone().Intersect(w) })
+	return slices.ContainsFunc(s, func(w dbm.Zone) bool {
+		return e.spendOnTest(z) && !z.Apart(w) && e.spendOnZone(z) && z.Clone().Intersect(w)
+	})
 }
 
 // covers reports whether a set has all the valuations of a zone.
@@ -116,7 +118,7 @@ func (e *effort) where(s set, constraints ...dbm.Constraint) set {
 // each changes a copy of each zone, and keeps those for which that gives true.
 func (e *effort) each(s set, change func(dbm.Zone) bool) (changed set) {
 	for _, z := range s {
-		if z = z.Clone(); e.touch(z) && change(z) {
+		if z = z.Clone(); e.spendOnZone(z) && change(z) {
 			e.add(&changed, z)
 		}
 	}

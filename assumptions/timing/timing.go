@@ -3,7 +3,9 @@
 //
 // One process of a network is the component M. The others are its environment E, and the
 // forbidden labels are the property P. An assumption A is M with some locations merged, so that
-// E‖A meets P exactly when E‖M does. [Revalidate] holds a changed component against A alone.
+// E‖A meets P exactly when E‖M does. [Revalidate] checks a changed component against A alone.
+//
+// [Synthesise] and [Revalidate] are for users, as the production cell among the examples shows.
 package timing
 
 import (
@@ -27,7 +29,7 @@ type Problem struct {
 	// at most so many Rounds. 0 is no limit.
 	Modal  bool
 	Rounds int
-	// Patient lifts the bound on the work, which the context must then end.
+	// Patient lifts the bound on the work, so that only the context can end it.
 	Patient bool
 	Search  vm.Options
 	// Round, if not nil, is called after each merging. What is "forward" or "backward", States

@@ -48,7 +48,7 @@ type Assembly struct {
 	failure atomic.Pointer[error]
 }
 
-// Open has the work done on the pieces of a model. It may start the work again, on
+// Open takes a model apart, and calls work on the pieces. It may call work again, on
 // other pieces, if an invariant turns out to read more of them.
 func Open(ctx context.Context, model vm.Model, opts vm.Options, work func(*Assembly) error) error {
 	return vm.Unfold(ctx, model, opts, func(u *vm.Unfolding) error {
@@ -67,7 +67,7 @@ func Open(ctx context.Context, model vm.Model, opts vm.Options, work func(*Assem
 	})
 }
 
-// Err returns the error that has spoilt the pieces, if any.
+// Err returns the error that has left the pieces incomplete, if any.
 func (a *Assembly) Err() error {
 	if err := a.failure.Load(); err != nil {
 		return *err

@@ -15,7 +15,8 @@ type readsMore []int
 
 func (readsMore) Error() string { return "an invariant reads more parts" }
 
-// A fusion sifts the steps of that piece.
+// A fusion filters the steps of that piece: it drops those that yield to a priority, and leads a
+// state that breaks an invariant to Error.
 type fusion struct {
 	*Assembly
 	product *Product
@@ -24,7 +25,7 @@ type fusion struct {
 	testOf map[string]int
 }
 
-// fuse is given the parts that the invariants are known to read.
+// fuse makes that piece, if one is needed. The invariants are known to read the given parts.
 func (a *Assembly) fuse(read []int) {
 	net, f := a.unfolding.Network(), &fusion{Assembly: a, testOf: map[string]int{}}
 	tied, next := slices.Clone(read), len(net.Vectors())
@@ -58,12 +59,12 @@ func (a *Assembly) fuse(read []int) {
 		}
 		return name
 	})
-	f.product, fused.product.sift = fused.product, f.sift
+	f.product, fused.product.filter = fused.product, f.filter
 	a.Pieces[tied[0]] = fused
 	a.Pieces = slices.DeleteFunc(a.Pieces, func(p *Piece) bool { return slices.Contains(members, p) })
 }
 
-func (f *fusion) sift(state int32, steps []Step) []Step {
+func (f *fusion) filter(state int32, steps []Step) []Step {
 	if f.unfolding.Network().Check != nil && !f.holds(state) {
 		return []Step{{lts.Edge{Label: lts.Tau, To: lts.Error}, nobody}}
 	}

@@ -9,35 +9,35 @@ import (
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
-// A Graph is an [lts.LTS], or something like one that is worked out as it is asked for.
+// A Graph is an [lts.LTS], or a graph that is explored on the fly.
 type Graph interface {
 	Alphabet() []string
 	Edges(state int32) []lts.Edge
 	Rests(state int32) bool
 }
 
-// A memo keeps what has been worked out of a graph.
+// A memo caches the states of a graph that is explored on the fly.
 type memo struct {
 	mu     sync.Mutex
-	states []known
+	states []stateInfo
 }
 
-type known struct {
+type stateInfo struct {
 	edges       []lts.Edge
 	rests, done bool
 	holds       []bool // the values of a leaf's propositions
 }
 
-func (m *memo) get(state int32, find func(int32) known) known {
+func (m *memo) get(state int32, find func(int32) stateInfo) stateInfo {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for int(state) >= len(m.states) {
-		m.states = append(m.states, known{})
+		m.states = append(m.states, stateInfo{})
 	}
 	if !m.states[state].done {
 		k := find(state)
 		slices.SortFunc(k.edges, func(a, b lts.Edge) int { return cmp.Or(cmp.Compare(a.Label, b.Label), cmp.Compare(a.To, b.To)) })
-		m.states[state] = known{slices.Compact(k.edges), k.rests, true, k.holds}
+		m.states[state] = stateInfo{slices.Compact(k.edges), k.rests, true, k.holds}
 	}
 	return m.states[state]
 }
@@ -71,7 +71,7 @@ func (l *leaf) own(state int32) int {
 	return int(state)
 }
 
-func (l *leaf) find(state int32) known {
+func (l *leaf) find(state int32) stateInfo {
 	local := l.start
 	if own := l.own(state); own != vm.None {
 		var err error
@@ -80,7 +80,7 @@ func (l *leaf) find(state int32) known {
 		}
 	}
 	if local.Broken {
-		return known{edges: []lts.Edge{{Label: lts.Tau, To: lts.Error}}}
+		return stateInfo{edges: []lts.Edge{{Label: lts.Tau, To: lts.Error}}}
 	}
 	edges := make([]lts.Edge, len(local.Moves))
 	for i, m := range local.Moves {
@@ -88,15 +88,15 @@ func (l *leaf) find(state int32) known {
 			edges[i].To++
 		}
 	}
-	return known{edges: edges, rests: local.Rests, holds: local.Holds}
+	return stateInfo{edges: edges, rests: local.Rests, holds: local.Holds}
 }
 
-func (l *leaf) strides(path []lts.Edge) []stride {
-	var strides []stride
+func (l *leaf) modelSteps(path []lts.Edge) []modelStep {
+	var modelSteps []modelStep
 	for _, e := range path {
 		if e.Label != lts.Tau {
-			strides = append(strides, stride{vm.JointStep{Sync: l.syncs[e.Label], To: map[int]int{l.part: l.own(e.To)}}, true})
+			modelSteps = append(modelSteps, modelStep{vm.JointStep{Sync: l.syncs[e.Label], To: map[int]int{l.part: l.own(e.To)}}, true})
 		}
 	}
-	return strides
+	return modelSteps
 }

@@ -12,11 +12,11 @@ import (
 )
 
 // This file turns a path of a piece into a run of the model. A path of a quotient is
-// matched by one of the product with the same labels and the same end. That is shared
-// out among the children, and so on down to the parts.
+// matched by one of the product with the same labels and the same end. That is projected
+// on each child, and so on down to the parts.
 
-// A stride is a step of the model, and whether the piece at hand shows it.
-type stride struct {
+// A modelStep is a step of the model, and whether it is visible in the piece that is being lifted.
+type modelStep struct {
 	vm.JointStep
 	visible bool
 }
@@ -39,8 +39,8 @@ func (a *Assembly) Replay(ctx context.Context, whole *Piece, l lts.Lasso, settle
 		clear(states)
 	}
 	follow := func(edges []lts.Edge, settle bool) error {
-		strides, err := a.lift(ctx, whole, edges, settle)
-		for _, s := range strides {
+		modelSteps, err := a.lift(ctx, whole, edges, settle)
+		for _, s := range modelSteps {
 			path = append(path, s.JointStep)
 			for part, to := range s.To {
 				states[part] = to
@@ -74,9 +74,9 @@ func (p *Piece) rewind() {
 }
 
 // lift follows a path from where the last one ended.
-func (a *Assembly) lift(ctx context.Context, p *Piece, path []lts.Edge, settle bool) ([]stride, error) {
+func (a *Assembly) lift(ctx context.Context, p *Piece, path []lts.Edge, settle bool) ([]modelStep, error) {
 	if p.leaf != nil || len(path) == 0 && !settle {
-		return p.leaf.strides(path), nil
+		return p.leaf.modelSteps(path), nil
 	}
 	if err := a.restore(ctx, p); err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func (a *Assembly) lift(ctx context.Context, p *Piece, path []lts.Edge, settle b
 	if err != nil {
 		return nil, err
 	}
-	shares := make([][]stride, len(p.children))
+	shares := make([][]modelStep, len(p.children))
 	for i, own := range p.share(steps) {
 		if shares[i], err = a.lift(ctx, p.children[i], own, settle); err != nil {
 			return nil, err
@@ -157,7 +157,7 @@ func (p *Product) parties(s Step) []party {
 	return p.joints[s.joint].parties
 }
 
-// share takes steps, and returns the path of each child.
+// share projects the steps of the product on each child, and moves the piece to their end.
 func (p *Piece) share(steps []Step) [][]lts.Edge {
 	paths := make([][]lts.Edge, len(p.children))
 	for _, s := range steps {
@@ -174,16 +174,16 @@ func (p *Piece) share(steps []Step) [][]lts.Edge {
 	return paths
 }
 
-// merge makes one run of the children's. Their visible strides come in the order of the steps.
-func (p *Product) merge(steps []Step, shares [][]stride) (run []stride) {
+// merge makes one run of the children's. Their visible steps come in the order of the steps.
+func (p *Product) merge(steps []Step, shares [][]modelStep) (run []modelStep) {
 	for _, s := range steps {
 		if s.joint < 0 {
 			continue
 		}
-		joint := stride{vm.JointStep{To: map[int]int{}}, !s.hidden()}
+		joint := modelStep{vm.JointStep{To: map[int]int{}}, !s.hidden()}
 		for _, party := range p.parties(s) {
 			share := shares[party.graph]
-			n := slices.IndexFunc(share, func(s stride) bool { return s.visible })
+			n := slices.IndexFunc(share, func(s modelStep) bool { return s.visible })
 			run, joint.Sync, shares[party.graph] = append(run, share[:n]...), share[n].Sync, share[n+1:]
 			maps.Copy(joint.To, share[n].To)
 		}

@@ -28,14 +28,14 @@ type Piece struct {
 	at      int32 // the state of the product that the lifted paths have reached
 }
 
-// LTS returns the piece's graph, or nil if that has not been worked out.
+// LTS returns the piece's graph, or nil if that is not yet explored.
 func (p *Piece) LTS() *lts.LTS {
 	l, _ := p.Graph.(*lts.LTS)
 	return l
 }
 
-// Join composes pieces on the fly. It shows each action as show says, which must not change
-// its mind. Only an action that no other piece has may be hidden, or shown as another.
+// Join composes pieces on the fly. It shows each action as show says, which must give
+// the same answer each time. Only an action that no other piece has may be hidden, or shown as another.
 func (a *Assembly) Join(children []*Piece, show func(name string) string) *Piece {
 	p := &Piece{Name: children[0].Name, children: children, show: show}
 	for _, c := range children {

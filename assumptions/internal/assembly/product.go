@@ -19,17 +19,17 @@ type Product struct {
 	jointOf  [][]int32 // by graph and label
 	hides    []bool    // by graph: it is the first party to a hidden joint
 	// sift, if not nil, may change the steps of a state.
-	sift func(state int32, steps []Step) []Step
+	filter func(state int32, steps []Step) []Step
 
 	tuples     []int32
 	table      []int32 // states, plus one
 	from, next []int32
 	edges      [][]lts.Edge // of each graph in from
 	offers     [][]lts.Edge // of each party to a joint
-	fans       map[place][]fan
+	edgeGroups map[place][]edgeGroup
 }
 
-// A joint is a label of the graphs, and what the product shows for it.
+// A joint is a label of the graphs: the parties that synchronise on it, and what the product shows.
 type joint struct {
 	parties []party
 	label   int32
@@ -173,13 +173,13 @@ func (p *Product) steps(steps []Step, state int32, onlyHidden bool) []Step {
 			edges = edges[n:]
 		}
 	}
-	if p.sift != nil {
-		steps = append(steps[:first], p.sift(state, steps[first:])...)
+	if p.filter != nil {
+		steps = append(steps[:first], p.filter(state, steps[first:])...)
 	}
 	return steps
 }
 
-// take is given the offer of the first party.
+// take appends the steps on one joint. The edges of its first party are already in offers.
 func (p *Product) take(steps []Step, step Step, j joint) []Step {
 	fails := j.fails || p.offers[0][0].To == lts.Error
 	for _, party := range j.parties[1:] {
@@ -247,8 +247,8 @@ func (l *lazyProduct) Alphabet() []string           { return l.product.alphabet 
 func (l *lazyProduct) Edges(state int32) []lts.Edge { return l.memo.get(state, l.find).edges }
 func (l *lazyProduct) Rests(state int32) bool       { return l.memo.get(state, l.find).rests }
 
-func (l *lazyProduct) find(state int32) known {
-	k := known{rests: l.product.rests(state)}
+func (l *lazyProduct) find(state int32) stateInfo {
+	k := stateInfo{rests: l.product.rests(state)}
 	for _, s := range l.product.Steps(nil, state) {
 		k.edges = append(k.edges, s.Edge)
 	}

@@ -10,22 +10,22 @@ import (
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
-// This file is Crouzen and Lang's smart reduction. The next group is the one that hides
-// the most of its estimated transitions, and interleaves the least.
+// This file orders compositional minimisation as Crouzen and Lang's "smart reduction" does. The
+// next group is the one that hides the most of its estimated transitions, and interleaves the least.
 //
 // Each attempt has a budget. A group that exceeds it is put aside for the next best, and
 // after a few such failures the budget grows. A part that is too large alone thus waits
 // until it is explored together with the neighbours that restrain it.
 
 const (
-	firstBudget = 1 << 12
-	growth      = 4
-	patience    = 4
-	mostInGroup = 4
+	firstBudget  = 1 << 12
+	growth       = 4
+	mostFailures = 4
+	mostInGroup  = 4
 	// mostGrown is how many of the best pairs are tried with more members.
 	mostGrown = 4
-	// crowd is the number of parties to an action beyond which not all their pairs are rated.
-	crowd = 8
+	// manyParties is the number of parties to an action beyond which not all their pairs are rated.
+	manyParties = 8
 )
 
 // wide is the number of actions beyond which a piece may be a hub, and of edges beyond which a
@@ -40,36 +40,36 @@ type profile struct {
 	private, shared float64
 }
 
-// A candidate is a group of pieces, or one that has not been worked out yet.
+// A candidate is a group that may be composed next, or a single piece that is not yet explored.
 type candidate struct {
 	group []*Piece
-	merit float64
+	score float64
 }
 
 type smart struct {
-	*Reduction
-	budget   int
-	profiles map[*Piece]*profile
-	merits   map[[mostInGroup]*Piece]float64
-	failed   [][]*Piece
-	taming   bool // only groups with a piece that has not been worked out count
+	*Minimisation
+	budget    int
+	profiles  map[*Piece]*profile
+	scores    map[[mostInGroup]*Piece]float64
+	failed    [][]*Piece
+	exploring bool // only groups with a piece that is not yet explored count
 }
 
 // Smart aggregates groups until one piece is left.
-func (r *Reduction) Smart(ctx context.Context) error { return r.smart(ctx, false) }
+func (m *Minimisation) Smart(ctx context.Context) error { return m.smart(ctx, false) }
 
-// Tame works out each piece by itself. One that is too large for that is aggregated with
+// ExploreAll builds the whole graph of each piece by itself. One that is too large for that is aggregated with
 // as few others as it takes.
-func (r *Reduction) Tame(ctx context.Context) error { return r.smart(ctx, true) }
+func (m *Minimisation) ExploreAll(ctx context.Context) error { return m.smart(ctx, true) }
 
-func (r *Reduction) smart(ctx context.Context, taming bool) error {
-	s := &smart{Reduction: r, budget: firstBudget, profiles: map[*Piece]*profile{}, merits: map[[mostInGroup]*Piece]float64{}, taming: taming}
-	err := r.replaceEach(func(p *Piece) (*Piece, error) {
+func (m *Minimisation) smart(ctx context.Context, exploring bool) error {
+	s := &smart{Minimisation: m, budget: firstBudget, profiles: map[*Piece]*profile{}, scores: map[[mostInGroup]*Piece]float64{}, exploring: exploring}
+	err := m.replaceEach(func(p *Piece) (*Piece, error) {
 		if p.LTS() != nil {
 			return nil, nil
 		}
 		alone := []*Piece{p}
-		merged, err := r.Merge(ctx, alone, r.Show(alone), s.allowance())
+		merged, err := m.Merge(ctx, alone, m.Show(alone), s.allowance())
 		if errors.Is(err, lts.ErrLimit) {
 			return nil, nil
 		}
@@ -78,16 +78,16 @@ func (r *Reduction) smart(ctx context.Context, taming bool) error {
 	if err != nil {
 		return err
 	}
-	for s.largeLeaf() != nil || !taming && len(r.Current) > 1 {
+	for s.largeLeaf() != nil || !exploring && len(m.Current) > 1 {
 		group := s.choose(ctx)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		atLimit := s.allowance() == r.Limit
+		atLimit := s.allowance() == m.Limit
 		if group == nil && atLimit {
-			return r.Explain(lts.ErrLimit, s.failed[0])
+			return m.Explain(lts.ErrLimit, s.failed[0])
 		}
-		if group == nil || len(s.failed) >= patience && !atLimit {
+		if group == nil || len(s.failed) >= mostFailures && !atLimit {
 			s.budget, s.failed = s.budget*growth, nil
 			group = s.largeLeaf()
 		}
@@ -96,8 +96,8 @@ func (r *Reduction) smart(ctx context.Context, taming bool) error {
 		}
 		switch err := s.try(ctx, group, s.allowance()); {
 		case errors.Is(err, lts.ErrLimit):
-			if s.failed = append(s.failed, group); atLimit && len(s.failed) > growth*patience {
-				return r.Explain(err, s.failed[0])
+			if s.failed = append(s.failed, group); atLimit && len(s.failed) > growth*mostFailures {
+				return m.Explain(err, s.failed[0])
 			}
 		case err != nil:
 			return err
@@ -113,7 +113,7 @@ func (s *smart) allowance() int {
 	return s.budget
 }
 
-// largeLeaf returns a piece that a larger budget may let us work out by itself.
+// largeLeaf returns a piece that a larger budget may let us explore by itself.
 func (s *smart) largeLeaf() []*Piece {
 	if i := slices.IndexFunc(s.Current, func(p *Piece) bool { return p.LTS() == nil }); i >= 0 {
 		return []*Piece{s.Current[i]}
@@ -133,8 +133,8 @@ func (s *smart) choose(ctx context.Context) []*Piece {
 			candidates = append(candidates, c)
 		}
 	}
-	slices.SortStableFunc(candidates, byMerit)
-	if candidates == nil && s.taming {
+	slices.SortStableFunc(candidates, byScore)
+	if candidates == nil && s.exploring {
 		candidates = []candidate{{group: s.largeLeaf()}}
 	} else if candidates == nil { // nothing meets, so the smallest go first
 		group := slices.SortedStableFunc(slices.Values(s.Current), func(p, q *Piece) int { return cmp.Compare(s.profile(p).states, s.profile(q).states) })
@@ -151,7 +151,7 @@ func (s *smart) choose(ctx context.Context) []*Piece {
 	return nil
 }
 
-func byMerit(a, b candidate) int { return cmp.Compare(b.merit, a.merit) }
+func byScore(a, b candidate) int { return cmp.Compare(b.score, a.score) }
 
 func sameMembers(a, b []*Piece) bool {
 	return len(a) == len(b) && !slices.ContainsFunc(a, func(p *Piece) bool { return !slices.Contains(b, p) })
@@ -163,7 +163,7 @@ func (s *smart) neighbours(p *Piece, most int) []*Piece {
 	seen := map[*Piece]bool{p: true}
 	for _, name := range p.Alphabet() {
 		users := s.users[name]
-		if len(users) > crowd {
+		if len(users) > manyParties {
 			i := s.index(users, p)
 			users = users[max(0, i-1):min(len(users), i+2)]
 		}
@@ -188,43 +188,43 @@ func (s *smart) pairs(ctx context.Context) (candidates []candidate) {
 			if ctx.Err() != nil {
 				return nil
 			}
-			if done[q] || s.taming && p.LTS() != nil && q.LTS() != nil {
+			if done[q] || s.exploring && p.LTS() != nil && q.LTS() != nil {
 				continue
 			}
 			pair := []*Piece{p, q}
-			candidates = append(candidates, candidate{pair, s.merit(pair)})
+			candidates = append(candidates, candidate{pair, s.score(pair)})
 		}
 	}
-	slices.SortStableFunc(candidates, byMerit)
+	slices.SortStableFunc(candidates, byScore)
 	return candidates
 }
 
 // grow returns the best group with one more neighbour.
 func (s *smart) grow(group []*Piece) (best candidate) {
 	for _, p := range group {
-		for _, q := range s.neighbours(p, crowd) {
+		for _, q := range s.neighbours(p, manyParties) {
 			if slices.Contains(group, q) {
 				continue
 			}
 			larger := append(slices.Clip(group), q)
-			if merit := s.merit(larger); best.group == nil || merit > best.merit {
-				best = candidate{larger, merit}
+			if score := s.score(larger); best.group == nil || score > best.score {
+				best = candidate{larger, score}
 			}
 		}
 	}
 	return best
 }
 
-// merit rates a group once. What its members can hide does not change while they all remain.
-func (s *smart) merit(group []*Piece) float64 {
+// score rates a group once. What its members can hide does not change while they all remain.
+func (s *smart) score(group []*Piece) float64 {
 	var key [mostInGroup]*Piece
 	copy(key[:], group)
-	merit, ok := s.merits[key]
+	score, ok := s.scores[key]
 	if !ok {
-		merit = s.rate(group)
-		s.merits[key] = merit
+		score = s.rate(group)
+		s.scores[key] = score
 	}
-	return merit
+	return score
 }
 
 // rate is the sum of the hiding metric and the interleaving metric. An action is taken to
@@ -274,7 +274,7 @@ func (s *smart) rate(group []*Piece) float64 {
 }
 
 // hubOf returns the member whose actions rate does not go through, or nil. A server is rated
-// with each of its clients, which would take time in the square of their number. Small groups
+// with each of its clients, which would take quadratic time. Small groups
 // have no hub, since the components of stored proofs depend on how their sums are rounded.
 func hubOf(group []*Piece) *Piece {
 	hub := slices.MaxFunc(group, func(p, q *Piece) int { return cmp.Compare(len(p.Alphabet()), len(q.Alphabet())) })
@@ -284,7 +284,7 @@ func hubOf(group []*Piece) *Piece {
 	return hub
 }
 
-// profile judges a piece that has not been worked out by its first states.
+// profile judges a piece that is not yet explored by its first states.
 func (s *smart) profile(p *Piece) *profile {
 	if known := s.profiles[p]; known != nil {
 		return known

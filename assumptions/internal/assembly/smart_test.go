@@ -14,20 +14,20 @@ import (
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
-// A group has the same merit whether or not its widest member is taken as a hub.
-func TestHubKeepsMerit(t *testing.T) {
+// A group has the same score whether or not its widest member is taken as a hub.
+func TestHubKeepsScore(t *testing.T) {
 	defer func(old int) { wide = old }(wide)
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 200 {
 		pieces := randomPieces(random)
-		s := &smart{Reduction: &Reduction{Class: func(string) string { return vm.Tau }}, profiles: map[*Piece]*profile{}}
+		s := &smart{Minimisation: &Minimisation{Class: func(string) string { return vm.Tau }}, profiles: map[*Piece]*profile{}}
 		s.Begin(pieces)
 		group := pieces[:2+random.IntN(3)]
 		wide = math.MaxInt
 		want := s.rate(group)
 		wide = 0
 		if got := s.rate(group); math.Abs(got-want) > 1e-9 {
-			t.Fatalf("the merit is %v with a hub, and %v without", got, want)
+			t.Fatalf("the score is %v with a hub, and %v without", got, want)
 		}
 	}
 }
@@ -58,7 +58,7 @@ func TestReplaceEachKeepsOrder(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 100 {
 		pieces, fresh := randomPieces(random), map[*Piece]*Piece{}
-		each, once := &Reduction{Class: func(string) string { return vm.Tau }}, &Reduction{}
+		each, once := &Minimisation{Class: func(string) string { return vm.Tau }}, &Minimisation{}
 		each.Merge = func(_ context.Context, group []*Piece, _ func(string) string, _ int) (*Piece, error) {
 			return fresh[group[0]], nil
 		}
@@ -69,7 +69,7 @@ func TestReplaceEachKeepsOrder(t *testing.T) {
 				continue
 			}
 			fresh[p] = &Piece{Graph: p.Graph}
-			if err := each.Aggregate(t.Context(), p); err != nil {
+			if err := each.aggregate(t.Context(), p); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -82,8 +82,8 @@ func TestReplaceEachKeepsOrder(t *testing.T) {
 	}
 }
 
-func TestSmartHeedsContext(t *testing.T) {
-	r := &Reduction{Merge: func(context.Context, []*Piece, func(string) string, int) (*Piece, error) {
+func TestSmartEndsWithContext(t *testing.T) {
+	r := &Minimisation{Merge: func(context.Context, []*Piece, func(string) string, int) (*Piece, error) {
 		return nil, errors.New("a group was chosen")
 	}, Class: func(string) string { return vm.Tau }}
 	r.Begin(randomPieces(rand.New(rand.NewPCG(1, 2))))

@@ -6,18 +6,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/proviso-go/proviso/assumptions/internal/automata"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
-// A Part is a component of the model. Its events are named as the whole shows them, or as it
-// last did before they were hidden.
+// A Part is a component of the model. Each of its events has the name that the whole model shows or,
+// if it is hidden, the name that it had just before the hiding.
 type Part struct {
 	Name string
 	// Events are all its own, and Shared those on which it meets another part. Both are sorted.
 	Events, Shared []string
 	Propositions   []string
-	// Property says that it only watches the others.
+	// Property says that it only observes the others.
 	Property bool
 
 	leaf   *leaf
@@ -68,10 +69,7 @@ func (a *Assembly) Parts() []Part {
 // propositions are given, each state has a loop whose label tells their values, as in
 // [locked,!full]. One that the part lacks has no value there.
 func (a *Assembly) View(ctx context.Context, p Part, events, propositions []string, limit int) (*lts.LTS, error) {
-	alphabet, index := slices.Clone(events), map[string]int32{}
-	for i, event := range events {
-		index[event] = int32(i)
-	}
+	alphabet, index := slices.Clone(events), automata.Index(events)
 	var all [][]lts.Edge
 	number, queue := map[int32]int32{0: 0, lts.Error: lts.Error}, []int32{0}
 	for s := 0; s < len(queue); s++ {
@@ -105,11 +103,7 @@ func (a *Assembly) View(ctx context.Context, p Part, events, propositions []stri
 		}
 		all = append(all, edges)
 	}
-	b := lts.NewBuilder(alphabet)
-	for _, edges := range all {
-		b.Add(edges...)
-	}
-	return b.LTS(), a.Err()
+	return automata.FromEdges(alphabet, all), a.Err()
 }
 
 func (p Part) valuation(propositions []string, holds []bool) string {

@@ -14,15 +14,15 @@ func (a *Assembly) Confirm(ctx context.Context, pieces []*Piece, word []string) 
 	whole := a.Join(pieces, func(name string) string { return name })
 	whole.rewind()
 	var steps []Step
-	spellers := make([]speller, len(pieces))
+	paths := make([]wordPaths, len(pieces))
 	for i, p := range pieces {
-		spellers[i].start(p)
+		paths[i].start(p)
 	}
 	labels := map[string]int32{}
 	for j := range int32(len(whole.product.joints)) {
 		labels[whole.product.name(j)] = j
 	}
-	failed := slices.ContainsFunc(spellers, func(s speller) bool { return s.failed })
+	failed := slices.ContainsFunc(paths, func(s wordPaths) bool { return s.failed })
 	for i := 0; i < len(word) && !failed; i++ {
 		j, ok := labels[word[i]]
 		if !ok {
@@ -30,7 +30,7 @@ func (a *Assembly) Confirm(ctx context.Context, pieces []*Piece, word []string) 
 		}
 		steps = append(steps, Step{lts.Edge{Label: j}, j})
 		for _, party := range whole.product.joints[j].parties {
-			s := &spellers[party.graph]
+			s := &paths[party.graph]
 			if !s.advance(party.label) {
 				return nil, errLost
 			}
@@ -38,10 +38,10 @@ func (a *Assembly) Confirm(ctx context.Context, pieces []*Piece, word []string) 
 		}
 	}
 
-	shares := make([][]stride, len(pieces))
+	shares := make([][]modelStep, len(pieces))
 	for i, p := range pieces {
 		var err error
-		if shares[i], err = a.lift(ctx, p, spellers[i].path(), false); err != nil {
+		if shares[i], err = a.lift(ctx, p, paths[i].path(), false); err != nil {
 			return nil, err
 		}
 	}
@@ -56,26 +56,26 @@ func (a *Assembly) Confirm(ctx context.Context, pieces []*Piece, word []string) 
 	return v, err
 }
 
-// A speller follows all the paths of a graph that spell a word.
-type speller struct {
+// A wordPaths follows all the paths of a graph that spell a word.
+type wordPaths struct {
 	Graph
-	arrivals []spelt
+	arrivals []wordStep
 	latest   int // the arrivals from here on spell the whole word
 	failed   bool
 }
 
-type spelt struct {
+type wordStep struct {
 	lts.Edge
 	before int
 }
 
-func (s *speller) start(g Graph) {
-	s.Graph, s.arrivals = g, []spelt{{}}
+func (s *wordPaths) start(g Graph) {
+	s.Graph, s.arrivals = g, []wordStep{{}}
 	s.close(map[int32]bool{0: true})
 }
 
 // advance reports whether the graph can take the label.
-func (s *speller) advance(label int32) bool {
+func (s *wordPaths) advance(label int32) bool {
 	seen, end := map[int32]bool{}, len(s.arrivals)
 	for i := s.latest; i < end; i++ {
 		s.follow(i, label, seen)
@@ -85,26 +85,26 @@ func (s *speller) advance(label int32) bool {
 	return len(s.arrivals) > end
 }
 
-func (s *speller) close(seen map[int32]bool) {
+func (s *wordPaths) close(seen map[int32]bool) {
 	for i := s.latest; i < len(s.arrivals); i++ {
 		s.follow(i, lts.Tau, seen)
 	}
 }
 
 // follow adds nothing once a path has failed, so that one stays the last.
-func (s *speller) follow(i int, label int32, seen map[int32]bool) {
+func (s *wordPaths) follow(i int, label int32, seen map[int32]bool) {
 	if s.failed {
 		return
 	}
 	for _, e := range on(s.Edges(s.arrivals[i].To), label) {
 		if !seen[e.To] && !s.failed {
-			seen[e.To], s.arrivals, s.failed = true, append(s.arrivals, spelt{e, i}), e.To == lts.Error
+			seen[e.To], s.arrivals, s.failed = true, append(s.arrivals, wordStep{e, i}), e.To == lts.Error
 		}
 	}
 }
 
 // path returns one that fails, if any does.
-func (s *speller) path() (path []lts.Edge) {
+func (s *wordPaths) path() (path []lts.Edge) {
 	at := s.latest
 	if s.failed {
 		at = len(s.arrivals) - 1

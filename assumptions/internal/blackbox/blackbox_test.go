@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/proviso-go/proviso/assumptions/internal/automata"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
 )
@@ -85,8 +86,8 @@ func TestWpFindsEveryDifferenceWithinItsBound(t *testing.T) {
 		truth, s, found := mutant.minimal(t), newSuite(conjecture), false
 		for level := 0; level <= extra && !found; level++ {
 			for word := range s.level(level) {
-				want, _ := follow(conjecture, 0, word)
-				got, _ := follow(truth, 0, word)
+				want := automata.Follow(conjecture, 0, word)
+				got := automata.Follow(truth, 0, word)
 				if found = got != want; found {
 					needed[level]++
 					break
@@ -104,7 +105,7 @@ func TestWpFindsEveryDifferenceWithinItsBound(t *testing.T) {
 
 func learner(fresh func() Instance, bound Bound) *Learner {
 	return &Learner{
-		Trail: &Trail{Alphabet: alphabet}, Bound: bound,
+		CallLog: &CallLog{Alphabet: alphabet}, Bound: bound,
 		Fresh: func() (Instance, error) { return fresh(), nil },
 		Last:  func(context.Context, *lts.LTS) ([][]int32, error) { return nil, nil },
 		Round: func(*lts.LTS, []string, bool) {},

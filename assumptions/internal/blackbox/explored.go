@@ -19,10 +19,10 @@ const (
 	mostTime  = 10 * time.Second
 )
 
-// An Exploration follows a search of an object's states, which restores them, and so has
-// calls that no one instance has made in that order. It is for a search with one worker.
+// An Exploration records the calls that the VM makes while it searches an object's states. The VM
+// restores states, so the calls form a tree. It is for a search with one worker.
 type Exploration struct {
-	trail *Trail
+	log   *CallLog
 	calls []explored // those after the start, which is the first
 	// first holds the call that first led to a state. A hash will do: at worst, a
 	// message has the wrong calls, or a test is wasted.
@@ -35,21 +35,21 @@ type Exploration struct {
 
 type explored struct {
 	after, event int32
-	number       int // in the trail
+	number       int // in the log
 	illegal      bool
 }
 
-// Explore returns an exploration that notes its calls in the trail.
-func (t *Trail) Explore() *Exploration {
-	return &Exploration{trail: t, calls: make([]explored, 1), first: map[uint64]int32{}, seed: maphash.MakeSeed(), began: time.Now()}
+// Explore returns an exploration that notes its calls in the log.
+func (t *CallLog) Explore() *Exploration {
+	return &Exploration{log: t, calls: make([]explored, 1), first: map[uint64]int32{}, seed: maphash.MakeSeed(), began: time.Now()}
 }
 
 // Follow returns the model to search. Its one component must be the object.
 func (x *Exploration) Follow(model vm.Model) vm.Model {
 	return func() (*vm.Network, error) {
-		x.calls[0].number = x.trail.begin(0, "", nil)
+		x.calls[0].number = x.log.begin(0, "", nil)
 		net, err := model()
-		if x.trail.end(); err == nil {
+		if x.log.end(); err == nil {
 			net.Components[0] = &followed{net.Components[0], x}
 		}
 		return net, err
@@ -83,10 +83,10 @@ func (f *followed) Take(label int, s *vm.Step) error {
 		return vm.Limit(fmt.Sprintf("its states take more than %v to explore", mostTime))
 	}
 	event, call := f.Alphabet()[label], int32(len(f.calls))
-	f.calls = append(f.calls, explored{after: after, event: int32(slices.Index(f.trail.Alphabet, event))})
-	f.calls[call].number = f.trail.begin(f.calls[after].number, event, f.wordOf(call))
+	f.calls = append(f.calls, explored{after: after, event: int32(slices.Index(f.log.Alphabet, event))})
+	f.calls[call].number = f.log.begin(f.calls[after].number, event, f.wordOf(call))
 	err = f.Component.Take(label, s)
-	if f.trail.end(); err != nil {
+	if f.log.end(); err != nil {
 		f.calls[call].illegal = errors.As(err, new(*vm.Violation))
 		return err
 	}
@@ -119,7 +119,7 @@ func (x *Exploration) wordOf(call int32) func() []int32 {
 
 // Stuck returns an error if the search has left a call behind, given why it has ended.
 func (x *Exploration) Stuck(ctx context.Context, ended string, timeout time.Duration) error {
-	switch call, what := x.trail.stuck(true); {
+	switch call, what := x.log.current(true); {
 	case call == 0:
 		return nil
 	case ctx.Err() != nil:

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/proviso-go/proviso/assumptions/internal/automata"
 	"github.com/proviso-go/proviso/assumptions/internal/lstar"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
@@ -25,7 +26,7 @@ type Bound struct {
 
 // A Learner runs L* with tests in place of a model checker.
 type Learner struct {
-	Trail *Trail
+	CallLog *CallLog
 	// Fresh returns a new instance.
 	Fresh func() (Instance, error)
 	// Explored, if not nil, is a search that did not finish. What it has seen is tested first.
@@ -37,7 +38,7 @@ type Learner struct {
 	MaxStates int
 	// Last gives more words to test when a conjecture has passed all others.
 	Last func(context.Context, *lts.LTS) ([][]int32, error)
-	// Round is told of each conjecture, and of the word on which it is wrong, if that is not empty.
+	// Round is called with each conjecture and its counterexample, which is empty if it has none.
 	Round func(conjecture *lts.LTS, counterexample []string, legal bool)
 
 	// Queries counts those of L* that took a run.
@@ -53,14 +54,14 @@ type Learner struct {
 // An object whose calls are slow would take hours to outgrow MaxStates. It is given up after
 // so many times the Time of one conjecture, once it has had more queries than a small interface needs.
 const (
-	patience    = 3
+	mostTimes   = 3
 	manyQueries = 300
 )
 
-// Learn returns the first conjecture that passes the tests. It must run under [Trail.Supervise].
+// Learn returns the first conjecture that passes the tests. It must run under [CallLog.Supervise].
 func (l *Learner) Learn(ctx context.Context) (_ *lts.LTS, err error) {
-	l.oracle, l.began = newOracle(l.Trail, l.Fresh), time.Now()
-	if l.table, err = lstar.Resume(ctx, l.Trail.Alphabet, l, nil); err != nil {
+	l.oracle, l.began = newOracle(l.CallLog, l.Fresh), time.Now()
+	if l.table, err = lstar.Resume(ctx, l.CallLog.Alphabet, l, nil); err != nil {
 		return nil, err
 	}
 	for {
@@ -75,7 +76,7 @@ func (l *Learner) Learn(ctx context.Context) (_ *lts.LTS, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if l.Round(conjecture, l.Trail.labels(word), l.Why(word) == nil); word == nil {
+		if l.Round(conjecture, l.CallLog.labels(word), l.Why(word) == nil); word == nil {
 			return conjecture, nil
 		}
 		if err := l.table.Refine(ctx, word); err != nil {
@@ -85,19 +86,19 @@ func (l *Learner) Learn(ctx context.Context) (_ *lts.LTS, err error) {
 }
 
 // Confirm takes the random walks against an interface that was found in another way. It returns
-// a word on which that is wrong, or nil. It must run under [Trail.Supervise].
+// a word on which that is wrong, or nil. It must run under [CallLog.Supervise].
 func (l *Learner) Confirm(ctx context.Context, found *lts.LTS) ([]string, error) {
-	l.oracle = newOracle(l.Trail, l.Fresh)
+	l.oracle = newOracle(l.CallLog, l.Fresh)
 	word, err := l.testWalks(ctx, found)
 	if word == nil {
 		return nil, err
 	}
-	return l.Trail.labels(word), err
+	return l.CallLog.labels(word), err
 }
 
 // Member implements [lstar.Oracle].
 func (l *Learner) Member(ctx context.Context, word []int32) (lstar.Verdict, error) {
-	_, why, known := l.recall(word)
+	_, why, known := l.lookUp(word)
 	if !known {
 		err := l.checkGrowth()
 		if err == nil {
@@ -116,7 +117,7 @@ func (l *Learner) Member(ctx context.Context, word []int32) (lstar.Verdict, erro
 
 // Why returns the violation of a word that has been tested, or nil if it is legal.
 func (l *Learner) Why(word []int32) *vm.Violation {
-	_, why, _ := l.recall(word)
+	_, why, _ := l.lookUp(word)
 	return why
 }
 
@@ -128,8 +129,8 @@ func (l *Learner) checkGrowth() error {
 	switch n := l.table.States(); {
 	case l.MaxStates > 0 && n > l.MaxStates:
 		size, key = fmt.Sprintf("more than %d states", l.MaxStates), "object.max_interface"
-	case l.Time > 0 && l.Queries > manyQueries && time.Since(l.began) > patience*l.Time:
-		size, key = fmt.Sprintf("%d states after %v", n, patience*l.Time), "object.test_time"
+	case l.Time > 0 && l.Queries > manyQueries && time.Since(l.began) > mostTimes*l.Time:
+		size, key = fmt.Sprintf("%d states after %v", n, mostTimes*l.Time), "object.test_time"
 	default:
 		return nil
 	}
@@ -140,7 +141,7 @@ func (l *Learner) checkGrowth() error {
 		}
 	}
 	return vm.Limit(fmt.Sprintf("the interface keeps growing: it has %s, the farthest of them after %s. A counter or a stack has no finite interface; bound it in an adapter, or raise %s",
-		size, object.Sequence(l.Trail.labels(farthest)), key))
+		size, object.Sequence(l.CallLog.labels(farthest)), key))
 }
 
 // counterexample returns the first test that the conjecture fails, or nil.
@@ -167,14 +168,14 @@ func passed(deadline time.Time) bool { return !deadline.IsZero() && time.Now().A
 // differs returns the shortest prefix of a word on which the conjecture is wrong, given how
 // many of its calls were legal, and whether the next was not.
 func differs(conjecture *lts.LTS, word []int32, legal int, why *vm.Violation) []int32 {
-	if allowed, _ := follow(conjecture, 0, word); allowed < legal || allowed > legal && why != nil {
+	if allowed := automata.Follow(conjecture, 0, word); allowed < legal || allowed > legal && why != nil {
 		return slices.Clone(word[:min(allowed, legal)+1])
 	}
 	return nil
 }
 
 func (l *Learner) test(ctx context.Context, conjecture *lts.LTS, word []int32) ([]int32, error) {
-	allowed, _ := follow(conjecture, 0, word)
+	allowed := automata.Follow(conjecture, 0, word)
 	word = word[:min(allowed+1, len(word))]
 	legal, why, err := l.ask(ctx, word)
 	if err != nil {

@@ -17,7 +17,7 @@ type Instance interface {
 
 // An oracle runs words on fresh instances, and keeps each answer in a tree of calls.
 type oracle struct {
-	trail *Trail
+	log   *CallLog
 	fresh func() (Instance, error)
 
 	next []int32 // by node and letter: a node, unasked, or the negative of one more than an index in why
@@ -31,23 +31,23 @@ const unasked = 0 // the root is no node's successor
 // have opened, since no method outside the alphabet may be called for that.
 const collectEvery = 500
 
-// Make calls a constructor in view of the trail.
-func Make[T any](t *Trail, constructor func() (T, error)) (T, error) {
+// Make calls a constructor, and notes that in the log.
+func Make[T any](t *CallLog, constructor func() (T, error)) (T, error) {
 	t.begin(0, "", nil)
 	made, err := constructor()
 	t.end()
 	return made, err
 }
 
-func newOracle(trail *Trail, fresh func() (Instance, error)) *oracle {
-	return &oracle{trail: trail, fresh: fresh, next: make([]int32, len(trail.Alphabet))}
+func newOracle(log *CallLog, fresh func() (Instance, error)) *oracle {
+	return &oracle{log: log, fresh: fresh, next: make([]int32, len(log.Alphabet))}
 }
 
-// recall returns how many calls of a word are legal, and why the next is not.
-func (o *oracle) recall(word []int32) (legal int, why *vm.Violation, known bool) {
+// lookUp returns how many calls of a word are legal, and why the next is not.
+func (o *oracle) lookUp(word []int32) (legal int, why *vm.Violation, known bool) {
 	node := 0
 	for i, letter := range word {
-		if node = int(o.next[node*len(o.trail.Alphabet)+int(letter)]); node < 0 {
+		if node = int(o.next[node*len(o.log.Alphabet)+int(letter)]); node < 0 {
 			return i, o.why[-node-1], true
 		} else if node == unasked {
 			return i, nil, false
@@ -56,9 +56,9 @@ func (o *oracle) recall(word []int32) (legal int, why *vm.Violation, known bool)
 	return len(word), nil, true
 }
 
-// ask is recall, after a run if that is needed.
+// ask is lookUp, after a run if that is needed.
 func (o *oracle) ask(ctx context.Context, word []int32) (legal int, why *vm.Violation, err error) {
-	legal, why, known := o.recall(word)
+	legal, why, known := o.lookUp(word)
 	if known {
 		return legal, why, nil
 	}
@@ -79,20 +79,20 @@ func (o *oracle) run(ctx context.Context, word []int32, deadline time.Time) (leg
 	if o.runs++; o.runs%collectEvery == 0 {
 		runtime.GC()
 	}
-	instance, err := Make(o.trail, o.fresh)
+	instance, err := Make(o.log, o.fresh)
 	if err != nil {
 		return 0, nil, err
 	}
 	soFar := func() []int32 { return slices.Clone(word[:legal+1]) }
-	letters, node, call := len(o.trail.Alphabet), 0, o.trail.calls
+	letters, node, call := len(o.log.Alphabet), 0, o.log.calls
 	for ; legal < len(word) && (deadline.IsZero() || time.Now().Before(deadline)); legal++ {
 		if err := ctx.Err(); err != nil {
 			return 0, nil, err
 		}
 		letter := int(word[legal])
-		call = o.trail.begin(call, o.trail.Alphabet[letter], soFar)
+		call = o.log.begin(call, o.log.Alphabet[letter], soFar)
 		why = instance.Call(letter)
-		o.trail.end()
+		o.log.end()
 
 		at := node*letters + letter
 		switch old := o.next[at]; {
@@ -117,5 +117,5 @@ func (o *oracle) run(ctx context.Context, word []int32, deadline time.Time) (leg
 func (o *oracle) unrepeatable(word []int32, why *vm.Violation) error {
 	return fmt.Errorf("the object's answers are not repeatable: %s is legal on one fresh instance, and on another gives %v\n"+
 		"\tit may depend on chance, time, goroutines, or state that outlives an instance, such as a package-level variable or a file",
-		lastCall(o.trail.labels(word)), why.Error())
+		lastCall(o.log.labels(word)), why.Error())
 }

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/proviso-go/proviso/assumptions/internal/automata"
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
@@ -15,18 +16,6 @@ type suite struct {
 	access     [][]int32   // by state: a shortest word to it
 	all        [][]int32   // words that tell any two states apart
 	own        [][][]int32 // by state: those of them that tell it from the others
-}
-
-// follow returns how many events of a word a state allows, and where these lead.
-func follow(l *lts.LTS, state int32, word []int32) (allowed int, to int32) {
-	for i, letter := range word {
-		next, ok := l.Next(state, letter)
-		if !ok {
-			return i, state
-		}
-		state = next
-	}
-	return len(word), state
 }
 
 func newSuite(l *lts.LTS) *suite {
@@ -45,7 +34,7 @@ func newSuite(l *lts.LTS) *suite {
 		s.all = append(s.all, word)
 		for state := range answers {
 			answer := "0"
-			if allowed, _ := follow(l, int32(state), word); allowed == len(word) {
+			if allowed := automata.Follow(l, int32(state), word); allowed == len(word) {
 				answer = "1"
 			}
 			answers[state] += answer
@@ -78,14 +67,14 @@ func firstDifference(a, b string) int {
 func (s *suite) separator(answers []string) (best []int32) {
 	first := map[string]int32{}
 	for state := range int32(len(answers)) {
-		twin, ok := first[answers[state]]
+		same, ok := first[answers[state]]
 		if !ok {
 			first[answers[state]] = state
 			continue
 		}
 		for letter := range int32(len(s.conjecture.Alphabet())) {
 			x, xOK := s.conjecture.Next(state, letter)
-			y, yOK := s.conjecture.Next(twin, letter)
+			y, yOK := s.conjecture.Next(same, letter)
 			if xOK != yOK {
 				return []int32{letter}
 			} else if !xOK {

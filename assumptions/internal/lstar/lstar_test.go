@@ -7,34 +7,27 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/proviso-go/proviso/assumptions/internal/automata"
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
-// A knower teaches the language of a deterministic LTS. It pads counterexamples
+// A modelTeacher teaches the language of a deterministic LTS. It pads counterexamples
 // where it can, since no teacher need give short ones.
-type knower struct {
+type modelTeacher struct {
 	*lts.LTS
 	random  *rand.Rand
 	sizes   []int // of the conjectures
 	queries int
 }
 
-func spells(l *lts.LTS, word []int32) bool {
-	state, ok := int32(0), true
-	for i := 0; i < len(word) && ok; i++ {
-		state, ok = l.Next(state, word[i])
-	}
-	return ok
-}
-
-func (k *knower) Member(_ context.Context, word []int32) (Verdict, error) {
-	if k.queries++; spells(k.LTS, word) {
+func (k *modelTeacher) Member(_ context.Context, word []int32) (Verdict, error) {
+	if k.queries++; automata.Allows(k.LTS, word) {
 		return In, nil
 	}
 	return Out, nil
 }
 
-func (k *knower) Counterexample(ctx context.Context, conjecture *lts.LTS) ([]int32, error) {
+func (k *modelTeacher) Counterexample(ctx context.Context, conjecture *lts.LTS) ([]int32, error) {
 	k.sizes = append(k.sizes, conjecture.States())
 	labels, _, err := lts.Distinguish(ctx, k.LTS, conjecture, 0)
 	var word []int32
@@ -43,14 +36,14 @@ func (k *knower) Counterexample(ctx context.Context, conjecture *lts.LTS) ([]int
 	}
 	for i := 0; i < 20 && word != nil; i++ {
 		longer := slices.Insert(slices.Clone(word), k.random.IntN(len(word)+1), k.random.Int32N(int32(len(k.Alphabet()))))
-		if spells(k.LTS, longer) != spells(conjecture, longer) {
+		if automata.Allows(k.LTS, longer) != automata.Allows(conjecture, longer) {
 			word = longer
 		}
 	}
 	return word, err
 }
 
-func randomKnower(r *rand.Rand, alphabet []string) *knower {
+func randomTeacher(r *rand.Rand, alphabet []string) *modelTeacher {
 	b, n := lts.NewBuilder(alphabet), 1+r.Int32N(30)
 	for range n {
 		var edges []lts.Edge
@@ -61,14 +54,14 @@ func randomKnower(r *rand.Rand, alphabet []string) *knower {
 		}
 		b.Add(edges...)
 	}
-	return &knower{LTS: b.LTS(), random: r}
+	return &modelTeacher{LTS: b.LTS(), random: r}
 }
 
 func TestLearnsTheMinimalAutomaton(t *testing.T) {
 	alphabet := []string{"a", "b", "c"}
 	for seed := range uint64(300) {
 		r := rand.New(rand.NewPCG(seed, 1))
-		k := randomKnower(r, alphabet)
+		k := randomTeacher(r, alphabet)
 		got, err := Learn(t.Context(), alphabet, k)
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
@@ -83,17 +76,17 @@ func TestLearnsTheMinimalAutomaton(t *testing.T) {
 	}
 }
 
-// A contrarian allows every word, and accepts no conjecture.
-type contrarian struct{}
+// An inconsistentTeacher allows every word, and accepts no conjecture.
+type inconsistentTeacher struct{}
 
-func (contrarian) Member(context.Context, []int32) (Verdict, error) { return In, nil }
+func (inconsistentTeacher) Member(context.Context, []int32) (Verdict, error) { return In, nil }
 
-func (contrarian) Counterexample(context.Context, *lts.LTS) ([]int32, error) {
+func (inconsistentTeacher) Counterexample(context.Context, *lts.LTS) ([]int32, error) {
 	return []int32{0, 0}, nil
 }
 
 func TestInconsistentTeacher(t *testing.T) {
-	if _, err := Learn(t.Context(), []string{"a"}, contrarian{}); !errors.Is(err, ErrInconsistent) {
+	if _, err := Learn(t.Context(), []string{"a"}, inconsistentTeacher{}); !errors.Is(err, ErrInconsistent) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/proviso-go/proviso/assumptions/internal/automata"
 	"github.com/proviso-go/proviso/assumptions/proof"
 	"github.com/proviso-go/proviso/vm/lts"
 )
@@ -21,23 +22,20 @@ func Resume(ctx context.Context, alphabet []string, oracle Oracle, stored *proof
 	if stored == nil {
 		stored = &proof.Table{}
 	}
-	t.suffixes = t.spell(stored.Suffixes)
-	if err := t.revalidate(ctx, t.spell(stored.Prefixes)); err != nil {
+	t.suffixes = t.lettersOf(stored.Suffixes)
+	if err := t.revalidate(ctx, t.lettersOf(stored.Prefixes)); err != nil {
 		return nil, err
 	}
 	if err := t.close(ctx); err != nil {
 		return nil, err
 	}
-	t.dropIdleSuffixes()
+	t.dropRedundantSuffixes()
 	return t, nil
 }
 
-// spell returns the empty word, and then those of some words that differ over the alphabet.
-func (t *Table) spell(words [][]string) [][]int32 {
-	letters := make(map[string]int32, len(t.alphabet))
-	for i, label := range t.alphabet {
-		letters[label] = int32(i)
-	}
+// lettersOf returns the empty word, and then those of some words that differ over the alphabet.
+func (t *Table) lettersOf(words [][]string) [][]int32 {
+	letters := automata.Index(t.alphabet)
 	spelt, seen := [][]int32{nil}, map[string]bool{key(nil): true}
 	for _, labels := range words {
 		var word []int32
@@ -94,9 +92,9 @@ func (t *Table) revalidate(ctx context.Context, prefixes [][]int32) error {
 	return nil
 }
 
-// dropIdleSuffixes removes each column that tells no more rows apart than those
+// dropRedundantSuffixes removes each column that tells no more rows apart than those
 // before it. Otherwise a table would grow with each language that it has served.
-func (t *Table) dropIdleSuffixes() {
+func (t *Table) dropRedundantSuffixes() {
 	type part struct {
 		class int
 		cell  byte

@@ -5,12 +5,13 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/proviso-go/proviso/assumptions/internal/automata"
 	"github.com/proviso-go/proviso/assumptions/proof"
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
-// finish learns a knower's language from a stored table, and checks the result and each cell.
-func finish(t *testing.T, k *knower, stored *proof.Table) *proof.Table {
+// finish learns a modelTeacher's language from a stored table, and checks the result and each cell.
+func finish(t *testing.T, k *modelTeacher, stored *proof.Table) *proof.Table {
 	t.Helper()
 	k.sizes, k.queries = nil, 0
 	table, err := Resume(t.Context(), k.Alphabet(), k, stored)
@@ -35,7 +36,7 @@ func finish(t *testing.T, k *knower, stored *proof.Table) *proof.Table {
 			for _, label := range slices.Concat(prefix, suffix) {
 				word = append(word, int32(slices.Index(k.Alphabet(), label)))
 			}
-			if spells(k.LTS, word) != (stored.Cells[i][j] == '1') {
+			if automata.Allows(k.LTS, word) != (stored.Cells[i][j] == '1') {
 				t.Fatalf("the cell of %q and %q is %c", prefix, suffix, stored.Cells[i][j])
 			}
 		}
@@ -54,14 +55,14 @@ func TestResumesFromAnyTable(t *testing.T) {
 			r.Shuffle(len(words), func(i, j int) { words[i], words[j] = words[j], words[i] })
 			stored = &proof.Table{Prefixes: words[r.IntN(len(words)):], Suffixes: words[:r.IntN(len(words))]}
 		}
-		stored = finish(t, randomKnower(r, labels[:1+r.IntN(4)]), stored)
+		stored = finish(t, randomTeacher(r, labels[:1+r.IntN(4)]), stored)
 	}
 }
 
 func TestResumingTheSameLanguageTakesOneConjecture(t *testing.T) {
 	fresh, resumed := 0, 0
 	for seed := range uint64(100) {
-		k := randomKnower(rand.New(rand.NewPCG(seed, 3)), []string{"a", "b", "c"})
+		k := randomTeacher(rand.New(rand.NewPCG(seed, 3)), []string{"a", "b", "c"})
 		stored := finish(t, k, nil)
 		fresh += k.queries
 		if finish(t, k, stored); len(k.sizes) != 1 {

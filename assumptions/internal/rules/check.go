@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/proviso-go/proviso/assumptions/internal/automata"
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
@@ -59,8 +60,8 @@ func newChecker(ctx context.Context, l *lts.LTS, v *vocabulary) *checker {
 	return c
 }
 
-// matters returns the states from which the rule may still have to refuse.
-func (c *checker) matters(r *Rule) []bool {
+// relevantStates returns the states from which the rule may still have to refuse.
+func (c *checker) relevantStates(r *Rule) []bool {
 	key := [2]event{r.x, noEvent}
 	if r.form == alternate {
 		key[1] = r.z
@@ -99,8 +100,8 @@ func (c *checker) matters(r *Rule) []bool {
 }
 
 // walk follows the automaton's live states and a rule's steps, breadth first. It
-// shows stop each edge that either forbids, and returns the first word whose edge
-// is stopped at. It is not sure if it runs out of work, or of nodes.
+// calls stop for each edge that either of them forbids, and returns the word that ends in
+// the first edge for which stop is true. If it runs out of work or of nodes, sure is false.
 func (c *checker) walk(live []bool, nodes int, step func(int, int32) (int, bool),
 	stop func(edge int, e lts.Edge, allowed bool) bool,
 ) (word []int32, sure bool) {
@@ -122,7 +123,7 @@ func (c *checker) walk(live []bool, nodes int, step func(int, int32) (int, bool)
 				if stop(c.first[from.state]+j, e, allowed) {
 					return c.word(i, e.Label), true
 				}
-			} else if live[e.To] && c.meet(e.To, next) {
+			} else if live[e.To] && c.visit(e.To, next) {
 				c.nodes = append(c.nodes, node{e.To, e.Label, next, i})
 			}
 		}
@@ -130,8 +131,8 @@ func (c *checker) walk(live []bool, nodes int, step func(int, int32) (int, bool)
 	return nil, true
 }
 
-// meet reports whether a pair of states is new to the walk.
-func (c *checker) meet(state int32, rule int) bool {
+// visit reports whether a pair of states is new to the walk.
+func (c *checker) visit(state int32, rule int) bool {
 	if uint(rule) < 64 {
 		met := c.small[state]
 		c.small[state] |= 1 << rule
@@ -162,12 +163,12 @@ type verdict struct {
 	always, sometimes []int
 }
 
-// check tests whether all legal words obey a rule. A difference of counts has no
-// floor, so it gives up on one that strays far: a rule that holds is therefore
-// finite on the states where it matters.
+// check tests whether all legal words obey a rule. A rule that counts, such as "at most
+// 2 more X than Z", can have infinitely many states, so check gives up after a bound. A rule
+// that it finds to hold therefore has finitely many wherever it may still refuse.
 func (c *checker) check(r *Rule) verdict {
 	var touched []int
-	against, sure := c.walk(c.matters(r), (c.l.States()+8)*(r.n+8), r.step, func(edge int, e lts.Edge, allowed bool) bool {
+	against, sure := c.walk(c.relevantStates(r), (c.l.States()+8)*(r.n+8), r.step, func(edge int, e lts.Edge, allowed bool) bool {
 		if e.To != lts.Error {
 			return true
 		}
@@ -212,14 +213,14 @@ func (c *checker) unexplained(label int32, rules []*Rule, only *Rule, skip map[i
 		c.work -= len(j.rules)
 		return j.step(state, l), true
 	}
-	word, sure = c.walk(c.matters(c.v.rule(quota, c.v.exact[label])), 1<<24, step, func(id int, e lts.Edge, _ bool) bool {
+	word, sure = c.walk(c.relevantStates(c.v.rule(quota, c.v.exact[label])), 1<<24, step, func(id int, e lts.Edge, _ bool) bool {
 		edge = id
 		return e.Label == label && !skip[id] && j.open
 	})
 	return word, edge, sure
 }
 
-// A joint runs several rules as one.
+// A joint is the product of several rules.
 type joint struct {
 	rules  []*Rule
 	only   *Rule
@@ -262,7 +263,7 @@ func (j *joint) intern(states []int) int {
 // Breaches returns the automaton of the words that are legal up to their last
 // event, which breaks the rule, and of their prefixes. The rule is one of the set.
 func (s *Set) Breaches(ctx context.Context, r *Rule) (*lts.LTS, error) {
-	l, live := s.whole, s.checker.matters(r)
+	l, live := s.whole, s.checker.relevantStates(r)
 	type pair struct{ state, rule int }
 	queue, ids := []pair{{}}, map[pair]int32{{}: 0}
 	b := lts.NewBuilder(l.Alphabet())
@@ -291,18 +292,5 @@ func (s *Set) Breaches(ctx context.Context, r *Rule) (*lts.LTS, error) {
 	if err != nil {
 		return nil, err
 	}
-
-	b = lts.NewBuilder(l.Alphabet())
-	broken := int32(trimmed.States())
-	for state := range broken {
-		edges = append(edges[:0], trimmed.Edges(state)...)
-		for i, e := range edges {
-			if e.To == lts.Error {
-				edges[i].To = broken
-			}
-		}
-		b.Add(edges...)
-	}
-	b.Add()
-	return b.LTS(), nil
+	return automata.StopOnError(trimmed), nil
 }

@@ -27,7 +27,7 @@ type Set struct {
 	Complete, Gap bool
 
 	whole   *lts.LTS
-	checker *checker // has one label of each set of twins
+	checker *checker // has one label of each class
 	labels  []int32  // those with a forbidden edge
 	edges   [][]int  // their forbidden edges, by label
 	done    map[int]bool
@@ -39,7 +39,7 @@ type Set struct {
 // fallback is set, and otherwise only if they make the set complete.
 func Derive(ctx context.Context, whole *lts.LTS, hidden []string, fallback bool) (*Set, error) {
 	v := newVocabulary(whole, hidden)
-	l := v.dropTwins(whole)
+	l := v.keepRepresentatives(whole)
 	c := newChecker(ctx, l, v)
 	s := &Set{whole: whole, checker: c, edges: make([][]int, len(l.Alphabet())), done: map[int]bool{}}
 	for state := range int32(l.States()) {
@@ -64,7 +64,7 @@ func Derive(ctx context.Context, whole *lts.LTS, hidden []string, fallback bool)
 		s.Rules = s.Rules[:maxRules]
 		clear(s.done)
 	}
-	if s.judge(); !s.Complete {
+	if s.checkComplete(); !s.Complete {
 		general := len(s.Rules)
 		for word := range bad {
 			if len(s.Rules) == general+maxOpenings {
@@ -73,7 +73,7 @@ func Derive(ctx context.Context, whole *lts.LTS, hidden []string, fallback bool)
 			s.addOpening(word)
 		}
 		gap := s.Gap
-		if s.judge(); !s.Complete && !fallback {
+		if s.checkComplete(); !s.Complete && !fallback {
 			s.Rules, s.Gap = s.Rules[:general], gap
 		}
 	}
@@ -148,7 +148,7 @@ func (s *Set) explain(label int32, good []int32) {
 // explains the most for its cost.
 func (s *Set) best(bad, good []int32) (best *Rule, proof verdict) {
 	c, label := s.checker, bad[len(bad)-1]
-	guesses := c.v.guesses(bad, good, s.suspects(label))
+	guesses := c.v.guesses(bad, good, s.disablers(label))
 	c.work -= len(guesses) * len(bad)
 	tried := map[Rule]bool{}
 	score, enough := 0.0, false
@@ -184,8 +184,8 @@ func (s *Set) best(bad, good []int32) (best *Rule, proof verdict) {
 	return best, proof
 }
 
-// suspects returns a few events that take a label from allowed to forbidden.
-func (s *Set) suspects(label int32) []event {
+// disablers returns a few events that take a label from allowed to forbidden.
+func (s *Set) disablers(label int32) []event {
 	c := s.checker
 	var events []event
 	for state := int32(0); int(state) < min(c.l.States(), 100) && len(events) < recentPairs; state++ {
@@ -239,8 +239,8 @@ func (s *Set) prune() {
 	}
 }
 
-// judge finds out whether the rules refuse every forbidden word.
-func (s *Set) judge() {
+// checkComplete finds out whether the rules refuse every forbidden word.
+func (s *Set) checkComplete() {
 	s.Complete, s.Gap = true, false
 	for _, label := range s.labels {
 		if s.open(label) == 0 {

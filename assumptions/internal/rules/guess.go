@@ -44,18 +44,18 @@ func union(a, b []event) []event {
 // guesses returns sentences, simplest first, that refuse the last label of a bad
 // word and nothing before it. The good word is legal and ends in the same label,
 // or is nil if there is none. A sentence that tells them apart names their events,
-// and perhaps one of the suspects, which lead to states that forbid the label.
-func (v *vocabulary) guesses(bad, good []int32, suspects []event) []*Rule {
+// and perhaps one of the disablers, which lead to states that forbid the label.
+func (v *vocabulary) guesses(bad, good []int32, disablers []event) []*Rule {
 	var rules []*Rule
 	try := func(f form, x, y, z event) {
 		r := *v.rule(f, x)
-		if r.y[0], r.z = y, z; r.clear() && r.fit(bad) {
+		if r.y[0], r.z = y, z; r.unambiguous() && r.fit(bad) {
 			rules = append(rules, new(Rule))
 			*rules[len(rules)-1] = r
 		}
 	}
 	helps, harms := v.recent(good), v.recent(bad)
-	all, undo := union(helps, harms), union(harms, suspects)
+	all, undo := union(helps, harms), union(harms, disablers)
 	for _, x := range v.events(bad[len(bad)-1]) {
 		try(quota, x, noEvent, noEvent)
 		if len(bad) == 1 {
@@ -93,7 +93,7 @@ func byCost(a, b *Rule) int { return cmp.Compare(a.cost(), b.cost()) }
 func (r *Rule) relax(bad, against []int32) []*Rule {
 	var rules []*Rule
 	add := func(wider Rule) {
-		if wider.clear() && wider.fit(bad) && !wider.refuses(against) {
+		if wider.unambiguous() && wider.fit(bad) && !wider.refuses(against) {
 			rules = append(rules, &wider)
 		}
 	}
@@ -117,9 +117,9 @@ func (r *Rule) relax(bad, against []int32) []*Rule {
 	return rules
 }
 
-// clear reports whether the sentence has just one reading, as it may not when
+// unambiguous reports whether the sentence has just one reading, as it may not when
 // one label plays two parts.
-func (r *Rule) clear() bool {
+func (r *Rule) unambiguous() bool {
 	ys := r.y[:r.alternatives()]
 	for i, y := range ys {
 		if r.v.overlap(y, r.z) || r.form != rightAfter && r.v.overlap(y, r.x) ||

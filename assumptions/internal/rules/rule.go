@@ -1,4 +1,4 @@
-// Package rules puts an automaton into plain sentences.
+// Package rules puts an automaton into flight rules: plain sentences such as "send only after open".
 //
 // It works on a deterministic LTS whose paths are the words that every rule must
 // allow, and whose edges to Error end the words that some rule should refuse. A
@@ -98,7 +98,7 @@ func (r *Rule) refuses(word []int32) bool {
 	return false
 }
 
-// guarded returns the labels that the rule can refuse, one for each set of twins.
+// guarded returns the labels that the rule can refuse, one for each class.
 func (r *Rule) guarded() []int32 {
 	if r.form == alternate {
 		return slices.Concat(r.v.labels[r.x], r.v.labels[r.z])

@@ -1,29 +1,29 @@
 package rules
 
 import (
-	"encoding/binary"
 	"slices"
 	"strings"
 
+	"github.com/proviso-go/proviso/assumptions/internal/automata"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
 // An event is what a sentence can name: a label, by its index in the alphabet; a
-// bare name, which stands for all its labels; or a set of twins, which are labels
-// with the same edges.
+// bare name, which stands for all its labels; or a class of labels that
+// have the same edges.
 type event int32
 
 const noEvent event = -1
 
-// minTwins is the least number of twins that are named as a set. Fewer read better
+// minClass is the least size of a class that is named as a set. Fewer read better
 // with a sentence each.
-const minTwins = 5
+const minClass = 5
 
 // A vocabulary holds the events of an automaton.
 type vocabulary struct {
 	names  []string  // by event
-	labels [][]int32 // by event; the first of a set of twins stands for the others
+	labels [][]int32 // by event; the first of a class stands for the others
 	exact  []event   // by label: the narrowest event that holds it
 	bare   []event   // by label: the widest
 }
@@ -52,7 +52,7 @@ func newVocabulary(l *lts.LTS, hidden []string) *vocabulary {
 			v.add(name, labels, v.bare)
 		}
 	}
-	v.addTwins(l)
+	v.addClasses(l)
 	return v
 }
 
@@ -64,39 +64,33 @@ func (v *vocabulary) add(name string, labels []int32, into []event) {
 	v.names, v.labels = append(v.names, name), append(v.labels, labels)
 }
 
-// addTwins loses no rule: what holds for one twin holds for them together. A set
+// addClasses loses no rule: what holds for one label holds for its class. A class
 // lies within one bare name or outside all, so two events nest or are disjoint.
-func (v *vocabulary) addTwins(l *lts.LTS) {
-	columns := make([][]byte, len(v.exact))
-	for s := range int32(l.States()) {
-		for _, e := range l.Edges(s) {
-			columns[e.Label] = binary.AppendVarint(binary.AppendVarint(columns[e.Label], int64(s)), int64(e.To))
-		}
-	}
+func (v *vocabulary) addClasses(l *lts.LTS) {
 	type key struct {
-		bare   event
-		column string
+		bare  event
+		class int32
 	}
 	var keys []key
-	twins := map[key][]int32{}
-	for label, column := range columns {
-		k := key{v.bare[label], string(column)}
+	classes := map[key][]int32{}
+	for label, class := range automata.LabelClasses(l) {
+		k := key{v.bare[label], class}
 		if k.bare == event(label) {
 			k.bare = noEvent
 		}
-		if twins[k] == nil {
+		if classes[k] == nil {
 			keys = append(keys, k)
 		}
-		twins[k] = append(twins[k], int32(label))
+		classes[k] = append(classes[k], int32(label))
 	}
 	for _, k := range keys {
-		labels := twins[k]
+		labels := classes[k]
 		switch {
 		case k.bare != noEvent && len(labels) == len(v.labels[k.bare]):
 			for _, label := range labels {
 				v.exact[label] = k.bare
 			}
-		case len(labels) >= minTwins:
+		case len(labels) >= minClass:
 			names := make([]string, len(labels))
 			for i, label := range labels {
 				names[i] = v.names[label]
@@ -111,8 +105,8 @@ func (v *vocabulary) addTwins(l *lts.LTS) {
 	}
 }
 
-// dropTwins returns the automaton with just the first of each set of twins.
-func (v *vocabulary) dropTwins(l *lts.LTS) *lts.LTS {
+// keepRepresentatives returns the automaton with just the first label of each class.
+func (v *vocabulary) keepRepresentatives(l *lts.LTS) *lts.LTS {
 	spare := func(label int32) bool { return v.labels[v.exact[label]][0] != label }
 	for e, labels := range v.labels {
 		if e >= len(v.exact) {

@@ -11,10 +11,10 @@ import (
 // and are never expanded in full.
 type abstraction struct {
 	*run
-	// fate is by the product's states: unknown, doomed, safe, or its number in the result
+	// status has an entry for each state of the product: unknown, doomed, safe, or its number in the result
 	// plus numbered.
-	fate  []int32
-	queue []int32
+	status []int32
+	queue  []int32
 
 	stack   []visit
 	pending []assembly.Step
@@ -105,10 +105,10 @@ func (a *abstraction) build() (*lts.LTS, error) {
 }
 
 func (a *abstraction) at(state int32) *int32 {
-	for int(state) >= len(a.fate) {
-		a.fate = append(a.fate, unknown)
+	for int(state) >= len(a.status) {
+		a.status = append(a.status, unknown)
 	}
-	return &a.fate[state]
+	return &a.status[state]
 }
 
 // number returns a state's number in the result, or Error if it is doomed.
@@ -117,23 +117,23 @@ func (a *abstraction) number(state int32) (int32, error) {
 		return lts.Error, nil
 	}
 	if *a.at(state) == unknown {
-		if err := a.judge(state); err != nil {
+		if err := a.classify(state); err != nil {
 			return 0, err
 		}
 	}
-	fate := a.at(state)
-	if *fate == doomed {
+	status := a.at(state)
+	if *status == doomed {
 		return lts.Error, nil
 	}
-	if *fate == safe {
-		*fate, a.queue = numbered+int32(len(a.queue)), append(a.queue, state)
+	if *status == safe {
+		*status, a.queue = numbered+int32(len(a.queue)), append(a.queue, state)
 	}
-	return *fate - numbered, nil
+	return *status - numbered, nil
 }
 
-// judge searches the hidden steps depth first. If it meets Error, the states on its stack
+// classify searches the hidden steps depth first. If it meets Error, the states on its stack
 // are doomed, and the others stay unknown. If not, all are safe.
-func (a *abstraction) judge(state int32) error {
+func (a *abstraction) classify(state int32) error {
 	a.stack, a.pending, a.visited = a.stack[:0], a.pending[:0], a.visited[:0]
 	fails := false
 	enter := func(state int32) error {
@@ -158,12 +158,12 @@ func (a *abstraction) judge(state int32) error {
 		}
 	}
 	for _, s := range a.visited {
-		if a.fate[s] = safe; fails {
-			a.fate[s] = unknown
+		if a.status[s] = safe; fails {
+			a.status[s] = unknown
 		}
 	}
 	for _, v := range a.stack {
-		a.fate[v.state] = doomed
+		a.status[v.state] = doomed
 	}
 	return err
 }

@@ -1,4 +1,4 @@
-// Package subcheck has the jobs into which a compositional proof falls. A job and its
+// Package subcheck has the jobs that a compositional proof is made of. A job and its
 // outcome are plain data that encoding/json keeps whole, and running one needs nothing
 // else, so it could as well be done on another machine.
 package subcheck
@@ -10,7 +10,8 @@ import (
 	"slices"
 
 	"github.com/proviso-go/proviso/assumptions/internal/assembly"
-	"github.com/proviso-go/proviso/assumptions/internal/twins"
+	"github.com/proviso-go/proviso/assumptions/internal/automata"
+	"github.com/proviso-go/proviso/assumptions/internal/symmetry"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
 )
@@ -22,17 +23,17 @@ type Kind string
 const (
 	// Search looks for a shortest way to Error. It starts quickly.
 	Search Kind = "search"
-	// Explore does the same with the VM, which is faster in the long run. It counts twins.
+	// Explore does the same with the VM, which is faster in the long run. It uses symmetry reduction.
 	Explore Kind = "explore"
 	// Compose gives the product itself, in which only the kept labels are visible. A state from
 	// which hidden steps lead to Error is Error.
 	Compose Kind = "compose"
-	// Wander tries random paths until one fails, or it has exceeded its effort.
-	Wander Kind = "wander"
+	// RandomWalk tries random paths until one fails, or it has exceeded its effort.
+	RandomWalk Kind = "random walk"
 	// Traces gives the minimal deterministic graph with the same traces over the kept labels.
 	Traces Kind = "traces"
 	// Failures is Traces without the edges after which Error cannot be reached. It is the
-	// weakest assumption inside out.
+	// error LTS of the weakest assumption.
 	Failures Kind = "failures"
 )
 
@@ -65,8 +66,8 @@ func Run(ctx context.Context, j Job) (Outcome, error) {
 	switch j.Kind {
 	case Search:
 		err = r.search()
-	case Wander:
-		err = r.wander()
+	case RandomWalk:
+		err = r.randomWalk()
 	case Explore:
 		err = r.explore()
 	case Compose, Traces, Failures:
@@ -112,18 +113,8 @@ func (r *run) spend(steps []assembly.Step) error {
 }
 
 func (r *run) explore() error {
-	counted := twins.Count(r.Graphs)
-	result, err := vm.Search(r.ctx, func() (*vm.Network, error) {
-		net := &vm.Network{Trusted: true}
-		for i, g := range counted.Graphs {
-			c, err := lts.NewComponent(fmt.Sprint(i), g)
-			if err != nil {
-				return nil, err
-			}
-			net.Components = append(net.Components, c)
-		}
-		return net, nil
-	}, vm.Options{Workers: r.Workers, MaxStates: r.Limit})
+	counted := symmetry.Count(r.Graphs)
+	result, err := vm.Search(r.ctx, automata.Product(counted.Graphs), vm.Options{Workers: r.Workers, MaxStates: r.Limit})
 	if err != nil {
 		return err
 	}

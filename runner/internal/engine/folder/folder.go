@@ -1,4 +1,4 @@
-// Package folder is the stored form of a proof. docs/proofs.md describes it.
+// Package folder is the stored form of a proof. docs/reference/proofs.md describes it.
 package folder
 
 import (
@@ -38,7 +38,7 @@ type manifest struct {
 	Digest string `json:"digest"`
 }
 
-// A premise counts from 1, as messages do.
+// A premise is a [proof.Premise] as it is stored. Assumes counts from 1, as messages do.
 type premise struct {
 	Components []string     `json:"components,omitempty"`
 	Watches    []string     `json:"watches,omitempty"`

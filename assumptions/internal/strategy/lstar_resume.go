@@ -1,0 +1,49 @@
+package strategy
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/proviso-go/proviso/assumptions/proof"
+)
+
+// resumeOrder is [Goal.ordered], but among equally good components it takes one whose
+// stored table fits. A change must not turn the order round, for then no table would.
+func (p *Prover) resumeOrder(g Goal) []proof.Component {
+	if p.Tables == nil {
+		return g.ordered()
+	}
+	level, tables := g, map[*member][]*proof.Table{}
+	return g.orderedBy(func(alphabet labelSet, next []candidate) *member {
+		fits := func(c candidate) bool {
+			if c.growth > next[0].growth {
+				return false
+			}
+			if _, asked := tables[c.member]; !asked {
+				tables[c.member] = p.Tables(level.premise([]proof.Component{c.Component}).Components)
+			}
+			foreign := func(label string) bool { return !alphabet[label] && !slices.Contains(c.Graph.Alphabet(), label) }
+			return slices.ContainsFunc(tables[c.member], func(t *proof.Table) bool { return !slices.ContainsFunc(t.Alphabet, foreign) })
+		}
+		chosen := next[max(0, slices.IndexFunc(next, fits))].member
+		if level.Property.Name != "" { // only the first level has it
+			level = Goal{}
+			clear(tables)
+		}
+		return chosen
+	})
+}
+
+// loadTable takes the table of an earlier proof whose alphabet best fits the interface.
+func (l *level) loadTable() {
+	shared := setOf(l.shared)
+	fit := func(t *proof.Table) int { return 2*len(shared.project(t.Alphabet)) - len(t.Alphabet) }
+	for _, t := range l.Tables(l.goal.premise(l.own).Components) {
+		if l.stored == nil || fit(t) > fit(l.stored) {
+			l.stored = t
+		}
+	}
+	if l.stored != nil {
+		maps.Copy(l.needed, setOf(l.stored.Alphabet))
+	}
+}

@@ -1,6 +1,6 @@
 // Archive packs country codes, two letters to a file, and has a defect: one code is a letter
 // short, so the next header comes too early. It drops the errors, as such programs do, and
-// writes a broken archive without a word.
+// silently writes a broken archive.
 //
 // In this folder, learn the rules of tar.Writer from the real type:
 //
@@ -35,10 +35,11 @@ type writer interface {
 	WriteHeader(*tar.Header) error
 }
 
-// pack returns the first error, which main heeds only under -checked.
+// pack returns the first error, which main reports only under -checked.
 func pack(w writer, logger *zap.Logger, codes []string) (first error) {
 	done := func(event string, err error) {
-		if logger.Info(event); first == nil {
+		logger.Info(event)
+		if first == nil {
 			first = err
 		}
 	}

@@ -2,7 +2,7 @@ package download
 
 import sc "github.com/proviso-go/proviso/statechart"
 
-// Size is the length of the chart's file. A few bytes show all that many would.
+// Size is the length of the chart's file. A few bytes are enough to reach every behaviour.
 const Size = 3
 
 // Chart says how a download must behave.

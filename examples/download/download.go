@@ -78,7 +78,8 @@ func (d *Download) Receive(n int) error {
 	if d.status != Running {
 		return d.cannot("receive")
 	}
-	if d.received = min(d.received+n, d.size); d.received == d.size {
+	d.received = min(d.received+n, d.size)
+	if d.received == d.size {
 		d.status = Done
 	}
 	return nil
@@ -93,7 +94,8 @@ func (d *Download) SetOnline(online bool) {
 }
 
 func (d *Download) connect() {
-	d.status, d.interrupted = Running, d.offline
+	d.status = Running
+	d.interrupted = d.offline
 	if d.offline {
 		d.status = Waiting
 	}

@@ -9,7 +9,8 @@ func Lock(old, next uint32, contended func() bool) {
 		if held {
 			panic("the lock is taken twice")
 		}
-		held, old = true, next
+		held = true
+		old = next
 		if contended() {
 			held = false
 			next++
@@ -40,7 +41,8 @@ func HastyRing(more func() bool) {
 	var ring [1000]int
 	for head := 0; more(); {
 		ring[head]++
-		if head++; head > len(ring) {
+		head++
+		if head > len(ring) {
 			head = 0
 		}
 	}

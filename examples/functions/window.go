@@ -20,7 +20,8 @@ func Receiver(first uint64, send, ack func(), listening func() bool) {
 	for {
 		if listening() {
 			send()
-			if got++; got-done > 2 {
+			got++
+			if got-done > 2 {
 				panic("the buffer overflows")
 			}
 		} else if done != got {

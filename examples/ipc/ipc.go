@@ -70,6 +70,11 @@ func (q *queue) isFull() bool  { return len(q.messages) == q.capacity }
 func (q *queue) hasRoom() bool { return !q.isFull() }
 func (q *queue) pop(*sc.Step)  { q.messages = q.messages[1:] }
 
+func (q *queue) commit(*sc.Step) {
+	q.messages = append(q.messages, q.slot)
+	q.slot = 0
+}
+
 // newQueue returns a queue that trusts its writers to keep to the protocol.
 func newQueue(writers []string, capacity int, values []any) *queue {
 	var value int
@@ -79,7 +84,7 @@ func newQueue(writers []string, capacity int, values []any) *queue {
 		q.open.On(name + ".full").If(q.isFull)
 		q.open.On(name + ".reserve").If(q.hasRoom)
 		q.open.On(name+".write").Param(&value, values...).Do(func(*sc.Step) { q.slot = value })
-		q.open.On(name + ".commit").If(q.hasRoom).Do(func(*sc.Step) { q.messages, q.slot = append(q.messages, q.slot), 0 })
+		q.open.On(name + ".commit").If(q.hasRoom).Do(q.commit)
 	}
 	q.open.On("reader.empty").If(func() bool { return len(q.messages) == 0 })
 	q.open.On("reader.read").Param(&value, values...).Do(q.pop).

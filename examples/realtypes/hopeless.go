@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// These types have no interface that calls can find. Each ends in a message.
+// No interface can be learned for these types. For each, learn ends with a message that says why.
 
 // WaitGroup adapts a sync.WaitGroup, which is a counter, and whose Wait may block.
 type WaitGroup struct{ sync.WaitGroup }

@@ -38,9 +38,11 @@ func TestWrapperAgreesWithTheWriter(t *testing.T) {
 		for i := range 7 {
 			call := calls[word>>(2*i)&3]
 			want, got := call(plain), call(wrapped)
-			if refused := errors.As(got, new(*checked.TarError)); refused != (want != nil) {
+			refused := errors.As(got, new(*checked.TarError))
+			if refused != (want != nil) {
 				t.Fatalf("call %d of %014b: the writer says %v, and the wrapper %v", i, word, want, got)
-			} else if refused {
+			}
+			if refused {
 				break
 			}
 		}
@@ -50,7 +52,8 @@ func TestWrapperAgreesWithTheWriter(t *testing.T) {
 func TestStepsDoNotAllocate(t *testing.T) {
 	var m checked.TarMonitor
 	if n := testing.AllocsPerRun(10, func() {
-		if m.Reset(); m.Step(checked.TarWriteHeader) != nil || m.Step(checked.TarClose) == nil {
+		m.Reset()
+		if m.Step(checked.TarWriteHeader) != nil || m.Step(checked.TarClose) == nil {
 			t.Error("an entry may be begun, and then not closed")
 		}
 	}); n != 0 {
@@ -58,7 +61,7 @@ func TestStepsDoNotAllocate(t *testing.T) {
 	}
 }
 
-// However the goroutines meet, each entry gets two writes.
+// However the goroutines interleave, each entry gets two writes.
 func TestConcurrentStepsAreAtomic(t *testing.T) {
 	var m checked.TarMonitor
 	var owed atomic.Int64
@@ -75,7 +78,8 @@ func TestConcurrentStepsAreAtomic(t *testing.T) {
 			}
 		})
 	}
-	for group.Wait(); m.Step(checked.TarWrite) == nil; {
+	group.Wait()
+	for m.Step(checked.TarWrite) == nil {
 		owed.Add(-1)
 	}
 	if n := owed.Load(); n != 0 {
@@ -87,7 +91,8 @@ func TestConcurrentStepsAreAtomic(t *testing.T) {
 func BenchmarkStep(b *testing.B) {
 	var m checked.TarMonitor
 	b.ReportAllocs()
-	for entry, i := [...]checked.TarEvent{checked.TarWriteHeader, checked.TarWrite, checked.TarWrite}, 0; b.Loop(); i++ {
+	entry := [...]checked.TarEvent{checked.TarWriteHeader, checked.TarWrite, checked.TarWrite}
+	for i := 0; b.Loop(); i++ {
 		if i == len(entry) {
 			i = 0
 		}
@@ -97,7 +102,7 @@ func BenchmarkStep(b *testing.B) {
 	}
 }
 
-// BenchmarkMutex is its peer: to take and give back a lock that nobody else wants.
+// BenchmarkMutex is for comparison: it locks and unlocks a mutex without contention.
 func BenchmarkMutex(b *testing.B) {
 	var mu sync.Mutex
 	for n := 0; b.Loop(); {

@@ -1,53 +1,156 @@
 package command_test
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
 
+// An instruction is what a page tells its reader to do: save a file, or run a command.
+type instruction struct {
+	file, content string
+
+	args  []string
+	shown string // the output that the page shows, if any
+}
+
 var (
-	// inManual matches a file that the reader is to save, or a command with its output.
-	inManual = regexp.MustCompile("(?s)Save this as `([^`]+)`.*?```go\n(.*?)```|    \\$ proviso ([^\n]*)\n((?:    [^$][^\n]*\n)*)")
-	seconds  = regexp.MustCompile(`\d\\\.\d+ s`)
+	// In a page, a file is "Save this as `NAME`" and the next fenced block. A command is an
+	// indented line that begins with a dollar sign, and its output is the rest of that block.
+	savedFile    = "Save this as `([^`]+)`(?s:.*?)```\\w*\n((?s:.*?))```"
+	shownCommand = `(?m:^)    \$ ([^#\n]*).*\n((?:\n?    [^$].*\n)*)`
+	inManual     = regexp.MustCompile(savedFile + "|" + shownCommand)
+
+	typedAtDelve = regexp.MustCompile(`(?m)^\(dlv\) (.*\n)`)
+	quotedTime   = regexp.MustCompile(`\d\\\.\d+ s`)
 )
 
-// TestManual follows the README and the tutorial in an empty folder. A command that names an
-// example runs in the checkout. In its output, three dots stand for anything.
+func instructions(page string) []instruction {
+	var list []instruction
+	for _, m := range inManual.FindAllStringSubmatch(page, -1) {
+		shown := strings.ReplaceAll("\n"+m[4], "\n    ", "\n")[1:]
+		list = append(list, instruction{file: m[1], content: m[2], args: strings.Fields(m[3]), shown: shown})
+	}
+	return list
+}
+
+// runs reports whether the instruction is a command that begins with these words.
+func (in instruction) runs(words ...string) bool {
+	return len(in.args) >= len(words) && slices.Equal(in.args[:len(words)], words)
+}
+
+// pattern matches the output that the page shows. Three dots stand for anything, and a time for any time.
+func (in instruction) pattern() *regexp.Regexp {
+	want := regexp.QuoteMeta(typedAtDelve.ReplaceAllString(in.shown, "(dlv) "))
+	want = strings.NewReplacer("\\.\\.\\.\n", ".*", `\.\.\.`, ".*").Replace(want)
+	return regexp.MustCompile("(?s)^" + quotedTime.ReplaceAllString(want, `[0-9.]+ s`) + "$")
+}
+
+// follow carries out the instructions in an empty folder.
+func follow(t *testing.T, list []instruction) {
+	repo, err := filepath.Abs("../..")
+	must(t, err)
+	dir := filepath.Join(t.TempDir(), "models")
+	must(t, os.Mkdir(dir, 0o777))
+	for _, in := range list {
+		if in.file != "" {
+			must(t, os.WriteFile(filepath.Join(dir, in.file), []byte(in.content), 0o666))
+		} else {
+			in.run(t, dir, repo)
+		}
+	}
+}
+
+// run runs a command, and compares its output with the page's. A command that names an example
+// runs in the checkout, and CLONE in an argument stands for the checkout.
+func (in instruction) run(t *testing.T, dir, repo string) {
+	line := strings.Join(in.args, " ")
+	cmd := exec.Command(in.args[0])
+	for _, arg := range in.args[1:] {
+		cmd.Args = append(cmd.Args, strings.ReplaceAll(arg, "CLONE", repo))
+	}
+	cmd.Dir = dir
+	if strings.Contains(line, "examples/") {
+		cmd.Dir = repo
+	}
+	cmd.Env = append(os.Environ(), "PROVISO_CACHE="+modelCache, "REPO="+repo)
+	var stdin, stdout, stderr bytes.Buffer
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = &stdin, &stdout, &stderr
+	for _, m := range typedAtDelve.FindAllStringSubmatch(in.shown, -1) {
+		stdin.WriteString(m[1])
+		cmd.Stderr = &stdout // a debugging session uses both streams
+	}
+	err := cmd.Run()
+
+	// A command may fail only if the page shows its output. Status 2 is bad input, which no page shows.
+	ok := err == nil
+	if in.shown != "" {
+		status := cmd.ProcessState.ExitCode()
+		ok = status >= 0 && status != 2 && in.pattern().Match(stdout.Bytes())
+	}
+	if !ok {
+		t.Fatalf("%s ends with %v and prints\n%s%s\nThe page shows\n%s", line, err, &stdout, &stderr, in.shown)
+	}
+}
+
+func readPage(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	must(t, err)
+	return string(text)
+}
+
+// TestManual follows the README and the tutorial.
 func TestManual(t *testing.T) {
 	for _, page := range []string{"README.md", "docs/tutorial.md"} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
-			text, err := os.ReadFile(filepath.Join("../..", page))
-			must(t, err)
-			dir := filepath.Join(t.TempDir(), "models")
-			must(t, os.Mkdir(dir, 0o777))
-			steps := inManual.FindAllStringSubmatch(string(text), -1)
-			if len(steps) == 0 {
+			list := instructions(readPage(t, filepath.Join("../..", page)))
+			if len(list) == 0 {
 				t.Fatal("there are no commands")
 			}
-			for _, step := range steps {
-				file, content, args, shown := step[1], step[2], step[3], step[4]
-				if file != "" {
-					must(t, os.WriteFile(filepath.Join(dir, file), []byte(content), 0o666))
-					continue
-				}
-				args, _, _ = strings.Cut(args, "#")
-				cmd := exec.Command("proviso", strings.Fields(args)...)
-				cmd.Dir, cmd.Env = dir, append(os.Environ(), "PROVISO_CACHE="+modelCache)
-				if strings.Contains(args, "examples/") {
-					cmd.Dir = "../.."
-				}
-				got, _ := cmd.Output()
-				want := regexp.QuoteMeta(strings.ReplaceAll("\n"+shown, "\n    ", "\n")[1:])
-				want = seconds.ReplaceAllString(strings.NewReplacer("\\.\\.\\.\n", ".*").Replace(want), `[0-9.]+ s`)
-				if status := cmd.ProcessState.ExitCode(); status > 1 || shown != "" && !regexp.MustCompile("(?s)^"+want+"$").Match(got) {
-					t.Errorf("proviso %s has exit status %d and prints\n%s\nThe page shows\n%s", args, status, got, shown)
+			if testing.Short() {
+				list = slices.DeleteFunc(list, func(in instruction) bool { return in.runs("go") })
+			}
+			follow(t, list)
+		})
+	}
+}
+
+// TestGuides follows each guide, which must open with a whole program and what it prints.
+func TestGuides(t *testing.T) {
+	guides, err := filepath.Glob("../../docs/guides/*.md")
+	must(t, err)
+	if len(guides) == 0 {
+		t.Fatal("there are no guides")
+	}
+	for _, guide := range guides {
+		t.Run(filepath.Base(guide), func(t *testing.T) {
+			t.Parallel()
+			page := readPage(t, guide)
+			opening, _, _ := strings.Cut(page, "\n## ")
+			first := instructions(opening)
+			if len(first) == 0 || first[0].file == "" || !slices.ContainsFunc(first, func(in instruction) bool { return in.shown != "" }) {
+				t.Fatal("before its first section, a guide needs a file to save, and then a command with its output")
+			}
+			list := instructions(page)
+			for _, in := range list {
+				switch {
+				case testing.Short() && filepath.Ext(in.file) == ".go":
+					t.Skip("loading Go code is slow")
+				case in.runs("proviso", "prove"):
+					_, err := exec.LookPath("z3")
+					need(t, err)
+				case in.runs("proviso", "debug"), in.runs("proviso", "monitor"):
+					need(t, mayTrace())
 				}
 			}
+			follow(t, list)
 		})
 	}
 }
@@ -62,7 +165,8 @@ func TestLinks(t *testing.T) {
 		must(t, err)
 		for _, m := range link.FindAllStringSubmatch(string(text), -1) {
 			target, err := text, error(nil)
-			if path := filepath.Join(filepath.Dir(page), m[1]); m[2] == "" {
+			path := filepath.Join(filepath.Dir(page), m[1])
+			if m[2] == "" {
 				_, err = os.Stat(path)
 			} else if m[1] != "" {
 				target, err = os.ReadFile(path)
@@ -71,6 +175,18 @@ func TestLinks(t *testing.T) {
 			if err != nil || m[2] != "" && !strings.Contains(headings, "#-"+m[2]+"\n") {
 				t.Errorf("%s: %s leads nowhere", page, m[0])
 			}
+		}
+	}
+}
+
+func TestIndexListsEveryPage(t *testing.T) {
+	pages, err := filepath.Glob("../../docs/*/*.md")
+	must(t, err)
+	index := readPage(t, "../../docs/README.md")
+	for _, page := range pages {
+		link := strings.TrimPrefix(filepath.ToSlash(page), "../../docs/")
+		if !strings.Contains(index, "]("+link+")") {
+			t.Errorf("docs/README.md lacks %s", link)
 		}
 	}
 }

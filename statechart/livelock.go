@@ -74,7 +74,8 @@ func (f *cycleFinder) check(n, next int) {
 		f.draws = f.machine.draws
 		f.afterChoice(n, next)
 	}
-	switch mark := &f.mark; {
+	mark := &f.mark
+	switch {
 	case n < longStep:
 	case n&(n-1) == 0:
 		mark.visit, mark.next, mark.raised = visit{at: n}, next, len(f.raised)

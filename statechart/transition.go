@@ -43,7 +43,8 @@ type failure struct{ message, place string }
 // If adds a guard. The transition is enabled only while all its guards return true.
 // A guard must change nothing, and may be called any number of times.
 func (t *Transition) If(guard func() bool) *Transition {
-	switch place, before := t.source.chart.edit(), t.guard; {
+	place := t.source.chart.edit()
+	switch before := t.guard; {
 	case guard == nil:
 		t.source.chart.mistake(place, "the guard is nil")
 	case before == nil:
@@ -57,7 +58,8 @@ func (t *Transition) If(guard func() bool) *Transition {
 // Do adds an action, which runs after the exits and before the entries.
 // Actions run in the order in which they were added.
 func (t *Transition) Do(action func(*Step)) *Transition {
-	switch place, before := t.source.chart.edit(), t.action; {
+	place := t.source.chart.edit()
+	switch before := t.action; {
 	case action == nil:
 		t.source.chart.mistake(place, "the action is nil")
 	case before == nil:

@@ -154,7 +154,7 @@ func TestRoundTripsInAnyOrder(t *testing.T) {
 }
 
 // FuzzRead requires a place in each error, and that whatever is read survives
-// reduction and writing.
+// minimisation and writing.
 func FuzzRead(f *testing.F) {
 	for _, test := range readings {
 		f.Add(test.text)

@@ -54,7 +54,7 @@ func ring(tb testing.TB, workers int) []byte {
 	return text.Bytes()
 }
 
-// reduceRing reads, reduces and writes a ring, and checks its number of states.
+// reduceRing reads, minimises and writes a ring, and checks its number of states.
 func reduceRing(tb testing.TB, text []byte, workers int, eq lts.Equivalence) {
 	l, err := Read(tb.Context(), "ring", bytes.NewReader(text))
 	if err != nil {

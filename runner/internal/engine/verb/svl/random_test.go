@@ -151,7 +151,7 @@ func dotted(l *lts.LTS) *lts.LTS {
 }
 
 // A writer makes a script, and the graphs that its expressions would have if nothing were
-// reduced or restricted.
+// minimised or restricted.
 type writer struct {
 	*rand.Rand
 	by      lts.Equivalence

@@ -1,5 +1,5 @@
 // Package svl reads and runs scripts in a subset of SVL, the language in which CADP's users
-// say how to compose, reduce and check a system.
+// say how to compose, minimise and check a system.
 //
 // [Parse] gives a script and the models that it needs. [Script.Run] has its caller load
 // those, so the package itself touches no file.

@@ -22,7 +22,7 @@ import (
 )
 
 // Version counts the changes to the probes and to [Plan].
-const Version = 4
+const Version = 5
 
 var (
 	plan Plan
@@ -122,8 +122,9 @@ func (m *model) instantiate() (*vm.Network, error) {
 	}
 
 	if m.trial == nil {
-		m.trial, m.aliases = newTrial(data, kept, roots.params), roots.aliases(data)
-		if len(scope.Reads)+len(m.aliases)+len(roots.params) > 0 || loops.open() {
+		m.trial = newTrial(scope, data, kept, roots.params)
+		m.aliases = roots.aliases(data)
+		if len(scope.Reads)+len(scope.Remembers)+len(m.aliases)+len(roots.params) > 0 || loops.open() {
 			if err := m.trial.reorder(m.build, &loops); err != nil {
 				return nil, err
 			}
@@ -176,11 +177,17 @@ func enteredScope() (Scope, error) {
 		if !ok {
 			return all, errors.New(name + " cannot be a model: it must return a *statechart.Chart or a *statechart.System")
 		}
-		all.Mentions, all.Reads = append(all.Mentions, s.Mentions...), append(all.Reads, s.Reads...)
-		all.Exposes, all.Ranges = append(all.Exposes, s.Exposes...), all.Ranges || s.Ranges
-		all.Unsteady, all.Loops = append(all.Unsteady, s.Unsteady...), append(all.Loops, s.Loops...)
-		all.Slices, all.Foreign = max(all.Slices, s.Slices), all.Foreign || s.Foreign
-		all.Shares, all.Outside = all.Shares || s.Shares, all.Outside || s.Outside
+		all.Mentions = append(all.Mentions, s.Mentions...)
+		all.Reads = append(all.Reads, s.Reads...)
+		all.Exposes = append(all.Exposes, s.Exposes...)
+		all.Remembers = append(all.Remembers, s.Remembers...)
+		all.Unsteady = append(all.Unsteady, s.Unsteady...)
+		all.Loops = append(all.Loops, s.Loops...)
+		all.Slices = max(all.Slices, s.Slices)
+		all.Ranges = all.Ranges || s.Ranges
+		all.Foreign = all.Foreign || s.Foreign
+		all.Shares = all.Shares || s.Shares
+		all.Outside = all.Outside || s.Outside
 		all.WritesMaps = all.WritesMaps || s.WritesMaps
 	}
 	return all, nil

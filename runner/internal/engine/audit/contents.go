@@ -45,6 +45,9 @@ type reference struct {
 	depth int
 }
 
+// transparent lists the packages whose unexported fields are hashed too, since their methods reveal these.
+var transparent = []string{"container/list", "container/ring", "math/big", "math/rand", "math/rand/v2", "sync/atomic"}
+
 var seed = maphash.MakeSeed()
 
 func mix(a, b uint64) uint64 { return maphash.Comparable(seed, [2]uint64{a, b}) }
@@ -63,7 +66,7 @@ func (h hasher) hash(v reflect.Value, depth int) (sum uint64) {
 		return maphash.String(seed, v.String())
 	case kind == reflect.Struct:
 		for i := range v.NumField() {
-			if visible(v.Type().Field(i)) {
+			if f := v.Type().Field(i); visible(f) || slices.Contains(transparent, f.PkgPath) {
 				sum = mix(sum, h.hash(v.Field(i), depth))
 			}
 		}

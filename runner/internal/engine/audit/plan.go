@@ -79,6 +79,8 @@ type Scope struct {
 	// Unsteady lists the sites that make its function unrepeatable, if they are reached while
 	// it is built or packages are initialised. Loops lists those of the loops over maps there.
 	Unsteady, Loops []int
+	// Remembers lists the variables that its function reads, and that may change from one call to the next.
+	Remembers []int
 	// Calls has, for the functions of libraries, an index into the plan's Calls.
 	Calls map[int]int
 	// Objects says that it has a real object. Uncallable names the methods that are no events

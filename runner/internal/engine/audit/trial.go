@@ -16,17 +16,22 @@ type trial struct {
 	params   map[any]bool
 	captures []capture // until they are checked
 	values   contents  // of the captures
+	memory   contents  // of the variables in which the model's function may remember its calls
 	// unsteady is the error that another order of a map has changed a captured value. It
 	// stands only if the same order does not.
 	unsteady error
 }
 
-func newTrial(data []*heap.Data, captures []capture, params []any) *trial {
-	t := &trial{data: data, captures: captures, values: contentsOf(captures), params: map[any]bool{}}
+func newTrial(scope Scope, data []*heap.Data, captures []capture, params []any) *trial {
+	t := &trial{data: data, captures: captures, values: contentsOf(captures), memory: memoryOf(scope), params: map[any]bool{}}
 	for _, p := range params {
 		t.params[p] = true
 	}
 	return t
+}
+
+func memoryOf(scope Scope) contents {
+	return contentsOf(slices.DeleteFunc(slices.Clone(initial), func(c capture) bool { return !slices.Contains(scope.Remembers, c.variable) }))
 }
 
 // fresh returns the variables of Params that the trial does not have too.
@@ -58,6 +63,10 @@ func (t *trial) check(scope Scope, data []*heap.Data, captures []capture, params
 		}
 	} else if t.unsteady != nil {
 		return t.unsteady
+	}
+	// If a call leaves all that it reads as it found it, then every later call does the same.
+	if v, ok := t.memory.difference(memoryOf(scope)); ok && !trusted(v.Package) {
+		raise(v.Package, "%s: each call of the model's function changes %s, which it also reads, so a later call may build something else", v.Place, v.Name)
 	}
 
 	surplus := map[int]int{}

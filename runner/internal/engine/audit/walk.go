@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"encoding"
 	"fmt"
 	"os"
 	"reflect"
@@ -128,6 +129,7 @@ func (w *walk) inside(v reflect.Value) {
 		w.elements(v)
 	case reflect.Map:
 		if w.enter(v, 1) && (w.Inspection != 0 || originOf(v.Type()) == wrapper) {
+			w.checkKeys(v)
 			for key, value := range v.Seq2() {
 				w.part(key)
 				w.part(value)
@@ -136,6 +138,39 @@ func (w *walk) inside(v reflect.Value) {
 	case reflect.Struct:
 		w.fields(v)
 	}
+}
+
+// checkKeys looks for the two cases in which json.Marshal shows the order of a map: two keys
+// have the same text, or MarshalText fails for two with different errors.
+func (w *walk) checkKeys(m reflect.Value) {
+	key := m.Type().Key()
+	if w.Inspection != Encoded || m.Len() < 2 || key.Kind() == reflect.String || !key.Implements(reflect.TypeFor[encoding.TextMarshaler]()) || !m.CanInterface() {
+		return
+	}
+	texts, failures := map[string]bool{}, map[string]bool{}
+	for key := range m.Seq() {
+		if text, err := keyText(key); err != nil {
+			failures[err.Error()] = true
+		} else {
+			texts[text] = true
+		}
+	}
+	if s := &plan.Sites[w.use]; (len(failures) > 1 || len(failures) == 0 && len(texts) < m.Len()) && inStep() {
+		s.suspect("a step", "encodes a map whose order shows, since MarshalText fails or gives the same text for several keys", s.Package)
+	}
+}
+
+func keyText(key reflect.Value) (text string, err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("panic: %v", r)
+		}
+	}()
+	if key.Kind() == reflect.Pointer && key.IsNil() {
+		return "", nil
+	}
+	b, err := key.Interface().(encoding.TextMarshaler).MarshalText()
+	return string(b), err
 }
 
 // dynamic goes into the value of an interface.

@@ -313,15 +313,15 @@ func (s *summary) effect(e ast.Expr) {
 		s.panics = true
 		s.read(call.Args...)
 	case strings.HasPrefix(name, statechart+"."):
-		s.declaration(call)
+		s.chartCalls(call)
 	default:
 		s.read(e)
 	}
 }
 
-// declaration sums up a chain of calls that adds to a chart. The order of transitions,
+// chartCalls sums up a chain of calls that adds to a chart. The order of transitions,
 // events and invariants means nothing, unlike that of states.
-func (s *summary) declaration(call *ast.CallExpr) {
+func (s *summary) chartCalls(call *ast.CallExpr) {
 	s.declares = true
 	for _, arg := range call.Args {
 		if address, ok := arg.(*ast.UnaryExpr); ok && address.Op == token.AND { // of a Param
@@ -337,7 +337,7 @@ func (s *summary) declaration(call *ast.CallExpr) {
 	case slices.Contains(orderless, f.Name()) && receiverName(f) != "Step":
 		s.read(method.X)
 	case receiverName(f) == "Transition" && isCall(method.X):
-		s.declaration(method.X.(*ast.CallExpr))
+		s.chartCalls(method.X.(*ast.CallExpr))
 	default:
 		s.unknown = true
 	}
@@ -346,15 +346,4 @@ func (s *summary) declaration(call *ast.CallExpr) {
 func isCall(e ast.Expr) bool {
 	_, ok := e.(*ast.CallExpr)
 	return ok
-}
-
-// callee returns the qualified name of what a call, which may be nil, runs.
-func (s *summary) callee(call *ast.CallExpr) string {
-	if call != nil {
-		switch f := typeutil.Callee(s.info, call).(type) {
-		case *types.Builtin, *types.Func:
-			return qualified(f)
-		}
-	}
-	return ""
 }

@@ -34,24 +34,40 @@ type unit struct {
 	code    []cursor     // its nodes, with the literals in it but not their bodies
 	edges   []link
 
-	initialises       bool   // its package
-	composes, hasData bool   // it may call Compose, or Data
-	step, build       bool   // it may run in a step, or before the first
-	reached           bool   // either
-	objects           []part // those that it makes charts of
-	builder           bool   // it returns a chart or a system
-	recovers          bool   // it calls recover
-	resumes           bool   // it may run in a step that goes on after a panic
-	foreign           bool   // it may get a value of a type whose methods are not known
-	shares            bool   // it may run in a step of a model that has several charts and data
-	tracks            bool   // it may run in a loop whose accesses are recorded
-	meetsForeign      bool   // it may run in a step of a model that has foreign values
-	sharesLater       bool   // it is reached from a model of either kind
-	number            int    // by which the plan knows it, if it is a library's
+	features     feature
+	initialises  bool   // its package
+	step, build  bool   // it may run in a step, or before the first
+	reached      bool   // either
+	objects      []part // those that it makes charts of
+	builder      bool   // it returns a chart or a system
+	resumes      bool   // it may run in a step that goes on after a panic
+	shares       bool   // it may run in a step of a model that has several charts and data
+	tracks       bool   // it may run in a loop whose accesses are recorded
+	meetsForeign bool   // it may run in a step of a model that has foreign values
+	sharesLater  bool   // it is reached from a model of either kind
+	number       int    // by which the plan knows it, if it is a library's
 
 	// What the unit adds to the scope of a model when it runs in a step, and
 	// when it runs at all.
 	inStep, anyTime effects
+}
+
+// A feature is something that a unit's own code may do.
+type feature uint8
+
+const (
+	composes    feature = 1 << iota // put charts together
+	hasData                         // give a chart data
+	recovers                        // call recover
+	getsForeign                     // get a value of a type whose methods are not known
+	usesJSON                        // call package encoding/json
+	hasTextKeys                     // have a map whose keys that package encodes by MarshalText
+)
+
+func (u *unit) mark(f feature, has bool) {
+	if has {
+		u.features |= f
+	}
 }
 
 type link struct {
@@ -216,7 +232,7 @@ func (a *analysis) declare(pkg *Package, file cursor) {
 // collect gives u the nodes under c that are evaluated when it runs.
 func (a *analysis) collect(u *unit, pkg *Package, file, c cursor) {
 	u.pkg, u.file = pkg, file.Node().(*ast.File)
-	u.foreign = a.program.Partial // such a library may have left values anywhere
+	u.mark(getsForeign, a.program.Partial) // such a library may have left values anywhere
 	a.units = append(a.units, u)
 	c.Inspect(nil, func(c cursor) bool {
 		e, _ := c.Node().(ast.Expr)
@@ -250,10 +266,12 @@ func (a *analysis) linkNode(u *unit, c cursor) {
 	if id, ok := e.(*ast.Ident); ok {
 		for arg := range a.info.Instances[id].TypeArgs.Types() {
 			a.linkType(u, arg)
+			u.mark(hasTextKeys, marshalsText(arg))
 		}
 	}
-	u.foreign = u.foreign || a.givesForeign(a.object(c))
-	u.recovers = u.recovers || a.object(c) == types.Universe.Lookup("recover")
+	u.mark(getsForeign, a.givesForeign(a.object(c)))
+	u.mark(recovers, a.object(c) == types.Universe.Lookup("recover"))
+	u.mark(usesJSON, inPackage(a.object(c), "encoding/json"))
 	if isLogger(a.function(c)) {
 		u.link(needs, a.node(logging{}))
 	}
@@ -263,9 +281,11 @@ func (a *analysis) linkNode(u *unit, c cursor) {
 		u.link(needs, a.node(v))
 	} else if f := a.function(c); f != nil && (inPackage(f, statechart) || abstract(f)) {
 		a.boundCharts = a.boundCharts || called(c) == nil && !abstract(f) && !slices.Contains(orderless, f.Name())
-		u.composes = u.composes || f.Name() == "Compose" || f.Name() == "Require" || returns(f.Signature(), "System")
-		if u.hasData = u.hasData || f.Name() == "Data"; qualified(f) == statechart+".Object" {
-			u.hasData, u.objects = true, append(u.objects, a.partAt(u, called(c)))
+		isObject := qualified(f) == statechart+".Object"
+		u.mark(composes, f.Name() == "Compose" || f.Name() == "Require" || returns(f.Signature(), "System"))
+		u.mark(hasData, f.Name() == "Data" || isObject)
+		if isObject {
+			u.objects = append(u.objects, a.partAt(u, called(c)))
 		}
 	} else if f != nil && a.local[f.Pkg()] != nil {
 		kind := calls
@@ -352,6 +372,8 @@ func (a *analysis) callers(c cursor) ([]cursor, bool) {
 func (a *analysis) linkType(u *unit, t types.Type) {
 	named, ok := types.Unalias(t).(*types.Named)
 	if !ok {
+		m, isMap := types.Unalias(t).(*types.Map)
+		u.mark(hasTextKeys, isMap && marshalsText(m.Key()))
 		for part := range parts(t) {
 			a.linkType(u, part)
 		}
@@ -359,9 +381,11 @@ func (a *analysis) linkType(u *unit, t types.Type) {
 	}
 	for arg := range named.TypeArgs().Types() {
 		a.linkType(u, arg)
+		u.mark(hasTextKeys, marshalsText(arg)) // generic code may make it a key
 	}
-	if named = named.Origin(); a.local[named.Obj().Pkg()] == nil {
-		u.foreign = u.foreign || foreignType(named)
+	named = named.Origin()
+	if a.local[named.Obj().Pkg()] == nil {
+		u.mark(getsForeign, foreignType(named))
 		return
 	}
 	_, known := a.nodes[named.Obj()]

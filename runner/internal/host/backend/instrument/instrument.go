@@ -9,6 +9,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 	"strconv"
 
 	"golang.org/x/tools/go/ast/inspector"
@@ -140,6 +141,7 @@ type analysis struct {
 	stores      int                  // how many assignments of constants have a number
 	boundCharts bool                 // a method of package statechart whose order matters is used as a value
 	numbered    int                  // how many functions of libraries have a number
+	reachable   *sideEffects         // of the code that any model may run
 
 	graph
 }
@@ -173,6 +175,7 @@ func Analyze(p *Program) *Result {
 	for _, m := range models {
 		a.markTracked(m)
 	}
+	a.reachable = a.newSideEffects(slices.DeleteFunc(slices.Clone(a.units), func(u *unit) bool { return !u.step && !u.build }))
 	for _, u := range a.units {
 		for _, c := range u.code {
 			a.probeRoots(u, c)
@@ -189,8 +192,9 @@ func Analyze(p *Program) *Result {
 		if scope.Objects {
 			scope.Unsteady = append(scope.Unsteady, a.doubtObjects(m)...)
 		}
-		scope.Unsteady = append(scope.Unsteady, a.countsCalls(m)...)
-		scope.Slices, scope.Calls = a.sliceDetail(m), a.callsInto(m)
+		scope.Remembers = a.remembered(m)
+		scope.Slices = a.sliceDetail(m)
+		scope.Calls = a.callsInto(m)
 		a.Plan.Models[m.name] = scope
 	}
 	return a.Result

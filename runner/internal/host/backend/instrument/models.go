@@ -1,8 +1,13 @@
 package instrument
 
 import (
+	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/audit"
 )
@@ -22,7 +27,7 @@ type model struct {
 	// readers are the steps, less those that count only since a test passes the model's function as a value.
 	readers []*unit
 	shares  bool
-	foreign bool       // it may have values of types whose methods are not known
+	foreign bool       // it may have values that the audit must inspect when a library gets them
 	object  types.Type // if that is what the function returns
 }
 
@@ -103,24 +108,23 @@ func buildsModel(sig *types.Signature) bool {
 func newModel(name string, root *unit) model {
 	m := model{name: name, all: reach(anyLink, root)}
 	var values []*unit
-	var composes, hasData bool
 	for _, u := range m.all {
-		composes, hasData = composes || u.composes, hasData || u.hasData
-		m.foreign = m.foreign || u.foreign
 		for _, l := range u.edges {
 			if l.kind&(makes|hooks) != 0 {
 				values = append(values, l.to)
 			}
 		}
 	}
-	m.steps, m.shares = reach(calls, values...), composes && hasData
+	m.steps = reach(calls, values...)
+	m.shares = m.has(composes) && m.has(hasData)
+	m.foreign = m.has(getsForeign) || m.has(usesJSON) && m.has(hasTextKeys)
 	m.readers = reach(calls, slices.DeleteFunc(values, func(u *unit) bool { return u.builder })...)
 	for _, u := range m.all {
 		u.reached, u.sharesLater = true, u.sharesLater || m.shares || m.foreign
 	}
-	recovers := slices.ContainsFunc(m.steps, func(u *unit) bool { return u.recovers })
+	resumes := slices.ContainsFunc(m.steps, func(u *unit) bool { return u.features&recovers != 0 })
 	for _, u := range m.steps {
-		u.resumes = u.resumes || recovers
+		u.resumes = u.resumes || resumes
 		u.step, u.shares = true, u.shares || m.shares
 		u.meetsForeign = u.meetsForeign || m.foreign
 	}
@@ -129,6 +133,10 @@ func newModel(name string, root *unit) model {
 		u.build = true
 	}
 	return m
+}
+
+func (m model) has(f feature) bool {
+	return slices.ContainsFunc(m.all, func(u *unit) bool { return u.features&f != 0 })
 }
 
 func (m model) scope(variables map[*types.Var]int) audit.Scope {
@@ -158,4 +166,53 @@ func (m model) scope(variables map[*types.Var]int) audit.Scope {
 	}
 	slices.Sort(s.Mentions)
 	return s
+}
+
+// remembered returns the plan's variables in which the model's function could keep count of its
+// calls: they outlive a call, it reads them, and something may change them.
+func (a *analysis) remembered(m model) (ids []int) {
+	seen := map[*types.Var]bool{}
+	for _, u := range m.builds {
+		if u.pkg == nil || u.pkg.Library || u.initialises {
+			continue
+		}
+		for _, c := range u.code {
+			v := a.variable(c)
+			if v == nil || seen[v] || !outlives(v, u) || a.local[v.Pkg()] == nil || a.inLibrary(v.Pkg()) || !a.consults(c, 2) {
+				continue
+			}
+			seen[v] = true
+			_, captured := a.variables[v]
+			if (global(v) || captured) && slices.ContainsFunc(a.uses[v], func(use cursor) bool { return !a.onlyReads(use) }) {
+				ids = append(ids, a.planVariable(u, v))
+			}
+		}
+	}
+	return ids
+}
+
+// consults reports whether the variable at c may affect anything but itself or a log. It does not
+// in n++, n = n+1, list = append(list, x) or n.Add(1). It is followed into so many nested methods.
+func (a *analysis) consults(c cursor, depth int) bool {
+	c = a.pathFrom(c).end
+	if sel := a.selection(c); sel != nil && a.instrumented(sel.Obj().(*types.Func).Origin()) {
+		receiver := sel.Obj().(*types.Func).Origin().Signature().Recv()
+		return depth == 0 || slices.ContainsFunc(a.uses[receiver], func(use cursor) bool { return a.consults(use, depth-1) })
+	}
+	for at := c; !a.writes(c); at = at.Parent() {
+		switch n := at.Parent().Node().(type) {
+		case *ast.BinaryExpr, *ast.UnaryExpr, *ast.SelectorExpr:
+		case *ast.CallExpr:
+			callee := typeutil.Callee(a.info, n)
+			isAtomicTarget := inPackage(callee, "sync/atomic") && !is[*types.Basic](a.typeOf(expr(at)))
+			if a.callee(n) != "append" && !isAtomicTarget {
+				return !a.logs(callee, n)
+			}
+		case *ast.AssignStmt:
+			return n.Tok == token.DEFINE || len(n.Lhs) > 1 || types.ExprString(n.Lhs[0]) != types.ExprString(expr(c))
+		default:
+			return at.ParentEdgeKind() != edge.ExprStmt_X
+		}
+	}
+	return false
 }

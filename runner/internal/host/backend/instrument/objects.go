@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/tools/go/ast/edge"
+
+	"github.com/proviso-go/proviso/runner/internal/engine/audit"
 )
 
 // A real object is audited as any chart is. This file has what is special to it: its methods
@@ -165,4 +167,12 @@ func (a *analysis) changesLater(v *types.Var) bool {
 		}
 		return false
 	})
+}
+
+// certainSite returns a site without a probe, which counts as reached whenever the model is built.
+func (a *analysis) certainSite(u *unit, n ast.Node, what, uses string) int {
+	id := a.site(u, n, audit.Reach{})
+	s := &a.Plan.Sites[id]
+	s.Source, s.Uses, s.Always = what, uses, true
+	return id
 }

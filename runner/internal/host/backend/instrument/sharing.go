@@ -2,6 +2,7 @@ package instrument
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -306,28 +307,6 @@ func (a *analysis) inspection(f *types.Func, call *ast.CallExpr) audit.Inspectio
 	return 0
 }
 
-func (a *analysis) use(u *unit, c cursor, address bool, reach audit.Reach) {
-	if !u.shares && !u.tracks && (!reach.Library && reach.Method == "" || reach.Inspection == audit.Logged || !holds(a.typeOf(expr(c)), a.mayBeForeign)) {
-		return
-	}
-	p := Probe{Kind: Use, Node: c.Node(), ID: a.site(u, c.Node(), reach), Address: address}
-	a.Plan.Sites[p.ID].Access = a.access(c, address, reach)
-	// A walk through a map's entries would copy pointers to the heap, so those must not lead to a stack.
-	if u.tracks || (reach.Library || reach.Method != "") && holds(a.typeOf(expr(c)), is[*types.Map]) {
-		p.Kind = Touch
-	}
-	if key := a.keyAt(c); key != nil && u.tracks && !address {
-		p.Argument = types.ExprString(key)
-	}
-	if origin := a.origin(c); a.variable(origin) != nil && a.repeatable(expr(c)) && a.callFollows(c) {
-		// Probing the address of a variable or of a field in it evaluates nothing.
-		if !address || a.pathFrom(origin).indirect || has[*ast.IndexExpr](c.Node()) {
-			p.Operand = expr(origin)
-		}
-	}
-	a.add(u, p)
-}
-
 func has[N ast.Node](root ast.Node) bool {
 	for n := range ast.Preorder(root) {
 		if _, ok := n.(N); ok {
@@ -335,27 +314,6 @@ func has[N ast.Node](root ast.Node) bool {
 		}
 	}
 	return false
-}
-
-// callFollows reports whether a call comes after c among the operands of one statement or call.
-func (a *analysis) callFollows(c cursor) bool {
-	for {
-		parent := c.Parent()
-		switch parent.Node().(type) {
-		case ast.Expr, *ast.AssignStmt, *ast.ReturnStmt, *ast.SendStmt, *ast.ValueSpec:
-		default:
-			return false
-		}
-		for next, ok := c.NextSibling(); ok; next, ok = next.NextSibling() {
-			if a.runsAny(next.Node()) {
-				return true
-			}
-		}
-		if _, ok := parent.Node().(ast.Expr); !ok || a.runs(parent.Node()) {
-			return false
-		}
-		c = parent
-	}
 }
 
 // planMethods tells the audit what calls through interfaces use.
@@ -394,4 +352,77 @@ func either(a, b audit.Reach) audit.Reach {
 		a.Method = audit.AnyMethod
 	}
 	return a
+}
+
+// use adds the probe of the operand at c, or of its address.
+func (a *analysis) use(u *unit, c cursor, address bool, reach audit.Reach) {
+	t := a.typeOf(expr(c))
+	toLibrary := reach.Library || reach.Method != ""
+	mayMeetForeign := reach.Inspection == audit.Encoded || toLibrary && reach.Inspection != audit.Logged && holds(t, a.mayBeForeign)
+	if !u.shares && !u.tracks && !mayMeetForeign {
+		return
+	}
+	p := Probe{Kind: Use, Node: c.Node(), Address: address}
+	switch origin, later := a.origin(c), a.laterCalls(c); {
+	case later == nil:
+	case a.variable(origin) != nil && a.repeatable(expr(c)):
+		// Probing the address of a variable or of a field in it evaluates nothing.
+		if !address || a.pathFrom(origin).indirect || has[*ast.IndexExpr](c.Node()) {
+			p.Operand = expr(origin)
+		}
+	case a.mayReplace(later, c, address):
+		const what = "has an operand that a later call may change, so that Go's order of evaluation matters (assign that call's result first)"
+		a.probeEscape(u, c, escape{what, u.pkg.Types.Path(), audit.Doubtful, true})
+		return
+	}
+	p.ID = a.site(u, c.Node(), reach)
+	a.Plan.Sites[p.ID].Access = a.access(c, address, reach)
+	// A walk through a map's entries would copy pointers to the heap, so those must not lead to a stack.
+	if u.tracks || toLibrary && holds(t, is[*types.Map]) {
+		p.Kind = Touch
+	}
+	if key := a.keyAt(c); key != nil && u.tracks && !address {
+		p.Argument = types.ExprString(key)
+	}
+	a.add(u, p)
+}
+
+// laterCalls returns the calls that follow c among the operands of one statement or call. The
+// compiler makes them before it reads the variables in c, but a probe around c reads those first.
+func (a *analysis) laterCalls(c cursor) (calls []ast.Node) {
+	for ; ; c = c.Parent() {
+		switch parent := c.Parent().Node().(type) {
+		case *ast.BinaryExpr:
+			if parent.Op == token.LAND || parent.Op == token.LOR {
+				return calls
+			}
+		case ast.Expr, *ast.AssignStmt, *ast.ReturnStmt, *ast.SendStmt, *ast.ValueSpec:
+		default:
+			return calls
+		}
+		for next, ok := c.NextSibling(); ok; next, ok = next.NextSibling() {
+			next.Inspect(nil, func(n cursor) bool {
+				if a.runs(n.Node()) {
+					calls = append(calls, n.Node())
+				}
+				return !a.runs(n.Node()) && n.ParentEdgeKind() != edge.FuncLit_Body
+			})
+		}
+		if _, ok := c.Parent().Node().(ast.Expr); !ok || a.runs(c.Parent().Node()) {
+			return calls
+		}
+	}
+}
+
+// mayReplace reports whether some calls may change what a probe of the operand at c reads, as g
+// does in a[f()] = g() if it assigns to a. The probe could then make the program behave otherwise.
+func (a *analysis) mayReplace(calls []ast.Node, c cursor, address bool) bool {
+	var reads []cursor
+	c.Inspect(nil, func(n cursor) bool {
+		if (n != c || !address) && a.holderAt(n) != nil && !a.withinPrivate(n) {
+			reads = append(reads, n)
+		}
+		return !a.runs(n.Node())
+	})
+	return reads != nil && a.reachable.mayWrite(a.reachable.during(calls...), reads)
 }

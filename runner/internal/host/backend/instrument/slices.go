@@ -14,8 +14,7 @@ import (
 // to. The tail shows when a bound exceeds the length. Any use of a slice that is not
 // understood counts as keeping a second reference to its array.
 type sliceAnalysis struct {
-	*analysis
-	steps  []*unit
+	*sideEffects
 	least  heap.Detail
 	owners map[holder][]typedFamily
 	all    []*family
@@ -87,7 +86,7 @@ func (s *sliceAnalysis) apart(x, y provenance) bool {
 
 // sliceDetail returns the least detail with which the search of a model is exact.
 func (a *analysis) sliceDetail(m model) heap.Detail {
-	s := &sliceAnalysis{analysis: a, steps: m.steps, least: heap.Elements, owners: map[holder][]typedFamily{}, borrowers: map[*types.Var]bool{}}
+	s := &sliceAnalysis{sideEffects: a.newSideEffects(m.steps), least: heap.Elements, owners: map[holder][]typedFamily{}, borrowers: map[*types.Var]bool{}}
 	for _, u := range m.all {
 		s.noteLibraryTypes(u)
 	}
@@ -125,7 +124,7 @@ func (s *sliceAnalysis) require(detail heap.Detail) { s.least = max(s.least, det
 
 // spoiled reports whether an array may grow or move while it is lent.
 func (s *sliceAnalysis) spoiled(l loan) bool {
-	code := s.during(l.span)
+	code := s.during(l.span...)
 	var changed, read bool
 	for _, e := range s.events {
 		if e.root() == l.root() && !s.apart(e.provenance, l.provenance) && !s.apart(l.provenance, e.provenance) &&

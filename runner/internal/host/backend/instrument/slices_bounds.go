@@ -5,136 +5,249 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
-	"maps"
 	"slices"
 
-	"golang.org/x/tools/go/types/typeutil"
+	"golang.org/x/tools/go/ast/edge"
 )
 
-// This file proves that a bound lies within the length, from what the code around it has tested.
-
-// A sum is a constant, under the empty term, plus multiples of other terms. As a fact, it is at most zero.
-type sum map[term]int64
-
-// A term is the value or the length of an expression.
-type term struct {
-	text   string
-	length bool
-}
-
-func (x sum) plus(times int64, y sum) sum {
-	z := maps.Clone(x)
-	for t, n := range y {
-		z[t] += times * n
-	}
-	return z
-}
-
-func number(n int64) sum { return sum{{}: n} }
-
-// A proof collects what is known at one place in the code.
-type proof struct {
+// A boundCheck shows that x[:high] does not reach beyond len(x). It knows the usual forms
+// of high, such as len(x)-1 or min(n, len(x)), and the comparisons that guard the expression.
+type boundCheck struct {
 	*sliceAnalysis
-	facts    []sum
-	operands []ast.Expr // of the fact being made
-	between  []ast.Node // what may have run since it held
+	at    cursor   // the slice expression
+	slice ast.Expr // its operand
 }
 
-// withinLength reports whether a bound, which may be nil, is at most the length of a slice at c.
-func (s *sliceAnalysis) withinLength(c cursor, bound, slice ast.Expr) bool {
-	if bound == nil {
-		return true
-	}
-	p := &proof{sliceAnalysis: s}
-	goal := p.value(bound).plus(-1, p.length(slice))
-	// The operands of a statement are evaluated in no certain order with its calls.
-	operands := append(otherOperands(c), c.Node())
-	p.between = s.during(operands)[len(operands):]
-	if len(goal) > 1 && (!s.unchanged(p.between, bound) || !s.unchanged(p.between, slice)) {
-		return false
-	}
-	if p.shows(goal, 2) {
-		return true
-	}
-	p.gather(c)
-	return p.shows(goal, 3)
-}
-
-// shows reports whether a sum is at most zero, with the help of that many facts.
-func (p *proof) shows(goal sum, facts int) bool {
-	evident := true
-	for t, n := range goal {
-		evident = evident && (n == 0 || n < 0 && (t.length || t.text == ""))
-	}
-	return evident || facts > 0 && slices.ContainsFunc(p.facts, func(fact sum) bool {
-		for t, n := range fact {
-			if t.text != "" && n*goal[t] > 0 {
-				return p.shows(goal.plus(-1, fact), facts-1)
-			}
-		}
-		return false
+// withinLength reports whether the bounds of the slice expression at c are at most the length.
+func (s *sliceAnalysis) withinLength(c cursor) bool {
+	const depth = 3
+	n := c.Node().(*ast.SliceExpr)
+	b := boundCheck{s, c, n.X}
+	return !slices.ContainsFunc([]ast.Expr{n.High, n.Max}, func(bound ast.Expr) bool {
+		x, offset := s.splitOffset(bound)
+		return (x != nil || offset > 0) && !(b.stableSince(n, bound) && b.fits(bound, 0, depth))
 	})
 }
 
-func (p *proof) term(e ast.Expr, length bool) sum {
-	p.operands = append(p.operands, e)
-	text := p.text(e)
-	if text == "" { // it equals nothing but itself
-		text = p.program.Fset.Position(e.Pos()).String() + p.program.Fset.Position(e.End()).String()
-	}
-	return sum{{text, length}: 1}
-}
-
-func (p *proof) length(e ast.Expr) sum { return p.term(e, true) }
-
-// value returns an integer expression as a sum, and notes what its form implies.
-func (p *proof) value(e ast.Expr) sum {
-	if v := p.info.Types[e].Value; v != nil {
+// splitOffset writes e as x+offset. For a constant, x is nil.
+func (a *analysis) splitOffset(e ast.Expr) (x ast.Expr, offset int64) {
+	e = ast.Unparen(e)
+	if v := a.info.Types[e].Value; v != nil {
 		if n, exact := constant.Int64Val(constant.ToInt(v)); exact && -1<<40 < n && n < 1<<40 {
-			return number(n)
+			return nil, n
 		}
 	}
-	if !types.Identical(p.typeOf(e), types.Typ[types.Int]) { // a narrower type may wrap around
-		return p.term(e, false)
-	}
-	switch e := ast.Unparen(e).(type) {
-	case *ast.BinaryExpr:
-		switch x, y := p.value(e.X), p.value(e.Y); {
-		case e.Op == token.ADD:
-			return x.plus(1, y)
-		case e.Op == token.SUB:
-			return x.plus(-1, y)
-		case e.Op == token.QUO && p.shows(number(0).plus(-1, x), 0):
-			return p.atMost(e, x)
-		}
-	case *ast.CallExpr:
-		callee := typeutil.Callee(p.info, e)
-		if _, variable := callee.(*types.Var); callee == nil || variable || len(e.Args) == 0 {
-			break
-		}
-		switch first := e.Args[0]; qualified(callee) {
-		case "len":
-			if is[*types.Slice](p.typeOf(first)) {
-				return p.length(first)
-			}
-		case "min":
-			for _, arg := range e.Args[1:] {
-				p.atMost(e, p.value(arg))
-			}
-			return p.atMost(e, p.value(first))
-		case "copy":
-			return p.atMost(e, p.length(first))
-		case "slices.Index", "slices.IndexFunc":
-			return p.atMost(e, p.length(first).plus(-1, number(1)))
-		case statechart + ".Choose":
-			return p.atMost(e, p.value(first).plus(-1, number(1)))
+	// A narrower type than int may wrap around.
+	if sum, ok := e.(*ast.BinaryExpr); ok && a.typeOf(e) == types.Typ[types.Int] {
+		x, offset := a.splitOffset(sum.X)
+		switch y, n := a.splitOffset(sum.Y); {
+		case y == nil && sum.Op == token.ADD:
+			return x, offset + n
+		case y == nil && sum.Op == token.SUB:
+			return x, offset - n
 		}
 	}
-	return p.term(e, false)
+	return e, 0
 }
 
-func (p *proof) atMost(e ast.Expr, limit sum) sum {
-	x := p.term(e, false)
-	p.facts = append(p.facts, x.plus(-1, limit))
-	return x
+// difference returns x-y, if that is a constant.
+func (a *analysis) difference(x, y ast.Expr) (n int64, ok bool) {
+	x, i := a.splitOffset(x)
+	y, j := a.splitOffset(y)
+	return i - j, x == nil && y == nil || x != nil && y != nil && a.sameText(x, y)
+}
+
+// fits reports whether e+extra is at most the length, by way of so many definitions and comparisons.
+func (b boundCheck) fits(e ast.Expr, extra int64, depth int) bool {
+	x, offset := b.splitOffset(e)
+	if depth < 0 || x == nil && offset+extra <= 0 {
+		return depth >= 0
+	}
+	return b.fitsByForm(x, offset+extra, depth) || b.fitsByOperand(e, extra) || b.fitsByTest(e, extra, depth)
+}
+
+func (b boundCheck) fitsByForm(e ast.Expr, extra int64, depth int) bool {
+	switch e := e.(type) {
+	case *ast.CallExpr:
+		switch b.callee(e) {
+		case "len":
+			return extra <= 0 && b.sameText(e.Args[0], b.slice)
+		case "slices.Index", "slices.IndexFunc":
+			return extra <= 1 && b.sameText(e.Args[0], b.slice)
+		case "min":
+			return slices.ContainsFunc(e.Args, func(arg ast.Expr) bool { return b.fits(arg, extra, depth) })
+		case statechart + ".Choose":
+			return b.fits(e.Args[0], extra-1, depth)
+		}
+	case *ast.Ident:
+		v, ok := b.info.Uses[e].(*types.Var)
+		if !ok || !b.private(v) || b.changes(v) {
+			return false
+		}
+		switch name := b.declaration(v); def := name.Parent().Node().(type) {
+		case *ast.RangeStmt:
+			return extra <= 1 && def.Key == name.Node() && b.sameText(def.X, b.slice) && b.stableSince(def.Key, e)
+		case *ast.AssignStmt:
+			if len(def.Lhs) == len(def.Rhs) {
+				value := def.Rhs[name.ParentEdgeIndex()]
+				return b.stableSince(def, value) && b.fits(value, extra, depth-1)
+			}
+		}
+	}
+	return false
+}
+
+// fitsByOperand looks for an x[low:] in the same assignment, which would panic if low were too
+// large, as in q = append(q[:i], q[i+1:]...).
+func (b boundCheck) fitsByOperand(e ast.Expr, extra int64) (fits bool) {
+	assignment, ok := statement(b.at).Node().(*ast.AssignStmt)
+	if !ok {
+		return false
+	}
+	ast.Inspect(assignment, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.BinaryExpr, *ast.FuncLit: // which may not evaluate what is in them
+			return false
+		case *ast.SliceExpr:
+			if n.Low != nil && n.High == nil && b.sameText(n.X, b.slice) {
+				over, ok := b.difference(e, n.Low)
+				fits = fits || ok && over+extra <= 0
+			}
+		}
+		return true
+	})
+	return fits
+}
+
+// fitsByTest looks at the conditions of the if and for statements around the slice expression,
+// and of the earlier if statements that end in a return or a branch.
+func (b boundCheck) fitsByTest(e ast.Expr, extra int64, depth int) bool {
+	var implies func(test, cond ast.Expr, outcome bool) bool
+	implies = func(test, cond ast.Expr, outcome bool) bool {
+		n, ok := ast.Unparen(cond).(*ast.BinaryExpr)
+		if !ok {
+			return false
+		}
+		if n.Op == token.LAND && outcome || n.Op == token.LOR && !outcome {
+			return implies(test, n.X, outcome) || implies(test, n.Y, outcome)
+		}
+		low, high, gap := ordered(n, outcome)
+		if low == nil || !isBasic(b.typeOf(low), types.IsInteger) {
+			return false
+		}
+		over, ok := b.difference(e, low)
+		return ok && b.fits(high, extra+over-gap, depth-1) && b.stableSince(test, n)
+	}
+	for c := b.at; !isFunctionBody(c); c = c.Parent() {
+		switch n := c.Parent().Node().(type) {
+		case *ast.IfStmt:
+			if (c.Node() == n.Body || c.Node() == n.Else) && implies(n.Cond, n.Cond, c.Node() == n.Body) {
+				return true
+			}
+		case *ast.ForStmt:
+			if c.Node() == n.Body && implies(n.Cond, n.Cond, true) {
+				return true
+			}
+		case *ast.BlockStmt, *ast.CaseClause:
+			for before, ok := c.PrevSibling(); ok; before, ok = before.PrevSibling() {
+				if n, ok := before.Node().(*ast.IfStmt); ok && endsInJump(n.Body.List) && implies(n.Cond, n.Cond, false) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// ordered writes the outcome of a comparison of integers as low+gap <= high. For any other operator, low is nil.
+func ordered(n *ast.BinaryExpr, outcome bool) (low, high ast.Expr, gap int64) {
+	switch n.Op {
+	case token.LSS, token.LEQ:
+		low, high = n.X, n.Y
+	case token.GTR, token.GEQ:
+		low, high = n.Y, n.X
+	}
+	if n.Op == token.LSS || n.Op == token.GTR {
+		gap = 1
+	}
+	if !outcome {
+		return high, low, 1 - gap
+	}
+	return low, high, gap
+}
+
+// stableSince reports whether e and the slice keep their values from an earlier node to the slice expression.
+func (b boundCheck) stableSince(from ast.Node, e ast.Expr) bool {
+	own := statement(b.at)
+	var between []ast.Node
+	for c := b.at; !contains(c.Node(), from.Pos()); c = c.Parent() {
+		loop := c.Parent().Node()
+		switch n := loop.(type) {
+		case *ast.ForStmt:
+			if from == n.Cond { // which is tested again before each iteration
+				between = append(between, from)
+				continue
+			}
+			between = append(between, n)
+		case *ast.RangeStmt:
+			if !endsLoop(own, n) {
+				between = append(between, n)
+			} else {
+				between = append(between, allBut(own, c.Parent())...)
+			}
+		}
+		for before, ok := c.PrevSibling(); ok && before.Node().End() > from.Pos(); before, ok = before.PrevSibling() {
+			_, isStatement := before.Node().(ast.Stmt)
+			if (isStatement || !own.Contains(c) || c == own) && before.ParentEdgeKind() != edge.IfStmt_Body {
+				between = append(between, before.Node())
+			}
+		}
+	}
+	// Go evaluates the operands of a statement in no certain order with its calls.
+	code := slices.Concat(b.during(between...), b.calledBy(append(otherOperands(b.at), b.at.Node())...))
+	return b.unchanged(code, e) && b.unchanged(code, b.slice)
+}
+
+func isFunctionBody(c cursor) bool {
+	k := c.ParentEdgeKind()
+	return k == edge.FuncLit_Body || k == edge.FuncDecl_Body || k == edge.File_Decls
+}
+
+func endsInJump(list []ast.Stmt) bool {
+	return len(list) > 0 && jumps(list[len(list)-1])
+}
+
+func jumps(n ast.Node) bool {
+	_, returns := n.(*ast.ReturnStmt)
+	_, branches := n.(*ast.BranchStmt)
+	return returns || branches
+}
+
+// endsLoop reports whether the statement at c runs in the last round of a loop only.
+func endsLoop(c cursor, loop *ast.RangeStmt) bool {
+	if _, simple := c.Node().(*ast.AssignStmt); !simple {
+		return false
+	}
+	for inner := range c.Enclosing((*ast.RangeStmt)(nil), (*ast.ForStmt)(nil), (*ast.SwitchStmt)(nil), (*ast.TypeSwitchStmt)(nil), (*ast.SelectStmt)(nil)) {
+		for _, next := range following(c) {
+			jump, _ := next.Node().(*ast.BranchStmt)
+			if jumps(next.Node()) || leaves(next.Node()) {
+				return inner.Node() == loop && jumps(next.Node()) && (jump == nil || jump.Tok == token.BREAK && jump.Label == nil)
+			}
+		}
+		break
+	}
+	return false
+}
+
+// allBut returns the code under root, less the statement at c.
+func allBut(c, root cursor) (code []ast.Node) {
+	for ; c != root && root.Contains(c); c = c.Parent() {
+		for sibling := range c.Parent().Children() {
+			if sibling != c {
+				code = append(code, sibling.Node())
+			}
+		}
+	}
+	return code
 }

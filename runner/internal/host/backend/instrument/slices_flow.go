@@ -13,7 +13,6 @@ type flow struct {
 	families []*family
 	from, at cursor // the expression that gave it, and the one that it has become
 	spent    bool   // it was a call's result, so no place has it
-	exact    bool   // its array was made in this step
 	grew     bool
 }
 
@@ -66,7 +65,7 @@ func (s *sliceAnalysis) passes(f *flow) bool {
 	f.at = outer(f.at)
 	switch parent := f.at.Parent(); n := parent.Node().(type) {
 	case *ast.SliceExpr:
-		if !f.exact && (!s.withinLength(parent, n.High, n.X) || !s.withinLength(parent, n.Max, n.X)) {
+		if !s.withinLength(parent) {
 			f.families[0].mark(extended)
 		}
 	case *ast.CallExpr:
@@ -80,10 +79,10 @@ func (s *sliceAnalysis) passes(f *flow) bool {
 			break
 		}
 		kind := s.sliceFunctionOf(n)
-		if kind != grows && kind != shrinks || s.copiesAlways(n) {
+		if kind != grows && kind != shrinks {
 			return false
 		}
-		if kind == grows && !f.exact && !s.appendsWithin(parent, n) {
+		if kind == grows && !s.appendsWithin(parent, n) {
 			f.grew = true
 			f.families[0].mark(grown)
 			s.happen(f.families, event{pos: n.Rparen, change: true, provenance: s.provenanceOf(*f)})
@@ -193,7 +192,7 @@ func (s *sliceAnalysis) pass(f flow, call *ast.CallExpr) {
 	default:
 		// The operands after this one still count, but not the reading of this one.
 		if whole.handover = s.assignedBack(f.from, c.Parent()); whole.handover {
-			whole.span = s.during(whole.span)[1:]
+			whole.span = s.calledBy(call)
 		}
 		s.view(f)
 		s.bind(f.families, callee.Params().At(index), whole)

@@ -2,7 +2,6 @@ package instrument
 
 import (
 	"go/ast"
-	"go/constant"
 	"go/token"
 	"go/types"
 	"slices"
@@ -174,7 +173,7 @@ func (s *sliceAnalysis) passToLibrary(f flow, call *ast.CallExpr) {
 	}
 	s.view(f)
 	if kind == grows {
-		s.lend(f.families, loan{span: s.during([]ast.Node{call})[1:]})
+		s.lend(f.families, loan{span: s.calledBy(call)})
 	} else if name != "len" {
 		s.lend(f.families, loan{span: []ast.Node{call}})
 	}
@@ -207,26 +206,6 @@ func returnsOnlyValues(t types.Type) bool {
 	return flat(t) && !is[*types.Signature](t)
 }
 
-// copiesAlways reports whether a call appends to a slice that has no room, and so returns a new array.
-func (s *sliceAnalysis) copiesAlways(call *ast.CallExpr) bool {
-	if !s.info.Types[call.Fun].IsBuiltin() {
-		return false
-	}
-	adds := len(call.Args) > 1 && !call.Ellipsis.IsValid()
-	switch first := ast.Unparen(call.Args[0]).(type) {
-	case *ast.SliceExpr:
-		return first.Slice3 && s.sameText(first.High, first.Max) && (adds || s.isZero(first.Max))
-	case *ast.CallExpr:
-		return adds && s.isLibrary(first) && qualified(typeutil.Callee(s.info, first)) == "slices.Clip"
-	}
-	return false
-}
-
-func (s *sliceAnalysis) isZero(e ast.Expr) bool {
-	v := s.info.Types[e].Value
-	return v != nil && constant.Sign(v) == 0
-}
-
 // appendsWithin reports whether the call at c only overwrites elements that its slice had, as
 // it does in append(q[:i], q[i+1:]...) and when it filters in place.
 func (s *sliceAnalysis) appendsWithin(c cursor, call *ast.CallExpr) bool {
@@ -241,8 +220,8 @@ func (s *sliceAnalysis) appendsWithin(c cursor, call *ast.CallExpr) bool {
 	if head == nil || rest == nil || head.High == nil || head.Slice3 || rest.Low == nil || rest.High != nil || !s.sameText(head.X, rest.X) {
 		return false
 	}
-	p := &proof{sliceAnalysis: s}
-	return !s.runsAny(head) && !s.runsAny(rest) && p.shows(p.value(head.High).plus(-1, p.value(rest.Low)), 0)
+	added, ok := s.difference(head.High, rest.Low)
+	return ok && added <= 0
 }
 
 // filters recognises kept := q[:0]; for range q { ... kept = append(kept, x) ... }; q = kept.
@@ -257,7 +236,10 @@ func (s *sliceAnalysis) filters(c cursor, call *ast.CallExpr) bool {
 	}
 	at, place := s.definition(v)
 	start, _ := ast.Unparen(at.Node().(*ast.AssignStmt).Rhs[0]).(*ast.SliceExpr)
-	if start == nil || start.Slice3 || !s.isZero(start.High) || !s.sameText(start.X, place) {
+	if start == nil || start.Slice3 || start.High == nil || !s.sameText(start.X, place) {
+		return false
+	}
+	if x, length := s.splitOffset(start.High); x != nil || length != 0 {
 		return false
 	}
 	for _, use := range s.uses[v] {

@@ -76,7 +76,7 @@ func (s *sliceAnalysis) roundTrip(v *types.Var) (between []ast.Node, last *ast.A
 			between = append(between, next.Node())
 			continue
 		}
-		if !ok || len(last.Lhs) != 1 || !s.sameText(last.Lhs[0], place) || !s.unchanged(s.during(slices.Concat(between, []ast.Node{last.Rhs[0]})), place) {
+		if !ok || len(last.Lhs) != 1 || !s.sameText(last.Lhs[0], place) || !s.unchanged(s.during(append(between, last.Rhs[0])...), place) {
 			break
 		}
 		// Only the definition may give it an array from elsewhere.

@@ -45,21 +45,15 @@ func (s *sliceAnalysis) noteFlow(c cursor) {
 			s.require(heap.Tail) // its arguments are not matched with its parameters
 		}
 		h := s.holderAt(c)
-		if h == nil || !carriesSlices(s.typeOf(n)) || s.role(c) != loaded || s.isOperandOfPromoted(c) {
+		if h == nil || !carriesSlices(s.typeOf(n)) || s.role(c) != loaded {
 			return
 		}
-		f := flow{families: s.held(h, s.typeOf(n)), from: c, at: c, exact: s.homegrown(c)}
+		f := flow{families: s.held(h, s.typeOf(n)), from: c, at: c}
 		if !s.withinPrivate(c) {
 			s.happen(f.families, event{pos: n.Pos()})
 		}
 		s.follow(f)
 	}
-}
-
-// isOperandOfPromoted reports whether c is only the way to the receiver of an embedded method.
-func (s *sliceAnalysis) isOperandOfPromoted(c cursor) bool {
-	sel := s.selection(outer(c))
-	return sel != nil && len(implied(sel)) > 0
 }
 
 // unknown returns a value whose arrays anything may refer to.

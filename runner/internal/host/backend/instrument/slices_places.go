@@ -20,50 +20,6 @@ func unparen(c cursor) cursor {
 	}
 }
 
-// holderAt returns the kind of place that c denotes, or nil if it is none.
-func (s *sliceAnalysis) holderAt(c cursor) holder {
-	switch n := c.Node().(type) {
-	case *ast.IndexExpr:
-		return anyElement
-	case *ast.StarExpr:
-		return anyTarget
-	case *ast.SelectorExpr:
-		if sel := s.info.Selections[n]; sel != nil && sel.Kind() == types.FieldVal {
-			return n.Sel.Name
-		}
-	}
-	if v := s.variable(c); v != nil {
-		return v
-	}
-	return nil
-}
-
-// private reports whether a holder is a variable that only one run of one function can reach.
-func (s *sliceAnalysis) private(h holder) bool {
-	v, ok := h.(*types.Var)
-	return ok && !global(v) && !s.addressed[v] && !slices.ContainsFunc(s.uses[v], func(use cursor) bool {
-		lit := enclosingLiteral(use)
-		return lit != nil && !contains(lit, v.Pos())
-	})
-}
-
-// withinPrivate reports whether the place at c is a private variable or a part of one.
-func (s *sliceAnalysis) withinPrivate(c cursor) bool {
-	root := s.origin(c)
-	for at := c; at != root; at, _ = s.base(at) {
-		if base, _ := s.base(at); s.role(base) != narrowed {
-			return false
-		}
-	}
-	v := s.variable(root)
-	return v != nil && s.private(v)
-}
-
-func (s *sliceAnalysis) mayCoincide(h, other holder) bool {
-	pointable := func(h holder) bool { v, ok := h.(*types.Var); return !ok || s.addressed[v] }
-	return h == other || h == anyTarget && pointable(other) || other == anyTarget && pointable(h)
-}
-
 // statement returns the innermost statement around c.
 func statement(c cursor) cursor {
 	for {
@@ -113,7 +69,7 @@ func (s *sliceAnalysis) signatureAround(c cursor) *types.Signature {
 
 // samePlace reports whether two operands of one statement denote the same place.
 func (s *sliceAnalysis) samePlace(x, y cursor) bool {
-	return s.sameText(expr(x), expr(y)) && s.unchanged(s.during([]ast.Node{statement(x).Node()})[1:], expr(x))
+	return s.sameText(expr(x), expr(y)) && s.unchanged(s.calledBy(statement(x).Node()), expr(x))
 }
 
 // givenUp reports whether the place that a flow came from never shows its array again.
@@ -133,7 +89,7 @@ func (s *sliceAnalysis) givenUp(f flow) bool {
 	for _, next := range following(at) {
 		reset, ok := next.Node().(*ast.AssignStmt)
 		return ok && len(reset.Lhs) == 1 && s.sameText(reset.Lhs[0], expr(f.from)) && s.isEmptyValue(reset.Rhs[0]) &&
-			s.unchanged(s.during([]ast.Node{assignment}), expr(f.from))
+			s.unchanged(s.during(assignment), expr(f.from))
 	}
 	return false
 }
@@ -180,31 +136,5 @@ func (s *sliceAnalysis) assignedBack(c, call cursor) bool {
 	assignment, ok := outer(call).Parent().Node().(*ast.AssignStmt)
 	return ok && len(assignment.Rhs) == 1 && slices.ContainsFunc(assignment.Lhs, func(e ast.Expr) bool {
 		return s.samePlace(outer(call).Parent().Child(e), c)
-	})
-}
-
-// homegrown reports whether c is a private variable that only has arrays of its own making.
-// Their capacity and tail are the same with backtracking as without.
-func (s *sliceAnalysis) homegrown(c cursor) bool {
-	v := s.variable(c)
-	if v == nil || !s.private(v) || v.Kind() != types.LocalVar || !is[*types.Slice](v.Type()) ||
-		carriesSlices(under(v.Type()).(*types.Slice).Elem()) ||
-		slices.ContainsFunc(s.uses[v], func(use cursor) bool { return s.role(use) == assigned && !s.keepsItsArray(use) }) {
-		return false
-	}
-	name, _ := s.root.FindByPos(v.Pos(), v.Pos()+1)
-	var values []ast.Expr
-	switch def := name.Parent().Node().(type) {
-	case *ast.ValueSpec:
-		values = def.Values
-	case *ast.AssignStmt:
-		values = def.Rhs
-	default:
-		return false
-	}
-	return !slices.ContainsFunc(values, func(e ast.Expr) bool {
-		_, literal := e.(*ast.CompositeLit)
-		call, ok := e.(*ast.CallExpr)
-		return !literal && (!ok || s.sliceFunctionOf(call) != creates)
 	})
 }

@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	slicePrograms = flag.Int("slice-programs", 150, "how many random programs to compare")
+	slicePrograms = flag.Int("slice-programs", 180, "how many random programs to compare")
 	sliceSeed     = flag.Uint64("slice-seed", 1, "the seed of the random programs")
 )
 
@@ -43,6 +43,10 @@ var ordinary = []string{
 	"for i, v := range P { if v == 1 { P = append(P[:i], P[i+1:]...); break } }",
 	"for i := range P { if P[i] == 2 { P = P[:i]; break } }",
 	"P = P[:min(len(P), 1)]",
+	"if d.x >= len(P) { return }; P = P[:d.x+1]",
+	"for len(P) > 0 && P[0] > 1 { P = P[:1]; P[0]-- }",
+	"P = append(P[:d.i], P[d.i+1:]...)",
+	"t := make([]int, 0, 2); t = append(t[:d.i], 1); d.x = cap(t)",
 	"P = P[:0]",
 	"P = nil",
 	"P = make([]int, 1, 4)",
@@ -140,6 +144,16 @@ var subtle = []string{
 	"if len(P) > 1 { P = P[:0]; P = P[:2] }",
 	"for i := range P { P = P[:i] }",
 	"P = P[:d.i]",
+	"if d.i <= len(P) { P = P[:d.i+1] }",
+	"if d.i > len(P) { return }; P = P[:d.i+1]",
+	"if len(P) < 2 { d.x = 0 }; P = P[:2]",
+	"if len(P) > 1 || d.i == 0 { P = P[:2] }",
+	"if len(P) > 1 { d.x = 0 } else { P = P[:2] }",
+	"if len(P) > 1 { for range 2 { P = P[:2]; d.x = P[1]; P = P[:0] } }",
+	"cut := func() bool { P = P[:0]; return true }; if len(P) > 0 && cut() { P = P[:1] }",
+	"if len(P) > 0 { switch { case true: P = P[:0]; fallthrough; default: P = P[:1] } }",
+	"if len(P) > 0 { if P = P[:0]; P[:1][0] > 0 { d.x = 1 } }",
+	"P = append(P[:d.i+1], P[d.i:]...)",
 	"P = P[:len(Q)]",
 	"P = P[:len(P)-1+2*d.i]",
 	"d.text = d.buf.Bytes()",
@@ -196,6 +210,10 @@ func details(t *testing.T, programs string) func(name string) heap.Detail {
 }
 
 func TestOrdinarySlicesAreTheirElements(t *testing.T) {
+	places := places
+	if testing.Short() {
+		places = []string{"d.a", "d.m[d.i]"}
+	}
 	var source strings.Builder
 	for i, place := range places {
 		var steps [][]string
@@ -221,6 +239,9 @@ func TestOrdinarySlicesAreTheirElements(t *testing.T) {
 
 // Each random program has a subtle statement among ordinary ones, mostly on the same two places.
 func TestSliceDetailIsExact(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles and runs its programs")
+	}
 	r := rand.New(rand.NewPCG(*sliceSeed, 0))
 	sources := map[string]string{}
 	var all strings.Builder

@@ -265,3 +265,20 @@ func (a *analysis) repeatable(e ast.Expr) bool {
 	}
 	return !a.runsAny(e)
 }
+
+// callee returns the qualified name of what a call, which may be nil, runs.
+func (a *analysis) callee(call *ast.CallExpr) string {
+	if call != nil {
+		switch f := typeutil.Callee(a.info, call).(type) {
+		case *types.Builtin, *types.Func:
+			return qualified(f)
+		}
+	}
+	return ""
+}
+
+// declaration returns the identifier that declares a variable of the program.
+func (a *analysis) declaration(v *types.Var) cursor {
+	name, _ := a.root.FindByPos(v.Pos(), v.Pos()+token.Pos(len(v.Name())))
+	return name
+}

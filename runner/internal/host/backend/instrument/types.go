@@ -221,3 +221,9 @@ func abstract(method *types.Func) bool {
 }
 
 func global(v *types.Var) bool { return v.Pkg() != nil && v.Parent() == v.Pkg().Scope() }
+
+// marshalsText reports whether encoding/json calls a method to encode a map key of type t.
+func marshalsText(t types.Type) bool {
+	method, _, _ := types.LookupFieldOrMethod(t, false, nil, "MarshalText")
+	return method != nil && !isBasic(t, types.IsString)
+}

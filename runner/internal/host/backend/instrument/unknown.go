@@ -164,34 +164,6 @@ func (a *analysis) opensTable(c cursor, t types.Type) bool {
 	return false
 }
 
-// countsCalls returns the site at which a model's function counts in a package-level variable that it also
-// reads. Only its first calls are searched, and a later one might build something else.
-func (a *analysis) countsCalls(m model) []int {
-	for _, u := range reach(calls, m.all[0]) {
-		if u.pkg == nil || u.pkg.Library || a.program.Tests && !u.builder {
-			continue
-		}
-		for _, c := range u.code {
-			v := a.variable(c)
-			if v == nil || !global(v) || a.change(outer(c)) != audit.Adds {
-				continue
-			}
-			if slices.ContainsFunc(a.uses[v], func(use cursor) bool { return a.role(use) != assigned && !a.onlyLogged(use, map[*types.Var]bool{}) }) {
-				return []int{a.certainSite(u, c.Node(), "counts in the package-level variable "+v.Name()+", so a later call may build something else", v.Pkg().Path())}
-			}
-		}
-	}
-	return nil
-}
-
-// certainSite returns a site without a probe, which counts as reached whenever the model is built.
-func (a *analysis) certainSite(u *unit, n ast.Node, what, uses string) int {
-	id := a.site(u, n, audit.Reach{})
-	s := &a.Plan.Sites[id]
-	s.Source, s.Uses, s.Always = what, uses, true
-	return id
-}
-
 func (a *analysis) formatsAddress(e ast.Expr) bool {
 	format := a.info.Types[e].Value
 	return format != nil && format.Kind() == constant.String && strings.Contains(constant.StringVal(format), "%p")

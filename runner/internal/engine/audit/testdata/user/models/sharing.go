@@ -348,3 +348,38 @@ func ThroughSeveralResults() *sc.System {
 	both := func() ([]int, int) { return view, 1 }
 	return sc.Compose(owner(&list), asker("b", func() bool { return slices.Contains(both()) }))
 }
+
+type rack struct{ items []int }
+
+func (s *rack) first() int { return 0 }
+func (s *rack) renew() int { s.items = []int{0}; return 1 }
+func (s *rack) clear() int { s.items[0] = 0; return 1 }
+
+// The compiler reads d.items after it calls renew. A probe that read it before would hide the violation.
+//
+// want violation: assertion: stored
+func LaterCallReplacesTheOperand() *sc.System {
+	d := &rack{[]int{0}}
+	return sc.Compose(owner(new(int)), ticker("a", func(s *sc.Step) {
+		d.items[d.first()] = d.renew()
+		s.Assert(d.items[0] == 0, "stored")
+	}).Data(d))
+}
+
+// want doubt:
+// want Go's order of evaluation matters
+func OperandThatCannotBeProbed() *sc.System {
+	d := &rack{[]int{0}}
+	return sc.Compose(owner(new(int)), ticker("a", func(*sc.Step) {
+		d.items[d.first()] = d.renew() // here
+	}).Data(d))
+}
+
+// want 2 states
+func LaterCallLeavesTheOperand() *sc.System {
+	d := &rack{[]int{0}}
+	return sc.Compose(owner(new(int)), ticker("a", func(*sc.Step) {
+		_ = d.items[d.first()] > 1 && d.renew() > 0
+		d.items[d.first()] = d.clear()
+	}).Data(d))
+}

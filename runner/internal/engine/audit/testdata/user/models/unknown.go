@@ -18,6 +18,7 @@ import (
 	"reflect"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unsafe"
 
@@ -258,11 +259,111 @@ func ChecksumsAndLogsAsTheyAreMeant() *sc.Chart {
 var timesBuilt int
 
 // want doubt:
-// want counts in the package-level variable timesBuilt
+// want each call of the model's function changes timesBuilt, which it also reads
+// want unknown.go:259
 func LateCallDiffers() *sc.Chart {
-	timesBuilt++ // here
-	if timesBuilt > 1000 {
+	timesBuilt++
+	return failsIf(timesBuilt > 1000)
+}
+
+func failsIf(late bool) *sc.Chart {
+	if late {
 		return ticker("a", func(s *sc.Step) { s.Assert(false, "late") })
 	}
 	return ticker("a", func(*sc.Step) {})
+}
+
+type census struct{ byName map[string]int }
+
+func (t census) add(name string)       { t.byName[name]++ }
+func (t census) many(name string) bool { return t.byName[name] > 1000 }
+
+var (
+	history  []string
+	counts  = census{map[string]int{}}
+	serial   atomic.Int64
+	dice     = rand.New(rand.NewSource(1))
+	nextCall = func() func() int { calls := 0; return func() int { calls = calls + 1; return calls } }()
+)
+
+// want doubt:
+// want changes history,
+func CallsInASlice() *sc.Chart {
+	history = append(history, "built")
+	return failsIf(len(history) > 1000)
+}
+
+// want doubt:
+// want changes counts,
+func CallsBehindMethods() *sc.Chart {
+	counts.add("a")
+	return failsIf(counts.many("a"))
+}
+
+// want doubt:
+// want changes serial,
+func CallsInAnAtomic() *sc.Chart { return failsIf(serial.Add(1) > 1000) }
+
+// want doubt:
+// want changes dice,
+func CallsInAGenerator() *sc.Chart { return failsIf(dice.Intn(1e9) == 0) }
+
+// want error: the variable calls changes
+func CallsInAClosure() *sc.Chart { return failsIf(nextCall() > 1000) }
+
+// want 1 states
+func CallsThatAreOnlyRecorded() *sc.Chart {
+	history = append(history, "built")
+	timesBuilt = timesBuilt + 1
+	counts.add("a")
+	serial.Add(1)
+	slog.Debug("built", "times", timesBuilt)
+	return failsIf(false)
+}
+
+var lastState *sc.State
+
+// want 1 states
+func VariablesThatEachCallLeavesAlike() *sc.Chart {
+	if history == nil {
+		history = []string{"a"}
+	}
+	c := sc.New(history[0])
+	lastState = c.State("s")
+	lastState.On("tick")
+	return c
+}
+
+// A code is a map key that is encoded as its last digit, if it is not negative.
+type code int
+
+func (c code) MarshalText() ([]byte, error) {
+	if c < 0 {
+		return nil, fmt.Errorf("bad code %d", int(c))
+	}
+	return []byte{'0' + byte(c%10)}, nil
+}
+
+// want doubt:
+// want a step encodes a map whose order shows
+func TwoKeysFail() *sc.Chart {
+	return ticker("a", func(*sc.Step) {
+		_, _ = json.Marshal(map[code]int{-1: 1, -2: 2}) // here
+	})
+}
+
+// want doubt:
+// want a step encodes a map whose order shows
+func TwoKeysHaveOneText() *sc.Chart {
+	message := struct{ Codes any }{map[code]int{1: 1, 11: 2}}
+	return ticker("a", func(*sc.Step) { _ = json.NewEncoder(io.Discard).Encode(message) })
+}
+
+// want 1 states
+func KeysThatAreEncodedInOneWay() *sc.Chart {
+	return ticker("a", func(s *sc.Step) {
+		text, _ := json.Marshal(map[code]int{1: 1, 12: 2})
+		_, err := json.Marshal(map[code]int{1: 1, 11: 2, -1: 3})
+		s.Assert(string(text) == `{"1":1,"2":2}` && err != nil, "encoded")
+	})
 }

@@ -2,6 +2,7 @@ package audit_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -9,6 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -18,32 +21,47 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/host/backend/native"
 )
 
+
+// quickFiles are the files of models that are compiled under -short.
+var quickFiles = []string{"helpers.go", "hidden.go", "outside.go", "sharing.go"}
+
 func TestAudit(t *testing.T) {
 	root := userModule(t)
 	t.Setenv("PROVISO_CACHE", t.TempDir())
 	dir := filepath.Join(root, "models")
 	source, hidden, orders := randomModels()
-	if !testing.Short() {
-		must(t, os.WriteFile(filepath.Join(dir, "random.go"), []byte(source), 0o666))
+	must(t, os.WriteFile(filepath.Join(dir, "random.go"), []byte(source), 0o666))
+	paths, err := filepath.Glob(filepath.Join(dir, "*.go"))
+	must(t, err)
+	for _, path := range paths {
+		if testing.Short() && !slices.Contains(quickFiles, filepath.Base(path)) {
+			must(t, os.Remove(path))
+		}
 	}
 	program, err := native.Build(t.Context(), dir)
 	must(t, err)
 	t.Run("models", func(t *testing.T) { testModels(t, program, dir) })
+	if testing.Short() {
+		return
+	}
 	t.Run("a hidden counter never holds", func(t *testing.T) { testHiddenCounters(t, program, source, hidden) })
 	t.Run("an order is refused if it matters", func(t *testing.T) { testOrders(t, program, source, orders) })
-	t.Run("probes change no behaviour", func(t *testing.T) {
-		plain := exec.Command("go", "run", ".")
-		plain.Dir = filepath.Join(root, "gnarly")
-		want, err := plain.CombinedOutput()
-		if err != nil {
-			t.Fatalf("%v: %s", err, want)
-		}
-		program, err := native.Build(t.Context(), plain.Dir)
-		must(t, err)
-		if got, err := exec.Command(program, "Model").CombinedOutput(); err != nil || string(got) != string(want) {
-			t.Errorf("got %v\n%s\nwant\n%s", err, got, want)
-		}
-	})
+	t.Run("probes change no behaviour", func(t *testing.T) { testSameOutput(t, filepath.Join(root, "gnarly")) })
+}
+
+// testSameOutput checks that the program in dir prints the same with probes as without.
+func testSameOutput(t *testing.T, dir string) {
+	plain := exec.Command("go", "run", ".")
+	plain.Dir = dir
+	want, err := plain.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %s", err, want)
+	}
+	program, err := native.Build(t.Context(), dir)
+	must(t, err)
+	if got, err := exec.Command(program, "Model").CombinedOutput(); err != nil || string(got) != string(want) {
+		t.Errorf("got %v\n%s\nwant\n%s", err, got, want)
+	}
 }
 
 // testModels runs each function in dir whose comment has lines of these forms:
@@ -80,7 +98,8 @@ func check(t *testing.T, program string, fset *token.FileSet, file *ast.File, f 
 		}
 	}
 	for _, c := range file.Comments {
-		if p := fset.Position(c.Pos()); f.Pos() < c.Pos() && c.Pos() < f.End() && c.Text() == "here\n" {
+		if f.Pos() < c.Pos() && c.Pos() < f.End() && c.Text() == "here\n" {
+			p := fset.Position(c.Pos())
 			wants = append(wants, fmt.Sprintf("%s:%d", filepath.ToSlash(p.Filename), p.Line))
 		}
 	}
@@ -98,26 +117,34 @@ func check(t *testing.T, program string, fset *token.FileSet, file *ast.File, f 
 	}
 }
 
-// userModule copies testdata/user, and gives it a Proviso whose driver is testdata/main.go.
+
+// userModule copies testdata, and points the user's module at this checkout, in which an overlay makes
+// testdata/main.go the driver. So the packages below the driver come from Go's build cache.
 func userModule(t *testing.T) string {
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
-	const repo = "../../../.."
-	for _, dir := range []string{"vm", "statechart", "runner/internal/engine/audit"} {
-		must(t, os.CopyFS(filepath.Join(root, "proviso", dir), os.DirFS(filepath.Join(repo, dir))))
+	repo, err := filepath.Abs("../../../..")
+	must(t, err)
+	must(t, os.CopyFS(root, os.DirFS("testdata")))
+
+	driver := filepath.Join(repo, "runner/driver")
+	files, err := filepath.Glob(filepath.Join(driver, "*.go"))
+	must(t, err)
+	replace := map[string]string{}
+	for _, file := range files {
+		if filepath.Base(file) != "probe.go" {
+			replace[file] = ""
+		}
 	}
-	must(t, os.CopyFS(filepath.Join(root, "user"), os.DirFS("testdata/user")))
-	read := func(path string) string {
-		text, err := os.ReadFile(path)
-		must(t, err)
-		return string(text)
-	}
-	must(t, os.MkdirAll(filepath.Join(root, "proviso/runner/driver"), 0o777))
+	replace[filepath.Join(driver, "main.go")] = filepath.Join(root, "main.go")
+	replace[filepath.Join(repo, "go.mod")] = filepath.Join(root, "proviso.mod")
+	overlay, err := json.Marshal(map[string]any{"Replace": replace})
+	must(t, err)
+
 	for path, text := range map[string]string{
-		"proviso/runner/driver/probe.go": read(repo + "/runner/driver/probe.go"),
-		"proviso/runner/driver/main.go":  read("testdata/main.go"),
-		"proviso/go.mod":                 "module github.com/proviso-go/proviso\ngo 1.25.0\n",
-		"user/old/go.mod":                "module example.com/old\ngo 1.12\n",
+		"overlay.json":    string(overlay),
+		"proviso.mod":     "module github.com/proviso-go/proviso\ngo 1.25.0\n",
+		"user/old/go.mod": "module example.com/old\ngo 1.12\n",
 		"user/go.mod": `module example.com/user
 go 1.25.0
 require (
@@ -126,11 +153,11 @@ require (
 	github.com/proviso-go/proviso v0.0.0
 )
 replace example.com/old => ./old
-replace github.com/proviso-go/proviso => ../proviso
-`,
+replace github.com/proviso-go/proviso => ` + strconv.Quote(repo),
 	} {
 		must(t, os.WriteFile(filepath.Join(root, path), []byte(text), 0o666))
 	}
+	t.Setenv("GOFLAGS", "'-overlay="+filepath.Join(root, "overlay.json")+"'")
 	download(t, root)
 	return filepath.Join(root, "user")
 }
@@ -140,7 +167,6 @@ func download(t *testing.T, root string) {
 	const goMod = "module example.com/third\ngo 1.18\n"
 	third, proxy := filepath.Join(root, "third"), filepath.Join(root, "proxy")
 	versions := filepath.Join(proxy, "example.com/third/@v")
-	must(t, os.CopyFS(third, os.DirFS("testdata/third")))
 	must(t, os.WriteFile(filepath.Join(third, "go.mod"), []byte(goMod), 0o666))
 	var archive bytes.Buffer
 	must(t, zip.CreateFromDir(&archive, module.Version{Path: "example.com/third", Version: "v1.0.0"}, third))

@@ -234,9 +234,6 @@ func modelText(source, name string) string {
 }
 
 func testHiddenCounters(t *testing.T, program, source string, count int) {
-	if testing.Short() {
-		t.Skip("is slow")
-	}
 	for i := range count {
 		name := fmt.Sprint("Hidden", i)
 		if out := output(t, program, name); !strings.Contains(out, "error: ") && !strings.Contains(out, "doubt: ") {
@@ -247,9 +244,6 @@ func testHiddenCounters(t *testing.T, program, source string, count int) {
 
 // testOrders holds the audit against every permutation of four entries.
 func testOrders(t *testing.T, program, source string, count int) {
-	if testing.Short() {
-		t.Skip("is slow")
-	}
 	tally := map[bool]int{}
 	for i := range count {
 		name := fmt.Sprint("Order", i)

@@ -135,7 +135,8 @@ func (p *cached) fill(id uint32, width int) error {
 	}
 	copy(blocks, p.own)
 	for _, label := range p.enabled {
-		if moves[label] = untried; !p.property {
+		moves[label] = untried
+		if !p.property {
 			blocks.clear(p.wordBit[label])
 		}
 	}
@@ -156,7 +157,8 @@ func (p *cached) load(id uint32) {
 func (p *cached) resolve(id uint32, label int, b *branch) error {
 	m := &p.moves[p.at*p.labels+label]
 	r := &p.rows[p.at]
-	if p.load(id); *m == disabled {
+	p.load(id)
+	if *m == disabled {
 		*b = branch{next: b.next[:0], faults: []*Violation{refusal(p.Component, label)}}
 		if p.noted != nil && p.mask != 0 {
 			p.noted[p.at] = append(p.noted[p.at], label)
@@ -166,7 +168,8 @@ func (p *cached) resolve(id uint32, label int, b *branch) error {
 			if _, err := p.survey(); err != nil {
 				return err
 			}
-			if p.surveyed = id + 1; !slices.Contains(p.enabled, label) {
+			p.surveyed = id + 1
+			if !slices.Contains(p.enabled, label) {
 				return p.unrepeatable("its guards give different answers")
 			}
 		}
@@ -201,7 +204,8 @@ func (p *cached) run(id uint32, from []byte, label int, b *branch) error {
 	}
 	*b = branch{next: b.next[:0], faults: p.got.faults, pruned: p.got.pruned}
 	if p.got.stays && label != starting {
-		if p.loaded = id + 1; len(p.got.ends) == 1 {
+		p.loaded = id + 1
+		if len(p.got.ends) == 1 {
 			b.next = append(b.next, id)
 			return nil
 		}

@@ -41,7 +41,8 @@ func (b ClockBound) constraint(first int) dbm.Constraint {
 	if !b.Upper {
 		c.I, c.J, b.Value = 0, c.I, -b.Value
 	}
-	if c.Bound = dbm.AtMost(b.Value); b.Strict {
+	c.Bound = dbm.AtMost(b.Value)
+	if b.Strict {
 		c.Bound = dbm.Below(b.Value)
 	}
 	return c

@@ -41,7 +41,8 @@ func (e *expander) fireDistinct(from []uint64, out *successors) error {
 	}
 	s.failed = s.failed[:0]
 	for _, f := range s.all.faults {
-		if out.failStep(f.label, f.Violation); !slices.Contains(s.failed, f.label) {
+		out.failStep(f.label, f.Violation)
+		if !slices.Contains(s.failed, f.label) {
 			s.failed = append(s.failed, f.label)
 		}
 	}

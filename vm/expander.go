@@ -92,12 +92,14 @@ func newExpander(sp *space, in *instance) *expander {
 	if sp.layout == nil {
 		sp.layout = store.NewLayout(e.guideSlot() + 1)
 	}
-	if e.codec = sp.layout.Codec(); e.solo != nil {
+	e.codec = sp.layout.Codec()
+	if e.solo != nil {
 		e.solo.use(e.codec)
 	}
 	e.alone = e.solo != nil && sp.lonely() && sp.routes == nil
 	e.arrange()
-	if e.fired = make([]bool, len(sp.actions)); sp.reduce {
+	e.fired = make([]bool, len(sp.actions))
+	if sp.reduce {
 		e.reducer = newReducer(e)
 	}
 	return e
@@ -276,7 +278,8 @@ func (e *expander) update(width int) (*Violation, error) {
 			}
 			id := uint32(e.codec.Slots[slot])
 			at := int(id & p.mask)
-			if p.at = at; at >= len(p.rows) || p.rows[at].tag != id+1 {
+			p.at = at
+			if at >= len(p.rows) || p.rows[at].tag != id+1 {
 				if err := p.fill(id, width); err != nil {
 					return nil, err
 				}
@@ -303,7 +306,8 @@ func (e *expander) loadAll() {
 
 // load puts any state into the data of every part, behind the caches' backs.
 func (e *expander) load(key []uint64) {
-	if e.codec.Unpack(key); e.solo != nil {
+	e.codec.Unpack(key)
+	if e.solo != nil {
 		e.solo.load()
 	}
 	for _, p := range e.cached {

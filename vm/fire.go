@@ -120,7 +120,8 @@ func (e *expander) fire(a *action, from []uint64, offer *Offer, out *successors)
 	case n != width:
 		out.transitions += n / width
 	default:
-		if out.transitions++; slices.Equal(out.keys[first:], from) {
+		out.transitions++
+		if slices.Equal(out.keys[first:], from) {
 			out.keys = out.keys[:first]
 		}
 	}
@@ -133,7 +134,8 @@ func (e *expander) consult(a *action, key []uint64) (objections []*Violation, pr
 		state := e.codec.Slots[e.extra+m]
 		r, ok := e.rulings[m][rulingKey{int(state), a.index}]
 		if !ok {
-			if r = e.audience.rule(m, int(state), a.label); len(e.rulings[m]) == maxRulings {
+			r = e.audience.rule(m, int(state), a.label)
+			if len(e.rulings[m]) == maxRulings {
 				clear(e.rulings[m])
 			}
 			e.rulings[m][rulingKey{int(state), a.index}] = r

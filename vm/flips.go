@@ -35,7 +35,8 @@ func (e *expander) fireCached(from []uint64, out *successors) error {
 				}
 				out.keys, flip = append(out.keys, from[w]^f), flip|f
 			}
-			if out.transitions++; out.detailed {
+			out.transitions++
+			if out.detailed {
 				out.labels = append(out.labels, a.label)
 			} else if flip == 0 {
 				out.keys = out.keys[:len(out.keys)-width]
@@ -58,7 +59,8 @@ func (e *expander) noteFlips(a *action, width int) {
 		p := e.parts[party.part]
 		if m, flips := p.moves[p.at*p.labels+party.label], e.flips[party.part][party.label*width:][:width]; m >= firstState && flips[0] == 0 {
 			e.codec.Flip(flips, p.slot, e.codec.Slots[p.slot]^uint64(m-firstState))
-			if flips[0] |= knownFlip; e.codec.Overflow {
+			flips[0] |= knownFlip
+			if e.codec.Overflow {
 				clear(flips)
 			}
 		}

@@ -77,7 +77,8 @@ const ticksPerReport = 4
 
 // take is called at each tick, with the largest allocation that may come.
 func (m *meter) take(p Progress, growth int64) error {
-	if m.ticks++; m.report != nil && m.ticks%ticksPerReport == 0 {
+	m.ticks++
+	if m.report != nil && m.ticks%ticksPerReport == 0 {
 		p.Memory, p.Elapsed = memoryInUse(), time.Since(m.began)
 		m.report(p)
 	}

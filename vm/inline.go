@@ -103,7 +103,8 @@ func (p *inline) load() {
 	slots := p.codec.Slots
 	for i := range p.words {
 		w := &p.words[i]
-		if w.held = slots[i] ^ w.built; w.overlap > 0 {
+		w.held = slots[i] ^ w.built
+		if w.overlap > 0 {
 			w.held |= p.words[i-1].held >> (64 - w.overlap)
 		}
 		binary.LittleEndian.PutUint64(w.at[:], w.held)
@@ -140,7 +141,8 @@ func (p *inline) collect(key []uint64) {
 	}
 	for i := range p.bytes {
 		if b := &p.bytes[i]; *b.at != b.held {
-			if p.reshaped = p.reshaped || b.isShape; !b.isShape {
+			p.reshaped = p.reshaped || b.isShape
+			if !b.isShape {
 				p.codec.Flip(key, len(p.words)+i, uint64(*b.at^b.held))
 			}
 			*b.at = b.held
@@ -187,7 +189,8 @@ func (p *inline) take(label int, key []uint64) (*outcomes, error) {
 			return nil, err
 		}
 	}
-	if p.in.step.rewind(); label == starting || !p.branches[label] {
+	p.in.step.rewind()
+	if label == starting || !p.branches[label] {
 		err := p.in.take(p.Component, label)
 		if err == nil && p.in.step.drawn == 0 {
 			p.collect(key)
@@ -196,7 +199,8 @@ func (p *inline) take(label int, key []uint64) (*outcomes, error) {
 		if _, err := asViolation(err); err != nil && !errors.Is(err, ErrPrune) {
 			return nil, err
 		}
-		if p.load(); label != starting {
+		p.load()
+		if label != starting {
 			p.branches[label] = true
 		}
 	}

@@ -136,7 +136,8 @@ func (in *instance) take(c Component, label int) (err error) {
 func (in *instance) survey(c Component, labels []int) ([]int, error) {
 	in.beats++
 	err := c.Check()
-	if labels = labels[:0]; err == nil {
+	labels = labels[:0]
+	if err == nil {
 		labels, err = c.Enabled(labels)
 	}
 	in.beats++

@@ -59,7 +59,8 @@ func (e *expander) unfolded(key []uint64) []uint64 {
 // expandStored is expand for keys as the search stores them. The state has the
 // given number, which is [None] for the origin.
 func (e *expander) expandStored(key []uint64, number int, out *successors) error {
-	if e.number = number; e.tree == nil {
+	e.number = number
+	if e.tree == nil {
 		return e.expand(key, number == None, out)
 	}
 	wide := &e.wide

@@ -114,7 +114,8 @@ func newDesign(seed uint64) design {
 		for state := range w.table {
 			w.table[state] = map[string]int{}
 			for _, event := range w.events {
-				switch w.table[state][event] = r.IntN(len(w.table)); {
+				w.table[state][event] = r.IntN(len(w.table))
+				switch {
 				case rarely():
 					w.table[state][event] = object
 				case r.IntN(6) == 0:
@@ -182,7 +183,8 @@ func (d design) model() (*vm.Network, error) {
 		top := chart.State("top").Entry(func(s *sc.Step) { set(s.Choose(c.starts)) })
 		var own []*sc.State
 		for j, rests := range c.rests {
-			if own = append(own, top.State(fmt.Sprint("s", j))); rests {
+			own = append(own, top.State(fmt.Sprint("s", j)))
+			if rests {
 				own[j].MayRest()
 			}
 		}
@@ -204,7 +206,8 @@ func (d design) model() (*vm.Network, error) {
 		if c.broken.state >= 0 {
 			chart.Invariant(chart.String(), func() bool { return !own[c.broken.state].Active() || get() != c.broken.count })
 		}
-		if states = append(states, own); i < d.components {
+		states = append(states, own)
+		if i < d.components {
 			components = append(components, chart)
 		} else {
 			properties = append(properties, chart)

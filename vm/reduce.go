@@ -85,7 +85,8 @@ func (r *reducer) pick() bitset {
 		if !slices.ContainsFunc(r.actionOf[part], func(a int) bool { return !r.blocked.has(a) }) {
 			continue
 		}
-		if r.group.copy(&r.base); r.close(&r.group, fewest, part) {
+		r.group.copy(&r.base)
+		if r.close(&r.group, fewest, part) {
 			r.best, r.group, fewest = r.group, r.best, r.group.size
 		}
 	}
@@ -104,7 +105,8 @@ func (r *reducer) close(s *stubborn, limit int, members ...int) bool {
 	}
 	for len(r.todo) > 0 && s.size < limit {
 		m := r.todo[len(r.todo)-1]
-		if r.todo = r.todo[:len(r.todo)-1]; m >= len(r.parts) {
+		r.todo = r.todo[:len(r.todo)-1]
+		if m >= len(r.parts) {
 			for _, a := range r.heard[m-len(r.parts)] {
 				r.include(s, &r.actions[a])
 			}

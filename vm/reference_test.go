@@ -132,7 +132,8 @@ func (d design) step(g global, event string) (next []global, found []defect) {
 				continue
 			}
 			for h := range states {
-				if h.charts[i].state = o.to; c.storage != noData {
+				h.charts[i].state = o.to
+				if c.storage != noData {
 					h.charts[i].count = (h.charts[i].count + o.add) % modulus
 				}
 				longer[h] = true
@@ -172,7 +173,8 @@ func (d design) explore() truth {
 	for ; len(queue) > 0 && len(depth) <= mostStates; queue = queue[1:] {
 		g := queue[0]
 		found, goesOn := d.inState(g)
-		if note(found, depth[g]); !goesOn {
+		note(found, depth[g])
+		if !goesOn {
 			continue
 		}
 		for _, event := range d.events() {
@@ -226,7 +228,8 @@ func search(t *testing.T, model vm.Model, opts vm.Options) *vm.Result {
 
 // eachDesign runs a test on seeded random networks.
 func eachDesign(t *testing.T, count uint64, test func(t *testing.T, d design, model vm.Model, want truth)) {
-	if count *= *scale; testing.Short() {
+	count *= *scale
+	if testing.Short() {
 		count /= 2
 	}
 	holding := uint64(0)
@@ -242,7 +245,8 @@ func eachDesign(t *testing.T, count uint64, test func(t *testing.T, d design, mo
 		if len(want.shortest) == 0 {
 			holding++
 		}
-		if test(t, d, model, want); t.Failed() {
+		test(t, d, model, want)
+		if t.Failed() {
 			t.Fatalf("seed %d", seed)
 		}
 	}
@@ -268,7 +272,8 @@ func TestWholeSearchAgreesWithReference(t *testing.T) {
 			result := search(t, model, opts)
 			got := truth{result.States, result.Transitions, map[defect]int{}}
 			for _, v := range slices.Backward(result.Violations) {
-				if got.shortest[defectOf(v)] = len(v.Labels()); depthFirst {
+				got.shortest[defectOf(v)] = len(v.Labels())
+				if depthFirst {
 					got.shortest[defectOf(v)] = want.shortest[defectOf(v)]
 				}
 			}
@@ -347,7 +352,8 @@ func TestResultDoesNotDependOnWorkers(t *testing.T) {
 				if variant.AllErrors && (result.States != want.states || result.Transitions != want.transitions) {
 					t.Errorf("%d workers: %d states and %d transitions, want %v", workers, result.States, result.Transitions, want)
 				}
-				if result.Profile, result.Spread = nil, nil; workers == 1 {
+				result.Profile, result.Spread = nil, nil
+				if workers == 1 {
 					first, firstHeard = result, heard
 				}
 				if !reflect.DeepEqual(result, first) || !reflect.DeepEqual(heard, firstHeard) {

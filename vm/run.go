@@ -193,7 +193,8 @@ func (r *Run) take(o option, record *Record) (faults []*Violation, err error) {
 	}
 	for _, m := range o.action.monitors {
 		ruling := r.audience.rule(m, r.states[m], o.action.label)
-		if r.states[m] = ruling.next; ruling.fault != nil {
+		r.states[m] = ruling.next
+		if ruling.fault != nil {
 			faults = append(faults, ruling.fault)
 		}
 	}
@@ -250,7 +251,8 @@ func (r *Run) survey() ([]*Violation, error) {
 	if r.deadlock && r.stuck(blocked) {
 		faults, _ = listed(r.in.deadlock(), nil)
 	}
-	if r.list(blocked); len(r.options) > 0 {
+	r.list(blocked)
+	if len(r.options) > 0 {
 		return faults, nil
 	}
 	atEnd, err := listed(r.in.ask(r.in.net.AtEnd))

@@ -92,7 +92,8 @@ func TestCancelledSearchIsIncomplete(t *testing.T) {
 	for _, depthFirst := range []bool{false, true} {
 		ctx, cancel := context.WithCancelCause(context.Background())
 		r, err := vm.Search(ctx, looping(false, func(_ *sc.Step, n *int) {
-			if *n++; *n == 1000 {
+			*n++
+			if *n == 1000 {
 				cancel(errors.New("enough"))
 			}
 		}), vm.Options{DepthFirst: depthFirst})
@@ -113,7 +114,8 @@ func TestProgressIsReported(t *testing.T) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var last vm.Progress
 	_, err := vm.Search(ctx, looping(false, countUp), vm.Options{Progress: func(p vm.Progress) {
-		if last = p; p.States > 0 {
+		last = p
+		if p.States > 0 {
 			cancel()
 		}
 	}})
@@ -142,7 +144,8 @@ func TestSpreadNamesWhatGrows(t *testing.T) {
 func TestStepThatHangs(t *testing.T) {
 	release := make(chan struct{})
 	r := search(t, looping(true, func(_ *sc.Step, n *int) {
-		if *n++; *n == 3 {
+		*n++
+		if *n == 3 {
 			<-release
 		}
 	}), vm.Options{StepTimeout: 100 * time.Millisecond})
@@ -214,7 +217,8 @@ func TestModelsThatCannotBeChecked(t *testing.T) {
 				var n int
 				c, other := sc.New("loop").Data(&n), sc.New("partner")
 				c.State("only").On("tick").If(func() bool { n = 1; return false })
-				if other.State("idle"); p {
+				other.State("idle")
+				if p {
 					return sc.Compose(c, other)
 				}
 				return c
@@ -226,7 +230,8 @@ func TestModelsThatCannotBeChecked(t *testing.T) {
 				c, other := sc.New("loop").Data(&n), sc.New("partner")
 				c.State("only").On("tick").Do(func(*sc.Step) { n++ })
 				parts := []sc.Model{c}
-				if other.State("idle"); p {
+				other.State("idle")
+				if p {
 					parts = append(parts, other)
 				}
 				return sc.Compose(parts...).Invariant("meddling", func() bool { n = min(n, 5000); return true })

@@ -59,7 +59,8 @@ func (s *search) spread() *Profile {
 				c.addFields(part)
 			}
 		}
-		if result.Sample++; result.Sample == spreadStates || time.Since(began) > spreadTime || result.Sample%1000 == 0 && memory.check(0) != nil {
+		result.Sample++
+		if result.Sample == spreadStates || time.Since(began) > spreadTime || result.Sample%1000 == 0 && memory.check(0) != nil {
 			break
 		}
 	}

@@ -83,7 +83,8 @@ func (o *outcomes) fail(v *Violation) {
 	site := 0
 	for _, w := range o.faults {
 		if w.same(v) {
-			if site++; site == maxPerSite || w.Message == v.Message {
+			site++
+			if site == maxPerSite || w.Message == v.Message {
 				return
 			}
 		}

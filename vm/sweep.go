@@ -119,14 +119,16 @@ func (p *inline) collectQuickly() bool {
 		w := &words[i]
 		if flipped := binary.LittleEndian.Uint64(w.at[:]) ^ w.held; flipped != 0 {
 			binary.LittleEndian.PutUint64(w.at[:], w.held)
-			if kept = len(key); !w.places.Flip(key, flipped) {
+			kept = len(key)
+			if !w.places.Flip(key, flipped) {
 				return false
 			}
 		}
 	}
 	for i := range p.bytes {
 		if b := &p.bytes[i]; *b.at != b.held {
-			if kept = len(key); !b.places.Flip(key, uint64(*b.at^b.held)) {
+			kept = len(key)
+			if !b.places.Flip(key, uint64(*b.at^b.held)) {
 				return false
 			}
 			*b.at = b.held

@@ -29,7 +29,8 @@ func (u *Unfolding) Replay(path []JointStep) ([]Record, *Violation, error) {
 			if err != nil {
 				return nil, nil, err
 			}
-			if choices[i] = append(choices[i], drawn...); stride.To[p.part] != None {
+			choices[i] = append(choices[i], drawn...)
+			if stride.To[p.part] != None {
 				states[p.part] = u.states[p.part].Text(uint32(stride.To[p.part]))
 			}
 		}
@@ -77,7 +78,8 @@ func (u *Unfolding) number(in *instance, part int) (int, error) {
 // steer finds the choices by which a party does its share of a stride.
 func (u *Unfolding) steer(p party, from []byte, stride JointStep) ([]int, error) {
 	s, step, to := &u.steppers[p.part], &u.first.step, stride.To[p.part]
-	if s.data.Load(from); p.label != starting {
+	s.data.Load(from)
+	if p.label != starting {
 		if fault, err := s.survey(); err != nil || fault != nil || !slices.Contains(s.enabled, p.label) {
 			return nil, err // the run fails or strays here, with no choice
 		}
@@ -116,11 +118,13 @@ func (u *Unfolding) sample() error {
 				at := [2]int{part, states[part]}
 				if known[at] == nil {
 					local, err := u.Local(part, states[part])
-					if known[at] = local.Moves; err != nil {
+					known[at] = local.Moves
+					if err != nil {
 						return err
 					}
 				}
-				if states[part] = to; !slices.Contains(known[at], Move{stride.Sync, to}) {
+				states[part] = to
+				if !slices.Contains(known[at], Move{stride.Sync, to}) {
 					return strayed(r.trace[:n+1])
 				}
 			}

@@ -101,7 +101,8 @@ func (c *timedParts) declare() {
 			clockwork: cmp.Or(c.first.net.Clocks[i], &ClockSet{Stay: func() ([]ClockBound, bool) { return nil, false }}),
 			events:    map[int]int{}, byState: map[int]int{}, byFault: map[[3]string]int{}, names: timed.Names{}, origins: map[*timed.Edge]*origin{},
 		}
-		if p.Unfold = p.unfold; i < len(c.steppers) {
+		p.Unfold = p.unfold
+		if i < len(c.steppers) {
 			p.dial = &dial{Component: c.steppers[i].Component, first: len(c.net.Clocks) + 1, count: len(p.clockwork.Clocks), property: p.Watches}
 			c.steppers[i].Component = p.dial
 		}
@@ -225,7 +226,8 @@ func (p *timedPart) at(text []byte) int {
 	s.data.Load(text)
 	l := &timed.Location{Name: strings.Join(s.Active(), "_"), Rests: s.Rests(), Fault: err, Pending: err == nil}
 	here := spot{state: state, active: strings.Join(s.Active(), ", "), enabled: slices.Clone(s.enabled)}
-	if here.deadlines, l.Urgent = p.clockwork.Stay(); !p.Watches {
+	here.deadlines, l.Urgent = p.clockwork.Stay()
+	if !p.Watches {
 		for _, b := range here.deadlines {
 			l.Invariant = append(l.Invariant, p.net.Condition(b.constraint(p.dial.first))...)
 		}
@@ -255,7 +257,8 @@ func (p *timedPart) unfold(from int) error {
 	if !l.Pending {
 		return nil
 	}
-	if l.Pending = false; p.dial == nil {
+	l.Pending = false
+	if p.dial == nil {
 		p.hear(from)
 		return nil
 	}
@@ -308,7 +311,8 @@ type ending struct {
 // endings takes a label with every combination of choices and of answers about the clocks.
 func (p *timedPart) endings(from, action, label int) (all []ending, err error) {
 	s, d, text := &p.steppers[p.index], p.dial, p.text(from)
-	if s.data.Load(text); from != None {
+	s.data.Load(text)
+	if from != None {
 		if _, err := s.survey(); err != nil {
 			return nil, err
 		}

@@ -161,7 +161,8 @@ func (c *timedParts) coverage() ([]Item, error) {
 				continue
 			}
 			for _, choices := range o.choices {
-				if d.Data().Load(p.text(o.from)); o.from != None {
+				d.Data().Load(p.text(o.from))
+				if o.from != None {
 					_, _ = in.survey(d, nil) // as when it was unfolded
 				}
 				d.given, in.step.action, in.step.choose = o.guard, o.action, inTurn(choices)

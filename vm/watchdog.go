@@ -106,7 +106,8 @@ func (w *watchdog) longestCall() (doing string, lasted time.Duration) {
 		}
 		x.ticks++
 		if d := time.Duration(x.ticks) * tick; d > lasted {
-			switch lasted = d; {
+			lasted = d
+			switch {
 			case x.net == nil:
 				doing = "the function that builds the model"
 			case x.net.Doing == nil:

@@ -180,7 +180,8 @@ func (s *zoneSearch) run() error {
 		if !n.waits {
 			continue
 		}
-		if s.zones.Load(n.entry, z); n.covered {
+		s.zones.Load(n.entry, z)
+		if n.covered {
 			s.zones.Release(n.entry)
 		}
 		n.waits = false
@@ -203,7 +204,8 @@ func (s *zoneSearch) done() bool { return len(s.findings) > 0 && !s.opts.AllErro
 func (s *zoneSearch) queued() int { return int(s.nodes.count - s.popped) }
 
 func (s *zoneSearch) pop() (id int32) {
-	if id, s.popped = s.popped, s.popped+1; s.opts.DepthFirst {
+	id, s.popped = s.popped, s.popped+1
+	if s.opts.DepthFirst {
 		id, s.stack = s.stack[len(s.stack)-1], s.stack[:len(s.stack)-1]
 	}
 	return id
@@ -229,10 +231,12 @@ func (s *zoneSearch) expander(z dbm.Zone) func(parent int32, state timed.State) 
 	var err error
 	next := z.Clone()
 	follow := func(step *timed.Step) bool {
-		if n.ordinal++; slices.ContainsFunc(step.Guard, func(c dbm.Constraint) bool { return !z.Admits(c) }) {
+		n.ordinal++
+		if slices.ContainsFunc(step.Guard, func(c dbm.Constraint) bool { return !z.Admits(c) }) {
 			return true
 		}
-		if next.Set(z); step.Err != nil && next.Constrain(step.Guard...) {
+		next.Set(z)
+		if step.Err != nil && next.Constrain(step.Guard...) {
 			err = s.locate(step.Err, n.parent)
 		} else if step.Err == nil && step.Forward(next) {
 			s.moved = true
@@ -243,7 +247,8 @@ func (s *zoneSearch) expander(z dbm.Zone) func(parent int32, state timed.State) 
 		return err == nil && !s.done()
 	}
 	return func(parent int32, state timed.State) error {
-		if n = (zoneNode{parent: parent, ordinal: -1}); parent != None {
+		n = (zoneNode{parent: parent, ordinal: -1})
+		if parent != None {
 			n.depth = s.nodes.at(parent).depth + 1
 		}
 		s.stepper.Steps(state)(follow)
@@ -273,7 +278,8 @@ func (s *zoneSearch) visit(n zoneNode, step *timed.Step, z dbm.Zone) error {
 	case n.parent != None:
 		s.result.Transitions++
 	}
-	if s.charts.take(step); !isNew {
+	s.charts.take(step)
+	if !isNew {
 		return nil
 	}
 
@@ -297,7 +303,8 @@ func (s *zoneSearch) visit(n zoneNode, step *timed.Step, z dbm.Zone) error {
 	z.Extrapolate(s.limits.At(step.To))
 	n.state, n.waits = int32(state), v == nil
 	n.entry = s.zones.Add(state, z, id, func(covered int32) { s.cover(s.nodes.at(covered), n.depth) })
-	if s.nodes.add(n); s.opts.DepthFirst {
+	s.nodes.add(n)
+	if s.opts.DepthFirst {
 		s.stack = append(s.stack, id)
 	}
 	s.result.States, s.result.Depth = s.zones.Len(), max(s.result.Depth, int(n.depth))
@@ -309,7 +316,8 @@ func (s *zoneSearch) visit(n zoneNode, step *timed.Step, z dbm.Zone) error {
 
 // cover drops a node whose zone lies in that of a new one.
 func (s *zoneSearch) cover(n *zoneNode, byDepth int32) {
-	if n.covered = true; n.waits && n.depth < byDepth && !s.opts.DepthFirst {
+	n.covered = true
+	if n.waits && n.depth < byDepth && !s.opts.DepthFirst {
 		if s.shortest || s.opts.MaxDepth > 0 {
 			return
 		}
@@ -355,7 +363,8 @@ func (s *zoneSearch) path(id int32) (path []*timed.Step) {
 	var state timed.State
 	for _, skip := range slices.Backward(ordinals) {
 		for step := range s.ahead.Steps(state) {
-			if skip--; skip < 0 {
+			skip--
+			if skip < 0 {
 				path = append(path, step.Clone())
 				break
 			}

@@ -57,7 +57,8 @@ func (r *timedRun) wait(delay *big.Rat) bool {
 func (r *timedRun) options() (steps []*timed.Step, labels []string) {
 	for step := range r.stepper.Steps(r.state) {
 		if r.clocks.Meets(step.Guard...) && (step.Err != nil || r.clocks.With(step.Resets...).Meets(step.Invariant...) && !r.charts.holdsBack(step)) {
-			if steps, labels = append(steps, step.Clone()), append(labels, Tau); step.Sync != timed.Start {
+			steps, labels = append(steps, step.Clone()), append(labels, Tau)
+			if step.Sync != timed.Start {
 				labels[len(labels)-1] = r.Syncs[step.Sync].Label
 			}
 		}
@@ -137,7 +138,8 @@ func (r *timedRun) finish(d *timed.Divergence) ([]Record, *Violation, error) {
 		return trace, nil, nil
 	}
 	v := *found
-	if v.Trace = trace; wait != nil && wait.Sign() > 0 {
+	v.Trace = trace
+	if wait != nil && wait.Sign() > 0 {
 		v.Wait = wait
 	}
 	return trace, &v, nil

@@ -35,7 +35,8 @@ func Rename(net *vm.Network, to func(label string) []string) *vm.Network {
 		}
 		old := s.Label
 		for _, s.Label = range to(old) {
-			if s.Hidden = ""; s.Label == vm.Tau {
+			s.Hidden = ""
+			if s.Label == vm.Tau {
 				s.Hidden = old
 			}
 			renamed.Syncs = append(renamed.Syncs, s)

@@ -158,7 +158,8 @@ func (t term) explore() (want truth) {
 		distinct := map[step]bool{}
 		for _, s := range t.steps(queue[0]) {
 			if strings.Contains(s.to, failed) {
-				if s.to = failed; want.failure == 0 {
+				s.to = failed
+				if want.failure == 0 {
 					want.failure = depth[queue[0]] + 1
 				}
 			} else if depth[s.to] == 0 {
@@ -166,7 +167,8 @@ func (t term) explore() (want truth) {
 			}
 			distinct[s] = true
 		}
-		if want.transitions += len(distinct); len(distinct) == 0 && want.deadlock == 0 {
+		want.transitions += len(distinct)
+		if len(distinct) == 0 && want.deadlock == 0 {
 			want.deadlock = depth[queue[0]]
 		}
 	}

@@ -201,7 +201,8 @@ func (l *lister) followMap(it *item, path string) {
 		it.Value = "&" + earlier
 		return
 	}
-	if l.shown[same] = path; v.Len() == 0 {
+	l.shown[same] = path
+	if v.Len() == 0 {
 		it.Value = "map[]"
 		return
 	}
@@ -226,7 +227,8 @@ func (l *lister) followMap(it *item, path string) {
 	})
 	alike := map[string]int{}
 	for _, e := range entries {
-		if alike[e.text]++; alike[e.text] > 1 {
+		alike[e.text]++
+		if alike[e.text] > 1 {
 			e.text += fmt.Sprint("#", alike[e.text])
 		}
 		l.list(it, path+"["+e.text+"]", e.value, true)

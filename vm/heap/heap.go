@@ -73,7 +73,8 @@ func New(roots []Root, constants *Constants) (*Data, error) {
 		d.saver.add(&n)
 		d.plain = d.plain && n.plan.plain
 	}
-	if d.fixed = b.byID; len(d.saver.nodes) < len(b.byID) {
+	d.fixed = b.byID
+	if len(d.saver.nodes) < len(b.byID) {
 		d.fixed = slices.DeleteFunc(slices.Clone(b.byID), func(a *area) bool { return a.kind == anchorArea || a.kind == homeArea })
 	}
 	d.findSites()

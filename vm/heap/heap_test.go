@@ -95,7 +95,8 @@ func TestPlain(t *testing.T) {
 		t.Errorf("saved %v", state)
 	}
 	d.a, d.b[1] = 0, 0
-	if data.Load(state); d.a != 1 || d.b[1] != 0x303 {
+	data.Load(state)
+	if d.a != 1 || d.b[1] != 0x303 {
 		t.Errorf("loaded %v", d)
 	}
 	for _, pointer := range []any{new(string), new(*int), new([]int), new(any), new(map[int]int)} {
@@ -167,7 +168,8 @@ func TestWhatCounts(t *testing.T) {
 			} else if !bytes.Equal(state, first) {
 				t.Errorf("group %d: value %d (%T) is another state", i, j, v)
 			}
-			if data.Load(state); !bytes.Equal(save(t, data), state) {
+			data.Load(state)
+			if !bytes.Equal(save(t, data), state) {
 				t.Errorf("group %d: value %d (%T) does not load", i, j, v)
 			}
 			data.Fields()
@@ -195,16 +197,20 @@ func TestFixedObjectsKeepTheirIdentity(t *testing.T) {
 	d.p = element
 	changed := save(t, data)
 
-	if data.Load(start); d.p != object || object.n != 1 || len(table) != 1 || &d.links[1] != element || element.n != 0 {
+	data.Load(start)
+	if d.p != object || object.n != 1 || len(table) != 1 || &d.links[1] != element || element.n != 0 {
 		t.Errorf("at the start: %+v", d)
 	}
-	if d.m["c"] = 3; table["c"] != 3 {
+	d.m["c"] = 3
+	if table["c"] != 3 {
 		t.Error("the map is another one")
 	}
-	if data.Load(changed); object.n != 2 || table["b"] != 2 || d.p != element || element.n != 2 {
+	data.Load(changed)
+	if object.n != 2 || table["b"] != 2 || d.p != element || element.n != 2 {
 		t.Errorf("after the change: %+v", d)
 	}
-	if data.Load(dropped); d.p != nil || d.m != nil || object.n != 1 || len(table) != 1 {
+	data.Load(dropped)
+	if d.p != nil || d.m != nil || object.n != 1 || len(table) != 1 {
 		t.Errorf("without the references: %+v", d)
 	}
 }
@@ -221,7 +227,8 @@ func TestKeysThatOnlyClosuresTellApart(t *testing.T) {
 	a, keysA := instance(false)
 	b, keysB := instance(true)
 	keysA[1].n = 7
-	if b.Load(save(t, a)); keysB[1].n != 7 {
+	b.Load(save(t, a))
+	if keysB[1].n != 7 {
 		t.Error("the change went to another key")
 	}
 }
@@ -352,10 +359,12 @@ func TestLoadLeavesImmutableValuesAlone(t *testing.T) {
 	d.number, d.boxed = 2000, pair{n: 2}
 	second := save(t, data)
 	d.number, d.boxed = 1000, boxed
-	if data.Load(second); text != "abc" || boxed != (pair{n: 1}) || d.number != 2000 || d.boxed != (pair{n: 2}) {
+	data.Load(second)
+	if text != "abc" || boxed != (pair{n: 1}) || d.number != 2000 || d.boxed != (pair{n: 2}) {
 		t.Errorf("got %q, %v, %v, %v", text, boxed, d.number, d.boxed)
 	}
-	if data.Load(first); d.builder.String() != "abc" || d.number != 1000 {
+	data.Load(first)
+	if d.builder.String() != "abc" || d.number != 1000 {
 		t.Errorf("got %q, %v", d.builder.String(), d.number)
 	}
 }

@@ -140,7 +140,8 @@ func (l *loader) takeHomes() {
 // place finds an array for a lone slice at p, of which count elements will be loaded.
 func (l *loader) place(t *target, o *op, p unsafe.Pointer, count int) {
 	s := l.siteAt(p)
-	if t.site = s; s == nil || s.elem != t.plan || o.private {
+	t.site = s
+	if s == nil || s.elem != t.plan || o.private {
 		t.data = l.recycle(t.plan, t.cap, count)
 		return
 	}

@@ -95,7 +95,8 @@ func (l *loader) word() (n uint64) {
 	for shift := uint(0); ; shift += 7 {
 		b := l.state[l.next]
 		l.next++
-		if n |= uint64(b&0x7f) << (shift & 63); b < 0x80 {
+		n |= uint64(b&0x7f) << (shift & 63)
+		if b < 0x80 {
 			return n
 		}
 	}
@@ -214,7 +215,8 @@ func (l *loader) reference(o *op, p unsafe.Pointer) sliceHeader {
 	}
 	if o.kind == opSlice {
 		t.len = l.number()
-		if t.cap = t.len; tag != tagNew || l.constants.keepsCapacity(o) {
+		t.cap = t.len
+		if tag != tagNew || l.constants.keepsCapacity(o) {
 			t.cap = l.number()
 		}
 		t.tail = l.constants.keepsTail(o)

@@ -114,7 +114,8 @@ func (n native[K, V]) gather(m, entries unsafe.Pointer, count int) {
 	list, i := unsafe.Slice((*entry[K, V])(entries), count), 0
 	for k, v := range n.typed(m) {
 		list[i] = entry[K, V]{k, v}
-		if i++; i == count {
+		i++
+		if i == count {
 			break // spares the scan of the empty slots
 		}
 	}
@@ -200,7 +201,8 @@ func (p *mapPlan) entries(m unsafe.Pointer) (array unsafe.Pointer, count int) {
 // is faster to overwrite their values than to start from an empty map.
 func (p *mapPlan) fill(m, entries unsafe.Pointer, count int) {
 	if p.access.len(m) == count {
-		if p.access.insert(m, entries, count); p.access.len(m) == count {
+		p.access.insert(m, entries, count)
+		if p.access.len(m) == count {
 			return
 		}
 	}

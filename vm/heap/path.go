@@ -50,7 +50,8 @@ func (w *walker) within(node int, offset, size uintptr) string {
 	case n.kind == mapEntries:
 		p := n.plan.table
 		key := keyText(p.key.at(p.entry.index(w.kept[node], int(offset/p.entry.size))))
-		if offset %= p.entry.size; offset < p.valueOffset {
+		offset %= p.entry.size
+		if offset < p.valueOffset {
 			return "[key " + key + "]"
 		}
 		return "[" + key + "]" + selectors(p.value.typ, offset-p.valueOffset, size)

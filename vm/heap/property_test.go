@@ -115,7 +115,8 @@ func (w *world) step(seed uint64, id int, withSlices bool) {
 			a.set = map[*cell][]int{}
 		}
 		key := []*cell{b, {id: id}}[op-12]
-		if a.set[key] = nil; withSlices {
+		a.set[key] = nil
+		if withSlices {
 			a.set[key] = make([]int, n, 3)
 		}
 	case 14:

@@ -124,11 +124,13 @@ func TestAppendWritesThroughAliases(t *testing.T) {
 	d.a = append(d.s, 1)
 	data.Load(save(t, data))
 	d.b = append(d.s, 2)
-	if data.Load(save(t, data)); d.a[1] != 2 {
+	data.Load(save(t, data))
+	if d.a[1] != 2 {
 		t.Errorf("a = %v", d.a)
 	}
 	d.s = []int{7} // its old array is still in use
-	if data.Load(save(t, data)); d.a[0] != 0 || d.s[0] != 7 {
+	data.Load(save(t, data))
+	if d.a[0] != 0 || d.s[0] != 7 {
 		t.Errorf("got %v", d)
 	}
 }
@@ -140,7 +142,8 @@ func TestCapturedSliceFixesItsArray(t *testing.T) {
 	q = q[:1]
 	state := save(t, data)
 	alias[0] = 9
-	if data.Load(state); alias[0] != 3 || &q[:3][2] != &alias[0] {
+	data.Load(state)
+	if alias[0] != 3 || &q[:3][2] != &alias[0] {
 		t.Errorf("q = %v, alias = %v", q, alias)
 	}
 }
@@ -148,7 +151,8 @@ func TestCapturedSliceFixesItsArray(t *testing.T) {
 func TestHiddenElementsFromTheBuildAreKept(t *testing.T) {
 	q := []int{1, 2, 3}[:1]
 	data := capture(t, &q)
-	if data.Load(save(t, data)); q[:3][2] != 3 {
+	data.Load(save(t, data))
+	if q[:3][2] != 3 {
 		t.Errorf("got %v", q[:3])
 	}
 }
@@ -165,7 +169,8 @@ func TestSharedSlicesDoNotShowHowTheyWereLoaded(t *testing.T) {
 		for i := range states {
 			d := struct{ q, sent []int }{q: append(make([]int, 0, 8), 1, 2, 3, 4)}
 			data := keeping(t, &d, detail)
-			if d.q = d.q[1:]; i == 1 {
+			d.q = d.q[1:]
+			if i == 1 {
 				data.Load(save(t, data))
 			}
 			d.sent, d.q = d.q[:2], d.q[1:]
@@ -209,7 +214,8 @@ func TestLoadLeavesBuiltStringsAlone(t *testing.T) {
 		data.Load(first)
 		d.text = d.b.String()
 		kept := d.text
-		if data.Load(second); d.text != "aa" || kept != "aa" || d.b.String() != "bb" {
+		data.Load(second)
+		if d.text != "aa" || kept != "aa" || d.b.String() != "bb" {
 			t.Errorf("detail %d: %q, %q and %q", detail, d.text, kept, d.b.String())
 		}
 	}

@@ -53,7 +53,8 @@ func (s *snapshot) restore() {
 	for i := range s.pieces {
 		piece := &s.pieces[i]
 		old := rest[:len(piece.live)]
-		if rest = rest[len(old):]; string(old) == string(piece.live) {
+		rest = rest[len(old):]
+		if string(old) == string(piece.live) {
 			continue
 		}
 		// Pointers go first, and as pointers, for the garbage collector's sake.

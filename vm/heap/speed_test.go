@@ -51,7 +51,8 @@ func TestSaveDoesNotAllocate(t *testing.T) {
 
 func TestUntouched(t *testing.T) {
 	data, states := busyBank(t)
-	if data.Load(states[0]); !data.Untouched(states[0]) || data.Untouched(states[1]) {
+	data.Load(states[0])
+	if !data.Untouched(states[0]) || data.Untouched(states[1]) {
 		t.Error("a state that has just been loaded is not told from another")
 	}
 }

@@ -106,7 +106,8 @@ func (u *bundling) open(b bundle) (id int32) {
 		u.bundles, u.siblings = append(roomFor(u.bundles, 1), b), append(roomFor(u.siblings, 1), link{})
 	}
 	b.child, b.fresh = none, b.fresh && !u.inert(&b)
-	if u.bundles[id] = b; !u.inert(&b) {
+	u.bundles[id] = b
+	if !u.inert(&b) {
 		u.siblings.pushBack(&u.families[b.from].head, id)
 		u.families[b.from].size++
 	}
@@ -199,7 +200,8 @@ func (u *bundling) toChild(e int32, child bundle) {
 func (u *bundling) settle() {
 	for _, id := range u.parents {
 		b := &u.bundles[id]
-		if b.child = none; b.start < b.end {
+		b.child = none
+		if b.start < b.end {
 			continue
 		}
 		if !u.inert(b) {

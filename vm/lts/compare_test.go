@@ -147,7 +147,8 @@ func TestCompareDoesNotBlowUp(t *testing.T) {
 	var g naive
 	roots := [2]int{g.include(a), g.include(b)}
 	d := must(Compare(t.Context(), a, b, Branching, 0))
-	if checkFormula(t, g, Branching, roots, d, nil); len(d.Formula) > 2000 {
+	checkFormula(t, g, Branching, roots, d, nil)
+	if len(d.Formula) > 2000 {
 		t.Errorf("a long formula: %s", d.Formula)
 	}
 	if _, err := Compare(t.Context(), a, b, WeakTrace, 1000); !errors.Is(err, ErrLimit) {
@@ -173,7 +174,8 @@ func TestFormulasShareTheirParts(t *testing.T) {
 	roots := [2]int{g.include(tower(0)), g.include(tower(1))}
 	for _, eq := range bisimulations {
 		d := must(Compare(t.Context(), tower(0), tower(1), eq, 0))
-		if checkFormula(t, g, eq, roots, d, nil); len(d.Formula) > 100*levels || !strings.Contains(d.Formula, "\nF1 = ") {
+		checkFormula(t, g, eq, roots, d, nil)
+		if len(d.Formula) > 100*levels || !strings.Contains(d.Formula, "\nF1 = ") {
 			t.Errorf("%v: %s", eq, d.Formula)
 		}
 	}

@@ -131,7 +131,8 @@ func (d *subsets) lookUp(states []int32) int32 {
 		return Error
 	}
 	states = d.closure.close()
-	if d.work += len(states); d.closure.fails {
+	d.work += len(states)
+	if d.closure.fails {
 		return Error
 	}
 

@@ -51,7 +51,8 @@ func (l *LTS) UnmarshalJSON(text []byte) error {
 			e := Edge{next(), next()}
 			edges, highest, damaged = append(edges, e), max(highest, e.To), damaged || int(e.Label) >= len(in.Alphabet)
 		}
-		if b.Add(edges...); head%2 == 1 {
+		b.Add(edges...)
+		if head%2 == 1 {
 			b.Rest()
 		}
 	}

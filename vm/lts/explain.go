@@ -81,7 +81,8 @@ func (x *explainer) separate(states, others []int32) []literal {
 		var split int32
 		var moved bool // the states, and not the other
 		for a, b := x.block[states[0]], x.block[other]; a != b; {
-			if split, moved = max(a, b), a > b; moved {
+			split, moved = max(a, b), a > b
+			if moved {
 				a = x.blocks[a].origin.parent
 			} else {
 				b = x.blocks[b].origin.parent
@@ -95,7 +96,8 @@ func (x *explainer) separate(states, others []int32) []literal {
 		if negated {
 			ours, theirs = theirs, ours
 		}
-		if *theirs = append(*theirs, other); !seen[split] {
+		*theirs = append(*theirs, other)
+		if !seen[split] {
 			seen[split], *ours = true, append(*ours, states...)
 			conjunction = append(conjunction, literal{split, negated})
 		}
@@ -121,7 +123,8 @@ func (x *explainer) justify(split int32) {
 	// The failing states have no such step within the block. Unless it is plain that
 	// they have none beyond it either, the formula must shut the ways out.
 	var exits, wrong []int32
-	if x.gather(c.fails); x.branching && !x.plainlyCannot(split) {
+	x.gather(c.fails)
+	if x.branching && !x.plainlyCannot(split) {
 		x.gather(c.fails)
 		for i := 0; i < len(x.set.states); i++ {
 			exits = append(exits, x.leave(split, x.set.states[i])...)

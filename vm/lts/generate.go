@@ -131,7 +131,8 @@ func (r *recorder) leaveStart() {
 // reach adds all states before this one.
 func (r *recorder) reach(state int32) {
 	for int32(r.builder.l.States()) < state {
-		if r.builder.Add(r.edges...); r.marksRests && len(r.edges) == 0 && !r.deadlocked {
+		r.builder.Add(r.edges...)
+		if r.marksRests && len(r.edges) == 0 && !r.deadlocked {
 			r.builder.Rest()
 		}
 		r.edges, r.deadlocked = r.edges[:0], false

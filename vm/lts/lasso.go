@@ -34,7 +34,8 @@ func (l *LTS) seek(ctx context.Context, from int32, allowed func(Edge) bool, wan
 			if e.To == Error || seen[e.To] || !allowed(e) {
 				continue
 			}
-			if seen[e.To], queue = true, append(queue, arrival{e, i}); wanted(e.To) {
+			seen[e.To], queue = true, append(queue, arrival{e, i})
+			if wanted(e.To) {
 				var path []Edge
 				for at := int32(len(queue) - 1); at > 0; at = queue[at].before {
 					path = append(path, queue[at].Edge)
@@ -105,7 +106,8 @@ func Starves(ctx context.Context, l *LTS, goals []Progress) (goal int, lasso *La
 	}
 	judged := make([]bool, len(c.first))
 	lasso, err = l.lasso(ctx, func(s int32) bool {
-		if goal = -1; !judged[c.of(s)] {
+		goal = -1
+		if !judged[c.of(s)] {
 			goal, judged[c.of(s)] = failed(c.of(s)), true
 		}
 		return goal >= 0

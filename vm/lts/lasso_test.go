@@ -71,7 +71,8 @@ func TestLassosAgreeWithReachability(t *testing.T) {
 			t.Fatalf("seed %d: livelock %v, %v", seed, lasso, err)
 		}
 		if lasso != nil {
-			if livelocks++; !spins(knotOf(t, l, lasso)) || slices.ContainsFunc(lasso.Loop, func(e lts.Edge) bool { return !hidden(e) }) {
+			livelocks++
+			if !spins(knotOf(t, l, lasso)) || slices.ContainsFunc(lasso.Loop, func(e lts.Edge) bool { return !hidden(e) }) {
 				t.Fatalf("seed %d: %v is no livelock", seed, lasso)
 			}
 		}
@@ -80,7 +81,8 @@ func TestLassosAgreeWithReachability(t *testing.T) {
 			t.Fatalf("seed %d: starvation %v, %v", seed, lasso, err)
 		}
 		if lasso != nil {
-			if starvations++; failed != 1 || !starves(knotOf(t, l, lasso)) {
+			starvations++
+			if failed != 1 || !starves(knotOf(t, l, lasso)) {
 				t.Fatalf("seed %d: %v does not fail goal %d", seed, lasso, failed)
 			}
 		}

@@ -144,7 +144,8 @@ func indices(labels, alphabet []string) []int32 {
 type pulse uint32
 
 func (p *pulse) err(ctx context.Context) error {
-	if *p++; *p%1024 != 1 {
+	*p++
+	if *p%1024 != 1 {
 		return nil
 	}
 	return ctx.Err()

@@ -53,7 +53,8 @@ func fateByForce(l *LTS, visible, word []string) string {
 		if result == "fails" || seen[a] {
 			return
 		}
-		if seen[a] = true; a.read == len(word) {
+		seen[a] = true
+		if a.read == len(word) {
 			result = "spells"
 		}
 		for _, e := range l.Edges(a.state) {
@@ -123,7 +124,8 @@ func mooreClasses(l *LTS) int {
 		for s := range class {
 			key := fmt.Sprint(class[s])
 			for _, e := range l.Edges(int32(s)) {
-				if key += fmt.Sprint(" ", e.Label, ":"); e.To != Error {
+				key += fmt.Sprint(" ", e.Label, ":")
+				if e.To != Error {
 					key += fmt.Sprint(class[e.To])
 				}
 			}

@@ -229,7 +229,8 @@ func (g naive) evaluate(formula string) (truth []bool) {
 		m := modality.FindStringSubmatch(text)
 		if m == nil {
 			name := atom.FindString(text)
-			if eat(name); named[name] == nil {
+			eat(name)
+			if named[name] == nil {
 				panic("bad formula: " + formula)
 			}
 			return named[name]
@@ -261,10 +262,12 @@ func (g naive) evaluate(formula string) (truth []bool) {
 	}
 	for i, line := range slices.Backward(strings.Split(formula, "\n")) {
 		var name string
-		if text = line; i > 0 {
+		text = line
+		if i > 0 {
 			name, text, _ = strings.Cut(line, " = ")
 		}
-		if truth = parse(); text != "" {
+		truth = parse()
+		if text != "" {
 			panic("bad formula: " + formula)
 		}
 		named[name] = truth

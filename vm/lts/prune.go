@@ -33,7 +33,8 @@ func prune(ctx context.Context, l *LTS) (*LTS, error) {
 				return nil, err
 			}
 			group := rest[:firstWith(rest, rest[0].Label+1)]
-			if rest = rest[len(group):]; group[0].To == Error {
+			rest = rest[len(group):]
+			if group[0].To == Error {
 				kept, group = append(kept, group[0]), group[1:]
 			}
 			p.search(s, group)
@@ -43,7 +44,8 @@ func prune(ctx context.Context, l *LTS) (*LTS, error) {
 				}
 			}
 		}
-		if b.Add(kept...); l.Rests(s) {
+		b.Add(kept...)
+		if l.Rests(s) {
 			b.Rest()
 		}
 	}
@@ -73,7 +75,8 @@ func (p *pruner) search(s int32, group []Edge) {
 	step := func(from, label int32, into *stateSet, floor int32) {
 		p.credit--
 		for _, e := range p.l.On(from, label) {
-			if p.credit--; p.credit < 0 {
+			p.credit--
+			if p.credit < 0 {
 				return
 			}
 			if e.To != Error && p.order.of(e.To) >= floor {

@@ -44,7 +44,8 @@ func reduce(ctx context.Context, l *LTS, eq Equivalence) (*LTS, []int32, error) 
 }
 
 func reduceTraces(ctx context.Context, l *LTS, eq Equivalence, limit int) (q *LTS, err error) {
-	if q = l; !l.deterministic() { // sets of fewer states are smaller and fewer
+	q = l
+	if !l.deterministic() { // sets of fewer states are smaller and fewer
 		if q, _, err = reduce(ctx, l.WithoutRests(), eq.finer()); err != nil {
 			return nil, err
 		}
@@ -117,7 +118,8 @@ func flatten(ctx context.Context, l *LTS, eq Equivalence) (*flat, error) {
 			}
 			for _, e := range l.Edges(s) {
 				if e.To != Error {
-					if e.To = c.of(e.To); f.branching && e == (Edge{Tau, from}) {
+					e.To = c.of(e.To)
+					if f.branching && e == (Edge{Tau, from}) {
 						diverges = true
 						continue
 					}
@@ -195,7 +197,8 @@ func (f *flat) quotient(ctx context.Context, block []int32) (*LTS, []int32, erro
 				edges = append(edges, e)
 			}
 		}
-		if b.Add(edges...); rests {
+		b.Add(edges...)
+		if rests {
 			b.Rest()
 		}
 	}
@@ -220,7 +223,8 @@ func (l *LTS) reachable(ctx context.Context) ([]int32, error) {
 			behind = behind[:len(behind)-1]
 			for _, e := range l.Edges(s) {
 				if e.To != Error && reached[e.To] < 0 {
-					if reached[e.To] = 0; e.To < sweep {
+					reached[e.To] = 0
+					if e.To < sweep {
 						behind = append(behind, e.To)
 					}
 				}

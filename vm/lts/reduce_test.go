@@ -28,7 +28,8 @@ func varied(r *rand.Rand, alphabet []string, states int) *LTS {
 			}
 			edges = append(edges, e)
 		}
-		if b.Add(edges...); marks && r.IntN(4) == 0 {
+		b.Add(edges...)
+		if marks && r.IntN(4) == 0 {
 			b.Rest()
 		}
 	}
@@ -50,7 +51,8 @@ func mutant(r *rand.Rand, l *LTS) *LTS {
 			if e.To != Error {
 				e.To += n * r.Int32N(2)
 			}
-			if edges = append(edges, e); r.Int32N(2*n) == 0 {
+			edges = append(edges, e)
+			if r.Int32N(2*n) == 0 {
 				edges = append(edges, Edge{e.Label, r.Int32N(2 * n)})
 			}
 		}

@@ -143,7 +143,8 @@ states:
 					r.next[s] = base + slots[i] - 1
 					continue states
 				}
-				if i++; i == uint64(len(slots)) {
+				i++
+				if i == uint64(len(slots)) {
 					i = 0
 				}
 			}

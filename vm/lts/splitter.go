@@ -93,7 +93,8 @@ func (r *splitter) edgesTo(s int32) []int32 { return r.in[r.firstIn[s]:r.firstIn
 func (r *splitter) run(ctx context.Context, enough func() bool) error {
 	for check := 0; !enough(); r.work++ {
 		if r.work >= check {
-			if check = r.work + 1<<12; ctx.Err() != nil {
+			check = r.work + 1<<12
+			if ctx.Err() != nil {
 				return ctx.Err()
 			}
 		}
@@ -111,7 +112,8 @@ func (r *splitter) run(ctx context.Context, enough func() bool) error {
 			continue
 		}
 		b, passed := r.lacking(s)
-		if r.work += passed; b != none {
+		r.work += passed
+		if b != none {
 			r.split(b, true)
 		} else {
 			r.states[s].suspect, r.blocks[block].bottom = false, r.bottoms[s].next
@@ -183,7 +185,8 @@ func (r *splitter) add(h *half, s int32) {
 // spread visits the inert predecessors of a half's next state.
 func (r *splitter) spread(h *half, visit func(int32)) {
 	s := h.states[h.done]
-	if h.done++; !r.branching {
+	h.done++
+	if !r.branching {
 		return
 	}
 	for _, e := range r.edgesTo(s) {
@@ -203,7 +206,8 @@ func (r *splitter) reach(s int32) {
 // avoid notes that one more inert edge of a state is no way to a bundle.
 func (r *splitter) avoid(s, b int32) {
 	state := &r.states[s]
-	if state.waiting++; state.waiting == 1 {
+	state.waiting++
+	if state.waiting == 1 {
 		r.counted = append(r.counted, s)
 	}
 	if state.waiting == state.inert && !r.has(s, b) {
@@ -218,9 +222,11 @@ func (r *splitter) move(states []int32, o origin) {
 	r.blocks[old].size -= int32(len(states))
 	r.addBlock()
 	for _, s := range states {
-		if r.block[s] = block; r.states[s].inert == 0 {
+		r.block[s] = block
+		if r.states[s].inert == 0 {
 			r.bottoms.remove(&r.blocks[old].bottom, s)
-			if r.bottoms.pushBack(&r.blocks[block].bottom, s); r.states[s].suspect {
+			r.bottoms.pushBack(&r.blocks[block].bottom, s)
+			if r.states[s].suspect {
 				r.blocks[block].bottom = s
 			}
 		}
@@ -229,7 +235,8 @@ func (r *splitter) move(states []int32, o origin) {
 
 	for _, s := range states {
 		for i, e := range r.g.Edges(s) {
-			if r.moveSource(int32(r.g.first[s]+i), block); r.hiddenInto(e, old) {
+			r.moveSource(int32(r.g.first[s]+i), block)
+			if r.hiddenInto(e, old) {
 				r.loseInert(s)
 			}
 		}
@@ -254,7 +261,8 @@ func (r *splitter) move(states []int32, o origin) {
 }
 
 func (r *splitter) loseInert(s int32) {
-	if r.states[s].inert--; r.states[s].inert == 0 {
+	r.states[s].inert--
+	if r.states[s].inert == 0 {
 		r.suspect(s)
 	}
 }

@@ -80,7 +80,8 @@ func (v *Evaluator) run(statements []Statement) {
 			v.run(s.Else)
 		case s.Op == While:
 			for v.value(s.Value) != 0 && v.err == nil {
-				if v.turns++; v.turns > maxTurns {
+				v.turns++
+				if v.turns > maxTurns {
 					v.fail(errEndless)
 				}
 				v.run(s.Then)

@@ -113,7 +113,8 @@ func (n *Network) Schedule(path []*Step, end []dbm.Constraint) []*big.Rat {
 			since[r.Clock], offset[r.Clock] = since[r.From], offset[r.From]+int64(r.Value)
 		}
 		require(s.Invariant)
-		if lags, since[0] = append(lags, lag{later: i + 1, earlier: i}), i+1; s.Urgent {
+		lags, since[0] = append(lags, lag{later: i + 1, earlier: i}), i+1
+		if s.Urgent {
 			lags = append(lags, lag{later: i, earlier: i + 1})
 		}
 		require(s.Invariant)

@@ -178,7 +178,8 @@ func (p *Process) Uses() map[*Variable]bool {
 		for _, e := range l.Edges {
 			read(e.Guard...)
 			Walk(e.Do, func(s *Statement) {
-				if read(s.Target, s.From, s.Value); s.Op == Assign && s.Target.Variable.Kind != Local {
+				read(s.Target, s.From, s.Value)
+				if s.Op == Assign && s.Target.Variable.Kind != Local {
 					uses[s.Target.Variable] = true
 				}
 			})

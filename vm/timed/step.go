@@ -55,7 +55,8 @@ func (s *Step) Forward(z dbm.Zone) bool {
 	if !z.Constrain(s.Guard...) {
 		return false
 	}
-	if z.Apply(s.Resets...); !z.Constrain(s.Invariant...) {
+	z.Apply(s.Resets...)
+	if !z.Constrain(s.Invariant...) {
 		return false
 	}
 	if !s.Urgent {
@@ -171,7 +172,8 @@ func (s *Stepper) Stay(state State, room Stay) (stay Stay, ok bool, err error) {
 	stay.Invariant = room.Invariant[:0]
 	for p := range s.net.Processes {
 		l := s.net.Location(state, p)
-		if stay.Urgent = stay.Urgent || l.Urgent || l.Committed; l.Invariant == nil {
+		stay.Urgent = stay.Urgent || l.Urgent || l.Committed
+		if l.Invariant == nil {
 			continue
 		}
 		if stay.Invariant, ok, err = s.eval.Test(l.Invariant, state[len(s.here):], stay.Invariant); !ok {
@@ -219,7 +221,8 @@ func (s *Stepper) Steps(from State) iter.Seq[*Step] {
 // Like yield, the methods below report whether to go on.
 
 func (s *Stepper) goOn() bool {
-	if s.tries++; s.tries%32 != 0 || s.Poll == nil {
+	s.tries++
+	if s.tries%32 != 0 || s.Poll == nil {
 		return true
 	}
 	err := s.Poll()
@@ -234,7 +237,8 @@ func (s *Stepper) start(process int) bool {
 		return s.arrive()
 	}
 	for i, l := range s.net.Processes[process].Locations {
-		if s.step.To[process] = int32(i); l.Initial && (!s.goOn() || !s.start(process+1)) {
+		s.step.To[process] = int32(i)
+		if l.Initial && (!s.goOn() || !s.start(process+1)) {
 			return false
 		}
 	}
@@ -244,7 +248,8 @@ func (s *Stepper) start(process int) bool {
 func (s *Stepper) try(syncs []int) bool {
 	for _, sync := range syncs {
 		if parties := s.net.Syncs[sync].Parties; s.possible(parties) {
-			if s.step.Sync = sync; !s.gather(parties) {
+			s.step.Sync = sync
+			if !s.gather(parties) {
 				return false
 			}
 		}
@@ -299,7 +304,8 @@ func (s *Stepper) take() bool {
 	t := &s.step
 	t.To, t.Resets = append(t.To[:0], s.from...), t.Resets[:0]
 	for _, share := range t.Shares {
-		if t.To[share.Process] = int32(share.To); share.Do == nil {
+		t.To[share.Process] = int32(share.To)
+		if share.Do == nil {
 			continue
 		}
 		var err error

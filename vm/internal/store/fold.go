@@ -83,7 +83,8 @@ func (f *Folder) setLeaf(q int, id uint32) {
 		return
 	}
 	long, short := f.leaves[q], f.tree.leaves[q].Text(id)
-	if f.ids[q], f.leaves[q] = id, short; len(short) > len(long) {
+	f.ids[q], f.leaves[q] = id, short
+	if len(short) > len(long) {
 		long, short = short, long
 	}
 	for i, flipped := range long {

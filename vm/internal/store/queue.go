@@ -41,7 +41,8 @@ func (q *Queue) Peek(n int) []uint64 {
 // Drop removes the n keys that Peek returned.
 func (q *Queue) Drop(n int) {
 	q.count -= n
-	if q.head += n * q.width; q.head < Block*q.width {
+	q.head += n * q.width
+	if q.head < Block*q.width {
 		return
 	}
 	q.head = 0

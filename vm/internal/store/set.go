@@ -163,7 +163,8 @@ func (s *Set) rebuild(sh *shard, size, width, stride int) {
 		}
 		i := sh.home(rest[0])
 		for sh.cells[i*s.stride] != 0 {
-			if i++; i == size {
+			i++
+			if i == size {
 				i = 0
 			}
 		}
@@ -187,7 +188,8 @@ func (sh *shard) moveWords(old []uint64) {
 	for _, h := range old[:n] {
 		i := sh.home(h)
 		for cells[i] != 0 {
-			if i++; i == len(cells) {
+			i++
+			if i == len(cells) {
 				i = 0
 			}
 		}
@@ -215,7 +217,8 @@ func (s *Set) entries(sh *shard) iter.Seq[[]uint64] {
 				continue
 			}
 			copy(entry, rest)
-			if entry[0] = unmix(rest[0]) ^ salt(rest[1:s.width]); !yield(entry) {
+			entry[0] = unmix(rest[0]) ^ salt(rest[1:s.width])
+			if !yield(entry) {
 				return
 			}
 		}

@@ -43,7 +43,8 @@ func TestSetAgreesWithMap(t *testing.T) {
 		if len(want) > 0 {
 			t.Errorf("%d keys are lost", len(want))
 		}
-		if set.Release(); Mapped() != 0 {
+		set.Release()
+		if Mapped() != 0 {
 			t.Errorf("%d bytes are not released", Mapped())
 		}
 	}
@@ -88,16 +89,19 @@ func TestKeysStandForTheirVectors(t *testing.T) {
 		writer.Flip(key, slot, flipped)
 		folded := folder.Fold(key)
 		folds[folded] = vector
-		if folder.Unfold(folded); folder.Fold(key) != folded {
+		folder.Unfold(folded)
+		if folder.Fold(key) != folded {
 			t.Fatal("a key folds in two ways")
 		}
 	}
 	for folded, want := range folds {
-		if reader.Unpack(unfolder.Unfold(folded)); !slices.Equal(reader.Slots, want[:]) {
+		reader.Unpack(unfolder.Unfold(folded))
+		if !slices.Equal(reader.Slots, want[:]) {
 			t.Fatalf("got %x, want %x", reader.Slots, want)
 		}
 	}
-	if writer.Flip(key[:1], 0, ^uint64(0)); !writer.Overflow {
+	writer.Flip(key[:1], 0, ^uint64(0))
+	if !writer.Overflow {
 		t.Error("64 bits fit in one word beside others")
 	}
 }
@@ -155,7 +159,8 @@ func TestTrailFindsPaths(t *testing.T) {
 		for s := state; s >= 0; s = links[s].parent {
 			want = append(want, links[s].ordinal)
 		}
-		if slices.Reverse(want); !slices.Equal(trail.Path(state), want) {
+		slices.Reverse(want)
+		if !slices.Equal(trail.Path(state), want) {
 			t.Errorf("the path to state %d is wrong", state)
 		}
 	}

@@ -22,7 +22,8 @@ func (t *Trail) Add(parent, ordinal int) {
 	t.open = binary.AppendUvarint(t.open, uint64(parent+1-t.parent))
 	t.open = binary.AppendUvarint(t.open, uint64(ordinal))
 	t.parent = parent + 1
-	if t.count++; t.count%linksPerBlock == 0 {
+	t.count++
+	if t.count%linksPerBlock == 0 {
 		t.blocks = append(t.blocks, slices.Clone(t.open))
 		t.open, t.parent = t.open[:0], 0
 	}

@@ -127,7 +127,8 @@ func (s *Zones) allocate() int32 {
 		s.spare = int32(s.entry(e)[0])
 		return e
 	}
-	if s.entries++; int(s.entries/entriesPerPage) == len(s.pages) {
+	s.entries++
+	if int(s.entries/entriesPerPage) == len(s.pages) {
 		s.pages = append(s.pages, make([]uint32, entriesPerPage*(s.size+2)))
 	}
 	return s.entries

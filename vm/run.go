@@ -12,11 +12,11 @@ import (
 // and nothing is restored: the model's code runs as it would in a plain program.
 type Run struct {
 	*wiring
-	in       *instance
-	audience *audience
-	watchdog *watchdog
-	deadlock bool
-	states   []int // of the monitors, and then of the guide
+	in        *instance
+	listeners *listenerSet
+	watchdog  *watchdog
+	deadlock  bool
+	states    []int // of the monitors, and then of the guide
 
 	options []option // the steps that the current state offers
 	held    []string // the labels of those that a monitor prunes
@@ -38,14 +38,14 @@ func (o option) label() string {
 	return o.action.label
 }
 
-// NewRun builds an instance. Of the options, it heeds the monitors, the guide, the
+// NewRun builds an instance. Of the options, it uses the monitors, the guide, the
 // filters, Deadlock and StepTimeout.
 func NewRun(ctx context.Context, model Model, opts Options) (*Run, error) {
-	a, err := newAudience(opts.Listeners)
+	listeners, err := newListenerSet(opts.Listeners)
 	if err != nil {
 		return nil, err
 	}
-	f := &factory{model: model, audience: a, watchdog: &watchdog{timeout: opts.StepTimeout}}
+	f := &factory{model: model, listeners: listeners, watchdog: &watchdog{timeout: opts.StepTimeout}}
 	var in *instance
 	if err := f.watchdog.run(ctx, func() (err error) { in, err = f.build(); return err }, func() {}); err != nil {
 		return nil, err
@@ -55,8 +55,8 @@ func NewRun(ctx context.Context, model Model, opts Options) (*Run, error) {
 
 func (f *factory) run(in *instance, deadlock bool) *Run {
 	return &Run{
-		wiring: f.wiring, in: in, audience: f.audience, watchdog: f.watchdog, deadlock: deadlock,
-		states: make([]int, len(f.audience.monitors)+1), enabled: make([][]int, len(in.parts)),
+		wiring: f.wiring, in: in, listeners: f.listeners, watchdog: f.watchdog, deadlock: deadlock,
+		states: make([]int, len(f.listeners.monitors)+1), enabled: make([][]int, len(in.parts)),
 	}
 }
 
@@ -121,7 +121,7 @@ func (r *Run) follow(ctx context.Context, o option, choose func(Choice) int) ([]
 	return found, nil
 }
 
-// advance takes and records a step, and surveys the state that it reaches.
+// advance takes and records a step, and inspects the state that it reaches.
 func (r *Run) advance(o option, choose func(Choice) int) ([]*Violation, error) {
 	record := Record{Label: o.label()}
 	if o.action != nil {
@@ -134,17 +134,18 @@ func (r *Run) advance(o option, choose func(Choice) int) ([]*Violation, error) {
 		if len(record.Choices) > maxDraws {
 			panic(errTooManyDraws)
 		}
-		r.in.beats++ // a person may be asked, and may take their time
+		r.in.heartbeat++ // a person may be asked, and may take their time
 		c.Taken = choose(c)
-		r.in.beats++
+		r.in.heartbeat++
 		record.Choices = append(record.Choices, c)
 		return c.Taken
 	}
 	faults, err := r.take(o, &record)
-	r.in.step.choose, r.options = nil, nil
+	r.in.step.choose = nil
+	r.options = nil
 	r.trace = append(r.trace, record)
 	if r.settled = err == nil && faults == nil; r.settled {
-		faults, err = r.survey()
+		faults, err = r.inspect()
 	}
 	for i, v := range faults {
 		traced := *v
@@ -154,7 +155,7 @@ func (r *Run) advance(o option, choose func(Choice) int) ([]*Violation, error) {
 	return faults, err
 }
 
-// take runs a step, and tells its story in the record if there is one.
+// take runs a step, and describes it in the record if there is one.
 func (r *Run) take(o option, record *Record) (faults []*Violation, err error) {
 	var receivers []string
 	if o.offer != nil {
@@ -173,11 +174,11 @@ func (r *Run) take(o option, record *Record) (faults []*Violation, err error) {
 			}
 			undo = append(undo, state)
 		}
-		story := record
+		own := record
 		if slices.Contains(o.action.asked, p.part) {
-			story = nil
+			own = nil
 		}
-		fault, err := r.involve(p, receivers, story)
+		fault, err := r.takeParty(p, receivers, own)
 		if errors.Is(err, ErrPrune) {
 			for i, state := range undo {
 				r.in.parts[o.action.parties[i].part].Data().Load(state)
@@ -192,10 +193,10 @@ func (r *Run) take(o option, record *Record) (faults []*Violation, err error) {
 		}
 	}
 	for _, m := range o.action.monitors {
-		ruling := r.audience.rule(m, r.states[m], o.action.label)
-		r.states[m] = ruling.next
-		if ruling.fault != nil {
-			faults = append(faults, ruling.fault)
+		answer := r.listeners.askMonitor(m, r.states[m], o.action.label)
+		r.states[m] = answer.next
+		if answer.fault != nil {
+			faults = append(faults, answer.fault)
 		}
 	}
 	if o.action.fails != nil {
@@ -214,7 +215,7 @@ func (r *Run) idle(o option, record *Record) []*Violation {
 	return []*Violation{o.offer.Unhandled}
 }
 
-func (r *Run) involve(p party, receivers []string, record *Record) (*Violation, error) {
+func (r *Run) takeParty(p party, receivers []string, record *Record) (*Violation, error) {
 	c := r.in.parts[p.part]
 	if p.label != starting && !slices.Contains(r.enabled[p.part], p.label) {
 		return refusal(c, p.label), nil
@@ -224,7 +225,8 @@ func (r *Run) involve(p party, receivers []string, record *Record) (*Violation, 
 	if record == nil {
 		return asViolation(r.in.take(c, p.label))
 	}
-	effect, before := Effect{Component: c.Name()}, c.Data().Fields()
+	effect := Effect{Component: c.Name()}
+	before := c.Data().Fields()
 	r.in.step.effect = &effect
 	err := r.in.take(c, p.label)
 	r.in.step.effect = nil
@@ -233,12 +235,12 @@ func (r *Run) involve(p party, receivers []string, record *Record) (*Violation, 
 	return asViolation(err)
 }
 
-// survey finds the options and the violations of the current state.
-func (r *Run) survey() ([]*Violation, error) {
+// inspect finds the options and the violations of the current state.
+func (r *Run) inspect() ([]*Violation, error) {
 	r.options, r.held = nil, r.held[:0]
 	for i, c := range r.in.parts {
 		var err error
-		if r.enabled[i], err = r.in.survey(c, r.enabled[i]); err != nil {
+		if r.enabled[i], err = r.in.inspect(c, r.enabled[i]); err != nil {
 			return listed(asViolation(err))
 		}
 	}
@@ -289,14 +291,14 @@ func listed(v *Violation, err error) ([]*Violation, error) {
 
 // list finds the options: what is not blocked, is offered, and is not pruned.
 func (r *Run) list(blocked bitset) {
-	guided := r.audience.guide != nil
+	guided := r.listeners.guide != nil
 	for i := range blocked.others() {
 		if a := &r.actions[i]; !guided || a.label == Tau {
 			r.options = append(r.options, option{action: a})
 		}
 	}
 	if guided {
-		for _, o := range r.audience.offer(r.states[len(r.states)-1], r.in.active(), r.enabledLabels(blocked)) {
+		for _, o := range r.listeners.offer(r.states[len(r.states)-1], r.in.active(), r.enabledLabels(blocked)) {
 			for _, a := range r.offered(o, blocked) {
 				r.options = append(r.options, option{a, &o})
 			}
@@ -304,7 +306,7 @@ func (r *Run) list(blocked bitset) {
 	}
 	r.options = slices.DeleteFunc(r.options, func(o option) bool {
 		pruned := o.action != nil && slices.ContainsFunc(o.action.monitors, func(m int) bool {
-			return r.audience.rule(m, r.states[m], o.action.label).pruned
+			return r.listeners.askMonitor(m, r.states[m], o.action.label).pruned
 		})
 		if pruned {
 			r.held = append(r.held, o.label())

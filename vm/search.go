@@ -19,10 +19,10 @@ const maxPerSite = 20
 // Search explores the states of a model, and reports the violations in them.
 //
 // A limit, or the end of ctx, gives a result that is Incomplete. So does a step that does not
-// finish, but the search goes on beside it, unheard by the observers of its edges. An error
-// means that the model cannot be checked.
+// finish, but the search then starts again without that step, to look for violations. Observers of
+// transitions are not told of that second search. An error means that the model cannot be checked.
 func Search(ctx context.Context, model Model, opts Options) (*Result, error) {
-	a, err := newAudience(opts.Listeners)
+	listeners, err := newListenerSet(opts.Listeners)
 	if err != nil {
 		return nil, err
 	}
@@ -30,27 +30,20 @@ func Search(ctx context.Context, model Model, opts Options) (*Result, error) {
 	result, err := attempt(ctx, model, opts)
 	if u := (Unfinished{}); result != nil && errors.As(err, &u) {
 		if !opts.NoRetry && (result.Violations == nil || opts.AllErrors) {
-			result = u.improve(ctx, model, opts, result)
+			result = u.searchAgain(ctx, model, opts, result)
 		}
 	} else if err != nil {
 		return nil, err
 	}
 	result.Spread = result.Profile
-	for _, v := range result.Violations {
-		for _, o := range a.violations {
-			o.ViolationFound(v)
-		}
-	}
-	for _, o := range a.finishes {
-		o.SearchFinished(result)
-	}
+	listeners.searchFinished(result)
 	return result, nil
 }
 
 // attempt makes one search. If a call that does not finish ends it, it returns both that
 // error and what has been found until then.
 func attempt(ctx context.Context, model Model, opts Options) (*Result, error) {
-	a, err := newAudience(opts.Listeners)
+	listeners, err := newListenerSet(opts.Listeners)
 	if err != nil {
 		return nil, err
 	}
@@ -59,12 +52,13 @@ func attempt(ctx context.Context, model Model, opts Options) (*Result, error) {
 	s := &search{
 		opts:    opts,
 		ctx:     ctx,
-		factory: factory{model: model, audience: a, watchdog: &watchdog{timeout: opts.StepTimeout}},
+		factory: factory{model: model, listeners: listeners, watchdog: &watchdog{timeout: opts.StepTimeout}},
 	}
-	err = s.watchdog.run(ctx, s.run, (&gauge{s, newMeter(opts), stop}).read)
+	m := newProgressMeter(opts)
+	err = s.watchdog.run(ctx, s.run, func() { s.poll(&m, stop) })
 	if u := (Unfinished{}); s.watchdog.gaveUp.Load() && errors.As(err, &u) {
 		s.space.stop.Store(true)
-		return s.salvage(ctx, u), u
+		return s.partialResult(ctx, u), u
 	}
 	if err != nil {
 		return nil, err
@@ -84,19 +78,32 @@ type search struct {
 
 	result     Result
 	rested     int
-	sites      map[site][]string // the messages of the findings
-	unfinished error             // of the step that has ended the search, if one has
+	sites      siteMessages
+	unfinished error // of the step that has ended the search, if one has
 
 	mu        sync.Mutex // guards what the watchdog's goroutine reads
-	published bulletin
+	published status
 	findings  []finding
 	pathTo    func(state int) []int // for one that is being expanded
 }
 
 type site struct{ kind, name string }
 
-// A finding is a fault, and the way to its state: which successor to take at
-// each step from the origin.
+// siteMessages holds the messages of the findings, so that a search keeps each only once.
+type siteMessages map[site][]string
+
+// add reports whether a violation is new, and its site has room for it.
+func (m siteMessages) add(v *Violation) bool {
+	at := site{v.Kind, v.Site}
+	if len(m[at]) == maxPerSite || slices.Contains(m[at], v.Message) {
+		return false
+	}
+	m[at] = append(m[at], v.Message)
+	return true
+}
+
+// A finding is a counterexample that is yet to be confirmed: a fault, and the path to its
+// state, which is the index of the successor to take at each step from the origin.
 type finding struct {
 	fault
 	path []int
@@ -124,13 +131,11 @@ func (s *search) run() error {
 	}
 	defer s.reset()
 	sp := &s.space
-	for _, o := range s.audience.starts {
-		o.SearchStarted(slices.Clone(s.wiring.alphabet))
-	}
+	s.listeners.searchStarted(s.wiring.alphabet)
 
 	// Most data with slices keeps its shape, and is then searched many times faster. If it
 	// does not, the search starts again, which observers of its edges would notice.
-	sp.rigid = !s.audience.followsEdges()
+	sp.rigid = !s.listeners.followsEdges()
 	if err = s.explore(); errors.Is(err, errReshaped) {
 		sp.rigid = false
 		err = s.explore()
@@ -162,7 +167,7 @@ func (s *search) prepare() error {
 		s.result.Unreduced = s.unreducible()
 		sp.reduce = s.result.Unreduced == ""
 	}
-	sp.wiring, sp.audience, sp.deadlock = s.wiring, s.audience, s.opts.Deadlock
+	sp.wiring, sp.listeners, sp.deadlock = s.wiring, s.listeners, s.opts.Deadlock
 	sp.oneEnd = s.first.net.OneEnd
 	return nil
 }
@@ -172,16 +177,20 @@ func (s *search) begin() {
 	sp := &s.space
 	s.reset()
 	s.mu.Lock()
-	sp.layout, sp.locals, s.findings = nil, make([]store.Interner, len(s.first.parts)), nil
+	sp.layout = nil
+	sp.locals = make([]store.Interner, len(s.first.parts))
+	s.findings = nil
 	s.mu.Unlock()
-	sp.early.Store(nil)
-	s.width, s.workers, s.sites = 1, []*expander{newExpander(sp, s.first)}, map[site][]string{}
+	sp.firstFault.Store(nil)
+	s.width = 1
+	s.workers = []*expander{newExpander(sp, s.first)}
+	s.sites = siteMessages{}
 	s.result, s.rested = Result{Unreduced: s.result.Unreduced}, 0
 }
 
-// heed lets the end of the context stop the workers, until its result is called. They can
+// stopOnCancel lets the end of the context stop the workers, until its result is called. They can
 // then go on, because what was found is confirmed even after an interrupt.
-func (s *search) heed() (ignore func()) {
+func (s *search) stopOnCancel() (ignore func()) {
 	stop, stopped := &s.space.stop, make(chan struct{})
 	stop.Store(s.ctx.Err() != nil)
 	cancel := context.AfterFunc(s.ctx, func() {
@@ -200,7 +209,7 @@ func (s *search) heed() (ignore func()) {
 func (s *search) explore() (err error) {
 	sp := &s.space
 	s.begin()
-	defer s.heed()()
+	defer s.stopOnCancel()()
 	sp.visited = store.NewSet(s.width, s.numbered())
 	if s.opts.DepthFirst {
 		d := &depthFirst{search: s}
@@ -208,7 +217,7 @@ func (s *search) explore() (err error) {
 		err = d.run()
 	} else {
 		b := &breadthFirst{search: s}
-		s.pathTo = b.trail.Path
+		s.pathTo = b.parents.Path
 		err = b.run()
 	}
 	s.mu.Lock()
@@ -225,23 +234,25 @@ func (s *search) explore() (err error) {
 	_, limited := err.(Limit)
 	limited = limited || err == nil && s.result.Incomplete != ""
 	if limited && !s.opts.NoProfile && !s.first.net.Trusted && !s.watchdog.gaveUp.Load() {
-		s.result.Profile = s.spread()
+		s.result.Profile = s.profile()
 	}
 	sp.visited.Release()
 	s.mu.Lock()
-	sp.visited, sp.tree, s.width = nil, nil, sp.layout.Width()
+	sp.visited = nil
+	sp.tree = nil
+	s.width = sp.layout.Width()
 	s.mu.Unlock()
 	s.overflowed()
 	return err
 }
 
-// conclude replays the findings, or else checks the search against sample paths.
+// conclude replays the findings, or else checks the search against random walks.
 func (s *search) conclude() error {
 	findings := slices.SortedStableFunc(slices.Values(s.findings), func(a, b finding) int { return cmp.Compare(a.length(), b.length()) })
 	if !s.opts.AllErrors && len(findings) > 0 {
 		findings, s.result.Incomplete, s.result.Profile = findings[:1], "", nil
 	} else if s.result.Incomplete == "" && !s.first.net.Trusted {
-		if err := s.sample(); err != nil {
+		if err := s.checkByWalks(); err != nil {
 			return err
 		}
 	}
@@ -257,12 +268,12 @@ func (s *search) conclude() error {
 
 // locate adds to an error the steps that led to it, if they can be taken again.
 func (s *search) locate(f failure) error {
-	stops, err := s.retrace(f.path)
-	if err != nil || len(stops) < 3 {
+	states, err := s.retrace(f.path)
+	if err != nil || len(states) < 3 {
 		return f.error
 	}
 	var labels []string
-	for _, stop := range stops[2:] {
+	for _, stop := range states[2:] {
 		labels = append(labels, cmp.Or(stop.label, "tau"))
 	}
 	return after(f.error, labels)
@@ -285,12 +296,9 @@ func (s *search) note(f fault, path func() []int) {
 		s.result.Incomplete = f.Message
 		return
 	}
-	at := site{f.Kind, f.Site}
-	messages := s.sites[at]
-	if len(messages) == maxPerSite || slices.Contains(messages, f.Message) {
+	if !s.sites.add(f.Violation) {
 		return
 	}
-	s.sites[at] = append(messages, f.Message)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.findings = append(s.findings, finding{f, path()})
@@ -336,11 +344,11 @@ func (s *search) visit(from, ordinal, depth int, key []uint64, labels []string) 
 		}
 		number = s.result.States - 1
 	}
-	if s.audience.followsEdges() {
+	if s.listeners.followsEdges() {
 		if from != None {
-			s.audience.choiceAdvanced(from, ordinal, labels)
+			s.listeners.choiceAdvanced(from, ordinal, labels)
 		}
-		s.audience.stateAdvanced(Transition{From: from, To: number, Label: labels[ordinal], New: added})
+		s.listeners.stateAdvanced(Transition{From: from, To: number, Label: labels[ordinal], New: added})
 	}
 	return number, added, nil
 }
@@ -349,12 +357,12 @@ func (s *search) visit(from, ordinal, depth int, key []uint64, labels []string) 
 func (s *search) report(state int, f fault, path func() []int) {
 	s.note(f, path)
 	if f.Violation != omitted {
-		s.audience.stateAdvanced(Transition{From: state, To: None, Label: f.label, Violation: f.Violation})
+		s.listeners.stateAdvanced(Transition{From: state, To: None, Label: f.label, Violation: f.Violation})
 	}
 }
 
-// A bulletin is what a search tells the goroutine that watches it.
-type bulletin struct {
+// A status is what a search tells the watchdog's goroutine.
+type status struct {
 	Progress
 	transitions int
 	stack       int64 // in bytes
@@ -363,23 +371,24 @@ type bulletin struct {
 func (s *search) publish(queue int, stack int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.published = bulletin{Progress{States: s.result.States, Depth: s.result.Depth, Queue: queue}, s.result.Transitions, stack}
+	s.published = status{Progress{States: s.result.States, Depth: s.result.Depth, Queue: queue}, s.result.Transitions, stack}
 }
 
-// salvage returns the result of a search that has not returned. Its findings are confirmed on
-// fresh instances.
-func (s *search) salvage(ctx context.Context, u Unfinished) *Result {
+// partialResult returns the result so far of a search in which a call hangs. Its findings are
+// confirmed on fresh instances.
+func (s *search) partialResult(ctx context.Context, u Unfinished) *Result {
 	s.mu.Lock()
 	result := &Result{States: s.published.States, Transitions: s.published.transitions, Depth: s.published.Depth, Incomplete: u.Error()}
-	findings, rigid := slices.Clone(s.findings), s.space.rigid
-	if f := s.space.early.Load(); f != nil && f.Violation != omitted && findings == nil && s.pathTo != nil {
+	findings := slices.Clone(s.findings)
+	rigid := s.space.rigid
+	if f := s.space.firstFault.Load(); f != nil && f.Violation != omitted && findings == nil && s.pathTo != nil {
 		findings = []finding{{*f, s.pathTo(f.from)}}
 	}
 	s.mu.Unlock()
 	if len(findings) == 0 {
 		return result
 	}
-	again := &search{opts: s.opts, factory: factory{model: s.model, audience: s.audience, watchdog: &watchdog{timeout: s.opts.StepTimeout}}}
+	again := &search{opts: s.opts, factory: factory{model: s.model, listeners: s.listeners, watchdog: &watchdog{timeout: s.opts.StepTimeout}}}
 	again.space.rigid = rigid
 	err := again.watchdog.run(ctx, func() error {
 		if err := again.prepare(); err != nil {
@@ -387,7 +396,8 @@ func (s *search) salvage(ctx context.Context, u Unfinished) *Result {
 		}
 		defer again.reset()
 		again.begin()
-		again.findings, again.result.Incomplete = findings, u.Error()
+		again.findings = findings
+		again.result.Incomplete = u.Error()
 		return again.conclude()
 	}, func() {})
 	if err == nil {
@@ -397,7 +407,7 @@ func (s *search) salvage(ctx context.Context, u Unfinished) *Result {
 }
 
 // numbered reports whether the number of each successor must be known.
-func (s *search) numbered() bool { return s.audience.followsEdges() || s.space.reduce }
+func (s *search) numbered() bool { return s.listeners.followsEdges() || s.space.reduce }
 
 // coverage merges what the workers' instances have run.
 func (s *search) coverage() []Item {

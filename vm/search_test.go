@@ -49,6 +49,9 @@ func TestKnownCounts(t *testing.T) {
 		{compiled(func() *sc.System { return philosophers.Table(9) }), 19683, 118098},
 	} {
 		for _, opts := range []vm.Options{{Workers: 1}, {Workers: 4}, {DepthFirst: true}} {
+			if testing.Short() && test.states > 10_000 && opts.Workers != 4 {
+				continue
+			}
 			if r := search(t, test.model, opts); r.States != test.states || r.Transitions != test.transitions || r.Violations != nil {
 				t.Errorf("%+v: %d states, %d transitions, %v; want %d and %d", opts, r.States, r.Transitions, r.Violations, test.states, test.transitions)
 			}
@@ -57,7 +60,7 @@ func TestKnownCounts(t *testing.T) {
 }
 
 func TestLongTrace(t *testing.T) {
-	const steps = 9000 // more than a block of the queue, and two of the trail
+	const steps = 9000 // more than a block of the queue, and two of the parents
 	model := looping(false, func(s *sc.Step, n *int) { *n++; s.Assert(*n < steps, "far") })
 	if v := search(t, model, vm.Options{}).Violations; len(v) != 1 || len(v[0].Labels()) != steps {
 		t.Errorf("got %v, want a trace of %d steps", v, steps)
@@ -65,6 +68,9 @@ func TestLongTrace(t *testing.T) {
 }
 
 func TestWideStatesAreFolded(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs 160,000 wide states; the tests under Stress fold keys too")
+	}
 	// Two tokens move right along 400 cells, so the keys pass through every width.
 	const cells = 400
 	model := compiled(func() *sc.Chart {
@@ -124,7 +130,7 @@ func TestProgressIsReported(t *testing.T) {
 	}
 }
 
-func TestSpreadNamesWhatGrows(t *testing.T) {
+func TestProfileNamesWhatGrows(t *testing.T) {
 	model := compiled(func() *sc.Chart {
 		var d struct {
 			flag  bool
@@ -295,7 +301,7 @@ func TestObserversHearTheSearch(t *testing.T) {
 		false: start + toR + "back 0; " + left + right + end,
 		true:  start + left + toR + right + "back 0; " + end,
 	} {
-		var heard diary
+		var heard transcript
 		search(t, model, vm.Options{DepthFirst: depthFirst, AllErrors: true, Listeners: []vm.Listener{&heard}})
 		if got := strings.ReplaceAll(strings.Join(heard.lines, ""), "\n", "; "); got != want {
 			t.Errorf("depth-first %v:\n got %s\nwant %s", depthFirst, got, want)
@@ -303,14 +309,14 @@ func TestObserversHearTheSearch(t *testing.T) {
 	}
 }
 
-type misspelt struct{ diary }
+type misspelt struct{ transcript }
 
 func (*misspelt) Advance(int, string) (int, bool) { return 0, false }
 
 func TestListenersThatWouldNotBeHeard(t *testing.T) {
 	for want, listener := range map[string]vm.Listener{
 		"implements none":     42,
-		"only as a pointer":   diary{},
+		"only as a pointer":   transcript{},
 		"Advance of listener": &misspelt{},
 		"a listener is nil":   nil,
 	} {

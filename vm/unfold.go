@@ -12,9 +12,9 @@ import (
 	"github.com/proviso-go/proviso/vm/internal/store"
 )
 
-// An Unfolding gives the state space of each part of a network by itself, as far as it is
-// asked for. Its parts are the components, the properties and then the monitors. States
-// are numbered from 0 for each part. It is safe for concurrent use.
+// An Unfolding gives the local state space of each part of a network, on the fly. Its parts are
+// the components, the properties and then the monitors. States are numbered from 0 for each
+// part. It is safe for concurrent use.
 type Unfolding struct {
 	mu sync.Mutex
 	*factory
@@ -23,11 +23,11 @@ type Unfolding struct {
 	repeats  repeater
 	steppers []stepper
 	states   []store.Interner
-	heard    []hearing
+	monitors []monitorPart
 }
 
-// A hearing is a monitor as a part.
-type hearing struct {
+// A monitorPart is the state space of a monitor.
+type monitorPart struct {
 	actions []int
 	states  []int // the monitor's own numbers
 	ids     map[int]int
@@ -48,27 +48,27 @@ type Local struct {
 // leads to, or None for a violation.
 type Move struct{ Sync, To int }
 
-// Unfold builds an instance of a model, and has the work unfold it. Of the options it
-// heeds the monitors, the filters, Deadlock and StepTimeout. Model code that does not
+// Unfold builds an instance of a model, and calls work with its [Unfolding]. Of the options
+// it uses the monitors, the filters, Deadlock and StepTimeout. Model code that does not
 // return ends it with a [Limit], and leaves the work behind.
 func Unfold(ctx context.Context, model Model, opts Options, work func(*Unfolding) error) error {
 	return unfold(ctx, model, opts, false, func(u *Unfolding) error {
 		if err := work(u); err != nil || u.first.net.Trusted {
 			return err
 		}
-		return u.sample()
+		return u.checkByWalks()
 	})
 }
 
 func unfold(ctx context.Context, model Model, opts Options, clocks bool, work func(*Unfolding) error) error {
-	a, err := newAudience(opts.Listeners)
+	listeners, err := newListenerSet(opts.Listeners)
 	if err != nil {
 		return err
 	}
-	if a.guide != nil {
+	if listeners.guide != nil {
 		return errors.New("a script orders the events of the whole system, so its parts cannot be explored one by one")
 	}
-	u := &Unfolding{factory: &factory{model: model, audience: a, watchdog: &watchdog{timeout: opts.StepTimeout}, clocks: clocks}, deadlock: opts.Deadlock}
+	u := &Unfolding{factory: &factory{model: model, listeners: listeners, watchdog: &watchdog{timeout: opts.StepTimeout}, clocks: clocks}, deadlock: opts.Deadlock}
 	defer context.AfterFunc(ctx, func() { u.stop.Store(true) })()
 	err = u.watchdog.run(ctx, func() error {
 		if err := u.prepare(); err != nil {
@@ -99,13 +99,13 @@ func (u *Unfolding) prepare() error {
 	for i := range in.parts {
 		u.steppers = append(u.steppers, newStepper(in, i, &u.stop, repeats))
 	}
-	u.states, u.heard = make([]store.Interner, len(in.parts)), make([]hearing, len(u.audience.monitors))
-	for i := range u.heard {
-		u.heard[i].states, u.heard[i].ids = []int{0}, map[int]int{0: 0}
+	u.states, u.monitors = make([]store.Interner, len(in.parts)), make([]monitorPart, len(u.listeners.monitors))
+	for i := range u.monitors {
+		u.monitors[i].states, u.monitors[i].ids = []int{0}, map[int]int{0: 0}
 	}
 	for _, a := range u.wiring.actions {
 		for _, m := range a.monitors {
-			u.heard[m].actions = append(u.heard[m].actions, a.index)
+			u.monitors[m].actions = append(u.monitors[m].actions, a.index)
 		}
 	}
 	return nil
@@ -120,7 +120,7 @@ func (u *Unfolding) Names() []string {
 	for _, c := range u.first.parts {
 		names = append(names, c.Name())
 	}
-	for i, m := range u.audience.monitors {
+	for i, m := range u.listeners.monitors {
 		if named, ok := m.(fmt.Stringer); ok {
 			names = append(names, named.String())
 		} else {
@@ -140,7 +140,8 @@ func (u *Unfolding) Syncs() []Sync {
 			syncs = append(syncs, Sync{Label: a.label})
 		}
 		for _, m := range a.monitors {
-			if s := &syncs[a.index]; !u.wiring.absent.has(a.index) {
+			if !u.wiring.absent.has(a.index) {
+				s := &syncs[a.index]
 				s.Parties = append(slices.Clip(s.Parties), Party{Part: len(u.steppers) + m})
 			}
 		}
@@ -161,7 +162,7 @@ func (u *Unfolding) Local(part, state int) (Local, error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if part >= len(u.steppers) {
-		return u.listen(part-len(u.steppers), state), nil
+		return u.monitorLocal(part-len(u.steppers), state), nil
 	}
 	s := &u.steppers[part]
 	if state == None {
@@ -173,7 +174,8 @@ func (u *Unfolding) Local(part, state int) (Local, error) {
 		return Local{Broken: true}, err
 	}
 	property := part >= u.wiring.components
-	local, enabled := Local{Rests: property || s.Rests(), Holds: slices.Clone(u.first.net.holds(part))}, slices.Clone(s.enabled)
+	local := Local{Rests: property || s.Rests(), Holds: slices.Clone(u.first.net.holds(part))}
+	enabled := slices.Clone(s.enabled)
 	for _, label := range enabled {
 		var err error
 		if local.Moves, err = u.follow(local.Moves, part, from, label); err != nil {
@@ -190,22 +192,22 @@ func (u *Unfolding) Local(part, state int) (Local, error) {
 	return local, nil
 }
 
-// enter loads and surveys a state.
+// enter loads and inspects a state.
 func (u *Unfolding) enter(s *stepper, state []byte) (*Violation, error) {
-	if s.due(surveying) {
-		if err := s.repeat(state, surveying); err != nil {
+	if s.due(inspecting) {
+		if err := s.repeat(state, inspecting); err != nil {
 			return nil, err
 		}
 	}
 	s.data.Load(state)
-	fault, err := s.survey()
+	fault, err := s.inspect()
 	if err == nil && s.repeats != nil {
 		err = s.unchanged(state)
 	}
 	return fault, err
 }
 
-// follow appends the moves by one label, from a state that has been surveyed.
+// follow appends the moves by one label, from a state that has been inspected.
 func (u *Unfolding) follow(moves []Move, part int, from []byte, label int) ([]Move, error) {
 	s, action := &u.steppers[part], starting
 	if label != starting {
@@ -238,20 +240,22 @@ func (s *stepper) recheck(from []byte, label int) error {
 	return s.repeat(from, label)
 }
 
-func (u *Unfolding) listen(monitor, state int) Local {
+func (u *Unfolding) monitorLocal(monitor, state int) Local {
 	if state == None {
 		return Local{Moves: []Move{{None, 0}}}
 	}
-	h, local := &u.heard[monitor], Local{Rests: true}
+	h, local := &u.monitors[monitor], Local{Rests: true}
 	for _, action := range h.actions {
-		switch r := u.audience.rule(monitor, h.states[state], u.wiring.actions[action].label); {
+		switch r := u.listeners.askMonitor(monitor, h.states[state], u.wiring.actions[action].label); {
 		case r.pruned, u.wiring.absent.has(action):
 		case r.fault != nil:
 			local.Moves = append(local.Moves, Move{action, None})
 		default:
 			id, ok := h.ids[r.next]
 			if !ok {
-				id, h.ids[r.next], h.states = len(h.states), len(h.states), append(h.states, r.next)
+				id = len(h.states)
+				h.ids[r.next] = len(h.states)
+				h.states = append(h.states, r.next)
 			}
 			local.Moves = append(local.Moves, Move{action, id})
 		}

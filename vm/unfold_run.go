@@ -7,7 +7,8 @@ import (
 	"time"
 )
 
-// This file ties the parts' state spaces to plain runs of the whole model.
+// This file checks the parts' state spaces against runs of the whole model, by replaying a
+// counterexample or by random walks.
 
 // A JointStep is a step of the whole network: an index into [Unfolding.Syncs], and the state
 // that each party reaches, or [None] if it fails. Monitors may be left out.
@@ -16,22 +17,22 @@ type JointStep struct {
 	To   map[int]int
 }
 
-// Replay takes a path on a fresh instance. The first stride is the start, and its Sync
+// Replay takes a path on a fresh instance. The first step is the start, and its Sync
 // is None. Replay stops at the first violation, and returns that too.
 func (u *Unfolding) Replay(path []JointStep) ([]Record, *Violation, error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	// The choices are all found first, since both instances may keep data in one place.
 	choices, states := make([][]int, len(path)), slices.Clone(u.first.built)
-	for i, stride := range path {
-		for _, p := range u.actionAt(stride.Sync).parties {
-			drawn, err := u.steer(p, states[p.part], stride)
+	for i, joint := range path {
+		for _, p := range u.actionAt(joint.Sync).parties {
+			drawn, err := u.findChoices(p, states[p.part], joint)
 			if err != nil {
 				return nil, nil, err
 			}
 			choices[i] = append(choices[i], drawn...)
-			if stride.To[p.part] != None {
-				states[p.part] = u.states[p.part].Text(uint32(stride.To[p.part]))
+			if joint.To[p.part] != None {
+				states[p.part] = u.states[p.part].Text(uint32(joint.To[p.part]))
 			}
 		}
 	}
@@ -41,10 +42,10 @@ func (u *Unfolding) Replay(path []JointStep) ([]Record, *Violation, error) {
 		return nil, nil, err
 	}
 	r := u.run(in, u.deadlock)
-	for i, stride := range path {
-		o := option{action: u.actionAt(stride.Sync)}
+	for i, joint := range path {
+		o := option{action: u.actionAt(joint.Sync)}
 		if i > 0 && !slices.Contains(r.options, o) {
-			return nil, nil, errStrays
+			return nil, nil, errNotReproduced
 		}
 		faults, err := r.advance(o, inTurn(choices[i]))
 		if err != nil {
@@ -54,8 +55,8 @@ func (u *Unfolding) Replay(path []JointStep) ([]Record, *Violation, error) {
 			return r.trace, faults[0], nil
 		}
 		for _, p := range o.action.parties {
-			if state, err := u.number(in, p.part); err != nil || state != stride.To[p.part] {
-				return nil, nil, errStrays
+			if state, err := u.number(in, p.part); err != nil || state != joint.To[p.part] {
+				return nil, nil, errNotReproduced
 			}
 		}
 	}
@@ -75,16 +76,16 @@ func (u *Unfolding) number(in *instance, part int) (int, error) {
 	return int(u.states[part].ID(state)), err
 }
 
-// steer finds the choices by which a party does its share of a stride.
-func (u *Unfolding) steer(p party, from []byte, stride JointStep) ([]int, error) {
-	s, step, to := &u.steppers[p.part], &u.first.step, stride.To[p.part]
+// findChoices finds the choices by which a party does its side of a joint step.
+func (u *Unfolding) findChoices(p party, from []byte, joint JointStep) ([]int, error) {
+	s, step, to := &u.steppers[p.part], &u.first.step, joint.To[p.part]
 	s.data.Load(from)
 	if p.label != starting {
-		if fault, err := s.survey(); err != nil || fault != nil || !slices.Contains(s.enabled, p.label) {
-			return nil, err // the run fails or strays here, with no choice
+		if fault, err := s.inspect(); err != nil || fault != nil || !slices.Contains(s.enabled, p.label) {
+			return nil, err // the run fails or departs from the path here, with no choice
 		}
 	}
-	step.action = stride.Sync
+	step.action = joint.Sync
 	step.rewind()
 	defer step.rewind()
 	for more := true; more; more = step.backtrack() {
@@ -100,21 +101,21 @@ func (u *Unfolding) steer(p party, from []byte, stride JointStep) ([]int, error)
 			return step.taken(), nil
 		}
 	}
-	return nil, errStrays
+	return nil, errNotReproduced
 }
 
-// sample follows random paths through fresh instances, and checks that the unfolding
+// checkByWalks follows random paths through fresh instances, and checks that the unfolding
 // knows each of their steps.
-func (u *Unfolding) sample() error {
+func (u *Unfolding) checkByWalks() error {
 	random, known := rand.New(rand.NewPCG(1, 2)), map[[2]int][]Move{}
-	for i, began := 0, time.Now(); i < samplePaths && time.Since(began) < sampleTime/10; i++ {
-		r, path, err := u.wander(newLeash(i, sampleSteps, began.Add(sampleTime/10)), random)
+	for i, began := 0, time.Now(); i < walkCount && time.Since(began) < walkTime/10; i++ {
+		r, path, err := u.randomWalk(newWalkLength(i, walkSteps, began.Add(walkTime/10)), random)
 		if err != nil {
 			return err
 		}
 		states := slices.Repeat([]int{None}, len(u.steppers))
-		for n, stride := range path {
-			for part, to := range stride.To {
+		for n, joint := range path {
+			for part, to := range joint.To {
 				at := [2]int{part, states[part]}
 				if known[at] == nil {
 					local, err := u.Local(part, states[part])
@@ -124,8 +125,8 @@ func (u *Unfolding) sample() error {
 					}
 				}
 				states[part] = to
-				if !slices.Contains(known[at], Move{stride.Sync, to}) {
-					return strayed(r.trace[:n+1])
+				if !slices.Contains(known[at], Move{joint.Sync, to}) {
+					return notReproduced(r.trace[:n+1])
 				}
 			}
 		}
@@ -133,7 +134,7 @@ func (u *Unfolding) sample() error {
 	return nil
 }
 
-func (u *Unfolding) wander(l leash, random *rand.Rand) (*Run, []JointStep, error) {
+func (u *Unfolding) randomWalk(l walkLength, random *rand.Rand) (*Run, []JointStep, error) {
 	in, err := u.build()
 	if err != nil {
 		return nil, nil, err
@@ -147,14 +148,14 @@ func (u *Unfolding) wander(l leash, random *rand.Rand) (*Run, []JointStep, error
 		if faults, err := r.take(o, nil); err != nil || faults != nil {
 			return r, path, err
 		}
-		stride := JointStep{o.action.index, map[int]int{}}
+		joint := JointStep{o.action.index, map[int]int{}}
 		for _, p := range o.action.parties {
-			if stride.To[p.part], err = u.number(in, p.part); err != nil {
+			if joint.To[p.part], err = u.number(in, p.part); err != nil {
 				return nil, nil, err
 			}
 		}
-		path = append(path, stride)
-		if _, err := r.survey(); err != nil || l.ends(len(path)) || len(r.options) == 0 {
+		path = append(path, joint)
+		if _, err := r.inspect(); err != nil || l.ends(len(path)) || len(r.options) == 0 {
 			return r, path, err
 		}
 	}

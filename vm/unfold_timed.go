@@ -14,7 +14,7 @@ import (
 )
 
 // This file turns components into timed automata. A location is a state of one part, and an
-// edge is one run of a step from it, guarded by all that the run has learnt of the clocks.
+// edge is one run of a step from it, guarded by the answers that the run got about the clocks.
 
 // Each part is unfolded this far before a search, so that the search can know where a clock
 // does not matter. The rest is unfolded when it is reached.
@@ -45,7 +45,7 @@ func UnfoldTimed(ctx context.Context, model Model, opts Options, work func(*Time
 	})
 }
 
-// timedParts are the origin of a network's processes.
+// timedParts are the components behind the processes of a network.
 type timedParts struct {
 	*Unfolding
 	net     *timed.Network
@@ -59,13 +59,13 @@ type timedParts struct {
 type timedPart struct {
 	*timedParts
 	*timed.Process
-	index     int
-	clockwork *ClockSet
-	dial      *dial       // nil for a monitor
-	events    map[int]int // by action, unless an earlier one has the same edges
-	late      int         // the event of a deadline that passes
+	index    int
+	clockSet *ClockSet
+	clocked  *clockedPart // nil for a monitor
+	events   map[int]int  // by action, unless an earlier one has the same edges
+	late     int          // the event of a deadline that passes
 
-	spots   []spot // by location
+	locals  []localState // by location
 	byState map[int]int
 	byFault map[[3]string]int
 	names   timed.Names
@@ -74,8 +74,8 @@ type timedPart struct {
 	runs    int // of steps
 }
 
-// A spot is what lies behind a location.
-type spot struct {
+// A localState is the state of a part that a location stands for.
+type localState struct {
 	state     int    // or None
 	active    string // the leaves, for messages
 	enabled   []int
@@ -98,17 +98,18 @@ func (c *timedParts) declare() {
 	for i, name := range c.Names() {
 		p := &timedPart{
 			timedParts: c, index: i, Process: &timed.Process{Name: names.New(name), Watches: i >= c.wiring.components, Largest: map[int]int{}},
-			clockwork: cmp.Or(c.first.net.Clocks[i], &ClockSet{Stay: func() ([]ClockBound, bool) { return nil, false }}),
-			events:    map[int]int{}, byState: map[int]int{}, byFault: map[[3]string]int{}, names: timed.Names{}, origins: map[*timed.Edge]*origin{},
+			clockSet: cmp.Or(c.first.net.Clocks[i], &ClockSet{Stay: func() ([]ClockBound, bool) { return nil, false }}),
+			events:   map[int]int{}, byState: map[int]int{}, byFault: map[[3]string]int{}, names: timed.Names{}, origins: map[*timed.Edge]*origin{},
 		}
 		p.Unfold = p.unfold
 		if i < len(c.steppers) {
-			p.dial = &dial{Component: c.steppers[i].Component, first: len(c.net.Clocks) + 1, count: len(p.clockwork.Clocks), property: p.Watches}
-			c.steppers[i].Component = p.dial
+			p.clocked = &clockedPart{Component: c.steppers[i].Component, first: len(c.net.Clocks) + 1, count: len(p.clockSet.Clocks), property: p.Watches}
+			c.steppers[i].Component = p.clocked
 		}
-		for x, clock := range p.clockwork.Clocks {
+		for x, clock := range p.clockSet.Clocks {
 			v := &timed.Variable{Name: clocks.New(strings.ReplaceAll(p.Name+"_"+clock, ".", "_")), Kind: timed.Clock, First: len(c.net.Clocks) + 1, Size: 1}
-			c.net.Clocks, p.Largest[v.First] = append(c.net.Clocks, v), p.clockwork.Largest[x]
+			c.net.Clocks = append(c.net.Clocks, v)
+			p.Largest[v.First] = p.clockSet.Largest[x]
 		}
 		c.parts, c.net.Processes = append(c.parts, p), append(c.net.Processes, p.Process)
 	}
@@ -125,7 +126,8 @@ func (c *timedParts) declare() {
 		}
 		name := own[part].New(text)
 		if _, ok := byName[name]; !ok {
-			byName[name], c.net.Events = len(c.net.Events), append(c.net.Events, name)
+			byName[name] = len(c.net.Events)
+			c.net.Events = append(c.net.Events, name)
 		}
 		return byName[name]
 	}
@@ -134,8 +136,8 @@ func (c *timedParts) declare() {
 		sync := timed.Sync{Label: s.Label}
 		for _, party := range s.Parties {
 			p, key, text := c.parts[party.Part], use{party, s.Label, len(s.Parties) == 1}, s.Label
-			if p.dial != nil {
-				text = cmp.Or(parts[party.Part].Alphabet()[party.Label], p.clockwork.Timers[party.Label], "tau")
+			if p.clocked != nil {
+				text = cmp.Or(parts[party.Part].Alphabet()[party.Label], p.clockSet.Timers[party.Label], "tau")
 			}
 			if _, ok := events[key]; !ok {
 				events[key] = event(p.index, text)
@@ -147,7 +149,7 @@ func (c *timedParts) declare() {
 	}
 	c.actions, c.fired = len(c.net.Syncs), map[int]bool{}
 	for _, p := range c.parts {
-		if p.Watches && p.clockwork.Clocks != nil {
+		if p.Watches && p.clockSet.Clocks != nil {
 			p.late = event(p.index, "overdue")
 			c.net.Syncs = append(c.net.Syncs, timed.Sync{Label: "(overdue)", Parties: []timed.Party{{Process: p.index, Event: p.late}}})
 		}
@@ -176,12 +178,12 @@ func (p *timedPart) text(location int) []byte {
 	if location == None {
 		return p.first.built[p.index]
 	}
-	return p.states[p.index].Text(uint32(p.spots[location].state))
+	return p.states[p.index].Text(uint32(p.locals[location].state))
 }
 
 // lookAhead finds the initial locations, and unfolds those near them.
 func (p *timedPart) lookAhead() error {
-	if p.dial == nil {
+	if p.clocked == nil {
 		p.Locations[p.monitorAt(0)].Initial = true
 	} else if err := p.follow(None, starting, starting); err != nil {
 		return err
@@ -194,9 +196,9 @@ func (p *timedPart) lookAhead() error {
 	return nil
 }
 
-func (p *timedPart) add(l *timed.Location, s spot) int {
+func (p *timedPart) add(l *timed.Location, s localState) int {
 	l.Name = p.names.New(l.Name)
-	p.Locations, p.spots = append(p.Locations, l), append(p.spots, s)
+	p.Locations, p.locals = append(p.Locations, l), append(p.locals, s)
 	return len(p.Locations) - 1
 }
 
@@ -207,12 +209,12 @@ func (p *timedPart) failure(err error) int {
 		key[1], key[2] = v.Kind, v.Site
 	}
 	if _, ok := p.byFault[key]; !ok {
-		p.byFault[key] = p.add(&timed.Location{Name: "failed", Fault: err}, spot{state: None})
+		p.byFault[key] = p.add(&timed.Location{Name: "failed", Fault: err}, localState{state: None})
 	}
 	return p.byFault[key]
 }
 
-// at returns the location of a state, and surveys it if it is new.
+// at returns the location of a state, and inspects it if it is new.
 func (p *timedPart) at(text []byte) int {
 	state := int(p.states[p.index].ID(text))
 	if l, ok := p.byState[state]; ok {
@@ -225,21 +227,22 @@ func (p *timedPart) at(text []byte) int {
 	}
 	s.data.Load(text)
 	l := &timed.Location{Name: strings.Join(s.Active(), "_"), Rests: s.Rests(), Fault: err, Pending: err == nil}
-	here := spot{state: state, active: strings.Join(s.Active(), ", "), enabled: slices.Clone(s.enabled)}
-	here.deadlines, l.Urgent = p.clockwork.Stay()
+	here := localState{state: state, active: strings.Join(s.Active(), ", "), enabled: slices.Clone(s.enabled)}
+	here.deadlines, l.Urgent = p.clockSet.Stay()
 	if !p.Watches {
 		for _, b := range here.deadlines {
-			l.Invariant = append(l.Invariant, p.net.Condition(b.constraint(p.dial.first))...)
+			l.Invariant = append(l.Invariant, p.net.Condition(b.constraint(p.clocked.first))...)
 		}
 		here.deadlines = nil
 	}
-	p.byState[state], p.size = p.add(l, here), p.size+len(text)
+	p.byState[state] = p.add(l, here)
+	p.size = p.size + len(text)
 	return p.byState[state]
 }
 
 func (p *timedPart) monitorAt(state int) int {
 	if _, ok := p.byState[state]; !ok {
-		p.byState[state] = p.add(&timed.Location{Name: fmt.Sprint("s", state), Pending: true}, spot{state: state})
+		p.byState[state] = p.add(&timed.Location{Name: fmt.Sprint("s", state), Pending: true}, localState{state: state})
 	}
 	return p.byState[state]
 }
@@ -249,17 +252,18 @@ func (p *timedPart) connect(to, event int, o *origin) {
 	for _, clock := range o.reset {
 		e.Do = append(e.Do, timed.Statement{Op: timed.Assign, Target: p.net.ClockExpr(clock), Value: timed.Number(0)})
 	}
-	p.Locations[o.from].Edges, p.origins[e] = append(p.Locations[o.from].Edges, e), o
+	p.Locations[o.from].Edges = append(p.Locations[o.from].Edges, e)
+	p.origins[e] = o
 }
 
 func (p *timedPart) unfold(from int) error {
-	l, here := p.Locations[from], p.spots[from]
+	l, here := p.Locations[from], p.locals[from]
 	if !l.Pending {
 		return nil
 	}
 	l.Pending = false
-	if p.dial == nil {
-		p.hear(from)
+	if p.clocked == nil {
+		p.unfoldMonitor(from)
 		return nil
 	}
 	s := &p.steppers[p.index]
@@ -278,18 +282,18 @@ func (p *timedPart) unfold(from int) error {
 		s.data.Load(p.text(from))
 		v := &Violation{
 			Kind: Property, Place: b.Place, Site: "deadline " + s.Name() + " " + b.Place,
-			Message: fmt.Sprintf("property %s misses its deadline %s", whereabouts(s), b.Text),
+			Message: fmt.Sprintf("property %s misses its deadline %s", describeState(s), b.Text),
 		}
-		p.connect(p.failure(v), p.late, &origin{from: from, guard: []dbm.Constraint{b.constraint(p.dial.first).Not()}})
+		p.connect(p.failure(v), p.late, &origin{from: from, guard: []dbm.Constraint{b.constraint(p.clocked.first).Not()}})
 	}
 	return nil
 }
 
-// hear gives a location of a monitor its edges.
-func (p *timedPart) hear(from int) {
+// unfoldMonitor gives a location of a monitor its edges.
+func (p *timedPart) unfoldMonitor(from int) {
 	for _, action := range slices.Sorted(maps.Keys(p.events)) {
 		var to int
-		switch r := p.audience.rule(p.index-len(p.steppers), p.spots[from].state, p.wiring.actions[action].label); {
+		switch r := p.listeners.askMonitor(p.index-len(p.steppers), p.locals[from].state, p.wiring.actions[action].label); {
 		case r.pruned:
 			to, p.prunes = p.failure(ErrPrune), true
 		case r.fault != nil:
@@ -301,19 +305,21 @@ func (p *timedPart) hear(from int) {
 	}
 }
 
-// An ending is one run of a step: the state that it has reached, or its error.
-type ending struct {
+// A stepRun is one run of a step: the state that it has reached, or its error.
+type stepRun struct {
 	*origin
 	text []byte
 	err  error
 }
 
-// endings takes a label with every combination of choices and of answers about the clocks.
-func (p *timedPart) endings(from, action, label int) (all []ending, err error) {
-	s, d, text := &p.steppers[p.index], p.dial, p.text(from)
+// stepRuns takes a label with every combination of choices and of answers about the clocks.
+func (p *timedPart) stepRuns(from, action, label int) (all []stepRun, err error) {
+	s := &p.steppers[p.index]
+	d := p.clocked
+	text := p.text(from)
 	s.data.Load(text)
 	if from != None {
-		if _, err := s.survey(); err != nil {
+		if _, err := s.inspect(); err != nil {
 			return nil, err
 		}
 	}
@@ -321,7 +327,7 @@ func (p *timedPart) endings(from, action, label int) (all []ending, err error) {
 	defer func() { d.ended = nil }()
 	timings := map[string]bool{}
 	d.ended = func(step *Step, err error) {
-		e := ending{origin: &origin{from: from, action: action, label: label, choices: [][]int{d.ownChoices(step)}, guard: slices.Clone(d.known)}, err: err}
+		e := stepRun{origin: &origin{from: from, action: action, label: label, choices: [][]int{d.ownChoices(step)}, guard: slices.Clone(d.known)}, err: err}
 		if err == nil {
 			e.reset = slices.Sorted(slices.Values(d.reset))
 			e.text, e.err = s.data.Save(nil)
@@ -331,7 +337,7 @@ func (p *timedPart) endings(from, action, label int) (all []ending, err error) {
 	if err := s.explore(s.data, text, label, &s.got); errors.Is(err, errStopped) {
 		return nil, err
 	} else if err != nil { // the whole may never come here
-		return []ending{{origin: &origin{from: from}, err: err}}, nil
+		return []stepRun{{origin: &origin{from: from}, err: err}}, nil
 	}
 	steady := true
 	d.ended = func(*Step, error) { steady = steady && timings[d.timing()] }
@@ -344,7 +350,7 @@ func (p *timedPart) endings(from, action, label int) (all []ending, err error) {
 
 // follow adds the edges of one label or, from None, marks the initial locations.
 func (p *timedPart) follow(from, action, label int) error {
-	endings, err := p.endings(from, action, label)
+	endings, err := p.stepRuns(from, action, label)
 	if err != nil {
 		return err
 	}
@@ -365,7 +371,7 @@ func (p *timedPart) follow(from, action, label int) error {
 		case first != nil:
 			first.choices = append(first.choices, e.choices...)
 		case from == None:
-			edges[key], p.Locations[to].Initial, p.spots[to].start = e.origin, true, e.origin
+			edges[key], p.Locations[to].Initial, p.locals[to].start = e.origin, true, e.origin
 		default:
 			edges[key] = e.origin
 			p.connect(to, p.events[action], e.origin)
@@ -377,7 +383,7 @@ func (p *timedPart) follow(from, action, label int) error {
 // Complete returns the whole network as one that needs no component's code. A violation is a
 // location with the [FailureLabel]. No process may have more than so many locations.
 func (t *Timed) Complete(ctx context.Context, most int) (*timed.Network, error) {
-	if t.charts == nil {
+	if t.unfolded == nil {
 		return t.Network, nil
 	}
 	if t.Check != nil {
@@ -385,7 +391,7 @@ func (t *Timed) Complete(ctx context.Context, most int) (*timed.Network, error) 
 	}
 	net := *t.Network
 	net.Processes, net.Forbidden = nil, []string{FailureLabel}
-	for _, p := range t.charts.parts {
+	for _, p := range t.unfolded.parts {
 		whole := &timed.Process{Name: p.Name, Watches: p.Watches}
 		for i := 0; i < len(p.Locations); i++ {
 			if len(p.Locations) > most {
@@ -397,11 +403,13 @@ func (t *Timed) Complete(ctx context.Context, most int) (*timed.Network, error) 
 			l := *p.Locations[i]
 			l.Edges = slices.DeleteFunc(slices.Clone(l.Edges), func(e *timed.Edge) bool { return p.Locations[e.To].Fault == ErrPrune })
 			if l.Fault != nil {
-				l.Labels, l.Note, l.Fault = net.Forbidden, l.Fault.Error(), nil
+				l.Labels = net.Forbidden
+				l.Note = l.Fault.Error()
+				l.Fault = nil
 			}
 			whole.Locations = append(whole.Locations, &l)
 		}
 		net.Processes = append(net.Processes, whole)
 	}
-	return &net, t.sample()
+	return &net, t.checkByWalks()
 }

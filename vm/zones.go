@@ -20,27 +20,25 @@ var errNoStart = errors.New("the model has no initial state: its invariants do n
 // A Timed is a model with clocks. [UnfoldTimed] makes one from components.
 type Timed struct {
 	*timed.Network
-	charts *timedParts // nil if the network is all that there is
+	unfolded *timedParts // nil if the network is all that there is
 }
 
 // Search is [Search] over dense time. A state is the locations and the integers, with a zone
 // of clock values, and one whose zone lies in another's is dropped. It has one worker, and of
-// the listeners it heeds those that observe violations and the end. A state from which time
+// the listeners it uses those that observe violations and the end. A state from which time
 // cannot pass without bound is a deadlock too. A step that does not finish before anything is
 // found gives an [Unfinished], since only the caller can unfold the model again without it.
 func (t *Timed) Search(ctx context.Context, opts Options) (*Result, error) {
-	a, err := newAudience(opts.Listeners)
+	listeners, err := newListenerSet(opts.Listeners)
 	if err != nil {
 		return nil, err
 	}
-	if a.followsEdges() || a.guide != nil {
+	if listeners.followsEdges() || listeners.guide != nil {
 		return nil, errors.New("a search with clocks cannot be guided by a script, nor observed step by step")
 	}
-	for _, o := range a.starts {
-		o.SearchStarted(t.alphabet())
-	}
+	listeners.searchStarted(t.alphabet())
 	s, err := t.explore(ctx, opts, nil)
-	// A step that is left out counts as a way to let time pass, so a time-lock beside it is real.
+	// A step that is left out counts as a way to let time pass, so a time-lock that is found is real.
 	whole := s.result.Incomplete == "" || s.result.Incomplete == omitted.Message
 	if err == nil && opts.Deadlock && !s.done() && whole {
 		err = s.seekTimelock()
@@ -56,15 +54,8 @@ func (t *Timed) Search(ctx context.Context, opts Options) (*Result, error) {
 	if err := s.conclude(); err != nil {
 		return nil, err
 	}
-	for _, v := range s.result.Violations {
-		for _, o := range a.violations {
-			o.ViolationFound(v)
-		}
-	}
 	result := s.result
-	for _, o := range a.finishes {
-		o.SearchFinished(&result)
-	}
+	listeners.searchFinished(&result)
 	return &result, nil
 }
 
@@ -72,12 +63,13 @@ func (t *Timed) Search(ctx context.Context, opts Options) (*Result, error) {
 func (t *Timed) explore(ctx context.Context, opts Options, locks *timed.Divergence) (*zoneSearch, error) {
 	s := newZoneSearch(ctx, t, opts)
 	s.locks = locks
-	if err := s.run(); err != nil || !s.overtaken || len(s.findings) == 0 {
+	if err := s.run(); err != nil || !s.droppedShallower || len(s.findings) == 0 {
 		return s, err
 	}
 	// There may be a shorter way. If it is much harder to find, this one will do.
 	again := newZoneSearch(ctx, t, opts)
-	again.locks, again.shortest, again.most = locks, true, int32(min(10*int64(s.nodes.count)+100_000, math.MaxInt32))
+	again.locks, again.shortest = locks, true
+	again.most = int32(min(10*int64(s.nodes.count)+100_000, math.MaxInt32))
 	if again.run() == nil && len(again.findings) >= len(s.findings) {
 		return again, nil
 	}
@@ -85,8 +77,8 @@ func (t *Timed) explore(ctx context.Context, opts Options, locks *timed.Divergen
 }
 
 func (t *Timed) alphabet() []string {
-	if t.charts != nil {
-		return slices.Clone(t.charts.wiring.alphabet)
+	if t.unfolded != nil {
+		return t.unfolded.wiring.alphabet
 	}
 	var labels []string
 	for _, s := range t.Syncs {
@@ -96,31 +88,31 @@ func (t *Timed) alphabet() []string {
 	return slices.Compact(labels)
 }
 
-// A zoneSearch is the visited zones and the findings of one search.
+// A zoneSearch is one search of the zone graph, with subsumption.
 type zoneSearch struct {
 	*Timed
 	ctx   context.Context
 	opts  Options
-	meter meter
+	meter progressMeter
 	locks *timed.Divergence // if not nil, the search is for a time-lock alone
-	// shortest has a zone expanded even if one that lies deeper includes it. That can take far
-	// longer. Otherwise overtaken says whether it has come to that.
-	shortest, overtaken bool
+	// shortest expands a waiting zone even if a deeper one subsumes it, which can take far
+	// longer. Without it, droppedShallower says that a trace may not be a shortest one.
+	shortest, droppedShallower bool
 
-	stepper, ahead *timed.Stepper
-	limits         *timed.Limits
-	states         store.Interner
-	faulty         map[int]*Violation // by state
-	zones          *store.Zones
-	nodes          zoneNodes
-	popped, most   int32   // nodes
-	stack          []int32 // of a depth-first search
-	moved          bool    // the node that is being expanded has a step
-	text           []byte
+	stepper, lookahead *timed.Stepper
+	limits             *timed.Limits
+	states             store.Interner
+	faulty             map[int]*Violation // by state
+	zones              *store.Zones
+	nodes              zoneNodes
+	popped, most       int32   // nodes
+	stack              []int32 // of a depth-first search
+	moved              bool    // the node that is being expanded has a step
+	text               []byte
 
 	result   Result
 	findings []zoneFinding
-	sites    map[site][]string
+	sites    siteMessages
 }
 
 // A zoneNode is a state of the search, and the step of its parent that led to it.
@@ -156,9 +148,9 @@ type zoneFinding struct {
 
 func newZoneSearch(ctx context.Context, t *Timed, opts Options) *zoneSearch {
 	return &zoneSearch{
-		Timed: t, ctx: ctx, opts: opts, most: math.MaxInt32, meter: newMeter(opts),
-		stepper: timed.NewStepper(t.Network), ahead: timed.NewStepper(t.Network), limits: timed.NewLimits(t.Network, opts.Deadlock),
-		faulty: map[int]*Violation{}, zones: store.NewZones(t.ClockCount() + 1), sites: map[site][]string{},
+		Timed: t, ctx: ctx, opts: opts, most: math.MaxInt32, meter: newProgressMeter(opts),
+		stepper: timed.NewStepper(t.Network), lookahead: timed.NewStepper(t.Network), limits: timed.NewLimits(t.Network, opts.Deadlock),
+		faulty: map[int]*Violation{}, zones: store.NewZones(t.ClockCount() + 1), sites: siteMessages{},
 	}
 }
 
@@ -193,7 +185,7 @@ func (s *zoneSearch) run() error {
 			return err
 		}
 		if !s.moved && s.result.Timelock == "" && stay.Bounded() {
-			s.result.Timelock = s.whereabouts(state)
+			s.result.Timelock = s.describeState(state)
 		}
 	}
 	return nil
@@ -211,7 +203,7 @@ func (s *zoneSearch) pop() (id int32) {
 	return id
 }
 
-// poll reads the gauge, if a tick has passed.
+// poll checks the limits on time and memory, and reports progress.
 func (s *zoneSearch) poll() error {
 	if err := Stopped(s.ctx); err != nil {
 		return err
@@ -221,7 +213,7 @@ func (s *zoneSearch) poll() error {
 	}
 	const bytesPerEntry = 32
 	growth := int64(max(s.zones.Rows(), s.states.Len())) * bytesPerEntry
-	return s.meter.take(Progress{States: s.zones.Len(), Depth: s.result.Depth, Queue: s.queued()}, growth)
+	return s.meter.onTick(Progress{States: s.zones.Len(), Depth: s.result.Depth, Queue: s.queued()}, growth)
 }
 
 // expander returns a function that follows the steps of a node from the zone that z then has. That
@@ -240,7 +232,7 @@ func (s *zoneSearch) expander(z dbm.Zone) func(parent int32, state timed.State) 
 			err = s.locate(step.Err, n.parent)
 		} else if step.Err == nil && step.Forward(next) {
 			s.moved = true
-			if !s.charts.holdsBack(step) {
+			if !s.unfolded.holdsBack(step) {
 				err = s.visit(n, step, next)
 			}
 		}
@@ -267,7 +259,7 @@ func (s *zoneSearch) visit(n zoneNode, step *timed.Step, z dbm.Zone) error {
 			s.faulty[state] = v
 		}
 	}
-	// What includes the zone once it is widened includes it now, and most zones are known.
+	// What includes the zone once it is extrapolated includes it now, and most zones are known.
 	isNew := !s.zones.Covers(state, z)
 	switch {
 	case isNew && s.opts.MaxDepth > 0 && int(n.depth) > s.opts.MaxDepth:
@@ -278,7 +270,7 @@ func (s *zoneSearch) visit(n zoneNode, step *timed.Step, z dbm.Zone) error {
 	case n.parent != None:
 		s.result.Transitions++
 	}
-	s.charts.take(step)
+	s.unfolded.take(step)
 	if !isNew {
 		return nil
 	}
@@ -295,10 +287,11 @@ func (s *zoneSearch) visit(n zoneNode, step *timed.Step, z dbm.Zone) error {
 			return s.locate(err, n.parent)
 		}
 		if lock != nil {
-			s.findings, s.result.Timelock = append(s.findings, zoneFinding{id, true}), s.whereabouts(lock.Last)
+			s.findings = append(s.findings, zoneFinding{id, true})
+			s.result.Timelock = s.describeState(lock.Last)
 		}
-	case s.opts.Deadlock && s.stuck(s.ahead, step.To, step.Stay, z) != nil:
-		s.note(&Violation{Kind: Deadlock, Site: Deadlock, Message: s.whereabouts(step.To)}, zoneFinding{id, true})
+	case s.opts.Deadlock && s.stuck(s.lookahead, step.To, step.Stay, z) != nil:
+		s.note(&Violation{Kind: Deadlock, Site: Deadlock, Message: s.describeState(step.To)}, zoneFinding{id, true})
 	}
 	z.Extrapolate(s.limits.At(step.To))
 	n.state, n.waits = int32(state), v == nil
@@ -314,14 +307,14 @@ func (s *zoneSearch) visit(n zoneNode, step *timed.Step, z dbm.Zone) error {
 	return s.poll()
 }
 
-// cover drops a node whose zone lies in that of a new one.
+// cover drops a node whose zone a new one subsumes.
 func (s *zoneSearch) cover(n *zoneNode, byDepth int32) {
 	n.covered = true
 	if n.waits && n.depth < byDepth && !s.opts.DepthFirst {
 		if s.shortest || s.opts.MaxDepth > 0 {
 			return
 		}
-		s.overtaken = true
+		s.droppedShallower = true
 	}
 	n.waits = false
 	s.zones.Release(n.entry)
@@ -346,11 +339,8 @@ func (s *zoneSearch) unpack(number int, state timed.State) {
 func (s *zoneSearch) note(v *Violation, f zoneFinding) {
 	if v == omitted {
 		s.result.Incomplete = v.Message
-		return
-	}
-	at := site{v.Kind, v.Site}
-	if messages := s.sites[at]; len(messages) < maxPerSite && !slices.Contains(messages, v.Message) {
-		s.sites[at], s.findings = append(messages, v.Message), append(s.findings, f)
+	} else if s.sites.add(v) {
+		s.findings = append(s.findings, f)
 	}
 }
 
@@ -362,7 +352,7 @@ func (s *zoneSearch) path(id int32) (path []*timed.Step) {
 	}
 	var state timed.State
 	for _, skip := range slices.Backward(ordinals) {
-		for step := range s.ahead.Steps(state) {
+		for step := range s.lookahead.Steps(state) {
 			skip--
 			if skip < 0 {
 				path = append(path, step.Clone())
@@ -388,7 +378,7 @@ func (s *zoneSearch) locate(err error, id int32) error {
 	return after(err, labels)
 }
 
-// conclude replays the findings, or else checks the components against sample paths.
+// conclude replays the findings, or else checks the components against random walks.
 func (s *zoneSearch) conclude() (err error) {
 	if s.done() {
 		s.findings, s.result.Incomplete = s.findings[:1], ""
@@ -405,11 +395,11 @@ func (s *zoneSearch) conclude() (err error) {
 		s.result.Violations = append(s.result.Violations, v)
 	}
 	slices.SortStableFunc(s.result.Violations, func(a, b *Violation) int { return cmp.Compare(len(a.Trace), len(b.Trace)) })
-	if s.charts == nil {
+	if s.unfolded == nil {
 		return nil
 	}
-	if s.result.Coverage, err = s.charts.coverage(); err != nil || s.done() || s.result.Incomplete != "" {
+	if s.result.Coverage, err = s.unfolded.coverage(); err != nil || s.done() || s.result.Incomplete != "" {
 		return err
 	}
-	return s.sample()
+	return s.checkByWalks()
 }

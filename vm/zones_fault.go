@@ -31,8 +31,9 @@ func (t *Timed) fault(state timed.State) error {
 	return nil
 }
 
-// waysOut returns what the clocks must meet for each step that shows a state to be no deadlock.
-func (t *Timed) waysOut(stepper *timed.Stepper, state timed.State, stay timed.Stay) (ways [][]dbm.Constraint) {
+// enablingGuards returns the clock constraints that enable each step of a component. A state in which
+// all may rest has one with no constraints, so it is no deadlock.
+func (t *Timed) enablingGuards(stepper *timed.Stepper, state timed.State, stay timed.Stay) (ways [][]dbm.Constraint) {
 	rests := !stay.Bounded()
 	for p, process := range t.Processes {
 		rests = rests && (process.Watches || t.Location(state, p).Rests)
@@ -51,7 +52,7 @@ func (t *Timed) waysOut(stepper *timed.Stepper, state timed.State, stay timed.St
 // stuck returns the valuations of a zone from which no step is possible, now or after a delay.
 func (t *Timed) stuck(stepper *timed.Stepper, state timed.State, stay timed.Stay, z dbm.Zone) []dbm.Zone {
 	left := []dbm.Zone{z}
-	for _, way := range t.waysOut(stepper, state, stay) {
+	for _, way := range t.enablingGuards(stepper, state, stay) {
 		// The zone has all that waiting leads to.
 		free := z.Clone()
 		if !free.Constrain(way...) {
@@ -69,15 +70,15 @@ func (t *Timed) stuck(stepper *timed.Stepper, state timed.State, stay timed.Stay
 	return left
 }
 
-func (t *Timed) whereabouts(state timed.State) string {
+func (t *Timed) describeState(state timed.State) string {
 	var names []string
 	for p, process := range t.Processes {
 		if process.Watches {
 			continue
 		}
 		name := t.Location(state, p).Name
-		if t.charts != nil { // whose locations are numbered, where one state has several
-			name = cmp.Or(t.charts.parts[p].spots[state[p]].active, name)
+		if t.unfolded != nil { // whose locations are numbered, where one state has several
+			name = cmp.Or(t.unfolded.parts[p].locals[state[p]].active, name)
 		}
 		names = append(names, process.Name+" in "+name)
 	}

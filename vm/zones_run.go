@@ -29,11 +29,11 @@ type timedRun struct {
 	stay    timed.Stay
 	clocks  timed.Valuation
 	waited  *big.Rat // since the last step
-	taken   []timedStride
+	taken   []timedStep
 }
 
-// A timedStride is a step of a run, and the clocks as they were just before it.
-type timedStride struct {
+// A timedStep is a step of a run, and the clocks as they were just before it.
+type timedStep struct {
 	*timed.Step
 	delay  *big.Rat
 	clocks timed.Valuation
@@ -56,7 +56,7 @@ func (r *timedRun) wait(delay *big.Rat) bool {
 // options returns the steps that can be taken at this instant, and their labels.
 func (r *timedRun) options() (steps []*timed.Step, labels []string) {
 	for step := range r.stepper.Steps(r.state) {
-		if r.clocks.Meets(step.Guard...) && (step.Err != nil || r.clocks.With(step.Resets...).Meets(step.Invariant...) && !r.charts.holdsBack(step)) {
+		if r.clocks.Meets(step.Guard...) && (step.Err != nil || r.clocks.With(step.Resets...).Meets(step.Invariant...) && !r.unfolded.holdsBack(step)) {
 			steps, labels = append(steps, step.Clone()), append(labels, Tau)
 			if step.Sync != timed.Start {
 				labels[len(labels)-1] = r.Syncs[step.Sync].Label
@@ -71,8 +71,11 @@ func (r *timedRun) take(steps []*timed.Step, labels []string, i int) error {
 	if step.Err != nil {
 		return step.Err
 	}
-	r.taken = append(r.taken, timedStride{step, r.waited, r.clocks, Choice{State: None, Kind: "event", Taken: i, Count: len(steps), Options: labels}})
-	r.state, r.stay, r.clocks, r.waited = step.To, step.Stay, r.clocks.With(step.Resets...), nil
+	r.taken = append(r.taken, timedStep{step, r.waited, r.clocks, Choice{State: None, Kind: "event", Taken: i, Count: len(steps), Options: labels}})
+	r.state = step.To
+	r.stay = step.Stay
+	r.clocks = r.clocks.With(step.Resets...)
+	r.waited = nil
 	return nil
 }
 
@@ -96,15 +99,15 @@ func (r *timedRun) follow(path []*timed.Step, end []dbm.Constraint) error {
 
 // deadlock returns the deadlock in which the run stands, if it does.
 func (r *timedRun) deadlock(d *timed.Divergence) (*Violation, error) {
-	here := r.whereabouts(r.state)
+	here := r.describeState(r.state)
 	message := "no step is possible, now or later, for " + here
-	if slices.ContainsFunc(r.waysOut(r.stepper, r.state, r.stay), func(way []dbm.Constraint) bool { return r.clocks.Awaits(way, r.stay) }) {
+	if slices.ContainsFunc(r.enablingGuards(r.stepper, r.state, r.stay), func(way []dbm.Constraint) bool { return r.clocks.Awaits(way, r.stay) }) {
 		lock, err := d.Locked(r.state, r.clocks.Region())
 		if lock == nil {
 			return nil, err
 		}
 		message = "time cannot pass without bound, whatever steps follow, for " + here
-		if last := r.whereabouts(lock.Last); last != here {
+		if last := r.describeState(lock.Last); last != here {
 			message += ", and later for " + last
 		}
 	}
@@ -121,17 +124,17 @@ func (r *timedRun) finish(d *timed.Divergence) ([]Record, *Violation, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	strides, wait := r.taken, r.waited
-	if last := strides[len(strides)-1]; r.charts.overdue(last.Step) {
-		strides, wait = strides[:len(strides)-1], last.delay
+	steps, wait := r.taken, r.waited
+	if last := steps[len(steps)-1]; r.unfolded.overdue(last.Step) {
+		steps, wait = steps[:len(steps)-1], last.delay
 	}
 	var trace []Record
-	if r.charts == nil {
-		trace = r.tell(strides)
-	} else if trace, found, err = r.charts.tell(strides, found); err != nil {
+	if r.unfolded == nil {
+		trace = r.record(steps)
+	} else if trace, found, err = r.unfolded.record(steps, found); err != nil {
 		return nil, nil, err
 	}
-	for i, s := range strides {
+	for i, s := range steps {
 		trace[i].Choices, trace[i].Delay = slices.Insert(trace[i].Choices, 0, s.choice), s.delay
 	}
 	if found == nil {
@@ -145,16 +148,16 @@ func (r *timedRun) finish(d *timed.Divergence) ([]Record, *Violation, error) {
 	return trace, &v, nil
 }
 
-// tell says what the steps of a plain network did.
-func (t *Timed) tell(strides []timedStride) []Record {
-	trace := make([]Record, len(strides))
+// record returns the trace of a network that has no components behind it.
+func (t *Timed) record(steps []timedStep) []Record {
+	trace := make([]Record, len(steps))
 	for p, process := range t.Processes {
-		trace[0].Effects = append(trace[0].Effects, Effect{Component: process.Name, Entered: []string{t.Location(strides[0].To, p).Name}})
+		trace[0].Effects = append(trace[0].Effects, Effect{Component: process.Name, Entered: []string{t.Location(steps[0].To, p).Name}})
 	}
 	var eval timed.Evaluator
 	integers, clockNames := timed.Elements(t.Integers), timed.Elements(t.Clocks)
-	for i, s := range strides[1:] {
-		r, from, clocks := &trace[i+1], strides[i].To, s.clocks
+	for i, s := range steps[1:] {
+		r, from, clocks := &trace[i+1], steps[i].To, s.clocks
 		r.Label = t.Syncs[s.Sync].Label
 		values := slices.Clone(from[len(t.Processes):])
 		for _, share := range s.Shares {
@@ -185,7 +188,8 @@ func clockChanges(names []string, before, after []*big.Rat) (changes []heap.Chan
 
 // deadEnd returns what the clocks must meet after a path, for that to end in a deadlock.
 func (r *timedRun) deadEnd(path []*timed.Step, d *timed.Divergence) ([]dbm.Constraint, error) {
-	z, last := dbm.Origin(r.ClockCount()), path[len(path)-1]
+	z := dbm.Origin(r.ClockCount())
+	last := path[len(path)-1]
 	if slices.ContainsFunc(path, func(s *timed.Step) bool { return !s.Forward(z) }) {
 		return nil, errUntimely
 	}
@@ -218,16 +222,16 @@ func (t *Timed) confirm(path []*timed.Step, d *timed.Divergence) (v *Violation, 
 	return v, err
 }
 
-// sample takes random paths on fresh instances, which must do as the network says.
-func (t *Timed) sample() error {
+// checkByWalks takes random paths on fresh instances, which must do as the network says.
+func (t *Timed) checkByWalks() error {
 	random, stepper := rand.New(rand.NewPCG(1, 2)), timed.NewStepper(t.Network)
-	for i, began := 0, time.Now(); i < samplePaths && time.Since(began) < sampleTime/10; i++ {
+	for i, began := 0, time.Now(); i < walkCount && time.Since(began) < walkTime/10; i++ {
 		var path []*timed.Step
 		var state timed.State
-		for z := dbm.Origin(t.ClockCount()); len(path) < sampleSteps/4 && (state == nil || t.fault(state) == nil); {
+		for z := dbm.Origin(t.ClockCount()); len(path) < walkSteps/4 && (state == nil || t.fault(state) == nil); {
 			var possible []*timed.Step
 			for step := range stepper.Steps(state) {
-				if step.Err == nil && step.Forward(z.Clone()) && !t.charts.holdsBack(step) {
+				if step.Err == nil && step.Forward(z.Clone()) && !t.unfolded.holdsBack(step) {
 					possible = append(possible, step.Clone())
 				}
 			}
@@ -252,50 +256,50 @@ func (t *Timed) sample() error {
 	return nil
 }
 
-// A ReplayStep asks for a step of a replay: after the Delay, that Variant among the steps with the Label
-// which can then be taken. A hidden step is also called tau.
+// A ReplayStep asks for a step of a replay: after the Delay, that Variant among the steps with
+// the Label which can then be taken. A hidden step is also called tau.
 type ReplayStep struct {
 	Delay   *big.Rat
 	Label   string
 	Variant int
 }
 
-// A Replay is how far a model has followed some cues.
+// A Replay is how far a model has followed some steps.
 type Replay struct {
 	Trace     []Record
 	Violation *Violation
-	// Refusal says why the next cue, or the last wait, was not possible.
+	// Refusal says why the next step, or the last wait, was not possible.
 	Refusal string
 }
 
 // Replay takes steps, of which the first is the start, and then waits. It stops at a violation.
-// To tell whether it ends in a deadlock may take a search, which heeds the options.
-func (t *Timed) Replay(ctx context.Context, cues []ReplayStep, wait *big.Rat, opts Options) (*Replay, error) {
+// To tell whether it ends in a deadlock may take a search, which uses the options.
+func (t *Timed) Replay(ctx context.Context, script []ReplayStep, wait *big.Rat, opts Options) (*Replay, error) {
 	r, replay := t.newRun(), &Replay{}
-	for _, cue := range append(slices.Clip(cues), ReplayStep{Delay: wait}) {
+	for _, wanted := range append(slices.Clip(script), ReplayStep{Delay: wait}) {
 		if r.state != nil && t.fault(r.state) != nil {
 			break
 		}
-		if !r.wait(cue.Delay) {
-			replay.Refusal = fmt.Sprintf("%s cannot wait for %s", t.whereabouts(r.state), cue.Delay.RatString())
+		if !r.wait(wanted.Delay) {
+			replay.Refusal = fmt.Sprintf("%s cannot wait for %s", t.describeState(r.state), wanted.Delay.RatString())
 			break
 		}
 		steps, labels := r.options()
-		i, last := -1, len(r.taken) == len(cues)
-		for n, seen := 0, 0; n < len(steps) && seen <= cue.Variant && !last; n++ {
-			if cmp.Or(labels[n], "tau") == cmp.Or(cue.Label, "tau") {
+		i, last := -1, len(r.taken) == len(script)
+		for n, seen := 0, 0; n < len(steps) && seen <= wanted.Variant && !last; n++ {
+			if cmp.Or(labels[n], "tau") == cmp.Or(wanted.Label, "tau") {
 				i, seen = n, seen+1
 			}
 		}
-		if i < 0 || t.charts != nil && t.fault(steps[i].To) == nil {
-			if late := slices.IndexFunc(steps, t.charts.overdue); late >= 0 {
+		if i < 0 || t.unfolded != nil && t.fault(steps[i].To) == nil {
+			if late := slices.IndexFunc(steps, t.unfolded.overdue); late >= 0 {
 				i = late
 			}
 		}
 		if i < 0 && r.state == nil {
 			return nil, errNoStart
 		} else if i < 0 && !last {
-			replay.Refusal = "the event cannot be taken then, by " + t.whereabouts(r.state)
+			replay.Refusal = "the event cannot be taken then, by " + t.describeState(r.state)
 		}
 		if i < 0 {
 			break

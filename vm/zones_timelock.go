@@ -12,7 +12,7 @@ import (
 // This file looks for time-locks in which steps are still possible, and yet no run lets time
 // pass without bound. The search itself finds the states that have no step.
 
-// divergence returns an analysis that heeds the limits of the search.
+// divergence returns an analysis that keeps to the limits of the search.
 func (s *zoneSearch) divergence() *timed.Divergence {
 	return timed.NewDivergence(s.Network, func(zones int) error {
 		if most := s.opts.MaxStates; most > 0 && zones > most {
@@ -29,7 +29,7 @@ func (s *zoneSearch) seekTimelock() error {
 	}
 	d := s.divergence()
 	// The zones lack what lies beyond a violation, or beyond a step that is held back.
-	if s.findings == nil && (s.charts == nil || !s.charts.prunes) {
+	if s.findings == nil && (s.unfolded == nil || !s.unfolded.prunes) {
 		if locked, err := d.AnyLocked(s.stored); !locked {
 			return err
 		}

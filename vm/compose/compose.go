@@ -1,4 +1,5 @@
-// Package compose holds the operators that make networks out of networks.
+// Package compose, which is not for users, has the operators of process algebra on networks:
+// parallel composition, renaming, hiding and priority.
 //
 // They rewrite synchronisation vectors and explore nothing, so a result is still a
 // flat network of the same components, which a search runs on the fly. Operands are
@@ -17,7 +18,8 @@ func Alphabet(net *vm.Network) []string {
 	seen := map[string]bool{vm.Tau: true}
 	for _, s := range net.Vectors() {
 		if !seen[s.Label] {
-			seen[s.Label], labels = true, append(labels, s.Label)
+			seen[s.Label] = true
+			labels = append(labels, s.Label)
 		}
 	}
 	return labels
@@ -55,8 +57,8 @@ func Hide(net *vm.Network, hidden func(label string) bool) *vm.Network {
 	})
 }
 
-// Prefer holds back all other steps while one with a preferred label is possible. It
-// asks about [vm.Tau] too. What the network is later composed with plays no part in it.
+// Prefer is priority: it disables all other steps while one with a preferred label is possible.
+// It asks about [vm.Tau] too. What the network is later composed with plays no part in it.
 func Prefer(net *vm.Network, preferred func(label string) bool) *vm.Network {
 	ranked := *net
 	ranked.Syncs = slices.Clone(net.Vectors())

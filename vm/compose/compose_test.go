@@ -130,7 +130,8 @@ func randomTerm(r *rand.Rand, depth int) term {
 	if depth == 0 {
 		return leaf(r)
 	}
-	switch t := randomTerm(r, depth-1); r.IntN(6) {
+	t := randomTerm(r, depth-1)
+	switch r.IntN(6) {
 	case 0, 1:
 		return parallel(t, randomTerm(r, r.IntN(min(depth, 3))), nil)
 	case 2:

@@ -260,18 +260,18 @@ func joinHooks(whole *vm.Network, operands []placement) {
 
 // reorder passes each part on to the operand that has it.
 func reorder(operands []placement) func(part int) string {
-	type home struct {
+	type owner struct {
 		next func(part int) string
 		own  int
 	}
-	homes := map[int]home{}
+	owners := map[int]owner{}
 	for _, p := range operands {
 		for own := range len(p.Components) + len(p.Properties) {
-			homes[p.part(own)] = home{p.Reorder, own}
+			owners[p.part(own)] = owner{p.Reorder, own}
 		}
 	}
 	return func(part int) string {
-		if h := homes[part]; h.next != nil {
+		if h := owners[part]; h.next != nil {
 			return h.next(h.own)
 		}
 		return ""

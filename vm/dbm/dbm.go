@@ -1,4 +1,5 @@
-// Package dbm has zones: convex sets of clock valuations, as difference-bound matrices.
+// Package dbm, which is not for users, has zones: convex sets of clock valuations, as
+// difference-bound matrices.
 //
 // Clocks are numbered from 1. Clock 0 always reads zero, so a bound on one clock is a bound
 // on a difference too.
@@ -42,8 +43,8 @@ func (c Constraint) Not() Constraint { return Constraint{c.J, c.I, 1 - c.Bound} 
 // A Reset gives Clock the value of clock From, plus a Value that is not negative.
 type Reset struct{ Clock, From, Value int }
 
-// A Zone is never empty, and each of its bounds is as tight as the others imply. A method
-// that reports that no valuation is left has spoilt it. Copies share their bounds.
+// A Zone is never empty, and always canonical: each bound is as tight as the others imply. A
+// method that reports that no valuation is left has made it invalid. Copies share their bounds.
 type Zone struct {
 	n int
 	m []Bound

@@ -1,7 +1,7 @@
 package dbm
 
-// Limits are the largest constants with which each clock may yet be compared, from below
-// (x > c) and from above (x < c). Beyond them its value makes no difference.
+// Limits are LU bounds: the largest constants with which each clock may yet be compared, from
+// below (x > c) and from above (x < c). Beyond them its value makes no difference.
 type Limits struct{ Lower, Upper []int64 }
 
 // NoLimit is the limit of a clock that is not compared.
@@ -13,7 +13,9 @@ const NoLimit = -1
 func (z Zone) Extrapolate(l Limits) {
 	var room [2][32]int
 	// Only rows that have been loosened need closing again, and only through rows with a bound.
-	floor, loosened, bounded := z.Row(0), room[0][:0], append(room[1][:0], 0)
+	floor := z.Row(0)
+	loosened := room[0][:0]
+	bounded := append(room[1][:0], 0)
 	for i := 1; i < z.n; i++ {
 		row, beyond := z.Row(i), -floor[i].Value() > l.Lower[i]
 		var dropped, kept bool
@@ -49,7 +51,7 @@ func (z Zone) Extrapolate(l Limits) {
 }
 
 // Weaker returns zones with the valuations that differ from one of z in clock x alone, and
-// can do no more than it within the limits.
+// that it simulates within the limits (LU-simulation).
 func (z Zone) Weaker(x int, l Limits) []Zone {
 	var weaker []Zone
 	// Above the lower limit, a larger value is worse.

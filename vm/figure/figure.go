@@ -1,4 +1,4 @@
-// Package figure describes how a component looks, so that it can be drawn.
+// Package figure, which is not for users, describes how a component looks, so that it can be drawn.
 package figure
 
 import "github.com/proviso-go/proviso/vm"

@@ -41,8 +41,8 @@ func blockOf(a *area, used int) (b Block, ok bool) {
 	})
 }
 
-// Plain returns the memory itself, if the state is nothing but these bytes: no
-// root holds a pointer or a string, and it is not large. A saved state is then the masked blocks in a row.
+// Plain returns the memory itself, if the state is nothing but these bytes: no root holds a
+// pointer or a string, and it is not large. A saved state is then the masked blocks in a row.
 func (d *Data) Plain() ([]Block, bool) { return d.blocks, d.plain }
 
 // Rigid is like Plain, but allows pointers and slices: the state is the values in the
@@ -59,11 +59,11 @@ func (d *Data) Rigid() ([]Block, bool) {
 	for _, a := range d.built.byID {
 		used := a.count
 		switch a.kind {
-		case anchorArea:
+		case identityArea:
 			continue
 		case mapArea:
 			return nil, false
-		case homeArea:
+		case originalArea:
 			used = d.built.nodes[a.node].visible
 		}
 		b, ok := blockOf(a, used)
@@ -74,18 +74,18 @@ func (d *Data) Rigid() ([]Block, bool) {
 	}
 	// Every object must lie in a block, and Load must put it back there.
 	state, err := d.Save(nil)
-	if err != nil || slices.ContainsFunc(d.saver.nodes[len(d.fixed):], d.isLoose) {
+	if err != nil || slices.ContainsFunc(d.saver.nodes[len(d.fixed):], d.hasNewMemory) {
 		return nil, false
 	}
 	d.Load(state)
 	return blocks, slices.EqualFunc(blocks, before, func(b Block, old []byte) bool { return bytes.Equal(b.Memory, old) })
 }
 
-// isLoose reports whether a node has memory that was not there at New.
-func (d *Data) isLoose(n node) bool {
+// hasNewMemory reports whether a node has memory that was not there at New.
+func (d *Data) hasNewMemory(n node) bool {
 	if n.kind == elements && n.size() == 0 {
 		return false
 	}
 	a := d.built.overlap(n.ptr, 1)
-	return n.kind != elements || a == nil || a.kind != homeArea || !a.contains(n.ptr, n.size())
+	return n.kind != elements || a == nil || a.kind != originalArea || !a.contains(n.ptr, n.size())
 }

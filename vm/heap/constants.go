@@ -18,7 +18,7 @@ type Root struct {
 // Its roots should be every variable that the model's code can reach other than
 // through the data. Where a Data's roots reach the same memory, the Data owns it.
 type Constants struct {
-	survey
+	scan
 	opaque      map[unsafe.Pointer]bool
 	opaqueTypes map[reflect.Type]bool
 	detail      Detail
@@ -31,7 +31,7 @@ type Constants struct {
 // such as os.File, and skips whatever in the lists is nil or not a pointer.
 func NewConstants(roots []Root, opaque []any) *Constants {
 	for seen := map[unsafe.Pointer]bool{}; ; {
-		c := surveyConstants(roots, opaque)
+		c := scanConstants(roots, opaque)
 		more := c.behindForeign(seen)
 		if more == nil {
 			return c
@@ -40,7 +40,7 @@ func NewConstants(roots []Root, opaque []any) *Constants {
 	}
 }
 
-func surveyConstants(roots []Root, opaque []any) *Constants {
+func scanConstants(roots []Root, opaque []any) *Constants {
 	c := &Constants{opaque: map[unsafe.Pointer]bool{}, opaqueTypes: map[reflect.Type]bool{}}
 	for _, pointer := range opaque {
 		v := reflect.ValueOf(pointer)
@@ -50,7 +50,7 @@ func surveyConstants(roots []Root, opaque []any) *Constants {
 		c.opaqueTypes[v.Type()] = true
 		if p := v.UnsafePointer(); p != nil && !c.opaque[p] {
 			c.opaque[p] = true
-			c.add(&node{kind: anchor, ptr: p, parent: -1, offset: whole, listed: true})
+			c.add(&node{kind: identity, ptr: p, parent: -1, offset: whole, listed: true})
 		}
 	}
 	var valid []Root
@@ -59,7 +59,7 @@ func surveyConstants(roots []Root, opaque []any) *Constants {
 			valid = append(valid, root)
 		}
 	}
-	c.run(surveyingConstants, valid, c)
+	c.run(scanningConstants, valid, c)
 	return c
 }
 
@@ -68,7 +68,7 @@ func surveyConstants(roots []Root, opaque []any) *Constants {
 type Detail uint8
 
 const (
-	// Guess is the default, for code that nobody has examined. A slice that is alone
+	// Guess is the default, for code that has not been audited. A slice that is alone
 	// on its array is its elements, and slices that share one also have capacities.
 	Guess Detail = iota
 	// Elements is the elements up to the length, and which of them slices share. It is
@@ -97,7 +97,8 @@ func (c *Constants) keepsTail(slice *op) bool {
 // clips reports whether even a slice that shares its array ends at its length.
 func (c *Constants) clips(slice *op) bool { return c.detail != Guess && !c.keepsCapacity(slice) }
 
-// reachOtherwise reports whether the constants reach some memory of n by another reference than n's own.
+// reachOtherwise reports whether the constants reach some memory of n by another reference than
+// n's own.
 func (c *Constants) reachOtherwise(n *node) bool {
 	start, end := uintptr(n.ptr), uintptr(n.ptr)+n.size()
 	for _, a := range c.sorted[c.after(start):] {

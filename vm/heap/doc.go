@@ -1,4 +1,5 @@
-// Package heap saves and restores everything that a set of Go pointers reaches.
+// Package heap, which is not for users, saves and restores everything that a set of Go pointers
+// reaches. The rules below say what a model's state holds.
 //
 // [Data.Save] writes a state as bytes that depend on no address, so equal states
 // have equal bytes, and any instance that the same code built in this process
@@ -15,7 +16,7 @@
 //   - the [Constants] and their opaque pointers;
 //   - objects that the linker laid out, such as io.EOF, unless they are fixed;
 //   - a reflect.Type, a unique.Handle and a *time.Location, but for a fixed zone
-//     that a step has made, in code that has been examined (see [Detail]);
+//     that a step has made, in audited code (see [Detail]);
 //   - a *regexp.Regexp, or an error from package errors or fmt with all that it
 //     wraps, that is there at New;
 //   - any other error that is there at New and that the constants also reach by

@@ -235,7 +235,8 @@ func (l *lister) followMap(it *item, path string) {
 	}
 }
 
-// A Change is a field that differs between two states. Old or New is empty if the field is absent there.
+// A Change is a field that differs between two states. Old or New is empty if the field is
+// absent there.
 type Change struct{ Path, Old, New string }
 
 // Diff lists the changes from one list of fields to another, in their order.

@@ -9,7 +9,8 @@ import (
 	"unsafe"
 )
 
-// This file asks foreign values, whose memory is never read, what they hold.
+// This file deals with foreign values, such as a sync.Map or a context. Their memory is never
+// read, so it asks their methods what they hold.
 
 // behindForeign returns roots for the memory that the constants' foreign values lead
 // to. It skips the values that have been seen, and adds the others to them.

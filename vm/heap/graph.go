@@ -15,9 +15,9 @@ const (
 	elements                   // what a slice covers
 	mapEntries                 // a map
 	box                        // the immutable copy of a value in an interface
-	anchor                     // an address that is only an identity
+	identity                   // an address that is only an identity
 	backing                    // a region, which other nodes overlap
-	hollow                     // a slice without memory, by the address of its header
+	emptySlice                 // a slice without memory, by the address of its header
 )
 
 // A node is the target of a reference. Nodes may overlap, and then each holds
@@ -33,7 +33,7 @@ type node struct {
 	parent int32
 	source unsafe.Pointer // the variable or map that holds the first reference
 
-	next    int32 // in its hash chain, or after a survey in its region; plus one
+	next    int32 // in its hash chain, or after a scan in its region; plus one
 	kind    nodeKind
 	listed  bool // in the hash table
 	shared  bool // there is a second reference
@@ -61,11 +61,11 @@ type graph struct {
 const manyNodes = 1 << 14
 
 func (g *graph) chain(p unsafe.Pointer) *int32 {
-	return &g.heads[spread(p)&uint64(len(g.heads)-1)]
+	return &g.heads[hashAddress(p)&uint64(len(g.heads)-1)]
 }
 
-// spread hashes an address.
-func spread(p unsafe.Pointer) uint64 { return uint64(uintptr(p)) * 0x9e3779b97f4a7c15 >> 32 }
+// hashAddress hashes an address.
+func hashAddress(p unsafe.Pointer) uint64 { return uint64(uintptr(p)) * 0x9e3779b97f4a7c15 >> 32 }
 
 // find returns the number of a listed node like n, or -1.
 func (g *graph) find(n *node) int {
@@ -145,9 +145,9 @@ type region struct {
 	size    uintptr
 	members []extent
 
-	elem  *plan // with count, its layout
-	count int
-	home  *area // the array from build time that it lies in, if any
+	elem     *plan // with count, its layout
+	count    int
+	original *area // the array from build time that it lies in, if any
 }
 
 // regionAt returns the one of the sorted regions that contains p, or nil.

@@ -8,7 +8,7 @@ import (
 
 // Data is the memory that some roots reach. It is for one goroutine at a time.
 type Data struct {
-	built  survey
+	built  scan
 	fixed  []*area // the regions and maps that every state holds, in order
 	blocks []Block
 	plain  bool
@@ -17,7 +17,7 @@ type Data struct {
 	regions      []region
 	extents      []extent
 	starts, ends []uintptr
-	hasHomes     bool
+	hasOriginals bool
 	loader       loader
 }
 
@@ -40,7 +40,7 @@ func New(roots []Root, constants *Constants) (*Data, error) {
 	}
 	d := &Data{}
 	b := &d.built
-	b.run(surveyingData, slices.Clone(roots), constants)
+	b.run(scanningData, slices.Clone(roots), constants)
 	if r := b.refusal; r != nil {
 		return nil, refused(b.pathTo(r.node, r.offset, 1), r.what)
 	}
@@ -53,21 +53,21 @@ func New(roots []Root, constants *Constants) (*Data, error) {
 		}
 	}
 
-	d.saver = walker{constants: constants, fixed: &b.atlas}
-	d.loader = loader{constants: constants, fixed: &b.atlas}
+	d.saver = walker{constants: constants, fixed: &b.areaIndex}
+	d.loader = loader{constants: constants, fixed: &b.areaIndex}
 	d.saver.nodes = make([]node, 0, len(b.byID))
 	d.plain = d.fitsBlocks()
 	for _, a := range b.byID {
 		n := node{ptr: a.ptr, plan: a.elem, len: a.count, parent: -1}
 		switch {
-		case a.kind == anchorArea:
+		case a.kind == identityArea:
 			continue
 		case a.kind == mapArea:
 			n.kind, n.plan = mapEntries, b.nodes[a.node].plan
 		case a.count == 0:
 			return nil, refused(b.pathTo(int(a.node), 0, whole), aliasedUnsafely)
-		case d.isHome(a):
-			a.kind, d.hasHomes = homeArea, true
+		case d.isOriginal(a):
+			a.kind, d.hasOriginals = originalArea, true
 			continue
 		}
 		d.saver.add(&n)
@@ -75,7 +75,7 @@ func New(roots []Root, constants *Constants) (*Data, error) {
 	}
 	d.fixed = b.byID
 	if len(d.saver.nodes) < len(b.byID) {
-		d.fixed = slices.DeleteFunc(slices.Clone(b.byID), func(a *area) bool { return a.kind == anchorArea || a.kind == homeArea })
+		d.fixed = slices.DeleteFunc(slices.Clone(b.byID), func(a *area) bool { return a.kind == identityArea || a.kind == originalArea })
 	}
 	d.findSites()
 	if d.plain {
@@ -119,8 +119,8 @@ func (d *Data) encode(buf []byte) []byte {
 	w := &d.saver
 	w.truncate(len(d.fixed))
 	w.buf, w.refusal = buf, nil
-	if d.hasHomes {
-		d.listTakenHomes()
+	if d.hasOriginals {
+		d.listTakenOriginals()
 	}
 	w.walk()
 	buf, w.buf = w.buf, nil
@@ -137,10 +137,10 @@ func (d *Data) sharedRegions() []region {
 		rest = rest[len(r.members):]
 		if n := &w.nodes[r.members[0].node]; len(r.members) > 1 || n.kind == elements && n.shared {
 			w.layOut(&r)
-			// Where a slice lies in its home depends on when it was last loaded. That is worth
-			// saving only for code that may have pointers of which the constants know nothing.
-			if a := w.fixed.overlap(r.ptr, r.size); a != nil && a.kind == homeArea && w.constants.detail == Guess {
-				r.home = a
+			// Where a slice lies in its original array depends on when it was last loaded. That is
+			// worth saving only for code that may have pointers of which the constants know nothing.
+			if a := w.fixed.overlap(r.ptr, r.size); a != nil && a.kind == originalArea && w.constants.detail == Guess {
+				r.original = a
 			}
 			shared = append(shared, r)
 		}
@@ -178,7 +178,7 @@ func (d *Data) Load(state []byte) {
 	if d.loader.targets == nil {
 		d.findTargets()
 	}
-	d.loader.load(state, len(d.fixed), d.hasHomes)
+	d.loader.load(state, len(d.fixed), d.hasOriginals)
 }
 
 // findTargets gives the loader the fixed areas. Many instances only run, and are never loaded.

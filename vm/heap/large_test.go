@@ -5,8 +5,12 @@ import (
 	"testing"
 )
 
-// TestLargeDataCostsItsSize bounds all that is allocated, garbage too, to plan, save and load a state.
+// TestLargeDataCostsItsSize bounds all that is allocated, garbage too, to plan, save and load a
+// state.
 func TestLargeDataCostsItsSize(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs large data")
+	}
 	type node struct{ next *node }
 	const n = 1 << 18
 	var list *node
@@ -31,8 +35,12 @@ func TestLargeDataCostsItsSize(t *testing.T) {
 	}
 }
 
-// TestLaterCopiesLeaveLittleGarbage bounds what an instance allocates that is built again, and only runs.
+// TestLaterCopiesLeaveLittleGarbage bounds what an instance allocates that is built again, and
+// only runs.
 func TestLaterCopiesLeaveLittleGarbage(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs large data")
+	}
 	type node struct{ next *node }
 	const n = 1 << 17
 	var list *node

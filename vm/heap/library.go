@@ -12,21 +12,21 @@ import (
 
 var errorType = reflect.TypeFor[error]()
 
-// A hold says what a pointer's target is to the state.
-type hold uint8
+// An ownership says what a pointer's target is to the state.
+type ownership uint8
 
 const (
-	owned    hold = iota // part of it
-	sealed               // immutable: kept by identity if it is there at the build, else owned
-	interned             // always kept by identity
+	owned     ownership = iota // part of it
+	immutable                  // immutable: kept by identity if it is there at the build, else owned
+	interned                   // always kept by identity
 )
 
-func holdOf(target reflect.Type) hold {
+func ownershipOf(target reflect.Type) ownership {
 	switch nameOf(target) {
 	case "time.Location", "reflect.rtype", "internal/abi.Type":
 		return interned
 	case "errors.errorString", "errors.joinError", "fmt.wrapError", "fmt.wrapErrors", "fmt.errorString", "regexp.Regexp":
-		return sealed
+		return immutable
 	}
 	return owned
 }

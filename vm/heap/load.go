@@ -21,7 +21,7 @@ type target struct {
 type loader struct {
 	allocator
 	constants *Constants
-	fixed     *atlas
+	fixed     *areaIndex
 	sites     []*site // by area
 
 	state []byte
@@ -32,26 +32,26 @@ type loader struct {
 	waiting []int
 	last    snapshot
 	entries entryPool
-	stocks  []stock
+	pools   []reusePool
 	strings [128]string // that were loaded lately, by a hash
 
 	site   *site   // of the value being loaded
 	origin uintptr // the address of its offset zero
 }
 
-func (l *loader) load(state []byte, fixed int, hasHomes bool) {
+func (l *loader) load(state []byte, fixed int, hasOriginals bool) {
 	if l.last.isOf(state) {
 		l.last.restore()
 		return
 	}
 	l.state, l.next, l.last.valid = state, 0, false
-	for i := range l.stocks {
-		l.stocks[i].used = 0
+	for i := range l.pools {
+		l.pools[i].used = 0
 	}
 	l.targets, l.waiting, l.last.maps = l.targets[:fixed], l.waiting[:0], l.last.maps[:0]
 	l.loads++
-	if hasHomes {
-		l.takeHomes()
+	if hasOriginals {
+		l.takeOriginals()
 	}
 	for next, served := 0, 0; ; served++ {
 		for ; next < len(l.targets); next++ {
@@ -246,7 +246,7 @@ func (l *loader) reference(o *op, p unsafe.Pointer) sliceHeader {
 func (l *loader) part(t *target) {
 	var region unsafe.Pointer
 	switch l.number() {
-	case tagHome:
+	case tagOriginal:
 		id := l.number()
 		region, t.site = l.fixed.byID[id].ptr, l.sites[id]
 	case tagSeen:

@@ -224,7 +224,9 @@ func (pool *entryPool) get(p *mapPlan, count int) *pooledEntries {
 	for _, e := range *pool {
 		if e.plan == p {
 			if e.room < count {
-				e.array, e.room, e.ranks = new(allocator).make(p.entry, 2*count), 2*count, nil
+				e.array = new(allocator).make(p.entry, 2*count)
+				e.room = 2 * count
+				e.ranks = nil
 			}
 			return e
 		}

@@ -7,9 +7,9 @@ import (
 	"unsafe"
 )
 
-// Keys that are not numbers or strings are put in order by trial walks, whose
-// nodes are then forgotten. These limits bound the cost. Beyond them, entries
-// may tie that a longer look would tell apart.
+// Keys that are not numbers or strings are put in a canonical order by trial walks: each
+// is encoded, and its nodes are then forgotten. These limits bound the cost. Beyond
+// them, entries may tie that a longer look would tell apart.
 const (
 	maxDepth      = 2   // trials within trials
 	maxTrialNodes = 512 // nodes walked in one trial

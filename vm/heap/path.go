@@ -45,7 +45,7 @@ func (w *walker) nameWrapper(t reflect.Type, word unsafe.Pointer) {
 func (w *walker) within(node int, offset, size uintptr) string {
 	n := &w.nodes[node]
 	switch {
-	case size == whole || n.kind == anchor:
+	case size == whole || n.kind == identity:
 		return ""
 	case n.kind == mapEntries:
 		p := n.plan.table
@@ -139,13 +139,14 @@ func (c *Constants) checkType(path string, p *plan, checked map[*plan]bool) erro
 func (c *Constants) checkOps(root string, t reflect.Type, offset uintptr, p *plan, checked map[*plan]bool) error {
 	for _, o := range p.ops {
 		var err error
-		switch path := root + selectors(t, offset+o.offset, 1); o.kind {
+		path := root + selectors(t, offset+o.offset, 1)
+		switch o.kind {
 		case opWord, opForeign:
 			err = refused(path, describeRefused(o.typ))
 		case opArray:
 			err = c.checkOps(root, t, offset+o.offset, o.elem, checked)
 		case opPointer:
-			if o.hold == owned && !c.opaqueTypes[o.typ] {
+			if o.ownership == owned && !c.opaqueTypes[o.typ] {
 				err = c.checkType(path, o.elem, checked)
 			}
 		case opSlice:

@@ -46,10 +46,10 @@ type op struct {
 	typ          reflect.Type
 	elem         *plan // what a pointer, slice or array holds, or a map's own plan
 
-	hold    hold // for a pointer
-	private bool // for a slice: its owner makes no use of its capacity or identity
-	queue   bool // for a slice: it is a bytes.Buffer's, and the next op says how much has been read
-	isError bool // for an interface
+	ownership ownership // for a pointer
+	private   bool      // for a slice: its owner makes no use of its capacity or identity
+	queue     bool      // for a slice: it is a bytes.Buffer's, and the next op says how much has been read
+	isError   bool      // for an interface
 }
 
 var planner = struct {
@@ -59,7 +59,7 @@ var planner = struct {
 }{plans: map[reflect.Type]*plan{}}
 
 var (
-	plansByID register[*plan]
+	plansByID registry[*plan]
 	bytePlan  = planOf(reflect.TypeFor[byte]())
 )
 
@@ -140,7 +140,7 @@ func (p *plan) add(t reflect.Type, offset uintptr, private bool) {
 	case reflect.String:
 		o.kind = opString
 	case reflect.Pointer:
-		o.kind, o.elem, o.hold = opPointer, declare(t.Elem()), holdOf(t.Elem())
+		o.kind, o.elem, o.ownership = opPointer, declare(t.Elem()), ownershipOf(t.Elem())
 	case reflect.Slice:
 		o.kind, o.elem, o.private = opSlice, declare(t.Elem()), private
 	case reflect.Map:
@@ -168,7 +168,7 @@ func (p *plan) addStruct(o op) {
 	case name == "sync/atomic.Pointer":
 		p.add(atomicTarget(t), o.offset, false)
 	case name == "unique.Handle":
-		o.kind, o.elem, o.hold = opPointer, declare(t.Field(0).Type.Elem()), interned
+		o.kind, o.elem, o.ownership = opPointer, declare(t.Field(0).Type.Elem()), interned
 		p.ops = append(p.ops, o)
 	default:
 		first := len(p.ops)

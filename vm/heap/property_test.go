@@ -249,7 +249,11 @@ func (w *world) describe() ([]*cell, string) {
 // Two instances take turns, and pass the state between them as bytes. They must
 // keep up with a third that runs as plain Go.
 func TestRandomGraphs(t *testing.T) {
-	for seed := range uint64(*worlds) {
+	count := uint64(*worlds)
+	if testing.Short() {
+		count = min(count, 48) // one of each kind
+	}
+	for seed := range count {
 		exact, withSlices := seed/12%2 == 0, seed/24%2 == 0
 		reference := newWorld(seed, exact, withSlices)
 		referenceData := reference.capture(t)

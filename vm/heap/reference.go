@@ -43,7 +43,7 @@ func (w *walker) reference(o *op, p unsafe.Pointer) (clipped bool) {
 	w.link(&n, p)
 	if !n.listed && len(w.shared) > 0 && n.source == p {
 		// If it is walked twice, it must read like an empty slice that has capacity.
-		n.kind, n.ptr, n.listed = hollow, p, true
+		n.kind, n.ptr, n.listed = emptySlice, p, true
 	}
 	if n.listed && w.seen(&n) {
 		return clipped
@@ -66,38 +66,38 @@ func (w *walker) reference(o *op, p unsafe.Pointer) (clipped bool) {
 func (w *walker) outside(o *op, n *node, p unsafe.Pointer) bool {
 	size := max(n.size(), 1)
 	if w.purpose != saving {
-		// What the closures know an object as tells it from others that look alike.
-		w.cite(&w.constants.atlas, tagConstant, n.ptr, size)
-		byIdentity := o.hold == interned || o.hold == sealed && w.purpose == surveyingData
+		// An object's place in the constants tells it from others that look alike.
+		w.encodeAddress(&w.constants.areaIndex, tagConstant, n.ptr, size)
+		byIdentity := o.ownership == interned || o.ownership == immutable && w.purpose == scanningData
 		if n.kind == pointee && (byIdentity || n.plan.size == 0 || w.constants.opaque[n.ptr]) {
-			n.kind = anchor
+			n.kind = identity
 		}
 		return false
 	}
 	span := Span{uintptr(n.ptr), size}
-	loose := &w.loose[spread(n.ptr)%uint64(len(w.loose))]
-	if *loose == span && o.hold != interned {
+	loose := &w.needNodes[hashAddress(n.ptr)%uint64(len(w.needNodes))]
+	if *loose == span && o.ownership != interned {
 		return false
 	}
 	a := w.fixed.overlap(n.ptr, size)
 	switch {
 	case a != nil && a.contains(n.ptr, size):
-		if a.kind == homeArea {
+		if a.kind == originalArea {
 			break
 		}
-		w.citeArea(a, tagFixed, n.ptr)
+		w.encodeInArea(a, tagFixed, n.ptr)
 		return true
-	case w.citeConstant(n.ptr, size):
+	case w.encodeConstant(n.ptr, size):
 		return true
-	case o.hold == interned && w.constants.detail != Guess && isNewZone(o.elem, n.ptr):
+	case o.ownership == interned && w.constants.detail != Guess && isNewZone(o.elem, n.ptr):
 		// Only an audit shows that the constants have every zone that was there before.
 		return false
-	case o.hold == interned || isStatic(n.ptr):
+	case o.ownership == interned || isStatic(n.ptr):
 		target := n.ptr
 		w.buf = append(w.buf, tagIdentity)
 		w.number(identities.intern(target, func() unsafe.Pointer { return target }))
 		return true
-	case a != nil && a.kind != anchorArea:
+	case a != nil && a.kind != identityArea:
 		w.refuse(p, "a reference to an object that is only partly in the data")
 		return false
 	}
@@ -105,27 +105,28 @@ func (w *walker) outside(o *op, n *node, p unsafe.Pointer) bool {
 	return false
 }
 
-// citeConstant encodes an address in the constants. Of an opaque object, only the first byte is listed.
-func (w *walker) citeConstant(p unsafe.Pointer, size uintptr) bool {
+// encodeConstant encodes an address in the constants. Of an opaque object, only the first byte
+// is listed.
+func (w *walker) encodeConstant(p unsafe.Pointer, size uintptr) bool {
 	a := w.constants.overlap(p, size)
 	if a == nil || !a.contains(p, size) && (!a.contains(p, 1) || !w.constants.opaque[p]) {
 		return false
 	}
-	w.citeArea(a, tagConstant, p)
+	w.encodeInArea(a, tagConstant, p)
 	return true
 }
 
-// cite encodes an address by the area that contains it, if there is one.
-func (w *walker) cite(in *atlas, tag byte, p unsafe.Pointer, size uintptr) bool {
+// encodeAddress encodes an address by the area that contains it, if there is one.
+func (w *walker) encodeAddress(in *areaIndex, tag byte, p unsafe.Pointer, size uintptr) bool {
 	a := in.overlap(p, size)
 	if a == nil || !a.contains(p, size) {
 		return false
 	}
-	w.citeArea(a, tag, p)
+	w.encodeInArea(a, tag, p)
 	return true
 }
 
-func (w *walker) citeArea(a *area, tag byte, p unsafe.Pointer) {
+func (w *walker) encodeInArea(a *area, tag byte, p unsafe.Pointer) {
 	w.buf = append(w.buf, tag)
 	w.number(int(a.id))
 	w.number(int(uintptr(p) - uintptr(a.ptr)))
@@ -153,8 +154,8 @@ func (w *walker) part(n *node, p unsafe.Pointer) bool {
 		return false
 	}
 	w.buf = append(w.buf, tagPart)
-	if r.home != nil {
-		w.citeArea(r.home, tagHome, n.ptr)
+	if r.original != nil {
+		w.encodeInArea(r.original, tagOriginal, n.ptr)
 		return true
 	}
 	if whole := (node{kind: backing, ptr: r.ptr, listed: true}); !w.seen(&whole) {

@@ -73,16 +73,16 @@ func neverFreed(p unsafe.Pointer) (never bool) {
 	return cleanup == runtime.Cleanup{}
 }
 
-// A register numbers values for the whole process. Reading takes no lock.
-type register[T any] struct {
+// A registry numbers values for the whole process. Reading takes no lock.
+type registry[T any] struct {
 	mu     sync.Mutex
 	values atomic.Pointer[[]T]
 	ids    sync.Map // from unsafe.Pointer to int
 }
 
-func (r *register[T]) get(id int) T { return (*r.values.Load())[id] }
+func (r *registry[T]) get(id int) T { return (*r.values.Load())[id] }
 
-func (r *register[T]) add(v T) int {
+func (r *registry[T]) add(v T) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var values []T
@@ -95,7 +95,7 @@ func (r *register[T]) add(v T) int {
 }
 
 // intern returns the number of a key, and calls build if it has none yet.
-func (r *register[T]) intern(key unsafe.Pointer, build func() T) int {
+func (r *registry[T]) intern(key unsafe.Pointer, build func() T) int {
 	id, ok := r.ids.Load(key)
 	if !ok {
 		id, _ = r.ids.LoadOrStore(key, r.add(build()))
@@ -104,7 +104,7 @@ func (r *register[T]) intern(key unsafe.Pointer, build func() T) int {
 }
 
 // identities holds the pointers that mean the same in every instance.
-var identities register[unsafe.Pointer]
+var identities registry[unsafe.Pointer]
 
 // A dynamicType is what the first word of an interface value stands for.
 type dynamicType struct {
@@ -113,7 +113,7 @@ type dynamicType struct {
 	direct bool // the second word is the value itself, not a pointer to a box
 }
 
-var dynamicTypes register[*dynamicType]
+var dynamicTypes registry[*dynamicType]
 
 // dynamicTypeOf identifies the type in the non-nil interface variable v of type static.
 func dynamicTypeOf(static reflect.Type, v *iface) (int, *dynamicType) {

@@ -33,7 +33,8 @@ func (s *snapshot) isOf(state []byte) bool { return s.valid && string(s.state) =
 
 // take copies the targets' memory. The maps have been listed as they were filled.
 func (s *snapshot) take(state []byte, targets []target) {
-	s.valid, s.state = true, append(s.state[:0], state...)
+	s.valid = true
+	s.state = append(s.state[:0], state...)
 	s.pieces, s.bytes, s.pointers = slices.Grow(s.pieces[:0], len(targets)), s.bytes[:0], s.pointers[:0]
 	for i := range targets {
 		t := &targets[i]
@@ -105,7 +106,8 @@ func (p *plan) eachPointer(array unsafe.Pointer, count int, visit func(*unsafe.P
 	for i := range count {
 		for j := range p.ops {
 			o := &p.ops[j]
-			switch word := unsafe.Add(p.index(array, i), o.offset); o.kind {
+			word := unsafe.Add(p.index(array, i), o.offset)
+			switch o.kind {
 			case opBytes:
 			case opArray:
 				o.elem.eachPointer(word, int(o.size/o.elem.size), visit)

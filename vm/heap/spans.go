@@ -13,7 +13,7 @@ type Span struct{ Start, Size uintptr }
 func (d *Data) Spans() []Span {
 	spans := make([]Span, 0, len(d.built.sorted))
 	for _, a := range d.built.sorted {
-		if a.kind != anchorArea {
+		if a.kind != identityArea {
 			spans = append(spans, Span{uintptr(a.ptr), a.size})
 		}
 	}
@@ -26,9 +26,9 @@ func (d *Data) PathOf(address uintptr) string { return d.built.pathOf(address, 1
 
 // Shared returns the path, in d, of some memory that both reached when they were built.
 func (d *Data) Shared(other *Data) (path string, ok bool) {
-	theirs := &other.built.atlas
+	theirs := &other.built.areaIndex
 	for _, a := range d.built.byID {
-		if a.kind == anchorArea {
+		if a.kind == identityArea {
 			continue
 		}
 		start, end := uintptr(a.ptr), uintptr(a.ptr)+a.size
@@ -36,7 +36,7 @@ func (d *Data) Shared(other *Data) (path string, ok bool) {
 			if uintptr(b.ptr) >= end {
 				break
 			}
-			if b.kind != anchorArea {
+			if b.kind != identityArea {
 				start = max(start, uintptr(b.ptr))
 				return d.built.pathOf(start, min(end, uintptr(b.ptr)+b.size)-start), true
 			}

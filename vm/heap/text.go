@@ -76,11 +76,11 @@ func leafText(v reflect.Value) (string, bool) {
 	case v.IsNil():
 		return "nil", true
 	case t.Kind() == reflect.Interface:
-		if t.Implements(errorType) || holdsSealed(v.Elem().Type()) {
+		if t.Implements(errorType) || holdsImmutable(v.Elem().Type()) {
 			return ownText(v.Interface())
 		}
 	case t.Kind() == reflect.Pointer:
-		if holdOf(t.Elem()) != owned {
+		if ownershipOf(t.Elem()) != owned {
 			return ownText(v.Interface())
 		}
 	case t.Kind() != reflect.Slice && t.Kind() != reflect.Map:
@@ -89,8 +89,8 @@ func leafText(v reflect.Value) (string, bool) {
 	return "", false
 }
 
-func holdsSealed(t reflect.Type) bool {
-	return t.Kind() == reflect.Pointer && holdOf(t.Elem()) != owned
+func holdsImmutable(t reflect.Type) bool {
+	return t.Kind() == reflect.Pointer && ownershipOf(t.Elem()) != owned
 }
 
 func basicText(v reflect.Value) string {

@@ -17,25 +17,25 @@ const (
 	tagFixed    // an area of the data, an offset
 	tagConstant // an area of the constants, an offset
 	tagIdentity // the number of a process-wide pointer
-	tagHome     // as a region: an area of the data
+	tagOriginal // as a region: an area of the data
 )
 
 type purpose uint8
 
 const (
 	saving purpose = iota
-	surveyingData
-	surveyingConstants
+	scanningData
+	scanningConstants
 )
 
-// A walker numbers and encodes all that its first nodes reach. A survey is the
+// A walker numbers and encodes all that its first nodes reach. A scan is the
 // walk at build time, which uses the encoding only to put map keys in order.
 type walker struct {
 	graph
 	purpose   purpose
 	constants *Constants
-	fixed     *atlas   // when saving
-	shared    []region // when saving: the regions that several references share
+	fixed     *areaIndex // when saving
+	shared    []region   // when saving: the regions that several references share
 	buf       []byte
 
 	current int            // the node being walked
@@ -47,8 +47,9 @@ type walker struct {
 	kept    map[int]unsafe.Pointer // if not nil, the entries of each map, for naming
 	wrapped map[location]string    // when naming: the selectors inside an interface that has no box
 
-	// loose remembers ranges that need a node. Load uses its objects again, so the same ones keep coming.
-	loose [64]Span
+	// needNodes remembers ranges that need a node. Load uses its objects again, so the same ones
+	// keep coming.
+	needNodes [64]Span
 
 	refusal *refusal
 }
@@ -70,7 +71,7 @@ func (w *walker) locate(p unsafe.Pointer) location {
 }
 
 func (w *walker) refuse(p unsafe.Pointer, what string) {
-	if w.refusal == nil && w.depth == 0 && w.purpose != surveyingConstants {
+	if w.refusal == nil && w.depth == 0 && w.purpose != scanningConstants {
 		w.refusal = &refusal{w.locate(p), what}
 	}
 }
@@ -169,8 +170,8 @@ func (w *walker) iface(o *op, v *iface) {
 	id, t := dynamicTypeOf(o.typ, v)
 	w.number(id + 1)
 	switch word := unsafe.Pointer(&v.data); {
-	case t.direct && o.isError && w.purpose == surveyingData && w.isSentinel(t.plan, word):
-		w.cite(&w.constants.atlas, tagConstant, v.data, 1)
+	case t.direct && o.isError && w.purpose == scanningData && w.isSentinel(t.plan, word):
+		w.encodeAddress(&w.constants.areaIndex, tagConstant, v.data, 1)
 	case t.direct:
 		if w.kept != nil && w.depth == 0 {
 			w.nameWrapper(t.plan.typ, word)
@@ -185,10 +186,11 @@ func (w *walker) iface(o *op, v *iface) {
 	}
 }
 
-// isSentinel reports whether the pointer at p, in an error, is to an object that the data does not own.
+// isSentinel reports whether the pointer at p, in an error, is to an object that the data does
+// not own.
 func (w *walker) isSentinel(t *plan, p unsafe.Pointer) bool {
 	n := node{kind: pointee, ptr: *(*unsafe.Pointer)(p), cap: 1}
-	if t.typ.Kind() != reflect.Pointer || n.ptr == nil || t.ops[0].hold != owned {
+	if t.typ.Kind() != reflect.Pointer || n.ptr == nil || t.ops[0].ownership != owned {
 		return false
 	}
 	n.plan = t.ops[0].elem

@@ -11,7 +11,7 @@ import (
 type Watch struct {
 	runs   []run
 	maps   []watchedMap
-	probes []probe
+	values []valueWatch
 }
 
 // A piece is a region of the constants, and a copy of its watched bytes.
@@ -36,14 +36,15 @@ type watchedMap struct {
 	len            int
 }
 
-// A probe watches what cannot be compared as memory.
-type probe struct {
+// A valueWatch watches what cannot be compared as memory.
+type valueWatch struct {
 	path func() string
 	read func() func() (same bool) // takes a copy, and returns the comparison with it
 	same func() bool
 }
 
-// NewWatch watches the constants of the data, less the memory that the data own. It is nil if that leaves nothing.
+// NewWatch watches the constants of the data, less the memory that the data own. It is nil if
+// that leaves nothing.
 func NewWatch(data ...*Data) *Watch {
 	var all []*Constants
 	for _, d := range data {
@@ -85,7 +86,7 @@ func newWatch(all []*Constants, except []*Data) *Watch {
 			}
 		}
 	}
-	if len(w.runs)+len(w.maps)+len(w.probes) == 0 {
+	if len(w.runs)+len(w.maps)+len(w.values) == 0 {
 		return nil
 	}
 	w.Reset()
@@ -102,14 +103,15 @@ func (w *Watch) addRegion(c *Constants, a *area, spans []Span) {
 			if s.Start >= start+o.size {
 				break
 			}
-			w.addProbe(c, o, unsafe.Add(a.ptr, offset))
+			w.addValue(c, o, unsafe.Add(a.ptr, offset))
 			if o.kind == opForeign {
 				joined = 0
 				break
 			}
 			from, to := max(s.Start, start)-uintptr(a.ptr), min(s.Start+s.Size, start+o.size)-uintptr(a.ptr)
 			if joined != s.Start {
-				p.spans, joined = append(p.spans, Span{Start: from}), s.Start
+				p.spans = append(p.spans, Span{Start: from})
+				joined = s.Start
 			}
 			last := &p.spans[len(p.spans)-1]
 			last.Size = to - last.Start
@@ -124,13 +126,13 @@ func (w *Watch) addRegion(c *Constants, a *area, spans []Span) {
 	}
 }
 
-// addProbe watches what a channel or a foreign value tells of itself.
-func (w *Watch) addProbe(c *Constants, o *op, p unsafe.Pointer) {
+// addValue watches what a channel or a foreign value tells of itself.
+func (w *Watch) addValue(c *Constants, o *op, p unsafe.Pointer) {
 	if o.kind != opForeign && o.kind != opWord {
 		return
 	}
 	if read := readerOf(reflect.NewAt(o.typ, p).Elem()); read != nil {
-		w.probes = append(w.probes, probe{path: func() string { return c.pathOf(uintptr(p), 1) }, read: read})
+		w.values = append(w.values, valueWatch{path: func() string { return c.pathOf(uintptr(p), 1) }, read: read})
 	}
 }
 
@@ -148,8 +150,8 @@ func (w *Watch) Reset() {
 		m := &w.maps[i]
 		m.entries, m.len = m.plan.entries(m.ptr)
 	}
-	for i := range w.probes {
-		w.probes[i].same = w.probes[i].read()
+	for i := range w.values {
+		w.values[i].same = w.values[i].read()
 	}
 }
 
@@ -171,7 +173,7 @@ func (w *Watch) Changed() (path string, ok bool) {
 			return path, true
 		}
 	}
-	for _, p := range w.probes {
+	for _, p := range w.values {
 		if !p.same() {
 			return p.path(), true
 		}

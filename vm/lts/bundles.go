@@ -8,7 +8,8 @@ const (
 	mostScanned = 48
 )
 
-// A bundle holds the edges with one label from one block to another, or to Error.
+// A bundle holds the edges with one label from one block to another, or to Error. It is what
+// partition refinement splits a block by.
 type bundle struct {
 	from, label, to int32
 	start, end      int32 // in the order of edges
@@ -27,15 +28,15 @@ type bundling struct {
 	source, place, bundleOf []int32 // by edge
 
 	bundles              []bundle
-	siblings             rings    // by block, without inert bundles
-	families             []family // by block
-	fresh, parents, free []int32  // bundles
+	siblings             rings        // by block, without inert bundles
+	byBlock              []bundleList // by block
+	fresh, parents, free []int32      // bundles
 
-	kinds  []int32         // by state: how many bundles it has edges in
-	counts map[tally]int32 // for states with many edges
+	bundleCount []int32         // by state: how many bundles it has edges in
+	counts      map[tally]int32 // for states with many edges
 }
 
-type family struct{ head, size int32 }
+type bundleList struct{ head, size int32 }
 
 type tally struct{ state, label, to int32 }
 
@@ -45,7 +46,7 @@ func newBundling(g *LTS, branching bool, block []int32, blocks int, wanted func(
 	u := bundling{
 		g: g, branching: branching, block: block,
 		order: make([]int32, 0, m), source: make([]int32, m), place: make([]int32, m), bundleOf: slices.Repeat([]int32{none}, m),
-		families: slices.Repeat([]family{{head: none}}, blocks), kinds: make([]int32, len(block)), counts: map[tally]int32{},
+		byBlock: slices.Repeat([]bundleList{{head: none}}, blocks), bundleCount: make([]int32, len(block)), counts: map[tally]int32{},
 	}
 	for s := range int32(len(block)) {
 		for e := g.first[s]; e < g.first[s+1] && wanted(s); e++ {
@@ -70,7 +71,7 @@ func newBundling(g *LTS, branching bool, block []int32, blocks int, wanted func(
 		u.bundles[b].end = int32(i) + 1
 		u.place[e], u.bundleOf[e] = int32(i), b
 		if u.count(s, b, 1) == 1 {
-			u.kinds[s]++
+			u.bundleCount[s]++
 		}
 	}
 	return u
@@ -93,7 +94,7 @@ func sortByKey(items []int32, keys int, key func(int32) int32) (sorted, first []
 	return sorted, first
 }
 
-func (u *bundling) addBlock() { u.families = append(roomFor(u.families, 1), family{head: none}) }
+func (u *bundling) addBlock() { u.byBlock = append(roomFor(u.byBlock, 1), bundleList{head: none}) }
 
 func (u *bundling) inert(b *bundle) bool { return u.branching && b.label == Tau && b.from == b.to }
 
@@ -108,8 +109,8 @@ func (u *bundling) open(b bundle) (id int32) {
 	b.child, b.fresh = none, b.fresh && !u.inert(&b)
 	u.bundles[id] = b
 	if !u.inert(&b) {
-		u.siblings.pushBack(&u.families[b.from].head, id)
-		u.families[b.from].size++
+		u.siblings.pushBack(&u.byBlock[b.from].head, id)
+		u.byBlock[b.from].size++
 	}
 	if b.fresh {
 		u.fresh = append(u.fresh, id)
@@ -150,8 +151,8 @@ func (u *bundling) has(s, b int32) bool { return u.count(s, b, 0) > 0 }
 // lacking returns a bundle of a bottom state's block that it has no edge in, or
 // none, and how many it passed. The next call goes on from there.
 func (u *bundling) lacking(s int32) (b int32, passed int) {
-	f := &u.families[u.block[s]]
-	if u.kinds[s] == f.size {
+	f := &u.byBlock[u.block[s]]
+	if u.bundleCount[s] == f.size {
 		return none, 0
 	}
 	for ; u.has(s, f.head); passed++ {
@@ -172,10 +173,10 @@ func (u *bundling) moveTarget(e, block int32) (lost bool) {
 	s, old := u.source[e], u.bundleOf[e]
 	u.toChild(e, bundle{from: u.bundles[old].from, label: u.bundles[old].label, to: block, fresh: true})
 	if u.count(s, u.bundleOf[e], 1) == 1 {
-		u.kinds[s]++
+		u.bundleCount[s]++
 	}
 	if lost = u.count(s, old, -1) == 0; lost {
-		u.kinds[s]--
+		u.bundleCount[s]--
 	}
 	return lost
 }
@@ -186,7 +187,8 @@ func (u *bundling) toChild(e int32, child bundle) {
 	if u.bundles[id].child == none {
 		child.start, child.end = u.bundles[id].end, u.bundles[id].end
 		opened := u.open(child)
-		u.bundles[id].child, u.parents = opened, append(u.parents, id)
+		u.bundles[id].child = opened
+		u.parents = append(u.parents, id)
 	}
 	b := &u.bundles[id]
 	b.end--
@@ -205,8 +207,8 @@ func (u *bundling) settle() {
 			continue
 		}
 		if !u.inert(b) {
-			u.siblings.remove(&u.families[b.from].head, id)
-			u.families[b.from].size--
+			u.siblings.remove(&u.byBlock[b.from].head, id)
+			u.byBlock[b.from].size--
 		}
 		b.fresh, u.free = false, append(u.free, id)
 	}

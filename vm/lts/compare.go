@@ -36,7 +36,7 @@ func Compare(ctx context.Context, a, b *LTS, eq Equivalence, limit int) (*Differ
 	if err := p.reduce(ctx, eq.finer(), limit); err != nil || p.same() {
 		return nil, err
 	}
-	search := traceSearch{limit: limit, apart: func(x, y fate) bool { return x != y }}
+	search := traceSearch{limit: limit, apart: func(x, y wordOutcome) bool { return x != y }}
 	if !eq.isBisimulation() {
 		return search.difference(ctx, p, eq)
 	}
@@ -63,7 +63,7 @@ func Includes(ctx context.Context, a, b *LTS, eq Equivalence, limit int) (*Diffe
 	if err := p.reduce(ctx, eq.finer(), limit); err != nil {
 		return nil, err
 	}
-	return traceSearch{limit: limit, apart: func(x, y fate) bool { return x != stuck && x != y }}.difference(ctx, p, eq)
+	return traceSearch{limit: limit, apart: func(x, y wordOutcome) bool { return x != stuck && x != y }}.difference(ctx, p, eq)
 }
 
 // A pair is two systems as two states of one.
@@ -78,7 +78,8 @@ func newPair(a, b *LTS) *pair {
 	rename := append([]int32{Tau}, indices(b.alphabet, a.alphabet)...)
 	for i, label := range b.alphabet {
 		if rename[i+1] == Tau {
-			rename[i+1], alphabet = int32(len(alphabet)), append(alphabet, label)
+			rename[i+1] = int32(len(alphabet))
+			alphabet = append(alphabet, label)
 		}
 	}
 	roots := [2]int32{1, 1 + int32(a.States())}

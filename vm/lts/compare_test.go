@@ -9,7 +9,7 @@ import (
 	"testing"
 )
 
-// checkTrace requires a trace of this length, with the fates that d claims for it.
+// checkTrace requires a trace of this length, with the outcomes that d claims for it.
 func checkTrace(t *testing.T, g naive, eq Equivalence, roots [2]int, d *Difference, length int) {
 	t.Helper()
 	if !d.First {
@@ -19,7 +19,7 @@ func checkTrace(t *testing.T, g naive, eq Equivalence, roots [2]int, d *Differen
 	for _, label := range d.Trace {
 		has, lacks = g.extend(eq, has, label), g.extend(eq, lacks, label)
 	}
-	if d.Formula != "" || len(d.Trace) != length || has.fate() <= lacks.fate() || has.fails != d.Error {
+	if d.Formula != "" || len(d.Trace) != length || has.outcome() <= lacks.outcome() || has.fails != d.Error {
 		t.Fatalf("%v: %+v for %v, want a trace of length %d", eq, d, g, length)
 	}
 }
@@ -46,7 +46,7 @@ func TestCompareAndIncludesAgreeWithTheDefinitions(t *testing.T) {
 		kind string
 	}
 	seen := map[outcome]int{}
-	for seed := range uint64(800) {
+	for seed := range sized[uint64](800, 400) {
 		r := rand.New(rand.NewPCG(seed, 6))
 		a := varied(r, []string{"a", "tau", "c d"}, 6)
 		b := mutant(r, a)
@@ -87,7 +87,7 @@ func TestCompareAndIncludesAgreeWithTheDefinitions(t *testing.T) {
 			} else if err != nil {
 				continue
 			}
-			length = g.shortestApart(eq, roots[1], roots[0], labels, func(x, y fate) bool { return x != stuck && x != y })
+			length = g.shortestApart(eq, roots[1], roots[0], labels, func(x, y wordOutcome) bool { return x != stuck && x != y })
 			if (length < 0) != (d == nil) {
 				t.Fatalf("seed %d, %v: inclusion gave %+v for %v and %v", seed, eq, d, b, a)
 			} else if d != nil {

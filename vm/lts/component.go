@@ -13,9 +13,9 @@ import (
 type Component struct {
 	// State is the current state, and the component's only data.
 	State int32
-	// Legend, if not nil, words the component's states and violations.
+	// Legend, if not nil, names the component's states and violations.
 	Legend Legend
-	// Property says that the LTS was written to watch the other components.
+	// Property says that the LTS is a safety property of the other components.
 	Property bool
 
 	name     string
@@ -87,7 +87,8 @@ func (c *Component) Enabled(labels []int) ([]int, error) {
 
 // Take implements [vm.Component]. Edges with one label are a choice.
 func (c *Component) Take(label int, s *vm.Step) error {
-	edges, i := c.lts.On(c.State, int32(label)-c.shift), 0
+	edges := c.lts.On(c.State, int32(label)-c.shift)
+	i := 0
 	if len(edges) > 1 {
 		i = s.Choose(len(edges))
 	}

@@ -65,7 +65,7 @@ type subsets struct {
 	of   []int32 // by state: the number of its closure plus two, once that is known
 
 	work, effort int // states and edges read so far, and a limit on that
-	pulse        pulse
+	poller       contextPoller
 
 	closure *stateSet
 	key     []byte
@@ -101,7 +101,7 @@ func (d *subsets) edges(ctx context.Context, id int32) ([]Edge, error) {
 		if d.effort > 0 && d.work > d.effort {
 			return nil, ErrLimit
 		}
-		if err := d.pulse.err(ctx); err != nil {
+		if err := d.poller.err(ctx); err != nil {
 			return nil, err
 		}
 		d.out[i].To = d.intern(d.targets[e.Label])

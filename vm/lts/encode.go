@@ -40,7 +40,8 @@ func (l *LTS) UnmarshalJSON(text []byte) error {
 	damaged := false
 	next := func() int32 {
 		n, size := binary.Varint(in.States)
-		damaged, in.States = damaged || size <= 0 || n < -1 || n != int64(int32(n)), in.States[max(size, 0):]
+		damaged = damaged || size <= 0 || n < -1 || n != int64(int32(n))
+		in.States = in.States[max(size, 0):]
 		return int32(n)
 	}
 	b, highest := NewBuilder(in.Alphabet), int32(0)
@@ -49,7 +50,9 @@ func (l *LTS) UnmarshalJSON(text []byte) error {
 		head := next()
 		for edges = edges[:0]; len(edges) < int(head/2) && !damaged; {
 			e := Edge{next(), next()}
-			edges, highest, damaged = append(edges, e), max(highest, e.To), damaged || int(e.Label) >= len(in.Alphabet)
+			edges = append(edges, e)
+			highest = max(highest, e.To)
+			damaged = damaged || int(e.Label) >= len(in.Alphabet)
 		}
 		b.Add(edges...)
 		if head%2 == 1 {

@@ -5,13 +5,13 @@ import (
 	"slices"
 )
 
-// explain returns a formula that tells apart two states that are not bisimilar.
+// explain returns a distinguishing formula for two states that are not bisimilar.
 //
-// It splits blocks until the two part. Each split has a formula, which holds for
-// the states that could reach the bundle and fails for the others. That rests on
+// It splits blocks until the two are in different ones. Each split has a formula, which
+// holds for the states that could reach the bundle and fails for the others. That rests on
 // formulas for earlier splits, so there are fewer formulas than states.
 func explain(ctx context.Context, p *pair, eq Equivalence, limit int) (*Difference, error) {
-	f, err := flatten(ctx, p.l, eq)
+	f, err := collapse(ctx, p.l, eq)
 	if err != nil {
 		return nil, err
 	}
@@ -27,10 +27,10 @@ func explain(ctx context.Context, p *pair, eq Equivalence, limit int) (*Differen
 		return nil, err
 	}
 
-	x := explainer{splitter: r, claims: map[int32]*claim{}, set: newStateSet(g)}
+	x := explainer{splitter: r, subformulas: map[int32]*subformula{}, set: newStateSet(g)}
 	top := x.separate([]int32{s}, []int32{t})[0]
 	for split := top.split; split > 0; split-- {
-		if x.claims[split] == nil {
+		if x.subformulas[split] == nil {
 			continue
 		}
 		if err := ctx.Err(); err != nil {
@@ -41,8 +41,8 @@ func explain(ctx context.Context, p *pair, eq Equivalence, limit int) (*Differen
 	return &Difference{First: !top.negated, Formula: x.format(eq)}, nil
 }
 
-// A claim is the formula of a split, which is known by the block that it made.
-type claim struct {
+// A subformula is the formula of a split, which is known by the block that it made.
+type subformula struct {
 	// It need be right only for these states, which keeps it short.
 	holds, fails []int32
 	// The conjunctions that hold on the way to the step, and after it.
@@ -56,8 +56,8 @@ type literal struct {
 
 type explainer struct {
 	*splitter
-	claims map[int32]*claim
-	set    *stateSet
+	subformulas map[int32]*subformula
+	set         *stateSet
 }
 
 // blockBefore returns the block that a state, or Error, was in before a split.
@@ -88,10 +88,10 @@ func (x *explainer) separate(states, others []int32) []literal {
 				b = x.blocks[b].origin.parent
 			}
 		}
-		if x.claims[split] == nil {
-			x.claims[split] = &claim{}
+		if x.subformulas[split] == nil {
+			x.subformulas[split] = &subformula{}
 		}
-		c, negated := x.claims[split], moved != x.blocks[split].origin.reaches
+		c, negated := x.subformulas[split], moved != x.blocks[split].origin.reaches
 		ours, theirs := &c.holds, &c.fails
 		if negated {
 			ours, theirs = theirs, ours
@@ -105,9 +105,9 @@ func (x *explainer) separate(states, others []int32) []literal {
 	return conjunction
 }
 
-// justify makes a claim right for its states, by claims about earlier splits.
+// justify builds the formula of a split from those of earlier splits.
 func (x *explainer) justify(split int32) {
-	c, o := x.claims[split], x.blocks[split].origin
+	c, o := x.subformulas[split], x.blocks[split].origin
 	var targets []int32
 	x.gather(c.holds)
 	for i := 0; i < len(x.set.states); i++ {
@@ -121,7 +121,7 @@ func (x *explainer) justify(split int32) {
 	paths := slices.Clone(x.set.states)
 
 	// The failing states have no such step within the block. Unless it is plain that
-	// they have none beyond it either, the formula must shut the ways out.
+	// they have none beyond it either, the formula must exclude the hidden edges that leave it.
 	var exits, wrong []int32
 	x.gather(c.fails)
 	if x.branching && !x.plainlyCannot(split) {
@@ -140,7 +140,7 @@ func (x *explainer) justify(split int32) {
 			}
 		}
 	}
-	*c = claim{before: x.separate(paths, x.gather(exits))}
+	*c = subformula{before: x.separate(paths, x.gather(exits))}
 	if o.to != Error {
 		c.after = x.separate(slices.Clone(x.gather(targets)), x.gather(wrong))
 	}

@@ -11,7 +11,7 @@ import (
 // mostInline is the longest part of a formula that is spelt out rather than named.
 const mostInline = 60
 
-// format writes the latest claim on the first line, and then its named parts.
+// format writes the formula of the last split on the first line, and then its named parts.
 func (x *explainer) format(eq Equivalence) string {
 	texts, names := map[int32]string{}, map[string]string{}
 	conjuncts := func(literals []literal) (parts []string) {
@@ -26,9 +26,9 @@ func (x *explainer) format(eq Equivalence) string {
 		return slices.Compact(parts)
 	}
 	var lines []string
-	splits := slices.Sorted(maps.Keys(x.claims))
+	splits := slices.Sorted(maps.Keys(x.subformulas))
 	for i, split := range splits {
-		c := x.claims[split]
+		c := x.subformulas[split]
 		text := x.step(x.blocks[split].origin, eq, conjoin(conjuncts(c.after)))
 		if len(c.before) > 0 {
 			text = "(" + conjoin(conjuncts(c.before)) + " until " + text + ")"

@@ -107,7 +107,8 @@ func (r *recorder) StateAdvanced(t vm.Transition) {
 	if !ok { // a guide may offer any event
 		l := &r.builder.l
 		label = int32(len(l.alphabet))
-		l.alphabet, r.labels[t.Label] = append(l.alphabet, t.Label), label
+		l.alphabet = append(l.alphabet, t.Label)
+		r.labels[t.Label] = label
 	}
 	e := Edge{label, int32(t.To) + r.shift}
 	if t.To == vm.None {

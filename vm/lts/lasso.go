@@ -25,7 +25,7 @@ func (l *LTS) seek(ctx context.Context, from int32, allowed func(Edge) bool, wan
 		before int32 // in the queue
 	}
 	seen, queue := make([]bool, l.States()), []arrival{{Edge: Edge{To: from}}}
-	var p pulse
+	var p contextPoller
 	for i := int32(0); int(i) < len(queue); i++ {
 		if err := p.err(ctx); err != nil {
 			return nil, err
@@ -34,7 +34,8 @@ func (l *LTS) seek(ctx context.Context, from int32, allowed func(Edge) bool, wan
 			if e.To == Error || seen[e.To] || !allowed(e) {
 				continue
 			}
-			seen[e.To], queue = true, append(queue, arrival{e, i})
+			seen[e.To] = true
+			queue = append(queue, arrival{e, i})
 			if wanted(e.To) {
 				var path []Edge
 				for at := int32(len(queue) - 1); at > 0; at = queue[at].before {
@@ -54,11 +55,11 @@ func (l *LTS) lasso(ctx context.Context, wanted func(int32) bool, allowed func(E
 	if !found {
 		return nil, err
 	}
-	knot := int32(0)
+	loopStart := int32(0)
 	if len(stem) > 0 {
-		knot = stem[len(stem)-1].To
+		loopStart = stem[len(stem)-1].To
 	}
-	loop, err := l.seek(ctx, knot, allowed, func(s int32) bool { return s == knot })
+	loop, err := l.seek(ctx, loopStart, allowed, func(s int32) bool { return s == loopStart })
 	return &Lasso{stem, loop}, err
 }
 
@@ -73,12 +74,13 @@ func Livelock(ctx context.Context, l *LTS) (*Lasso, error) {
 	}, func(e Edge) bool { return e.Label == Tau })
 }
 
-// Progress asks that one of the labels of Then goes on happening forever, if choices are
-// fair. If is nil, or else it asks so only while one of those labels goes on happening.
+// Progress is FSP's progress property: under fair choice, some label of Then happens infinitely
+// often. With If, that is asked only of the runs in which some label of If does.
 type Progress struct{ If, Then []string }
 
-// Starves returns the index of a goal that l can fail, with a lasso into states that it can
-// never leave and in which it fails. The lasso is nil if all goals are met. A state without
+// Starves checks progress. It returns the index of a goal that l can fail, with a lasso into a
+// terminal strongly connected component in which it fails.
+// The lasso is nil if all goals are met. A state without
 // edges fails every goal that has no If. An edge to [Error] counts as a way to leave.
 func Starves(ctx context.Context, l *LTS, goals []Progress) (goal int, lasso *Lasso, err error) {
 	c, err := hiddenCycles(ctx, l, slices.Repeat([]int32{Tau}, 1+len(l.alphabet)))

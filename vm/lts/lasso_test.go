@@ -20,8 +20,8 @@ func reach(l *lts.LTS, from int32, allowed func(lts.Edge) bool) (states []int32)
 	return states
 }
 
-// knotOf checks that a lasso lies in l, and returns the state at which it closes.
-func knotOf(t *testing.T, l *lts.LTS, lasso *lts.Lasso) int32 {
+// loopStartOf checks that a lasso lies in l, and returns the state at which it closes.
+func loopStartOf(t *testing.T, l *lts.LTS, lasso *lts.Lasso) int32 {
 	t.Helper()
 	follow := func(state int32, path []lts.Edge) int32 {
 		for _, e := range path {
@@ -72,7 +72,7 @@ func TestLassosAgreeWithReachability(t *testing.T) {
 		}
 		if lasso != nil {
 			livelocks++
-			if !spins(knotOf(t, l, lasso)) || slices.ContainsFunc(lasso.Loop, func(e lts.Edge) bool { return !hidden(e) }) {
+			if !spins(loopStartOf(t, l, lasso)) || slices.ContainsFunc(lasso.Loop, func(e lts.Edge) bool { return !hidden(e) }) {
 				t.Fatalf("seed %d: %v is no livelock", seed, lasso)
 			}
 		}
@@ -82,7 +82,7 @@ func TestLassosAgreeWithReachability(t *testing.T) {
 		}
 		if lasso != nil {
 			starvations++
-			if failed != 1 || !starves(knotOf(t, l, lasso)) {
+			if failed != 1 || !starves(loopStartOf(t, l, lasso)) {
 				t.Fatalf("seed %d: %v does not fail goal %d", seed, lasso, failed)
 			}
 		}

@@ -5,6 +5,9 @@
 //
 // The language of an LTS holds the words of visible labels that some path spells,
 // except those with a prefix that some path to [Error] spells.
+//
+// [Generate], [Project], [Trim], [Determinise], [Minimise], [Reduce], [Compare], [Includes] and
+// [Distinguish] are for users, with their types and [ErrLimit]. The rest is not.
 package lts
 
 import (
@@ -140,10 +143,10 @@ func indices(labels, alphabet []string) []int32 {
 	return result
 }
 
-// A pulse lets an inner loop honour a context without asking it at every turn.
-type pulse uint32
+// A contextPoller lets an inner loop notice the end of a context without asking at every turn.
+type contextPoller uint32
 
-func (p *pulse) err(ctx context.Context) error {
+func (p *contextPoller) err(ctx context.Context) error {
 	*p++
 	if *p%1024 != 1 {
 		return nil
@@ -199,7 +202,8 @@ func Adopt(alphabet []string, first []int, edges []Edge) *LTS {
 	for s := range l.States() {
 		own := normalise(edges[first[s]:first[s+1]])
 		l.hidden = l.hidden || len(own) > 0 && own[0].Label == Tau
-		first[s], l.edges = len(l.edges), append(l.edges, own...)
+		first[s] = len(l.edges)
+		l.edges = append(l.edges, own...)
 	}
 	first[l.States()] = len(l.edges)
 	return l

@@ -36,9 +36,9 @@ func random(r *rand.Rand, alphabet []string, states int) *LTS {
 	return b.LTS()
 }
 
-// fateByForce says by brute force whether a path "fails" on a prefix of the word, or else
+// outcomeByForce says by brute force whether a path "fails" on a prefix of the word, or else
 // whether one "spells" it or all are "stuck". Labels that are not visible are hidden.
-func fateByForce(l *LTS, visible, word []string) string {
+func outcomeByForce(l *LTS, visible, word []string) string {
 	type at struct {
 		state int32
 		read  int
@@ -87,9 +87,9 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func TestOperationsKeepTheFateOfWords(t *testing.T) {
+func TestOperationsKeepTheOutcomeOfWords(t *testing.T) {
 	ctx, all, visible := t.Context(), []string{"a", "h", "b"}, []string{"b", "a", "new"}
-	for seed := range uint64(500) {
+	for seed := range sized[uint64](500, 100) {
 		l := random(rand.New(rand.NewPCG(seed, 1)), all, 9)
 		projected := must(Project(ctx, l, visible))
 		determinised := must(Determinise(ctx, projected, 0))
@@ -99,17 +99,17 @@ func TestOperationsKeepTheFateOfWords(t *testing.T) {
 		if !determinised.Fails() && !determinised.deterministic() {
 			t.Fatalf("seed %d: not deterministic: %v", seed, determinised)
 		}
-		if want := fateByForce(l, visible, nil) == "fails"; projected.Fails() != want || minimal.Fails() != want {
+		if want := outcomeByForce(l, visible, nil) == "fails"; projected.Fails() != want || minimal.Fails() != want {
 			t.Fatalf("seed %d: Fails is not %v", seed, want)
 		}
 		for _, word := range words(visible, 4) {
-			want := fateByForce(l, visible, word)
+			want := outcomeByForce(l, visible, word)
 			for name, got := range map[string]*LTS{"Project": projected, "Determinise": determinised, "Minimise": minimal, "Generate": generated} {
-				if got := fateByForce(got, visible, word); got != want {
+				if got := outcomeByForce(got, visible, word); got != want {
 					t.Fatalf("seed %d: after %s, %v %s; want %s", seed, name, word, got, want)
 				}
 			}
-			if got := fateByForce(trimmed, visible, word); (got == "fails") != (want == "fails") {
+			if got := outcomeByForce(trimmed, visible, word); (got == "fails") != (want == "fails") {
 				t.Fatalf("seed %d: after Trim, %v %s; want %s", seed, word, got, want)
 			}
 		}
@@ -174,7 +174,7 @@ func TestDistinguishFindsAShortestWord(t *testing.T) {
 			b = build(left, states...)
 		}
 		differs := func(word []string) bool {
-			return (fateByForce(a, both, word) == "spells") != (fateByForce(b, both, word) == "spells")
+			return (outcomeByForce(a, both, word) == "spells") != (outcomeByForce(b, both, word) == "spells")
 		}
 		word, differ, err := Distinguish(t.Context(), a, b, 0)
 		if err != nil || differ && !differs(word) {
@@ -195,20 +195,20 @@ func TestDistinguishFindsAShortestWord(t *testing.T) {
 }
 
 func TestLongChainsAndCycles(t *testing.T) {
-	const n = 300_000
+	n := sized[int32](300_000, 10_000)
 	b := NewBuilder([]string{"a", "h"})
-	for s := range int32(n) {
+	for s := range n {
 		b.Add(Edge{0, min(s+1, n-1)}, Edge{1, (s + 1) % n})
 	}
 	if got := must(Project(t.Context(), b.LTS(), []string{"a"})); got.States() != 1 || got.Transitions() != 1 {
 		t.Errorf("a hidden cycle became %d states and %d edges", got.States(), got.Transitions())
 	}
 	b = NewBuilder([]string{"a"})
-	for s := range int32(n) {
+	for s := range n {
 		b.Add(Edge{0, s + 1})
 	}
 	b.Add(Edge{0, Error})
-	if got := must(Minimise(t.Context(), b.LTS(), 0)).States(); got != n+1 {
+	if got := must(Minimise(t.Context(), b.LTS(), 0)).States(); got != int(n)+1 {
 		t.Errorf("a chain became %d states", got)
 	}
 	if !must(Project(t.Context(), b.LTS(), nil)).Fails() {
@@ -286,4 +286,12 @@ func TestGenerateStartsAndSites(t *testing.T) {
 	if v := failing.Result.Violations[1]; v.Kind != vm.Property || !slices.Equal(v.Labels(), alphabet) {
 		t.Errorf("an edge to Error gave %v after %v", v, v.Labels())
 	}
+}
+
+// sized returns the second number under -short.
+func sized[N int32 | uint64](full, short N) N {
+	if testing.Short() {
+		return short
+	}
+	return full
 }

@@ -10,7 +10,7 @@ import (
 // and words of one length by the names of their labels, so equal inputs in that
 // sense give identical results.
 //
-// After [Determinise] it is a reduction by [Strong], and takes near-linear time.
+// After [Determinise] it is minimisation by [Strong], and takes near-linear time.
 func Minimise(ctx context.Context, l *LTS, limit int) (*LTS, error) {
 	l, err := Determinise(ctx, l, limit)
 	if err != nil || l.Fails() {

@@ -131,11 +131,11 @@ type run struct {
 	fails  bool
 }
 
-func (r run) fate() fate {
+func (r run) outcome() wordOutcome {
 	if r.fails {
 		return fails
 	}
-	return fate(min(len(r.states), int(spelt)))
+	return wordOutcome(min(len(r.states), int(spelt)))
 }
 
 func (g naive) begin(eq Equivalence, states ...int) run {
@@ -152,8 +152,8 @@ func (g naive) extend(eq Equivalence, r run, label string) run {
 	return next
 }
 
-// shortestApart returns the length of a shortest word with such fates, or -1.
-func (g naive) shortestApart(eq Equivalence, s, t int, labels []string, apart func(x, y fate) bool) int {
+// shortestApart returns the length of a shortest word with such outcomes, or -1.
+func (g naive) shortestApart(eq Equivalence, s, t int, labels []string, apart func(x, y wordOutcome) bool) int {
 	if eq.seesTau() {
 		labels = append(slices.Clip(labels), vm.Tau)
 	}
@@ -162,7 +162,7 @@ func (g naive) shortestApart(eq Equivalence, s, t int, labels []string, apart fu
 	for length := 0; len(level) > 0; length++ {
 		var next [][2]run
 		for _, r := range level {
-			if apart(r[0].fate(), r[1].fate()) {
+			if apart(r[0].outcome(), r[1].outcome()) {
 				return length
 			}
 			key := fmt.Sprint(slices.Sorted(slices.Values(r[0].states)), slices.Sorted(slices.Values(r[1].states)))

@@ -16,7 +16,7 @@ func Project(ctx context.Context, l *LTS, alphabet []string) (*LTS, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.doomed[c.of(0)] {
+	if c.reachesError[c.of(0)] {
 		return failing(alphabet), nil
 	}
 
@@ -25,12 +25,12 @@ func Project(ctx context.Context, l *LTS, alphabet []string) (*LTS, error) {
 		from  int32 // the latest edge to it, which spares sorting most duplicates
 		label int32
 	}
-	images := make([]image, len(c.doomed))
+	images := make([]image, len(c.reachesError))
 	queue := []int32{c.of(0)}
 	images[queue[0]] = image{state: 1, from: -1}
 	b := NewBuilder(alphabet)
 	var edges []Edge
-	var p pulse
+	var p contextPoller
 	for from := int32(0); int(from) < len(queue); from++ {
 		class := queue[from]
 		edges = edges[:0]
@@ -40,7 +40,7 @@ func Project(ctx context.Context, l *LTS, alphabet []string) (*LTS, error) {
 			}
 			for _, e := range l.Edges(s) {
 				label := rename[e.Label+1]
-				if e.To == Error || c.doomed[c.of(e.To)] {
+				if e.To == Error || c.reachesError[c.of(e.To)] {
 					edges = append(edges, Edge{label, Error})
 					continue
 				}
@@ -64,14 +64,14 @@ func Project(ctx context.Context, l *LTS, alphabet []string) (*LTS, error) {
 	return b.LTS(), nil
 }
 
-// cycles are the strongly connected classes of the hidden edges.
+// cycles are the strongly connected components of the hidden edges, here called classes.
 type cycles struct {
 	// low is 0 for a new state, Tarjan's low link while the state is on the stack,
 	// and from then on the complement of its class.
-	low     []int32
-	members []int32 // class c has members[first[c]:first[c+1]]
-	first   []int32
-	doomed  []bool // hidden edges lead from the class to Error
+	low          []int32
+	members      []int32 // class c has members[first[c]:first[c+1]]
+	first        []int32
+	reachesError []bool // hidden edges lead from the class to Error
 }
 
 func (c *cycles) of(state int32) int32 { return ^c.low[state] }
@@ -79,12 +79,12 @@ func (c *cycles) of(state int32) int32 { return ^c.low[state] }
 // hiddenCycles is Tarjan's algorithm with an explicit stack.
 func hiddenCycles(ctx context.Context, l *LTS, rename []int32) (*cycles, error) {
 	n := l.States()
-	c := &cycles{low: make([]int32, n), members: make([]int32, 0, n), first: make([]int32, 1, n+1), doomed: make([]bool, 0, n)}
+	c := &cycles{low: make([]int32, n), members: make([]int32, 0, n), first: make([]int32, 1, n+1), reachesError: make([]bool, 0, n)}
 	type call struct {
-		state  int32
-		height int32 // of the stack with this state on top; it serves as the index
-		done   int32 // edges
-		doomed bool
+		state        int32
+		height       int32 // of the stack with this state on top; it serves as the index
+		done         int32 // edges
+		reachesError bool
 	}
 	var calls []call
 	var stack []int32
@@ -93,7 +93,7 @@ func hiddenCycles(ctx context.Context, l *LTS, rename []int32) (*cycles, error) 
 		c.low[s] = int32(len(stack))
 		calls = append(roomFor(calls, 1), call{state: s, height: c.low[s]})
 	}
-	var p pulse
+	var p contextPoller
 	for root := range int32(n) {
 		if c.low[root] == 0 {
 			enter(root)
@@ -108,29 +108,29 @@ func hiddenCycles(ctx context.Context, l *LTS, rename []int32) (*cycles, error) 
 				switch e := edges[f.done]; {
 				case rename[e.Label+1] != Tau:
 				case e.To == Error:
-					f.doomed = true
+					f.reachesError = true
 				case c.low[e.To] == 0:
 					enter(e.To) // and come back to this edge
 					continue descend
 				case c.low[e.To] > 0:
 					c.low[f.state] = min(c.low[f.state], c.low[e.To])
-				case c.doomed[c.of(e.To)]:
-					f.doomed = true
+				case c.reachesError[c.of(e.To)]:
+					f.reachesError = true
 				}
 			}
 			calls = calls[:len(calls)-1]
 			if c.low[f.state] < f.height {
 				caller := &calls[len(calls)-1]
-				caller.doomed = caller.doomed || f.doomed
+				caller.reachesError = caller.reachesError || f.reachesError
 				continue
 			}
 			class := stack[f.height-1:]
 			for _, s := range class {
-				c.low[s] = ^int32(len(c.doomed))
+				c.low[s] = ^int32(len(c.reachesError))
 			}
 			c.members = append(c.members, class...)
 			c.first = append(c.first, int32(len(c.members)))
-			c.doomed = append(c.doomed, f.doomed)
+			c.reachesError = append(c.reachesError, f.reachesError)
 			stack = stack[:f.height-1]
 		}
 	}
@@ -146,7 +146,7 @@ func Trim(ctx context.Context, l *LTS) (*LTS, error) {
 	}
 	n := int32(l.States())
 	keep := make([]bool, n)
-	var p pulse
+	var p contextPoller
 	for stack := []int32{n}; len(stack) > 0; {
 		if err := p.err(ctx); err != nil {
 			return nil, err
@@ -205,7 +205,7 @@ func (l *LTS) incoming(ctx context.Context) (*reversed, error) {
 	for s := range n + 1 {
 		r.first[s+1] += r.first[s]
 	}
-	var p pulse
+	var p contextPoller
 	for s := range n {
 		if err := p.err(ctx); err != nil {
 			return nil, err

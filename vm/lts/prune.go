@@ -6,9 +6,9 @@ import (
 	"slices"
 )
 
-// prune drops edges that a longer path with the same visible label makes needless.
-// No hidden edges may form a cycle. To stay linear it gives up on long searches,
-// and keeps their edges.
+// prune is a transitive reduction: it drops the edges that a longer path with the same visible
+// label makes needless. No hidden edges may form a cycle. To stay linear it gives up on long
+// searches, and keeps their edges.
 func prune(ctx context.Context, l *LTS) (*LTS, error) {
 	c, err := hiddenCycles(ctx, l, l.relabelling(Tau, 0))
 	if err != nil {
@@ -25,11 +25,11 @@ func prune(ctx context.Context, l *LTS) (*LTS, error) {
 	}
 	b := newSizedBuilder(l.alphabet, l.States(), len(l.edges))
 	var kept []Edge
-	var beat pulse
+	var poller contextPoller
 	for s := range int32(l.States()) {
 		kept = kept[:0]
 		for rest := l.Edges(s); len(rest) > 0; {
-			if err := beat.err(ctx); err != nil {
+			if err := poller.err(ctx); err != nil {
 				return nil, err
 			}
 			group := rest[:firstWith(rest, rest[0].Label+1)]

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// Reduce returns the smallest LTS that is equivalent to l, over the same alphabet.
+// Reduce minimises l: it returns the smallest equivalent LTS over the same alphabet.
 //
 // For a bisimulation, class gives the state of the result for each state of l, and
 // is negative where that is unreachable. States are numbered in the order of their
@@ -32,7 +32,7 @@ func Reduce(ctx context.Context, l *LTS, eq Equivalence, limit int) (quotient *L
 
 // reduce is Reduce for Strong, Branching and DivBranching.
 func reduce(ctx context.Context, l *LTS, eq Equivalence) (*LTS, []int32, error) {
-	f, err := flatten(ctx, l, eq)
+	f, err := collapse(ctx, l, eq)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -59,9 +59,9 @@ func reduceTraces(ctx context.Context, l *LTS, eq Equivalence, limit int) (q *LT
 	return q.hideTau(), nil
 }
 
-// A flat is a system in the form that refinement needs. Its graph says with edges
-// to Error which states rest and which diverge.
-type flat struct {
+// A collapsed system is ready for partition refinement: each cycle of hidden edges is one state, and
+// marks, which are edges to Error, say which states rest and which diverge.
+type collapsed struct {
 	source, graph *LTS
 	cycles        *cycles // which give the states of the graph; nil if that is the source
 	// branching says that hidden edges within a block do not count. They then all
@@ -69,12 +69,12 @@ type flat struct {
 	branching bool
 }
 
-// The labels of a flat graph's marks come after its alphabet.
+// The labels of a collapsed graph's marks come after its alphabet.
 func (l *LTS) restMark() int32       { return int32(len(l.alphabet)) }
 func (l *LTS) divergenceMark() int32 { return int32(len(l.alphabet)) + 1 }
 
 // node returns the state of the graph that stands for one of the source.
-func (f *flat) node(state int32) int32 {
+func (f *collapsed) node(state int32) int32 {
 	if f.cycles == nil {
 		return state
 	}
@@ -89,9 +89,9 @@ func (l *LTS) relabelling(hidden, visible int32) []int32 {
 	return rename
 }
 
-// flatten makes one state of each cycle of hidden edges, unless eq sees them.
-func flatten(ctx context.Context, l *LTS, eq Equivalence) (*flat, error) {
-	f := &flat{source: l, graph: l, branching: l.hidden && eq != Strong}
+// collapse makes one state of each cycle of hidden edges, unless eq sees them.
+func collapse(ctx context.Context, l *LTS, eq Equivalence) (*collapsed, error) {
+	f := &collapsed{source: l, graph: l, branching: l.hidden && eq != Strong}
 	if !f.branching && len(l.rests) == 0 {
 		return f, nil
 	}
@@ -103,12 +103,12 @@ func flatten(ctx context.Context, l *LTS, eq Equivalence) (*flat, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := len(c.doomed)
+	n := len(c.reachesError)
 	b := newSizedBuilder(l.alphabet, n, len(l.edges)+len(l.rests))
 	type arrival struct{ after, label int32 } // after is the state plus one
 	latest := make([]arrival, n)              // edge to each state, which spares sorting most duplicates
 	var edges []Edge
-	var p pulse
+	var p contextPoller
 	for from := range int32(n) {
 		edges = edges[:0]
 		diverges := false
@@ -146,7 +146,7 @@ func flatten(ctx context.Context, l *LTS, eq Equivalence) (*flat, error) {
 // quotient merges the graph's states by their blocks, which must be a bisimulation.
 // The lowest state of a block has no hidden edge within it, and so has all the
 // edges that the block needs.
-func (f *flat) quotient(ctx context.Context, block []int32) (*LTS, []int32, error) {
+func (f *collapsed) quotient(ctx context.Context, block []int32) (*LTS, []int32, error) {
 	g := f.graph
 	class, err := f.source.reachable(ctx)
 	if err != nil {
@@ -178,7 +178,7 @@ func (f *flat) quotient(ctx context.Context, block []int32) (*LTS, []int32, erro
 
 	b := newSizedBuilder(g.alphabet, int(n), size)
 	var edges []Edge
-	var p pulse
+	var p contextPoller
 	for from, s := range lowest {
 		if err := p.err(ctx); err != nil {
 			return nil, nil, err
@@ -209,13 +209,13 @@ func (f *flat) quotient(ctx context.Context, block []int32) (*LTS, []int32, erro
 func (l *LTS) reachable(ctx context.Context) ([]int32, error) {
 	reached := slices.Repeat([]int32{-1}, l.States())
 	reached[0] = 0
-	var behind []int32 // a sweep reads memory in order, and only these break it
-	var p pulse
-	for sweep := range int32(l.States()) {
-		if reached[sweep] < 0 {
+	var behind []int32 // the pass reads memory in order, but for these
+	var p contextPoller
+	for at := range int32(l.States()) {
+		if reached[at] < 0 {
 			continue
 		}
-		for behind = append(behind, sweep); len(behind) > 0; {
+		for behind = append(behind, at); len(behind) > 0; {
 			if err := p.err(ctx); err != nil {
 				return nil, err
 			}
@@ -224,7 +224,7 @@ func (l *LTS) reachable(ctx context.Context) ([]int32, error) {
 			for _, e := range l.Edges(s) {
 				if e.To != Error && reached[e.To] < 0 {
 					reached[e.To] = 0
-					if e.To < sweep {
+					if e.To < at {
 						behind = append(behind, e.To)
 					}
 				}

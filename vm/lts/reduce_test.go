@@ -65,7 +65,7 @@ func mutant(r *rand.Rand, l *LTS) *LTS {
 }
 
 func TestReduceAgreesWithTheDefinitions(t *testing.T) {
-	for seed := range uint64(1200) {
+	for seed := range sized[uint64](1200, 300) {
 		l := varied(rand.New(rand.NewPCG(seed, 4)), []string{"a", "b"}, 9)
 		reached := map[int32]bool{0: true}
 		for range l.States() {
@@ -115,19 +115,19 @@ func TestReduceAgreesWithTheDefinitions(t *testing.T) {
 	}
 }
 
-func unequal(x, y fate) bool { return x != y }
+func unequal(x, y wordOutcome) bool { return x != y }
 
 // Small graphs never get as far as the splitter, so it is held to the rounds here.
 func TestSplitterAgreesWithRounds(t *testing.T) {
 	ctx := t.Context()
-	for seed := range uint64(1000) {
+	for seed := range sized[uint64](1000, 200) {
 		r := rand.New(rand.NewPCG(seed, 5))
 		l := mutant(r, varied(r, []string{"a", "b", "c"}, 60))
 		if seed%8 == 0 {
 			l = mutant(r, withHubs(r, l))
 		}
 		for _, eq := range []Equivalence{Strong, DivBranching} {
-			f := must(flatten(ctx, l, eq))
+			f := must(collapse(ctx, l, eq))
 			rounds := newRounds(f.graph, f.branching, make([]int32, f.graph.States()))
 			for i := 0; i < int(seed%3); i++ {
 				must(rounds.run(ctx))

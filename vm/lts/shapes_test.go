@@ -91,12 +91,15 @@ func (sh shape) lts(n int32) *LTS {
 }
 
 func TestHardShapesTakeLinearWork(t *testing.T) {
+	if testing.Short() {
+		t.Skip("only large graphs tell linear from quadratic")
+	}
 	const n = 5000
 	ctx := t.Context()
 	for _, sh := range shapes {
 		l := sh.lts(n)
 		for _, eq := range []Equivalence{Strong, Branching} {
-			f := must(flatten(ctx, l, eq))
+			f := must(collapse(ctx, l, eq))
 			s := newSplitter(f.graph, f.branching, make([]int32, f.graph.States()))
 			if err := s.run(ctx, func() bool { return false }); err != nil || s.work > 60*(n+l.Transitions()) {
 				t.Errorf("%s, %v: %d steps for %d edges: %v", sh.name, eq, s.work, l.Transitions(), err)
@@ -110,6 +113,9 @@ func TestHardShapesTakeLinearWork(t *testing.T) {
 }
 
 func TestWeakClosureHasALimit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the limit is at least four million edges")
+	}
 	l := shape{edges: func(s, n int32) []Edge {
 		if s == n {
 			return []Edge{{1, 0}}

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// A round of signatures is a quick sweep, and most graphs need few. A chain needs
+	// A round of signatures is one quick pass, and most graphs need few. A chain needs
 	// one for each state, so a splitter takes over when they have cost what it would.
 	mostRounds = 24
 	// edgesPerShare is the least work that pays for a goroutine.
@@ -19,7 +19,7 @@ const (
 	inertStep = Tau - 1
 )
 
-// refine returns the coarsest bisimulation of a flat graph within a partition. Both
+// refine returns the coarsest bisimulation of a collapsed graph within a partition. Both
 // give each state a block, which is a number below that of the states.
 func refine(ctx context.Context, g *LTS, branching bool, block []int32) ([]int32, error) {
 	r := newRounds(g, branching, block)
@@ -32,8 +32,8 @@ func refine(ctx context.Context, g *LTS, branching bool, block []int32) ([]int32
 	return s.block, s.run(ctx, func() bool { return false })
 }
 
-// rounds split all blocks at once by the signatures of their states: the sets of
-// labels and blocks that their edges lead to.
+// rounds are signature refinement. They split all blocks at once by the signatures of their
+// states: the sets of labels and blocks that their edges lead to.
 //
 // A signature does not take in those beyond inert edges, which would be quadratic.
 // It names their new blocks. A state joins such a block if it has nothing to add to
@@ -79,7 +79,8 @@ func (r *rounds) run(ctx context.Context) (split bool, err error) {
 	r.sign(ctx, &shares[0])
 	wg.Wait()
 	for _, s := range shares {
-		split, err = split || s.split, errors.Join(err, s.err)
+		split = split || s.split
+		err = errors.Join(err, s.err)
 	}
 	r.block, r.next = r.next, r.block
 	return split, err
@@ -121,7 +122,7 @@ func (r *rounds) sign(ctx context.Context, sh *share) {
 		}
 		return words[ends[b-1]:ends[b]]
 	}
-	var p pulse
+	var p contextPoller
 states:
 	for s, own := range r.block {
 		if own < low || own >= high {
@@ -150,7 +151,8 @@ states:
 			}
 			slots[i], words = int32(len(ends))+1, words[:len(words)+len(signature)]
 		}
-		r.next[s], ends = base+int32(len(ends)), append(ends, int32(len(words)))
+		r.next[s] = base + int32(len(ends))
+		ends = append(ends, int32(len(words)))
 	}
 	sh.split = len(ends) > int(sh.blocks)
 }

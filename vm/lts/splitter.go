@@ -2,19 +2,19 @@ package lts
 
 import "context"
 
-// A splitter refines a partition of a flat graph one split at a time, at the cost
+// A splitter refines a partition of a collapsed graph one split at a time, at the cost
 // of the lighter half, after Jansen, Groote, Keiren and Wijs.
 //
 // An edge is inert if it is hidden, stays in its block and the bisimulation is
 // branching. A bottom state has no inert edge. The partition is a bisimulation once
 // each bottom state has an edge in every bundle of its block but the inert one.
-// Until then it may lack one only if the bundle is fresh or the state is suspect.
+// Until then it may lack one only if the bundle is fresh or the state is unchecked.
 type splitter struct {
 	bundling
-	blocks   []blockState
-	states   []splitState
-	bottoms  rings   // by block, with the suspects first
-	doubtful []int32 // the blocks that may have suspects
+	blocks  []blockState
+	states  []splitState
+	bottoms rings   // by block, with the unchecked ones first
+	toCheck []int32 // the blocks that may have unchecked bottom states
 
 	// The edges to state s are in[firstIn[s]:firstIn[s+1]].
 	firstIn, in []int32
@@ -38,10 +38,10 @@ type origin struct {
 }
 
 type splitState struct {
-	inert   int32 // edges
-	waiting int32 // during a split: inert edges that lead to the avoiding half
-	reaches bool  // during a split
-	suspect bool
+	inert     int32 // edges
+	waiting   int32 // during a split: inert edges that lead to the avoiding half
+	reaches   bool  // during a split
+	unchecked bool
 }
 
 // A half is one of the two searches of a split.
@@ -102,13 +102,13 @@ func (r *splitter) run(ctx context.Context, enough func() bool) error {
 			r.split(b, false)
 			continue
 		}
-		if len(r.doubtful) == 0 {
+		if len(r.toCheck) == 0 {
 			break
 		}
-		block := r.doubtful[len(r.doubtful)-1]
+		block := r.toCheck[len(r.toCheck)-1]
 		s := r.blocks[block].bottom
-		if r.blocks[block].size == 1 || !r.states[s].suspect {
-			r.doubtful = r.doubtful[:len(r.doubtful)-1]
+		if r.blocks[block].size == 1 || !r.states[s].unchecked {
+			r.toCheck = r.toCheck[:len(r.toCheck)-1]
 			continue
 		}
 		b, passed := r.lacking(s)
@@ -116,15 +116,15 @@ func (r *splitter) run(ctx context.Context, enough func() bool) error {
 		if b != none {
 			r.split(b, true)
 		} else {
-			r.states[s].suspect, r.blocks[block].bottom = false, r.bottoms[s].next
+			r.states[s].unchecked, r.blocks[block].bottom = false, r.bottoms[s].next
 		}
 	}
 	return nil
 }
 
 // split parts the states that can reach a bundle by inert edges from the rest of
-// its block. It searches for both halves in step, and moves the first to be whole.
-func (r *splitter) split(b int32, onlySuspects bool) {
+// its block. It searches for both halves in step, and moves the one that ends first.
+func (r *splitter) split(b int32, onlyUnchecked bool) {
 	bundle := r.bundles[b]
 	block := r.blocks[bundle.from]
 	if block.size == 1 {
@@ -140,7 +140,7 @@ func (r *splitter) split(b int32, onlySuspects bool) {
 				r.reach(r.source[edges[0]])
 				edges = edges[1:]
 			case reaching.done < len(reaching.states):
-				r.spread(reaching, r.reach)
+				r.visitPredecessors(reaching, r.reach)
 			default:
 				whole = reaching
 			}
@@ -148,7 +148,7 @@ func (r *splitter) split(b int32, onlySuspects bool) {
 			continue
 		}
 		switch {
-		case bottom != none && (!onlySuspects || r.states[bottom].suspect):
+		case bottom != none && (!onlyUnchecked || r.states[bottom].unchecked):
 			if !r.has(bottom, b) {
 				r.add(avoiding, bottom)
 			}
@@ -156,7 +156,7 @@ func (r *splitter) split(b int32, onlySuspects bool) {
 				bottom = none
 			}
 		case avoiding.done < len(avoiding.states):
-			r.spread(avoiding, func(s int32) { r.avoid(s, b) })
+			r.visitPredecessors(avoiding, func(s int32) { r.avoid(s, b) })
 		default:
 			whole = avoiding
 		}
@@ -182,8 +182,8 @@ func (r *splitter) add(h *half, s int32) {
 	h.cost += len(r.g.Edges(s)) + len(r.edgesTo(s))
 }
 
-// spread visits the inert predecessors of a half's next state.
-func (r *splitter) spread(h *half, visit func(int32)) {
+// visitPredecessors visits the inert predecessors of a half's next state.
+func (r *splitter) visitPredecessors(h *half, visit func(int32)) {
 	s := h.states[h.done]
 	h.done++
 	if !r.branching {
@@ -226,12 +226,12 @@ func (r *splitter) move(states []int32, o origin) {
 		if r.states[s].inert == 0 {
 			r.bottoms.remove(&r.blocks[old].bottom, s)
 			r.bottoms.pushBack(&r.blocks[block].bottom, s)
-			if r.states[s].suspect {
+			if r.states[s].unchecked {
 				r.blocks[block].bottom = s
 			}
 		}
 	}
-	r.doubtful = append(r.doubtful, block)
+	r.toCheck = append(r.toCheck, block)
 
 	for _, s := range states {
 		for i, e := range r.g.Edges(s) {
@@ -251,9 +251,9 @@ func (r *splitter) move(states []int32, o origin) {
 			lost := r.moveTarget(e, block)
 			if r.branching && r.g.edges[e].Label == Tau && r.block[from] == old {
 				r.loseInert(from)
-			} else if lost && r.states[from].inert == 0 && !r.states[from].suspect {
+			} else if lost && r.states[from].inert == 0 && !r.states[from].unchecked {
 				r.bottoms.remove(&r.blocks[r.block[from]].bottom, from)
-				r.suspect(from)
+				r.markUnchecked(from)
 			}
 		}
 	}
@@ -263,14 +263,14 @@ func (r *splitter) move(states []int32, o origin) {
 func (r *splitter) loseInert(s int32) {
 	r.states[s].inert--
 	if r.states[s].inert == 0 {
-		r.suspect(s)
+		r.markUnchecked(s)
 	}
 }
 
-// suspect puts a bottom state at the head of its block's ring.
-func (r *splitter) suspect(s int32) {
+// markUnchecked puts a bottom state at the head of its block's ring.
+func (r *splitter) markUnchecked(s int32) {
 	block := r.block[s]
 	r.bottoms.pushBack(&r.blocks[block].bottom, s)
-	r.states[s].suspect, r.blocks[block].bottom = true, s
-	r.doubtful = append(r.doubtful, block)
+	r.states[s].unchecked, r.blocks[block].bottom = true, s
+	r.toCheck = append(r.toCheck, block)
 }

@@ -14,7 +14,8 @@ func (set *stateSet) add(s int32) {
 	if s == Error {
 		set.fails = true
 	} else if !set.has[s] {
-		set.has[s], set.states = true, append(set.states, s)
+		set.has[s] = true
+		set.states = append(set.states, s)
 	}
 }
 

@@ -7,11 +7,11 @@ import (
 	"github.com/proviso-go/proviso/vm"
 )
 
-// A fate is what becomes of a word. Failing outweighs being spelt.
-type fate uint8
+// A wordOutcome is what a system does with a word. Of several paths, the highest counts.
+type wordOutcome uint8
 
 const (
-	stuck fate = iota // no path spells it
+	stuck wordOutcome = iota // no path spells it
 	spelt
 	fails // a path that spells it ends in Error
 )
@@ -20,7 +20,7 @@ const (
 // it returns a shortest word that only one of them holds. Unlike [Compare], it
 // takes an edge to [Error] for a missing edge, as interfaces do.
 func Distinguish(ctx context.Context, a, b *LTS, limit int) (word []string, differ bool, err error) {
-	search := traceSearch{limit: limit, apart: func(x, y fate) bool { return (x == spelt) != (y == spelt) }}
+	search := traceSearch{limit: limit, apart: func(x, y wordOutcome) bool { return (x == spelt) != (y == spelt) }}
 	d, err := search.difference(ctx, newPair(a, b), WeakTrace)
 	if d == nil {
 		return nil, false, err
@@ -28,10 +28,10 @@ func Distinguish(ctx context.Context, a, b *LTS, limit int) (word []string, diff
 	return d.Trace, true, nil
 }
 
-// A traceSearch looks for a shortest word whose fates in two systems are apart. It
+// A traceSearch looks for a shortest word whose outcomes in two systems differ. It
 // determinises them only as far as it must, and goes on only from words that both spell.
 type traceSearch struct {
-	apart  func(x, y fate) bool
+	apart  func(x, y wordOutcome) bool
 	limit  int // on pairs of sets
 	effort int // a limit on the states and edges that it reads
 }
@@ -41,15 +41,15 @@ func (t traceSearch) difference(ctx context.Context, p *pair, eq Equivalence) (*
 	if eq.seesTau() {
 		l = l.showTau()
 	}
-	differ := func(fates [2]fate, word []string) *Difference {
-		return &Difference{First: fates[0] > fates[1], Trace: word, Error: max(fates[0], fates[1]) == fails}
+	differ := func(outcomes [2]wordOutcome, word []string) *Difference {
+		return &Difference{First: outcomes[0] > outcomes[1], Trace: word, Error: max(outcomes[0], outcomes[1]) == fails}
 	}
 	d := newSubsets(l)
 	d.effort = t.effort
 	start := [2]int32{d.intern(p.roots[:1]), d.intern(p.roots[1:])}
-	if fates := [2]fate{fateOf(start[0], true), fateOf(start[1], true)}; t.apart(fates[0], fates[1]) {
-		return differ(fates, nil), nil
-	} else if fates != [2]fate{spelt, spelt} {
+	if outcomes := [2]wordOutcome{outcomeOf(start[0], true), outcomeOf(start[1], true)}; t.apart(outcomes[0], outcomes[1]) {
+		return differ(outcomes, nil), nil
+	} else if outcomes != [2]wordOutcome{spelt, spelt} {
 		return nil, nil
 	}
 
@@ -73,18 +73,18 @@ func (t traceSearch) difference(ctx context.Context, p *pair, eq Equivalence) (*
 		}
 		for side := range edges {
 			for _, e := range edges[side] {
-				var fates [2]fate
+				var outcomes [2]wordOutcome
 				to, ok := follow(edges[1-side], e.Label)
-				fates[side], fates[1-side] = fateOf(e.To, true), fateOf(to, ok)
-				if t.apart(fates[0], fates[1]) {
+				outcomes[side], outcomes[1-side] = outcomeOf(e.To, true), outcomeOf(to, ok)
+				if t.apart(outcomes[0], outcomes[1]) {
 					word := []string{l.alphabet[e.Label]}
 					for ; i > 0; i = nodes[i].parent {
 						word = append(word, l.alphabet[nodes[i].label])
 					}
 					slices.Reverse(word)
-					return differ(fates, word), nil
+					return differ(outcomes, word), nil
 				}
-				if sets := [2]int32{e.To, to}; side == 0 && fates == [2]fate{spelt, spelt} && e.To != to && !seen[sets] {
+				if sets := [2]int32{e.To, to}; side == 0 && outcomes == [2]wordOutcome{spelt, spelt} && e.To != to && !seen[sets] {
 					seen[sets] = true
 					nodes = append(nodes, node{sets, i, e.Label})
 				}
@@ -94,7 +94,7 @@ func (t traceSearch) difference(ctx context.Context, p *pair, eq Equivalence) (*
 	return nil, nil
 }
 
-func fateOf(to int32, ok bool) fate {
+func outcomeOf(to int32, ok bool) wordOutcome {
 	switch {
 	case !ok:
 		return stuck

@@ -6,8 +6,8 @@ import (
 	"math"
 )
 
-// reduceWeak closes hidden steps, which can be quadratic, only when cheaper means
-// have done what they can, and only for the states that they leave in doubt.
+// reduceWeak saturates the graph, which can be quadratic, only when cheaper means
+// have done what they can, and only for the states that they have not told apart.
 func reduceWeak(ctx context.Context, l *LTS, limit int) (*LTS, []int32, error) {
 	q, class, err := reduce(ctx, l, Branching)
 	if err != nil || !q.hidden {
@@ -25,7 +25,7 @@ func reduceWeak(ctx context.Context, l *LTS, limit int) (*LTS, []int32, error) {
 		reclassify(class, further)
 	}
 
-	f, err := flatten(ctx, q, Weak)
+	f, err := collapse(ctx, q, Weak)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -49,7 +49,7 @@ func reduceWeak(ctx context.Context, l *LTS, limit int) (*LTS, []int32, error) {
 	return q, class, err
 }
 
-// reclassify follows one reduction by a further one.
+// reclassify follows one minimisation by a further one.
 func reclassify(class, further []int32) {
 	for s, c := range class {
 		if c >= 0 {
@@ -58,7 +58,7 @@ func reclassify(class, further []int32) {
 	}
 }
 
-// weakSketch partitions a flat graph by things that weakly bisimilar states share,
+// weakSketch partitions a collapsed graph by things that weakly bisimilar states share,
 // and that tell most states of a hidden chain apart: the length of the longest
 // trace, the last label that can start a trace, and the longest trace after that.
 // Labels are ordered by the lowest state that has them.
@@ -87,7 +87,8 @@ func weakSketch(ctx context.Context, g *LTS) (block, size []int32, err error) {
 			}
 		}
 	}
-	order, actions := make([]int32, 2*(g.divergenceMark()+2)), int32(0) // an edge to Error is an action of its own
+	order := make([]int32, 2*(g.divergenceMark()+2))
+	actions := int32(0) // an edge to Error is an action of its own
 	blocks := make(map[sketch]int32)
 	block, size = make([]int32, g.States()), make([]int32, g.States())
 	for s := range int32(g.States()) {
@@ -118,7 +119,7 @@ func weakSketch(ctx context.Context, g *LTS) (block, size []int32, err error) {
 	return block, size, nil
 }
 
-// saturate gives the wanted states of a flat graph an edge for each weak step, and
+// saturate gives the wanted states of a collapsed graph an edge for each weak step, and
 // other states none. Strong bisimilarity in the result is weak bisimilarity.
 func saturate(ctx context.Context, g *LTS, limit int, wanted func(state int32) bool) (*LTS, error) {
 	most := math.MaxInt32 - g.States()

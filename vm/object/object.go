@@ -1,8 +1,6 @@
-// Package object sees a Go value as a real object: each exported method without parameters
-// is an event, named with a lower-case first letter, and a call is illegal if it panics or
-// returns an error.
-//
-// It serves statechart.Object and the command.
+// Package object, which is not for users, sees a Go value as a real object: each exported
+// method without parameters is an event, named with a lower-case first letter, and a call is
+// illegal if it panics or returns an error.
 package object
 
 import (
@@ -130,7 +128,8 @@ func (o *Object) Call(event int) (illegal *vm.Violation) {
 	}
 	returned := false // before Go 1.21, recover does not tell of panic(nil)
 	defer func() {
-		if r := recover(); !returned {
+		r := recover()
+		if !returned {
 			fail(vm.Panic, r)
 		}
 	}()
@@ -148,7 +147,7 @@ func isError(result reflect.Value) bool {
 	return result.Type().Implements(reflect.TypeFor[error]()) && !result.IsZero()
 }
 
-// Sequence words some calls for a message. It lists them in quotes, and counts those that repeat.
+// Sequence formats calls for a message, and counts those that repeat: "open, read 9 times".
 func Sequence(events []string) string {
 	var parts []string
 	for len(events) > 0 {

@@ -18,21 +18,21 @@ import (
 // which are called an escape. The rest of the zone is searched again, until nothing is left or
 // a search finds no path.
 //
-// Processes that only watch play no part, so a step that one of them would hold back is followed
+// Properties and monitors play no part, so a step that one of them would hold back is followed
 // too. A run that ends in a violation counts as an escape.
 type Divergence struct {
 	poll    func(zones int) error
-	net     *Network // with the watchers idle, and the extra clock
+	net     *Network // with the properties and monitors idle, and the extra clock
 	elapsed int      // that clock
 	stepper *Stepper
 	limits  *Limits
-	all     []dbm.Zone // the escapes of a place that is free
-	places  map[string]*place
+	all     []dbm.Zone // the escapes of a discrete state that is free
+	states  map[string]*discreteState
 	key     []byte
 }
 
-// A place is a state less its clocks, and what is known of it.
-type place struct {
+// A discreteState is the locations and integers of a state, and what is known of them.
+type discreteState struct {
 	state State
 	Stay
 	escapes []dbm.Zone // closed under going back in time
@@ -40,12 +40,12 @@ type place struct {
 	pending int        // zones that AnyLocked has yet to look at
 }
 
-// A trail is a node of the search for an escape.
-type trail struct {
-	*place
+// A searchNode is a node of the search for an escape.
+type searchNode struct {
+	*discreteState
 	zone   dbm.Zone
 	step   *Step // from the parent
-	parent *trail
+	parent *searchNode
 }
 
 var errNoEscape = errors.New("a path of zones cannot be taken backward; this is a defect of Proviso")
@@ -53,7 +53,7 @@ var errNoEscape = errors.New("a path of zones cannot be taken backward; this is 
 // NewDivergence returns an analysis of a network. It calls poll at each step, with the number of
 // zones in its present search, and gives up at an error.
 func NewDivergence(net *Network, poll func(zones int) error) *Divergence {
-	d := &Divergence{poll: poll, net: withoutWatchers(net), elapsed: net.ClockCount() + 1, places: map[string]*place{}}
+	d := &Divergence{poll: poll, net: withoutProperties(net), elapsed: net.ClockCount() + 1, states: map[string]*discreteState{}}
 	d.net.Clocks = append(slices.Clip(net.Clocks), &Variable{Kind: Clock, First: d.elapsed, Size: 1})
 	d.stepper, d.limits = NewStepper(d.net), NewLimits(d.net, false)
 	d.stepper.Poll = func() error { return poll(0) }
@@ -61,10 +61,12 @@ func NewDivergence(net *Network, poll func(zones int) error) *Divergence {
 	return d
 }
 
-// withoutWatchers returns a network in which each watcher has one location, and no steps.
-func withoutWatchers(net *Network) *Network {
+// withoutProperties returns a network in which each property and monitor has one location, and
+// no steps.
+func withoutProperties(net *Network) *Network {
 	bare := *net
-	bare.Processes, bare.Syncs = slices.Clone(net.Processes), nil
+	bare.Processes = slices.Clone(net.Processes)
+	bare.Syncs = nil
 	for i, p := range net.Processes {
 		if p.Watches {
 			bare.Processes[i] = &Process{Watches: true, Locations: []*Location{{}}}
@@ -79,18 +81,18 @@ func withoutWatchers(net *Network) *Network {
 	return &bare
 }
 
-// place returns the place of a state whose invariants hold.
-func (d *Divergence) place(state State) *place {
+// discrete returns the entry for a state whose invariants hold.
+func (d *Divergence) discrete(state State) *discreteState {
 	d.key = d.key[:0]
 	for i, value := range state {
 		if i >= len(d.net.Processes) || !d.net.Processes[i].Watches {
 			d.key = binary.AppendVarint(d.key, int64(value))
 		}
 	}
-	if at := d.places[string(d.key)]; at != nil {
+	if at := d.states[string(d.key)]; at != nil {
 		return at
 	}
-	at := &place{state: slices.Clone(state)}
+	at := &discreteState{state: slices.Clone(state)}
 	failed := false
 	for i, p := range d.net.Processes {
 		if p.Watches {
@@ -100,28 +102,28 @@ func (d *Divergence) place(state State) *place {
 	}
 	at.Stay, _, _ = d.stepper.Stay(at.state, Stay{}) // as when the state was reached
 	if failed || d.net.Forbids(at.state) || !at.Bounded() {
-		d.release(at)
+		d.markFree(at)
 	}
-	d.places[string(d.key)] = at
+	d.states[string(d.key)] = at
 	return at
 }
 
-// release notes that a place has no time-lock.
-func (d *Divergence) release(at *place) { at.free, at.escapes = true, d.all }
+// markFree notes that a discrete state has no time-lock.
+func (d *Divergence) markFree(at *discreteState) { at.free, at.escapes = true, d.all }
 
-// escapes returns those that are known of a place. The first is to wait there.
-func (d *Divergence) escapes(at *place) []dbm.Zone {
+// escapes returns those that are known of a discrete state. The first is to wait there.
+func (d *Divergence) escapes(at *discreteState) []dbm.Zone {
 	if at.escapes == nil {
 		z := d.all[0].Clone()
 		z.Constrain(dbm.Constraint{J: d.elapsed, Bound: dbm.AtMost(-1)})
-		at.rewind(z)
+		at.addEscape(z)
 	}
 	return at.escapes
 }
 
-// rewind adds to a zone the valuations that reach it by waiting, and notes it as an escape.
+// addEscape adds to a zone the valuations that reach it by waiting, and notes it as an escape.
 // It reports whether any of them meets the invariant.
-func (at *place) rewind(z dbm.Zone) bool {
+func (at *discreteState) addEscape(z dbm.Zone) bool {
 	if !z.Constrain(at.Invariant...) {
 		return false
 	}
@@ -138,14 +140,14 @@ func (at *place) rewind(z dbm.Zone) bool {
 // A Lock is some valuations of a zone, from which less than one unit of time can pass.
 type Lock struct {
 	Where []dbm.Constraint
-	// Last is a state that lies farthest from them, and so nearest to the cause. Its watchers
-	// mean nothing.
+	// Last is a state that lies farthest from them, and so nearest to the cause. The locations of
+	// its properties and monitors mean nothing.
 	Last State
 }
 
 // Locked returns a lock in a zone of a state, or nil if there is none.
 func (d *Divergence) Locked(state State, z dbm.Zone) (*Lock, error) {
-	at := d.place(state)
+	at := d.discrete(state)
 	if at.free {
 		return nil, d.poll(0)
 	}
@@ -178,23 +180,23 @@ func (d *Divergence) Locked(state State, z dbm.Zone) (*Lock, error) {
 }
 
 // AnyLocked reports whether any of some zones has a [Lock]. They must be all that the
-// network can reach, for then a step to a place whose zones have passed is an escape by itself.
+// network can reach, for then a step to a state whose zones have passed is an escape by itself.
 // That saves the most work if the deepest come first.
 func (d *Divergence) AnyLocked(reachable iter.Seq2[State, dbm.Zone]) (bool, error) {
 	for state := range reachable {
 		if err := d.poll(0); err != nil {
 			return false, err
 		}
-		d.place(state).pending++
+		d.discrete(state).pending++
 	}
 	for state, z := range reachable {
 		if lock, err := d.Locked(state, z); lock != nil || err != nil {
 			return lock != nil, err
 		}
-		at := d.place(state)
+		at := d.discrete(state)
 		at.pending--
 		if at.pending == 0 {
-			d.release(at)
+			d.markFree(at)
 		}
 	}
 	return false, nil
@@ -213,13 +215,13 @@ func firstMet(zones []dbm.Zone, z dbm.Zone) (dbm.Zone, bool) {
 }
 
 // search follows the steps from a zone until one meets an escape. Otherwise it returns the last
-// trail that it has found.
-func (d *Divergence) search(from *place, z dbm.Zone) (end *trail, escapes bool, err error) {
-	start := &trail{place: from, zone: z.Clone()}
+// node that it has found.
+func (d *Divergence) search(from *discreteState, z dbm.Zone) (end *searchNode, escapes bool, err error) {
+	start := &searchNode{discreteState: from, zone: z.Clone()}
 	if !from.Urgent {
 		start.zone.Future(from.Invariant...)
 	}
-	queue, seen := []*trail{start}, map[*place][]dbm.Zone{from: {start.zone}}
+	queue, seen := []*searchNode{start}, map[*discreteState][]dbm.Zone{from: {start.zone}}
 	next := z.Clone()
 	for i := 0; i < len(queue); i++ {
 		for step := range d.stepper.Steps(queue[i].state) {
@@ -233,11 +235,11 @@ func (d *Divergence) search(from *place, z dbm.Zone) (end *trail, escapes bool, 
 			if step.Err != nil || !step.Forward(next) {
 				continue
 			}
-			to := d.place(step.To)
+			to := d.discrete(step.To)
 			if end != nil && !to.free || slices.ContainsFunc(seen[to], next.Within) {
 				continue
 			}
-			t := &trail{to, next.Clone(), step.Clone(), queue[i]}
+			t := &searchNode{to, next.Clone(), step.Clone(), queue[i]}
 			switch {
 			case to.free: // no other step gives a wider escape
 				return t, true, nil
@@ -255,22 +257,22 @@ func (d *Divergence) search(from *place, z dbm.Zone) (end *trail, escapes bool, 
 	return queue[len(queue)-1], false, nil
 }
 
-// widen extrapolates the zone of a trail. Of the time elapsed, all that matters is whether it
+// widen extrapolates the zone of a node. Of the time elapsed, all that matters is whether it
 // has reached 1.
-func (d *Divergence) widen(t *trail) {
+func (d *Divergence) widen(t *searchNode) {
 	limits := d.limits.At(t.state)
 	limits.Lower[d.elapsed] = 1
 	t.zone.Extrapolate(limits)
 	t.zone.Constrain(t.Invariant...)
 }
 
-// retrace turns an escape that the end of a trail meets into one for the zone at its start, and
+// retrace turns an escape that the end of a path meets into one for the zone at its start, and
 // notes those between.
-func (t *trail) retrace(start dbm.Zone) (dbm.Zone, error) {
+func (t *searchNode) retrace(start dbm.Zone) (dbm.Zone, error) {
 	met, _ := firstMet(t.escapes, t.zone)
 	escape := met.Clone()
 	for ; t.parent != nil; t = t.parent {
-		if !escape.Undo(t.step.Resets...) || !escape.Constrain(t.step.Enabling()...) || !t.parent.rewind(escape) {
+		if !escape.Undo(t.step.Resets...) || !escape.Constrain(t.step.Enabling()...) || !t.parent.addEscape(escape) {
 			return escape, errNoEscape
 		}
 	}

@@ -68,7 +68,8 @@ func (v Valuation) Region() dbm.Zone {
 func (v Valuation) Awaits(constraints []dbm.Constraint, stay Stay) bool {
 	// The delays that do so form an interval. It has its least end, or else the point half way
 	// from there to the next value at which any constraint changes.
-	least, all := new(big.Rat), slices.Concat(constraints, stay.Invariant)
+	least := new(big.Rat)
+	all := slices.Concat(constraints, stay.Invariant)
 	for _, c := range all {
 		if wait := new(big.Rat).Neg(v.slack(c)); c.I == 0 && c.J != 0 && wait.Cmp(least) > 0 {
 			least = wait
@@ -87,10 +88,10 @@ func (v Valuation) Awaits(constraints []dbm.Constraint, stay Stay) bool {
 	})
 }
 
-// A moment is so many units of time, and so many instants that are all shorter than any unit.
+// A moment is units + instants×ε, for an infinitesimal ε that makes strict bounds hold.
 type moment struct{ units, instants int64 }
 
-// A lag says that the moment of one step is at least so much after that of another.
+// A lag is a difference constraint: one step comes at least so long after another.
 type lag struct {
 	later, earlier int
 	by             moment
@@ -113,7 +114,8 @@ func (n *Network) Schedule(path []*Step, end []dbm.Constraint) []*big.Rat {
 			since[r.Clock], offset[r.Clock] = since[r.From], offset[r.From]+int64(r.Value)
 		}
 		require(s.Invariant)
-		lags, since[0] = append(lags, lag{later: i + 1, earlier: i}), i+1
+		lags = append(lags, lag{later: i + 1, earlier: i})
+		since[0] = i + 1
 		if s.Urgent {
 			lags = append(lags, lag{later: i, earlier: i + 1})
 		}
@@ -137,7 +139,7 @@ func (n *Network) Schedule(path []*Step, end []dbm.Constraint) []*big.Rat {
 	return delays
 }
 
-// earliest is Bellman and Ford's algorithm. It sweeps to and fro, as lags point both ways.
+// earliest is Bellman and Ford's algorithm. Its passes change direction, as lags point both ways.
 func earliest(lags []lag, n int) []moment {
 	moments := make([]moment, n)
 	for range n + 1 {

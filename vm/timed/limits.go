@@ -6,8 +6,8 @@ import (
 	"github.com/proviso-go/proviso/vm/dbm"
 )
 
-// Limits knows, for each location, the largest constants with which its process may compare a
-// clock before it resets it.
+// Limits has the LU bounds of each location: the largest constants with which its process may
+// compare a clock before it resets it.
 type Limits struct {
 	byLocation [][][]clockLimit // by process and location
 	overall    [][]clockLimit   // by process: for any location, known or not
@@ -65,9 +65,11 @@ func localLimits(p *Process, unknown []clockLimit, symmetric bool) [][]clockLimi
 		if l.Pending {
 			limits[i] = slices.Clone(unknown)
 		}
-		limits[i], work = compared(limits[i], l.Invariant, symmetric), append(work, i)
+		limits[i] = compared(limits[i], l.Invariant, symmetric)
+		work = append(work, i)
 		for _, e := range l.Edges {
-			limits[i], arrivals[e.To] = compared(limits[i], e.Guard, symmetric), append(arrivals[e.To], arrival{i, surelyReset(e.Do)})
+			limits[i] = compared(limits[i], e.Guard, symmetric)
+			arrivals[e.To] = append(arrivals[e.To], arrival{i, surelyReset(e.Do)})
 		}
 	}
 	for ; len(work) > 0; work = work[1:] {

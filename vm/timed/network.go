@@ -1,5 +1,7 @@
 // Package timed is the one form of a model with clocks: a network of timed automata over
 // bounded integers, with the meaning that TChecker gives it. Package vm searches it.
+//
+// [Network], its Processes and their Locations are for users. The rest is not.
 package timed
 
 import (
@@ -62,7 +64,8 @@ func Elements(variables []*Variable) (names []string) {
 type Process struct {
 	Name      string
 	Locations []*Location
-	// Watches says that a step in which it comes first does not keep the others from deadlock.
+	// Watches marks a property or a monitor. A step whose first party it is does not keep the
+	// others from deadlock.
 	Watches bool
 	// Unfold gives a Pending location its edges, and adds the locations that they lead to.
 	// Largest then has the greatest constant with which any of them compares each clock.

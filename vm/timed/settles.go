@@ -2,8 +2,8 @@ package timed
 
 import "slices"
 
-// Settles reports whether the form of the network rules out time-locks: wherever a process holds
-// time back, it can at once, and by itself, step to a location in which it does not. A network
+// Settles is a static test that rules out time-locks: wherever a process bounds the passing of
+// time, it can at once, and by itself, step to a location in which it does not. A network
 // that fails this test may still have none.
 func (n *Network) Settles() bool {
 	alone := map[Party]bool{}
@@ -15,13 +15,13 @@ func (n *Network) Settles() bool {
 	for i, p := range n.Processes {
 		for _, l := range p.Locations {
 			settles := func(e *Edge) bool {
-				return alone[Party{Process: i, Event: e.Event}] && p.Locations[e.To].calm() && l.Invariant.implies(e.Guard) && onlyZeroes(e.Do)
+				return alone[Party{Process: i, Event: e.Event}] && p.Locations[e.To].letsTimePass() && l.Invariant.implies(e.Guard) && onlyZeroes(e.Do)
 			}
 			// With no other invariants than these, no step of one process can break another's.
 			if l.Pending || slices.ContainsFunc(l.Invariant, func(e *Expr) bool { return !e.isDeadline() }) {
 				return false
 			}
-			if !l.calm() && !slices.ContainsFunc(l.Edges, settles) {
+			if !l.letsTimePass() && !slices.ContainsFunc(l.Edges, settles) {
 				return false
 			}
 		}
@@ -29,7 +29,7 @@ func (n *Network) Settles() bool {
 	return true
 }
 
-func (l *Location) calm() bool { return len(l.Invariant) == 0 && !l.Urgent && !l.Committed }
+func (l *Location) letsTimePass() bool { return len(l.Invariant) == 0 && !l.Urgent && !l.Committed }
 
 // isDeadline reports whether a test is a constant upper bound on one and the same clock.
 func (e *Expr) isDeadline() bool {

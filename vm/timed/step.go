@@ -99,9 +99,9 @@ type Stepper struct {
 
 	net      *Network
 	eval     Evaluator
-	led      []map[int][]int // by process and event: the syncs whose first strong party that is
-	leadless []int
-	exits    [][]*exits // by process and location
+	byLeader []map[int][]int // by process and event: the syncs whose first strong party that is
+	allWeak  []int           // the syncs that have only weak parties
+	exits    [][]*exits      // by process and location
 
 	from      State
 	here      []*exits
@@ -114,7 +114,7 @@ type Stepper struct {
 type exits struct {
 	events []int
 	edges  [][]*Edge
-	leads  []int // the syncs to try
+	syncs  []int // the syncs to try
 }
 
 func (x *exits) on(event int) []*Edge {
@@ -127,16 +127,16 @@ func (x *exits) on(event int) []*Edge {
 // NewStepper returns a stepper for a network.
 func NewStepper(net *Network) *Stepper {
 	n := len(net.Processes)
-	s := &Stepper{net: net, led: make([]map[int][]int, n), exits: make([][]*exits, n), here: make([]*exits, n)}
-	for p := range s.led {
-		s.led[p] = map[int][]int{}
+	s := &Stepper{net: net, byLeader: make([]map[int][]int, n), exits: make([][]*exits, n), here: make([]*exits, n)}
+	for p := range s.byLeader {
+		s.byLeader[p] = map[int][]int{}
 	}
 	for i, sync := range net.Syncs {
 		if first := slices.IndexFunc(sync.Parties, func(p Party) bool { return !p.Weak }); first >= 0 {
 			p := sync.Parties[first]
-			s.led[p.Process][p.Event] = append(s.led[p.Process][p.Event], i)
+			s.byLeader[p.Process][p.Event] = append(s.byLeader[p.Process][p.Event], i)
 		} else {
-			s.leadless = append(s.leadless, i)
+			s.allWeak = append(s.allWeak, i)
 		}
 	}
 	return s
@@ -157,7 +157,7 @@ func (s *Stepper) exitsOf(process, location int) (*exits, error) {
 		i, ok := slices.BinarySearch(x.events, e.Event)
 		if !ok {
 			x.events, x.edges = slices.Insert(x.events, i, e.Event), slices.Insert(x.edges, i, nil)
-			x.leads = append(x.leads, s.led[process][e.Event]...)
+			x.syncs = append(x.syncs, s.byLeader[process][e.Event]...)
 		}
 		x.edges[i] = append(x.edges[i], e)
 	}
@@ -167,7 +167,7 @@ func (s *Stepper) exitsOf(process, location int) (*exits, error) {
 }
 
 // Stay returns how time may pass in a state, and whether its integers meet its invariants.
-// It uses the room of an earlier result.
+// It reuses the memory of an earlier result.
 func (s *Stepper) Stay(state State, room Stay) (stay Stay, ok bool, err error) {
 	stay.Invariant = room.Invariant[:0]
 	for p := range s.net.Processes {
@@ -210,11 +210,11 @@ func (s *Stepper) Steps(from State) iter.Seq[*Step] {
 			s.committed = s.committed || s.net.Location(from, p).Committed
 		}
 		for _, x := range s.here {
-			if !s.try(x.leads) {
+			if !s.try(x.syncs) {
 				return
 			}
 		}
-		s.try(s.leadless)
+		s.try(s.allWeak)
 	}
 }
 

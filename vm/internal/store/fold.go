@@ -8,7 +8,7 @@ import (
 // quarters is the number of parts into which a wide key is cut.
 const quarters = 4
 
-// A Tree turns keys of any width into keys of one word, by sharing their parts.
+// A Tree is tree compression: it folds keys of any width into keys of one word.
 // Each quarter of the slots is numbered on its own, then each pair of quarters, and
 // the two numbers of the halves are the folded key. Most states differ from some
 // other in one half only, so far fewer parts than states are stored.
@@ -29,8 +29,8 @@ func NewTree() *Tree {
 	return t
 }
 
-// A Folder is one goroutine's view of a tree. It works from the key that it last
-// unfolded, and touches only the parts that differ from it.
+// A Folder folds and unfolds the keys of a tree for one goroutine. It works from the key
+// that it last unfolded, and touches only the parts that differ from it.
 type Folder struct {
 	tree      *Tree
 	codec     *Codec
@@ -114,7 +114,8 @@ func (f *Folder) Fold(wide []uint64) uint64 {
 			at := f.places[p]
 			leaf := f.changed[at.quarter]
 			if !touched[at.quarter] {
-				touched[at.quarter], leaf = true, append(leaf[:0], f.leaves[at.quarter]...)
+				touched[at.quarter] = true
+				leaf = append(leaf[:0], f.leaves[at.quarter]...)
 			}
 			for len(leaf) <= int(at.bit/8) {
 				leaf = append(leaf, 0)
@@ -131,7 +132,8 @@ func (f *Folder) Fold(wide []uint64) uint64 {
 		var pair [8]byte
 		for q := 2 * h; q < 2*h+2; q++ {
 			id := f.ids[q]
-			if leaf := f.changed[q]; touched[q] {
+			if touched[q] {
+				leaf := f.changed[q]
 				for len(leaf) > 0 && leaf[len(leaf)-1] == 0 {
 					leaf = leaf[:len(leaf)-1]
 				}

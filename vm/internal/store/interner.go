@@ -12,11 +12,12 @@ import (
 // maxID leaves the users of an [Interner] a bit, and two values, of a uint32.
 const maxID = 1<<31 - 3
 
-// An Interner numbers byte strings from 0. Long strings are stored as lists of
-// pieces, which they share. It is safe for concurrent use, and its zero value is ready.
+// An Interner numbers byte strings from 0, as collapse compression does with the states of each
+// component. Long strings are stored as lists of pieces, which they share. It is safe for concurrent
+// use, and its zero value is ready.
 type Interner struct {
 	// Most strings are known, and finding one takes no lock: nothing that a view
-	// leads to changes once a cell of its table, or the count, admits to it.
+	// leads to changes once a cell of its table, or the count, has published it.
 	view   atomic.Pointer[view]
 	pieces atomic.Pointer[Interner]
 	_      [64]byte // keeps the writers' cache line from the readers
@@ -67,8 +68,9 @@ func (in *Interner) ID(text []byte) uint32 {
 	return in.id(list, header(2*len(list)+1))
 }
 
-// Expect starts to fetch what ID will need for a string, for a caller that has other work to do first.
-func (in *Interner) Expect(text []byte) {
+// Prefetch starts to fetch what ID will need for a string, for a caller that has other work to
+// do first.
+func (in *Interner) Prefetch(text []byte) {
 	if v := in.view.Load(); v != nil && len(text) <= longText {
 		var first uint64
 		prefetch(&v.table[maphash.Bytes(seed, text)>>32&uint64(len(v.table)-1)], 1, 1, &first, 1, 1)
@@ -144,7 +146,8 @@ func (in *Interner) NextGrowth() int64 {
 	return growth
 }
 
-// entry takes the newest view, since the page may be younger than the one in which the number was found.
+// entry takes the newest view, since the page may be younger than the one in which the number
+// was found.
 func (in *Interner) entry(id uint32) ([]byte, header) {
 	v := in.view.Load()
 	at := v.places[id]
@@ -169,7 +172,8 @@ func (in *Interner) roomFor(size int) *view {
 		v.grow()
 	}
 	if full {
-		v.pages, in.used = append(v.pages, make([]byte, max(size, min(128<<min(len(v.pages), 20), pageSize)))), 0
+		v.pages = append(v.pages, make([]byte, max(size, min(128<<min(len(v.pages), 20), pageSize))))
+		in.used = 0
 	}
 	in.view.Store(&v)
 	return &v

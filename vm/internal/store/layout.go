@@ -71,7 +71,7 @@ type Places [64]uint32
 func (c *Codec) Places(slot int) *Places { return &c.positions[slot] }
 
 // Flip changes key as flipping these bits of the slot changes the vector. It reports
-// false, and leaves the key spoilt, if a bit has no place in it.
+// false, and leaves the key invalid, if a bit has no place in it.
 func (p *Places) Flip(key []uint64, flipped uint64) bool {
 	for ; flipped != 0; flipped &= flipped - 1 {
 		at := p[bits.TrailingZeros64(flipped)&63]

@@ -6,11 +6,11 @@ type Queue struct {
 	blocks [][]uint64
 	head   int // words taken from the first block
 	count  int
-	spare  []uint64
+	free   []uint64
 }
 
-// Block is the most keys that [Queue.Peek] returns.
-const Block = 1 << 17
+// keysPerBlock is the most keys that [Queue.Peek] returns.
+const keysPerBlock = 1 << 17
 
 // NewQueue returns an empty queue for keys of that many words.
 func NewQueue(width int) *Queue { return &Queue{width: width, blocks: [][]uint64{nil}} }
@@ -20,11 +20,11 @@ func (q *Queue) Len() int { return q.count }
 
 // Push adds a key at the back.
 func (q *Queue) Push(key []uint64) {
-	if len(q.blocks[len(q.blocks)-1]) == Block*q.width {
-		if q.spare == nil {
-			q.spare = make([]uint64, 0, Block*q.width)
+	if len(q.blocks[len(q.blocks)-1]) == keysPerBlock*q.width {
+		if q.free == nil {
+			q.free = make([]uint64, 0, keysPerBlock*q.width)
 		}
-		q.blocks, q.spare = append(q.blocks, q.spare), nil
+		q.blocks, q.free = append(q.blocks, q.free), nil
 	}
 	last := &q.blocks[len(q.blocks)-1]
 	*last = Append(*last, key)
@@ -42,7 +42,7 @@ func (q *Queue) Peek(n int) []uint64 {
 func (q *Queue) Drop(n int) {
 	q.count -= n
 	q.head += n * q.width
-	if q.head < Block*q.width {
+	if q.head < keysPerBlock*q.width {
 		return
 	}
 	q.head = 0
@@ -50,7 +50,7 @@ func (q *Queue) Drop(n int) {
 		q.blocks[0] = q.blocks[0][:0]
 		return
 	}
-	q.spare, q.blocks[0] = q.blocks[0][:0], nil
+	q.free, q.blocks[0] = q.blocks[0][:0], nil
 	q.blocks = q.blocks[1:]
 }
 
@@ -60,5 +60,5 @@ func (q *Queue) Recode(width int, recode func(keys []uint64) []uint64) {
 	for i, block := range q.blocks {
 		q.blocks[i] = recode(block)
 	}
-	q.head, q.width, q.spare = q.head/q.width*width, width, nil
+	q.head, q.width, q.free = q.head/q.width*width, width, nil
 }

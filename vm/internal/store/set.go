@@ -66,7 +66,7 @@ func salt(rest []uint64) uint64 {
 
 func hash(key []uint64) uint64 { return mix(key[0] ^ salt(key[1:])) }
 
-func (sh *shard) home(h uint64) int {
+func (sh *shard) firstProbe(h uint64) int {
 	place, _ := bits.Mul64(h, uint64(sh.size))
 	return int(place)
 }
@@ -75,7 +75,7 @@ func (sh *shard) home(h uint64) int {
 // empty one where it belongs.
 func (s *Set) find(sh *shard, h uint64, rest []uint64) []uint64 {
 probing:
-	for i := sh.home(h); ; i++ {
+	for i := sh.firstProbe(h); ; i++ {
 		if i == sh.size {
 			i = 0
 		}
@@ -129,8 +129,8 @@ func (s *Set) insert(h uint64, rest []uint64, number int) (has int, added bool) 
 	return int(place[s.stride-1]), added
 }
 
-// Touch starts to load the places of the keys into the cache.
-func (s *Set) Touch(keys []uint64) {
+// Prefetch starts to load the places of the keys into the cache.
+func (s *Set) Prefetch(keys []uint64) {
 	for ; len(keys) > 0; keys = keys[s.width:] {
 		h := hash(keys[:s.width])
 		if sh := &s.shards[h%Shards]; sh.size > 0 {
@@ -139,7 +139,7 @@ func (s *Set) Touch(keys []uint64) {
 	}
 }
 
-// grow doubles a shard. The shards start at sizes spread over one doubling, so
+// grow doubles a shard. The shards start at sizes that range over one doubling, so
 // they grow at different times, and the set's memory follows its count closely.
 func (s *Set) grow(i int) {
 	s.rebuild(&s.shards[i], max(2*s.shards[i].size, 16+i*16/Shards), s.width, s.stride)
@@ -151,7 +151,8 @@ func capacity(size int) int { return size * 5 / 8 }
 // rebuild moves a shard that had keys of the given shape into one of that size.
 func (s *Set) rebuild(sh *shard, size, width, stride int) {
 	old := sh.cells
-	sh.cells, sh.size, sh.room = allocate(size*s.stride), size, sh.room+capacity(size)-capacity(sh.size)
+	sh.room += capacity(size) - capacity(sh.size)
+	sh.cells, sh.size = allocate(size*s.stride), size
 	rest := old
 	if s.stride == 1 {
 		sh.moveWords(old)
@@ -161,7 +162,7 @@ func (s *Set) rebuild(sh *shard, size, width, stride int) {
 		if rest[0] == 0 {
 			continue
 		}
-		i := sh.home(rest[0])
+		i := sh.firstProbe(rest[0])
 		for sh.cells[i*s.stride] != 0 {
 			i++
 			if i == size {
@@ -186,7 +187,7 @@ func (sh *shard) moveWords(old []uint64) {
 		n += int((h | -h) >> 63)
 	}
 	for _, h := range old[:n] {
-		i := sh.home(h)
+		i := sh.firstProbe(h)
 		for cells[i] != 0 {
 			i++
 			if i == len(cells) {

@@ -13,7 +13,11 @@ func TestSetAgreesWithMap(t *testing.T) {
 		r := rand.New(rand.NewPCG(1, 1))
 		set, want := NewSet(1, numbered), map[[3]uint64]int{}
 		// The last round is large enough for memory from outside Go's heap.
-		for width, inserts := range []int{0, 3000, 3000, 700_000} {
+		rounds := []int{0, 3000, 3000, 700_000}
+		if testing.Short() {
+			rounds[3] = 3000
+		}
+		for width, inserts := range rounds {
 			if width > 1 {
 				set.Widen(width)
 			}
@@ -50,20 +54,20 @@ func TestSetAgreesWithMap(t *testing.T) {
 	}
 }
 
-func TestParcelsAddWhatInsertWould(t *testing.T) {
+func TestShardedKeysAddWhatInsertWould(t *testing.T) {
 	r := rand.New(rand.NewPCG(6, 6))
 	for width := 1; width <= 3; width++ {
 		set, reference := NewSet(width, false), NewSet(width, false)
-		var parcel Parcel
+		var sharded ShardedKeys
 		for _, n := range []int{0, 1, 100, 50_000, 7} {
 			keys := make([]uint64, n*width)
 			for i := range keys {
 				keys[i] = Origin | r.Uint64N(uint64(40_000>>(5*width-5)))<<1
 			}
 			added := make([]uint64, (n+63)/64)
-			new(Packer).Pack(&parcel, keys, width)
+			new(Packer).Pack(&sharded, keys, width)
 			for shard := range Shards {
-				set.Deliver(&parcel, shard, added)
+				set.InsertShard(&sharded, shard, added)
 			}
 			for i := range n {
 				if _, want := reference.Insert(keys[i*width:][:width], 0); want != (added[i/64]>>(i%64)&1 == 1) {
@@ -133,7 +137,7 @@ func TestInternerGivesAllGoroutinesOneNumber(t *testing.T) {
 		wg.Go(func() {
 			for i := range count {
 				text := bytes.Repeat([]byte{byte(i), byte(i >> 8)}, 1+i%120)
-				in.Expect(text)
+				in.Prefetch(text)
 				if ids[g][i] = in.ID(text); !bytes.Equal(in.Text(ids[g][i]), text) {
 					t.Errorf("%x comes back as %x", text, in.Text(ids[g][i]))
 				}
@@ -146,13 +150,13 @@ func TestInternerGivesAllGoroutinesOneNumber(t *testing.T) {
 	}
 }
 
-func TestTrailFindsPaths(t *testing.T) {
+func TestParentsFindsPaths(t *testing.T) {
 	r := rand.New(rand.NewPCG(4, 4))
-	var trail Trail
+	var parents Parents
 	var links []link
 	for parent := -1; len(links) < 3*linksPerBlock; parent += r.IntN(min(3, len(links)-parent)) {
 		links = append(links, link{parent, r.IntN(300)})
-		trail.Add(parent, links[len(links)-1].ordinal)
+		parents.Add(parent, links[len(links)-1].ordinal)
 	}
 	for _, state := range []int{0, 1, linksPerBlock - 1, linksPerBlock, len(links) - 1} {
 		var want []int
@@ -160,7 +164,7 @@ func TestTrailFindsPaths(t *testing.T) {
 			want = append(want, links[s].ordinal)
 		}
 		slices.Reverse(want)
-		if !slices.Equal(trail.Path(state), want) {
+		if !slices.Equal(parents.Path(state), want) {
 			t.Errorf("the path to state %d is wrong", state)
 		}
 	}
@@ -174,7 +178,7 @@ func TestQueueKeepsOrder(t *testing.T) {
 			q.Recode(2, func(keys []uint64) []uint64 { return Widen(keys, 1, 2) })
 			width = 2
 		}
-		for range r.IntN(Block) {
+		for range r.IntN(keysPerBlock) {
 			q.Push([]uint64{uint64(pushed), 0}[:width])
 			pushed++
 		}

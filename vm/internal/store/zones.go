@@ -6,8 +6,9 @@ import (
 	"github.com/proviso-go/proviso/vm/dbm"
 )
 
-// Zones keeps, for each discrete state, zones of which none includes another. Few different
-// rows occur in them, so each row is stored once, and a zone is the numbers of its rows.
+// Zones is the passed list of a search with clocks: for each discrete state, zones of which none
+// includes another. Few different rows occur in them, so each row is stored once, and a zone is
+// the numbers of its rows.
 type Zones struct {
 	size   int // of a row
 	rowIDs Interner
@@ -17,7 +18,7 @@ type Zones struct {
 	first   []int32    // by state: its list of entries, or 0
 	pages   [][]uint32 // an entry is the next in its list, its owner, and then its rows
 	entries int32
-	spare   int32 // the list of those that are not in use
+	free    int32 // the list of those that are not in use
 	count   int
 }
 
@@ -123,8 +124,8 @@ func (s *Zones) intern(row []dbm.Bound) uint32 {
 }
 
 func (s *Zones) allocate() int32 {
-	if e := s.spare; e != 0 {
-		s.spare = int32(s.entry(e)[0])
+	if e := s.free; e != 0 {
+		s.free = int32(s.entry(e)[0])
 		return e
 	}
 	s.entries++
@@ -135,7 +136,7 @@ func (s *Zones) allocate() int32 {
 }
 
 // Release lets the entry of a covered zone be used again.
-func (s *Zones) Release(e int32) { s.entry(e)[0], s.spare = uint32(s.spare), e }
+func (s *Zones) Release(e int32) { s.entry(e)[0], s.free = uint32(s.free), e }
 
 // Load copies the zone of an entry.
 func (s *Zones) Load(e int32, into dbm.Zone) {

@@ -1,0 +1,115 @@
+package vm
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/proviso-go/proviso/vm/internal/store"
+)
+
+// successors collects what the expansion of a run of states yields.
+type successors struct {
+	keys        []uint64
+	ends        []int // for each state, the number of keys so far
+	faults      []fault
+	transitions int
+	rested      int // how many of the states have come to rest
+	// detailed asks for labels, and for the keys of steps that change nothing.
+	detailed bool
+	labels   []string
+}
+
+// A fault is a violation that has no trace yet.
+type fault struct {
+	*Violation
+	from    int  // the state; within successors, its index in the run
+	inState bool // it is the state's, not a step's
+	label   string
+}
+
+func (o *successors) reset() {
+	*o = successors{keys: o.keys[:0], ends: o.ends[:0], faults: o.faults[:0], labels: o.labels[:0], detailed: o.detailed}
+}
+
+// span returns the indexes of one state's keys.
+func (o *successors) span(state int) (first, end int) {
+	if state > 0 {
+		first = o.ends[state-1]
+	}
+	return first, o.ends[state]
+}
+
+func (o *successors) failState(v *Violation) {
+	if v != nil {
+		o.faults = append(o.faults, fault{Violation: v, from: len(o.ends), inState: true})
+	}
+}
+
+func (o *successors) failStep(label string, faults ...*Violation) {
+	for _, v := range faults {
+		o.faults = append(o.faults, fault{Violation: v, from: len(o.ends), label: label})
+	}
+}
+
+func (o *successors) label(label string, width int) {
+	for o.detailed && len(o.labels)*width < len(o.keys) {
+		o.labels = append(o.labels, label)
+	}
+}
+
+// find returns the index of a key, or -1.
+func (o *successors) find(key []uint64, width int) int {
+	key = store.Widen(key, len(key), max(width, len(key)))
+	for i := 0; i < len(o.keys); i += width {
+		if slices.Equal(o.keys[i:i+width], key) {
+			return i / width
+		}
+	}
+	return -1
+}
+
+// A deduplicator drops repeated transitions. Where several actions have one label, as hidden
+// ones do, two may lead to the same state.
+type deduplicator struct {
+	all    successors
+	table  []int32 // indexes into all, plus one
+	failed []string
+}
+
+// fireDistinct is fireSome for a network in which a label has several actions.
+func (e *expander) fireDistinct(from []uint64, out *successors) error {
+	s, width := &e.dedup, len(from)
+	s.all.detailed = true
+	s.all.reset()
+	err := e.fireSome(from, &s.all)
+
+	size := bits.Len(uint(2*len(s.all.labels)) | 1)
+	s.table = append(s.table[:0], make([]int32, 1<<size)...)
+	for i, label := range s.all.labels {
+		key, hash := s.all.keys[i*width:][:width], uint64(0)
+		for _, word := range key {
+			hash = (hash ^ word) * 0x9e3779b97f4a7c15
+		}
+		at := int(hash >> (64 - size))
+		for ; s.table[at] != 0; at = (at + 1) & (len(s.table) - 1) {
+			if j := int(s.table[at] - 1); slices.Equal(s.all.keys[j*width:][:width], key) && s.all.labels[j] == label {
+				break
+			}
+		}
+		if s.table[at] == 0 {
+			s.table[at] = int32(i + 1)
+			out.keys = append(out.keys, key...)
+			out.transitions++
+			out.label(label, width)
+		}
+	}
+	s.failed = s.failed[:0]
+	for _, f := range s.all.faults {
+		out.failStep(f.label, f.Violation)
+		if !slices.Contains(s.failed, f.label) {
+			s.failed = append(s.failed, f.label)
+		}
+	}
+	out.transitions += len(s.failed)
+	return err
+}

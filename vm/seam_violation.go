@@ -1,0 +1,86 @@
+package vm
+
+import (
+	"math/big"
+
+	"github.com/proviso-go/proviso/vm/heap"
+)
+
+// An Item is a part of a model that a search may or may not have run.
+type Item struct {
+	Component string
+	Kind      string // one of the below, or [Assertion]
+	Name      string
+	Place     string
+	Site      string // of an assertion's violations
+	Covered   bool
+}
+
+// Kinds of item.
+const (
+	StateItem      = "state"
+	TransitionItem = "transition"
+	LabelItem      = "label"
+	DroppedItem    = "dropped"   // an event that a component raised, and can never take
+	UnofferedItem  = "unoffered" // a label that a component names, and whose arguments no other offers
+)
+
+// Kinds of violation.
+const (
+	Assertion  = "assertion"
+	Invariant  = "invariant"
+	Property   = "property"
+	Ambiguity  = "ambiguity"
+	Panic      = "panic"
+	Deadlock   = "deadlock"
+	Livelock   = "livelock" // hidden steps, or one step, can go on forever
+	Starvation = "progress" // some events can cease forever
+	Coverage   = "coverage" // a state is visited that must not be, or the reverse
+)
+
+// A Violation is a defect of the system.
+type Violation struct {
+	Kind    string
+	Message string
+	Place   string // file:line, if known
+	// Site is the same for all failures of one assertion, invariant or property,
+	// whatever values their messages show.
+	Site string
+	// Trace begins with the step that starts the components.
+	Trace []Record
+	// Loop is how many steps at the end of the trace can be repeated forever.
+	Loop int
+	// Wait, if not nil, is the time that passes after the last step.
+	Wait *big.Rat
+}
+
+// same reports whether two violations are failures of the same check.
+func (v *Violation) same(w *Violation) bool { return v.Kind == w.Kind && v.Site == w.Site }
+
+func (v *Violation) Error() string { return v.Kind + ": " + v.Message }
+
+// Labels returns the labels of the trace's steps after the start.
+func (v *Violation) Labels() []string {
+	labels := []string{}
+	for _, r := range v.Trace[min(1, len(v.Trace)):] {
+		labels = append(labels, r.Label)
+	}
+	return labels
+}
+
+// A Record is one step of a trace.
+type Record struct {
+	Delay   *big.Rat // with clocks: the time since the step before, which is 0 for the start
+	Label   string
+	Hidden  string // what the label was before it was hidden
+	Idle    bool   // a guide's event that the model did not take
+	Choices []Choice
+	Effects []Effect // one for each component that took part
+}
+
+// An Effect is one component's part in a step.
+type Effect struct {
+	Component     string
+	Left, Entered []string
+	Changes       []heap.Change
+}

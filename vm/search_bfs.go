@@ -1,0 +1,321 @@
+package vm
+
+import (
+	"cmp"
+	"math/bits"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/proviso-go/proviso/vm/internal/store"
+)
+
+// A breadthFirst search takes states from its queue a block at a time, in three
+// phases. Workers expand batches of the block. Then they insert the successors, a
+// shard at a time and in their order. Last, the new ones are numbered and
+// queued in that order.
+//
+// So no table needs a lock, and every state gets the number and the parent that a
+// single worker would give it.
+type breadthFirst struct {
+	*search
+	queue        *store.Queue
+	parents      store.Parents
+	batches      []*batch
+	packers      [store.Shards]*store.Packer // by worker
+	depth        int                         // of the states being expanded
+	next         int                         // the number of the state at the front of the queue
+	costPerState time.Duration               // what expanding a state has lately cost
+	hasWorkers   bool
+	inOrder      bool // this block's successors are inserted one by one
+}
+
+// A batch is a run of states that one worker expands.
+type batch struct {
+	from  []uint64
+	first int // the number of the first state
+	successors
+	err     error // of the last state that was expanded
+	sharded store.ShardedKeys
+	added   []bitset // by worker: the successors that it found to be new
+}
+
+const (
+	batchesPerBlock = 64
+	// A block has about that many successors, at least and at most. Within these bounds
+	// it grows with the search, since the more a shard gets at once the better.
+	fewestSuccessors = 1 << 16
+	mostSuccessors   = 1 << 21
+)
+
+// smallBlock is the number of states below which sorting successors by shard costs
+// more than it saves.
+var smallBlock = 512
+
+// minParallelWork is the least work for which other workers are woken.
+var minParallelWork = 200 * time.Microsecond
+
+func (b *breadthFirst) run() error {
+	b.queue = store.NewQueue(b.width)
+	b.depth = -1
+	b.next = None
+	b.queue.Push(b.origin())
+	for ; b.queue.Len() > 0; b.depth++ {
+		for left := b.queue.Len(); left > 0; {
+			n, err := b.block(left)
+			if err != nil {
+				return err
+			}
+			// After a failing step, the rest of the level may hold a failing state,
+			// whose trace is shorter by one.
+			if !b.opts.AllErrors && slices.ContainsFunc(b.findings, func(f finding) bool { return f.inState }) {
+				return nil
+			}
+			left -= n
+		}
+		if !b.opts.AllErrors && len(b.findings) > 0 {
+			return nil
+		}
+	}
+	return nil
+}
+
+// block handles up to limit states from the queue, and returns how many.
+func (b *breadthFirst) block(limit int) (int, error) {
+	successors := min(max(b.result.States/4, fewestSuccessors), mostSuccessors)
+	n := len(b.queue.Peek(min(limit, 1+successors/(1+b.result.Transitions/max(b.next, 1))))) / b.width
+	b.inOrder = b.numbered() || n < smallBlock
+	workers, err := b.workersFor(n)
+	if err != nil {
+		return 0, err
+	}
+	batches, err := b.expand(n, workers)
+	if err != nil {
+		return 0, err
+	}
+	if b.depth == b.opts.MaxDepth && b.depth > 0 {
+		for _, batch := range batches {
+			b.cut(&batch.successors)
+			b.pack(batch, 0, workers)
+		}
+	}
+	if !b.inOrder {
+		if err := b.insert(batches, workers); err != nil {
+			return 0, err
+		}
+	}
+	for _, batch := range batches {
+		if err := b.enqueue(batch); err != nil {
+			return 0, err
+		}
+	}
+	b.queue.Drop(n)
+	b.publish(b.queue.Len(), 0)
+	return n, nil
+}
+
+// workersFor returns how many workers should expand n states.
+func (b *breadthFirst) workersFor(n int) (int, error) {
+	if n < 2 || time.Duration(n)*b.costPerState < minParallelWork {
+		return 1, nil
+	}
+	if !b.hasWorkers {
+		b.hasWorkers = true
+		if err := b.addWorkers(); err != nil {
+			return 0, err
+		}
+	}
+	return min(len(b.workers), n), nil
+}
+
+// addWorkers builds the other workers' instances, unless they would share their data.
+func (b *breadthFirst) addWorkers() error {
+	wanted := b.opts.Workers
+	if wanted <= 0 {
+		wanted = runtime.GOMAXPROCS(0)
+	}
+	defer b.workers[0].forget()
+	for len(b.workers) < min(wanted, store.Shards) {
+		in, err := b.build()
+		if err != nil || in.sharesData(b.first.parts) {
+			return err
+		}
+		b.workers = append(b.workers, newExpander(&b.space, in))
+	}
+	return nil
+}
+
+// expand finds the successors of the first n states in the queue.
+func (b *breadthFirst) expand(n, workers int) ([]*batch, error) {
+	for {
+		began := time.Now()
+		batches := b.split(b.queue.Peek(n), n)
+		err := inParallel(len(batches), workers, func(i, worker int) { b.fill(batches[i], worker, workers) })
+		if err != nil {
+			return nil, err
+		}
+		if b.result.States > warmUp {
+			b.costPerState = time.Since(began) * time.Duration(workers) / time.Duration(n)
+		}
+		if !b.overflowed() {
+			return batches, nil
+		}
+		recode := b.widen()
+		b.queue.Recode(b.width, recode)
+	}
+}
+
+// warmUp is the number of states that say little about the cost of a state, since their
+// steps are repeated and no cache has them.
+var warmUp = 200
+
+// split cuts n keys into batches, in the same way for any number of workers.
+func (b *breadthFirst) split(keys []uint64, n int) []*batch {
+	count, size := 0, (n+batchesPerBlock-1)/batchesPerBlock
+	if !b.inOrder {
+		size = max(size, smallBlock/4) // packing has a fixed cost
+	}
+	for from := range slices.Chunk(keys, size*b.width) {
+		if count == len(b.batches) {
+			b.batches = append(b.batches, &batch{successors: successors{detailed: b.numbered()}})
+		}
+		b.batches[count].from, b.batches[count].first = from, b.next+count*size
+		count++
+	}
+	return b.batches[:count]
+}
+
+func (b *breadthFirst) fill(batch *batch, worker, workers int) {
+	e := b.workers[worker]
+	batch.reset()
+	batch.err = nil
+	for from := batch.from; len(from) > 0 && batch.err == nil && !e.codec.Overflow; from = from[b.width:] {
+		if e.stop.Load() {
+			batch.err = errStopped
+		} else {
+			batch.err = e.expandStored(from[:b.width], batch.first+len(batch.ends), &batch.successors)
+		}
+	}
+	b.pack(batch, worker, workers)
+}
+
+// pack prepares a batch's successors for insert.
+func (b *breadthFirst) pack(batch *batch, worker, workers int) {
+	if b.inOrder {
+		return
+	}
+	if b.packers[worker] == nil {
+		b.packers[worker] = &store.Packer{}
+	}
+	b.packers[worker].Pack(&batch.sharded, batch.keys, b.width)
+	batch.added = slices.Grow(batch.added[:0], workers)[:workers]
+	for w, added := range batch.added {
+		batch.added[w] = append(added[:0], make(bitset, (len(batch.keys)/b.width+63)/64)...)
+	}
+}
+
+func (b *breadthFirst) insert(batches []*batch, workers int) error {
+	return inParallel(store.Shards, workers, func(shard, worker int) {
+		for _, batch := range batches {
+			b.space.visited.InsertShard(&batch.sharded, shard, batch.added[worker])
+		}
+	})
+}
+
+// enqueue notes the faults of a batch, and queues its new successors.
+func (b *breadthFirst) enqueue(batch *batch) error {
+	first := batch.first
+	b.next += len(batch.ends)
+	b.tally(&batch.successors)
+	if batch.err == errStopped {
+		return errStopped
+	}
+	if batch.err != nil {
+		for _, f := range batch.faults {
+			b.note(f, func() []int { return b.parents.Path(first + f.from) })
+		}
+		return failure{batch.err, b.parents.Path(b.next - 1)}
+	}
+	if b.inOrder {
+		return b.enqueueInOrder(batch, first)
+	}
+	for _, f := range batch.faults {
+		b.note(f, func() []int { return b.parents.Path(first + f.from) })
+	}
+	parent, firstKey := 0, 0
+	for i, word := range batch.added[0] {
+		for _, added := range batch.added[1:] {
+			word |= added[i]
+		}
+		for ; word != 0; word &= word - 1 {
+			j := i*64 + bits.TrailingZeros64(word)
+			for ; batch.ends[parent] <= j; parent++ {
+				firstKey = batch.ends[parent]
+			}
+			if err := b.count(b.depth + 1); err != nil {
+				return err
+			}
+			b.queue.Push(batch.keys[j*b.width:][:b.width])
+			b.parents.Add(first+parent, j-firstKey)
+		}
+	}
+	return nil
+}
+
+// enqueueInOrder also does the inserting, for small blocks, and for searches that need the
+// number of each successor.
+func (b *breadthFirst) enqueueInOrder(batch *batch, first int) error {
+	faults := batch.faults
+	for i := range batch.ends {
+		state := first + i
+		start, end := batch.span(i)
+		keys := batch.keys[start*b.width : end*b.width]
+		b.space.visited.Prefetch(keys)
+		var labels []string
+		if batch.detailed {
+			labels = batch.labels[start:end]
+		}
+		for j := range end - start {
+			key := keys[j*b.width:][:b.width]
+			if _, added, err := b.visit(state, j, b.depth+1, key, labels); err != nil {
+				return err
+			} else if added {
+				b.queue.Push(key)
+				b.parents.Add(state, j)
+			}
+		}
+		for ; len(faults) > 0 && faults[0].from == i; faults = faults[1:] {
+			b.report(state, faults[0], func() []int { return b.parents.Path(state) })
+		}
+		if state != None {
+			b.listeners.stateBacktracked(state)
+		}
+	}
+	return nil
+}
+
+// inParallel has some workers do n tasks, each taking the next as it comes free.
+func inParallel(n, workers int, do func(task, worker int)) error {
+	if workers == 1 {
+		for task := range n {
+			do(task, 0)
+		}
+		return nil
+	}
+	var taken atomic.Int32
+	var wg sync.WaitGroup
+	errs := make([]error, workers)
+	wg.Add(workers)
+	for worker := range workers {
+		go runContained(func() error {
+			for task := int(taken.Add(1)) - 1; task < n; task = int(taken.Add(1)) - 1 {
+				do(task, worker)
+			}
+			return nil
+		}, func(err error) { errs[worker] = err; wg.Done() })
+	}
+	wg.Wait()
+	return cmp.Or(errs...)
+}

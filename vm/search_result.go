@@ -1,0 +1,53 @@
+package vm
+
+import "time"
+
+// Options set the strategy and the limits of a search. A limit of 0 is none.
+type Options struct {
+	DepthFirst bool
+	Workers    int  // for a breadth-first search; 0 uses every core
+	Deadlock   bool // a deadlock is a violation
+	AllErrors  bool // go on after a violation
+	// Reduce asks for partial-order reduction. If there is a violation, one is
+	// still found, but its trace need not be a shortest one.
+	Reduce    bool
+	Listeners []Listener
+	// Progress, if not nil, is called a few times a second.
+	Progress func(Progress)
+
+	MaxStates int
+	MaxDepth  int
+	// MaxMemory bounds the bytes of the whole process. If it is 0, the bound is what
+	// the system has free.
+	MaxMemory int64
+	// StepTimeout is how long the model's code may run without returning.
+	StepTimeout time.Duration
+	// NoRetry ends the search at the first call that does not finish, without [Unfinished.Retry].
+	// It is for callers that have no use for the violations of an incomplete search.
+	NoRetry bool
+	// NoProfile saves the time that [Result.Profile] takes.
+	NoProfile          bool
+	NoSpread, NoDetour bool // the old names
+}
+
+// A Result is what a search found. The system holds only if there are no
+// Violations and Incomplete is empty.
+type Result struct {
+	States, Transitions int
+	Depth               int // the most steps on a path that the search followed
+	// Violations differ in site or message, with at most 20 for one site. In a
+	// breadth-first search each has a shortest trace, and the shortest come first.
+	Violations []*Violation
+	// Incomplete says why a part of the state space was left out.
+	Incomplete string
+	// Profile is set when a limit on the size of the search was hit.
+	Profile *Profile
+	Spread  *Profile // the old name
+	// Unreduced says why Options.Reduce had no effect.
+	Unreduced string
+	// Timelock names a state with clocks in which time stops and no step is possible, if the
+	// search has met one.
+	Timelock string
+	// Coverage is that of the network over all workers, and an item for each label.
+	Coverage []Item
+}

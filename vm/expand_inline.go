@@ -58,9 +58,6 @@ type octet struct {
 func newInline(s stepper, w *wiring, blocks []heap.Block) *inline {
 	p := &inline{stepper: s, actions: w.actionOf[0], all: make(bitset, len(w.absent)), quota: make([]uint32, len(w.actionOf[0])), branches: make([]bool, len(w.actionOf[0]))}
 	p.batcher, _ = s.Component.(Batcher)
-	if old, ok := s.Component.(Sweeper); ok {
-		p.batcher = sweeper{old}
-	}
 	for _, action := range w.actionOf[0] {
 		p.all.set(action)
 	}

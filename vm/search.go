@@ -26,7 +26,6 @@ func Search(ctx context.Context, model Model, opts Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	opts.NoRetry, opts.NoProfile = opts.NoRetry || opts.NoDetour, opts.NoProfile || opts.NoSpread
 	result, err := attempt(ctx, model, opts)
 	if u := (Unfinished{}); result != nil && errors.As(err, &u) {
 		if !opts.NoRetry && (result.Violations == nil || opts.AllErrors) {

@@ -26,8 +26,7 @@ type Options struct {
 	// It is for callers that have no use for the violations of an incomplete search.
 	NoRetry bool
 	// NoProfile saves the time that [Result.Profile] takes.
-	NoProfile          bool
-	NoSpread, NoDetour bool // the old names
+	NoProfile bool
 }
 
 // A Result is what a search found. The system holds only if there are no

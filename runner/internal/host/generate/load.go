@@ -7,19 +7,15 @@ import (
 	"fmt"
 	"go/ast"
 	"go/build"
-	"go/parser"
 	"go/token"
 	"go/types"
 	"os"
-	"path"
 	"path/filepath"
+	"slices"
 	"strings"
-
-	"golang.org/x/tools/go/packages"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/suggest"
 	"github.com/proviso-go/proviso/runner/internal/host/goload"
-	"github.com/proviso-go/proviso/runner/internal/host/goload/typed"
 )
 
 // A Package is the one that a generated file joins.
@@ -38,16 +34,11 @@ func PackageOf(file, name string) (Package, error) {
 	if err != nil {
 		return p, err
 	}
-	files := settings.Context()
-	siblings, _ := files.ReadDir(p.dir) // the folder need not exist either
-	for _, entry := range siblings {
-		if builds, _ := files.MatchFile(p.dir, entry.Name()); !builds || filepath.Ext(entry.Name()) != ".go" || entry.Name() == filepath.Base(file) {
-			continue
-		}
-		// The compiler reports a file that is unfit.
-		text, _ := settings.ReadFile(filepath.Join(p.dir, entry.Name()))
-		f, _ := parser.ParseFile(token.NewFileSet(), entry.Name(), text, parser.SkipObjectResolution)
-		if f == nil {
+	missing := strings.TrimPrefix(p.dir, existing(p.dir))
+	found, _ := settings.Package(filepath.Join(settings.Dir, missing)) // the compiler reports what is unfit
+	for _, sibling := range found.Paths(found.GoFiles, found.CgoFiles, found.TestGoFiles, found.XTestGoFiles) {
+		f, _ := settings.Parse(sibling)
+		if f == nil || filepath.Base(sibling) == filepath.Base(file) {
 			continue
 		}
 		if p.Name == "" && !strings.HasSuffix(f.Name.Name, "_test") {
@@ -61,10 +52,8 @@ func PackageOf(file, name string) (Package, error) {
 	if !token.IsIdentifier(p.Name) || p.Name == "_" {
 		return p, fmt.Errorf("%q cannot name a Go package; give a name with --package", p.Name)
 	}
-	if module, err := settings.Module(); err == nil && module.Module != nil {
-		inModule := strings.TrimPrefix(settings.Dir, filepath.Dir(settings.GOMOD))
-		missing := strings.TrimPrefix(p.dir, existing(p.dir))
-		p.path = path.Join(module.Module.Mod.Path, filepath.ToSlash(inModule), filepath.ToSlash(missing))
+	if found.Module != nil {
+		p.path = found.ImportPath
 	}
 	if strings.HasSuffix(p.Name, "_test") {
 		p.path += "_test"
@@ -138,23 +127,25 @@ func (p Package) LoadType(ctx context.Context, spec string) (*Type, error) {
 		return nil, fmt.Errorf("cannot load the package of %s: %w", spec, err)
 	}
 	defer tool.Close()
-	// With its syntax, a package has its unexported types too.
-	loaded, err := typed.Load(ctx, tool, packages.Config{Mode: packages.NeedName | packages.NeedTypes | packages.NeedSyntax}, "pattern="+pattern)
-	switch {
-	case err != nil:
+	listed, err := tool.List(ctx, "-export", "-compiled", "--", pattern)
+	if err != nil {
 		return nil, fmt.Errorf("cannot load the package of %s: %w", spec, err)
-	case len(loaded) == 0:
-		return nil, fmt.Errorf("the go command finds no package for %s; it must be in a module, which \"go mod init NAME\" makes", spec)
-	case len(loaded) > 1:
-		return nil, fmt.Errorf("%s names %d packages, and must name one", spec, len(loaded))
 	}
-	scope := loaded[0].Types.Scope()
+	named := slices.DeleteFunc(slices.Clone(listed), func(p *goload.Package) bool { return p.DepOnly })
+	switch {
+	case len(named) == 0:
+		return nil, fmt.Errorf("the go command finds no package for %s; it must be in a module, which \"go mod init NAME\" makes", spec)
+	case len(named) > 1:
+		return nil, fmt.Errorf("%s names %d packages, and must name one", spec, len(named))
+	}
+	errs := tool.NewChecker(listed).Check(named[0]) // its export data would lack the unexported types
+	scope := named[0].Types.Scope()
 	obj, ok := scope.Lookup(name).(*types.TypeName)
 	switch {
-	case !ok && len(loaded[0].Errors) > 0:
-		return nil, fmt.Errorf("cannot load %s; name a type by its import path, as in archive/tar.Writer: %s", spec, loaded[0].Errors[0].Msg)
+	case !ok && errs != nil:
+		return nil, fmt.Errorf("cannot load %s; name a type by its import path, as in archive/tar.Writer: %w", spec, errs[0])
 	case !ok:
-		return nil, fmt.Errorf("package %s has no type %s%s", loaded[0].PkgPath, name, suggest.Hint(name, scope.Names()))
+		return nil, fmt.Errorf("package %s has no type %s%s", named[0].ImportPath, name, suggest.Hint(name, scope.Names()))
 	}
 	if generic, ok := obj.Type().(interface{ TypeParams() *types.TypeParamList }); ok && generic.TypeParams().Len() > 0 {
 		return nil, fmt.Errorf("%s is generic; declare an alias for one instance, as in type Ints = %s[int], and name that", spec, name)
@@ -172,8 +163,8 @@ func (p Package) LoadType(ctx context.Context, spec string) (*Type, error) {
 		return nil, fmt.Errorf("package %s cannot refer to %s; write the file into the folder of that type", p.Name, t)
 	}
 	for _, m := range t.methods() {
-		if strings.Contains(m.Type().String(), "invalid type") && len(loaded[0].Errors) > 0 {
-			return nil, errors.New(loaded[0].Errors[0].Error())
+		if strings.Contains(m.Type().String(), "invalid type") && errs != nil {
+			return nil, errs[0]
 		}
 	}
 	return t, nil

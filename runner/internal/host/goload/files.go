@@ -142,16 +142,3 @@ func (s *Settings) toolTags() []string {
 	}
 	return tags
 }
-
-// GoFiles returns the paths of the Go files that are built in a folder, which leaves out its tests.
-func (s *Settings) GoFiles(dir string) ([]string, error) {
-	found, err := s.Context().ImportDir(dir, 0)
-	var paths []string
-	for _, name := range slices.Concat(found.GoFiles, found.CgoFiles) {
-		paths = append(paths, filepath.Join(dir, name))
-	}
-	if err == nil && paths == nil {
-		err = fmt.Errorf("%s has no Go files but tests", dir)
-	}
-	return paths, err
-}

@@ -87,7 +87,8 @@ func TestFilesAreThoseOfGoList(t *testing.T) {
 			read, err := Read("p", test.opts)
 			must(t, err)
 			for _, s := range []*Settings{tool.Settings, read} {
-				got, err := s.GoFiles(s.Dir)
+				p, err := s.Package(s.Dir)
+				got := p.Paths(p.GoFiles)
 				for i := range got {
 					got[i] = filepath.Base(got[i])
 				}

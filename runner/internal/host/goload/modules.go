@@ -3,6 +3,7 @@ package goload
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"go/version"
 	"os"
 	"path/filepath"
@@ -25,8 +26,20 @@ func (s *Settings) Vendor() (dir string, used bool) {
 	return dir, exists(filepath.Join(dir, "modules.txt")) && (mode == "" || mode == "vendor")
 }
 
-// Module returns the go.mod of the folder's module.
-func (s *Settings) Module() (*modfile.File, error) { return s.parseModule(s.ModFile()) }
+// mainModule returns the folder's module, or nil if it has none.
+func (s *Settings) mainModule() (*Module, error) {
+	if s.GOMOD == "" {
+		return nil, nil
+	}
+	file, err := s.parseModule(s.ModFile())
+	if err != nil {
+		return nil, err
+	}
+	if file.Module == nil {
+		return nil, fmt.Errorf("%s has no module line", s.ModFile())
+	}
+	return &Module{Path: file.Module.Mod.Path, Dir: filepath.Dir(s.GOMOD), GoVersion: goVersion(file.Go), Main: true}, nil
+}
 
 func (s *Settings) parseModule(path string) (*modfile.File, error) {
 	text, err := s.ReadFile(path)
@@ -36,8 +49,8 @@ func (s *Settings) parseModule(path string) (*modfile.File, error) {
 	return modfile.Parse(path, text, nil)
 }
 
-// Workspace returns the folder's go.work.
-func (s *Settings) Workspace() (*modfile.WorkFile, error) {
+// workspace returns the folder's go.work.
+func (s *Settings) workspace() (*modfile.WorkFile, error) {
 	text, err := s.ReadFile(s.GOWORK)
 	if err != nil {
 		return nil, err
@@ -53,17 +66,19 @@ func (s *Settings) GODEBUG() (map[string]string, error) {
 	language := s.Language()
 	switch {
 	case s.GOWORK != "":
-		work, err := s.Workspace()
+		work, err := s.workspace()
 		if err != nil {
 			return nil, err
 		}
-		lines, language = work.Godebug, GoVersion(work.Go)
+		lines = work.Godebug
+		language = "go" + goVersion(work.Go)
 	case s.GOMOD != "":
-		module, err := s.Module()
+		module, err := s.parseModule(s.ModFile())
 		if err != nil {
 			return nil, err
 		}
-		lines, language = module.Godebug, GoVersion(module.Go)
+		lines = module.Godebug
+		language = "go" + goVersion(module.Go)
 	}
 	settings := map[string]string{}
 	for _, line := range lines {
@@ -89,12 +104,14 @@ func (s *Settings) GODEBUG() (map[string]string, error) {
 	return settings, nil
 }
 
-// GoVersion returns the version that a go line names, such as go1.25.0, or that the lack of one implies.
-func GoVersion(line *modfile.Go) string {
+// defaultGoVersion is that of a module without a go line.
+const defaultGoVersion = "1.16"
+
+func goVersion(line *modfile.Go) string {
 	if line == nil {
-		return "go1.16"
+		return defaultGoVersion
 	}
-	return "go" + line.Version
+	return line.Version
 }
 
 // workspaceAround returns the go.work of the folder in which a command is given, if that uses the
@@ -102,7 +119,7 @@ func GoVersion(line *modfile.Go) string {
 func workspaceAround(from, dir string) string {
 	from, _ = filepath.Abs(from) // without a working directory, there is no such workspace
 	s := Settings{Env: Env{GOWORK: Nearest(from, "go.work")}}
-	work, err := s.Workspace()
+	work, err := s.workspace()
 	if err != nil {
 		return ""
 	}
@@ -142,7 +159,7 @@ func (s *Settings) Modules() (files []*modfile.File, dirs []string) {
 	if s.GOMOD != "" {
 		addMain(s.ModFile(), filepath.Dir(s.GOMOD))
 	}
-	if work, err := s.Workspace(); err == nil {
+	if work, err := s.workspace(); err == nil {
 		addReplaced(s.GOWORK, work.Replace)
 		for _, use := range work.Use {
 			dir := beside(s.GOWORK, use.Path)
@@ -212,7 +229,7 @@ func (t *Tool) ReplaceModules(dirs map[string]string) error {
 
 // copyWorkspace prepares go.work for a move to another path. No flag keeps the go command from writing to go.work.sum beside it.
 func (t *Tool) copyWorkspace(path string) error {
-	f, err := t.Workspace()
+	f, err := t.workspace()
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,8 @@
 // user's go.mod, go.sum or go.work.sum.
 //
 // [Settings] say how a folder is built, and can be had without a go command.
-// A [Tool] runs that command.
+// A [Tool] runs that command. Each has a loader of packages: [Settings.Package] reads one
+// folder by itself, and [Tool.List] asks "go list". A [Checker] type-checks what either finds.
 package goload
 
 import (

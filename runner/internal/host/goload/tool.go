@@ -107,7 +107,8 @@ func (t *Tool) Patterns() ([]string, error) {
 	if t.GOMOD != "" {
 		return []string{"."}, nil
 	}
-	return t.GoFiles(t.Dir)
+	p, err := t.Package(t.Dir)
+	return p.Paths(p.GoFiles, p.CgoFiles), err
 }
 
 // Run runs "go list", "go build" or "go test" in the package's folder. If that fails with a message, the error is an [Error].

@@ -2,7 +2,6 @@ package interpret_test
 
 import (
 	"cmp"
-	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -94,11 +93,6 @@ func TestModels(t *testing.T) {
 	}
 }
 
-var all = flag.Bool("all", false, "compare the back ends on every example")
-
-// sample matches the examples that are compared by default: about one for each verb.
-var sample = regexp.MustCompile(`/(cev/(las-defect|las-rule|las-sim|safehold)|ipc/upgrade|productioncell/slow|tutorial/discharge)\.jpf`)
-
 // needsMore matches the examples that need the go command, or a file that another one writes.
 var needsMore = regexp.MustCompile(`/(archive|functions|realtypes)/|/revalidate\.jpf`)
 
@@ -115,7 +109,7 @@ func TestExamples(t *testing.T) {
 	smaller := map[string]string{"twophase": " +target.args=3", "philosophers": " +target.args=4"}
 	for _, file := range files {
 		file, _ = filepath.Rel(repository, file)
-		if name := filepath.ToSlash(file); needsMore.MatchString(name) || !*all && !sample.MatchString(name) {
+		if needsMore.MatchString(filepath.ToSlash(file)) {
 			continue
 		}
 		// The strategy auto is a race, whose report differs between runs.

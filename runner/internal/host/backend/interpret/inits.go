@@ -14,11 +14,13 @@ import (
 // waits for an import. How long it waits for the standard library is not known here.
 
 // checkInitOrder refuses two such packages if one may change a variable that the other uses meanwhile.
-func (l *loader) checkInitOrder() error {
-	code, uses := l.declarations(), map[*types.Package]map[*types.Var]bool{}
+func (l *importer) checkInitOrder() error {
+	code := l.declarations()
+	uses := map[*types.Package]map[*types.Var]bool{}
 	var packages []*types.Package
 	for _, pkg := range l.own {
-		packages, uses[pkg.Types] = append(packages, pkg.Types), l.initUses(pkg.Files, code)
+		packages = append(packages, pkg.Types)
+		uses[pkg.Types] = l.initUses(pkg.Syntax, code)
 	}
 	slices.SortFunc(packages, func(a, b *types.Package) int { return cmp.Compare(a.Path(), b.Path()) })
 	for i, first := range packages {
@@ -31,7 +33,7 @@ func (l *loader) checkInitOrder() error {
 			if shared >= 0 && !isOrdered(first, second) {
 				v := variables[shared]
 				return fmt.Errorf("%s: the yaegi back end cannot tell whether %s or %s is initialised first, and both use %s then; have one import the other, or use vm.backend=native",
-					l.fset.Position(v.Pos()), first.Path(), second.Path(), v.Name())
+					l.Fset.Position(v.Pos()), first.Path(), second.Path(), v.Name())
 			}
 		}
 	}
@@ -56,17 +58,17 @@ func imported(pkg *types.Package, set map[*types.Package]bool) map[*types.Packag
 }
 
 // declarations returns those of the user's functions, methods and variables, by name alone, since a method may be called through an interface.
-func (l *loader) declarations() map[string][]ast.Node {
+func (l *importer) declarations() map[string][]ast.Node {
 	code := map[string][]ast.Node{}
 	for _, pkg := range l.own {
-		for _, file := range pkg.Files {
+		for _, file := range pkg.Syntax {
 			for _, decl := range file.Decls {
 				if f, ok := decl.(*ast.FuncDecl); ok && f.Body != nil {
 					code[f.Name.Name] = append(code[f.Name.Name], f.Body)
 				}
 			}
 		}
-		for _, init := range l.sources[pkg.Types].info.InitOrder {
+		for _, init := range pkg.Info.InitOrder {
 			for _, v := range init.Lhs {
 				code[v.Name()] = append(code[v.Name()], init.Rhs)
 			}
@@ -76,7 +78,7 @@ func (l *loader) declarations() map[string][]ast.Node {
 }
 
 // initUses returns the package-level variables that the initialisation of some files may use, and whether it may change each.
-func (l *loader) initUses(files []*ast.File, code map[string][]ast.Node) map[*types.Var]bool {
+func (l *importer) initUses(files []*ast.File, code map[string][]ast.Node) map[*types.Var]bool {
 	var queue []ast.Node
 	for _, file := range files {
 		for _, decl := range file.Decls {
@@ -85,16 +87,17 @@ func (l *loader) initUses(files []*ast.File, code map[string][]ast.Node) map[*ty
 			}
 		}
 	}
-	uses, followed := map[*types.Var]bool{}, map[string]bool{}
+	uses := map[*types.Var]bool{}
+	followed := map[string]bool{}
 	for ; len(queue) > 0; queue = queue[1:] {
 		ast.PreorderStack(queue[0], nil, func(node ast.Node, stack []ast.Node) bool {
 			name, ok := node.(*ast.Ident)
 			if !ok {
 				return true
 			}
-			_, isFunc := l.info.Uses[name].(*types.Func)
-			v, _ := l.info.Uses[name].(*types.Var)
-			isGlobal := v != nil && v.Kind() == types.PackageVar && l.files[v.Pkg().Path()] != nil
+			_, isFunc := l.Info.Uses[name].(*types.Func)
+			v, _ := l.Info.Uses[name].(*types.Var)
+			isGlobal := v != nil && v.Kind() == types.PackageVar && l.users[v.Pkg().Path()] != nil
 			if isGlobal {
 				uses[v] = uses[v] || l.mayChange(name, stack)
 			}
@@ -110,12 +113,12 @@ func (l *loader) initUses(files []*ast.File, code map[string][]ast.Node) map[*ty
 
 // mayChange reports whether a use of a variable does more than read a number, a string, an error or a function from it.
 // The stack holds the nodes around the use.
-func (l *loader) mayChange(use ast.Expr, stack []ast.Node) bool {
+func (l *importer) mayChange(use ast.Expr, stack []ast.Node) bool {
 	if len(stack) > 0 {
 		outer := stack[:len(stack)-1]
 		switch parent := stack[len(stack)-1].(type) {
 		case *ast.SelectorExpr:
-			method := l.info.Selections[parent] != nil && l.info.Selections[parent].Kind() != types.FieldVal
+			method := l.Info.Selections[parent] != nil && l.Info.Selections[parent].Kind() != types.FieldVal
 			return method || l.mayChange(parent, outer)
 		case *ast.IndexExpr:
 			if parent.X == use {
@@ -139,7 +142,7 @@ func (l *loader) mayChange(use ast.Expr, stack []ast.Node) bool {
 			return true
 		}
 	}
-	switch t := l.info.TypeOf(use); t.Underlying().(type) {
+	switch t := l.Info.TypeOf(use); t.Underlying().(type) {
 	case *types.Basic, *types.Signature:
 		return false
 	default:

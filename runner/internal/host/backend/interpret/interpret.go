@@ -19,6 +19,7 @@ import (
 
 	"github.com/proviso-go/proviso/runner/internal/host/backend/instrument"
 	"github.com/proviso-go/proviso/runner/internal/host/backend/interpret/lower"
+	"github.com/proviso-go/proviso/runner/internal/host/goload"
 	"github.com/proviso-go/proviso/statechart"
 )
 
@@ -26,53 +27,61 @@ import (
 // If its code ever does what cannot be interpreted faithfully, refuse is called,
 // and must end the process. A process can serve one model.
 func Load(dir string, refuse func(error)) (map[string]any, error) {
-	plain, err := newLoader(dir)
+	l, err := newImporter(dir)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := plain.check(plain.path, plain.dir); err != nil {
+	model, err := l.load(l.settings.Dir)
+	if err != nil {
 		return nil, err
 	}
-	probed, entry, err := addProbes(plain)
+	if err := l.checkInitOrder(); err != nil {
+		return nil, err
+	}
+	entry, err := l.addProbes(model)
 	if err != nil {
 		return nil, err
 	}
 	statechart.InterpretedStack = lower.Stack
-	return run(probed, entry, refuse)
+	return l.run(model, entry, refuse)
 }
 
-// addProbes returns the program as the native back end would compile it, and the
+// addProbes turns the user's packages into those that the native back end would compile. It returns the
 // name of the function that calls the driver.
-func addProbes(plain *loader) (probed *loader, entry string, err error) {
-	probed = plain.again()
-	result := instrument.Analyze(&instrument.Program{Fset: plain.fset, Info: plain.info, Packages: plain.own})
-	for _, pkg := range plain.own {
-		source, err := result.Rewrite(pkg, plain.text)
+func (l *importer) addProbes(model *goload.Package) (entry string, err error) {
+	program := &instrument.Program{Fset: l.Fset, Info: l.Info}
+	for _, p := range l.own {
+		program.Packages = append(program.Packages, &instrument.Package{Types: p.Types, Files: p.Syntax})
+	}
+	result := instrument.Analyze(program)
+	for i, p := range l.own {
+		source, err := result.Rewrite(program.Packages[i], l.Text)
 		if err != nil {
-			return nil, "", err
+			return "", err
 		}
-		files := slices.Clone(plain.files[pkg.Types.Path()])
-		for i, file := range pkg.Files {
+		for i, file := range p.Syntax {
 			if text, ok := source.Files[file]; ok {
-				files[i].text = text
+				p.Sources[i].Text = text
 			}
 		}
 		if source.Extra != nil {
-			files = append(files, sourceFile{name: filepath.Join(filepath.Dir(files[0].name), "proviso.go"), text: source.Extra, generated: true})
+			p.Sources = append(p.Sources, goload.Source{Path: filepath.Join(p.Dir, "proviso.go"), Text: source.Extra})
 		}
-		probed.files[pkg.Types.Path()], entry = files, source.Entry
+		entry = source.Entry
+		delete(l.imported, p.ImportPath)
 	}
-	_, err = probed.check(plain.path, plain.dir)
-	return probed, entry, err
+	l.own = nil
+	l.probed = true
+	return entry, l.checkOwn(model)
 }
 
-func run(l *loader, entry string, refuse func(error)) (map[string]any, error) {
-	program := ssa.NewProgram(l.fset, ssa.InstantiateGenerics|ssa.BuildSerially)
-	for _, pkg := range l.checked {
-		for _, file := range l.sources[pkg].files {
-			countArrays(file, l.info)
+func (l *importer) run(model *goload.Package, entry string, refuse func(error)) (map[string]any, error) {
+	program := ssa.NewProgram(l.Fset, ssa.InstantiateGenerics|ssa.BuildSerially)
+	for _, p := range l.imported {
+		for _, file := range p.Syntax {
+			countArrays(file, l.Info)
 		}
-		program.CreatePackage(pkg, l.sources[pkg].files, l.sources[pkg].info, true)
+		program.CreatePackage(p.Types, p.Syntax, p.Info, true)
 	}
 	program.Build()
 
@@ -80,16 +89,14 @@ func run(l *loader, entry string, refuse func(error)) (map[string]any, error) {
 	for _, pkg := range initOrder(l.own) {
 		roots = append(roots, program.Package(pkg).Func("init"))
 	}
-	roots = append(roots, program.ImportedPackage(l.path).Func(entry))
+	roots = append(roots, program.Package(model.Types).Func(entry))
 	source := lower.Source{
 		SSA: program, Library: l.library, Files: map[*token.File]*lower.File{}, Refuse: refuse,
 		Pure: []string{instrument.Driver, instrument.Module + "/statechart"},
 	}
-	for _, pkg := range l.own {
-		for i, file := range pkg.Files {
-			if !l.files[pkg.Types.Path()][i].generated {
-				source.Files[l.fset.File(file.FileStart)] = lower.NewFile(file, l.info)
-			}
+	for _, p := range l.own {
+		for _, file := range p.Syntax[:len(p.GoFiles)] { // the user's, without the one that the probes add
+			source.Files[l.Fset.File(file.FileStart)] = lower.NewFile(file, l.Info)
 		}
 	}
 	lowered, err := lower.Lower(source, roots)
@@ -106,7 +113,7 @@ func run(l *loader, entry string, refuse func(error)) (map[string]any, error) {
 
 // initOrder sorts packages as Go initialises them: the next is the first by path
 // whose imports are done.
-func initOrder(packages []*instrument.Package) (order []*types.Package) {
+func initOrder(packages []*goload.Package) (order []*types.Package) {
 	var left []*types.Package
 	for _, pkg := range packages {
 		left = append(left, pkg.Types)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/proviso-go/proviso/runner/internal/host/backend/instrument"
+	"github.com/proviso-go/proviso/runner/internal/host/goload"
 )
 
 var errEdited = errors.New("the model's files keep changing while it is compiled")
@@ -33,7 +34,7 @@ func (b *build) run(ctx context.Context) (program string, inputs []input, err er
 	if err := b.stamp(ctx, packages); err != nil {
 		return "", nil, err
 	}
-	program = filepath.Join(b.env.Scratch, "program")
+	program = filepath.Join(b.tool.Scratch, "program")
 	err = b.link(ctx, packages, program)
 	if !slices.Equal(inputs, b.inputs(ctx, packages)) {
 		err = errEdited
@@ -45,35 +46,35 @@ func (b *build) run(ctx context.Context) (program string, inputs []input, err er
 // the package that is being built, which will be the driver's main.
 func (b *build) aimFlags() error {
 	for _, name := range []string{"gcflags", "asmflags"} {
-		values, err := b.env.Flags.ToolFlags(name)
+		values, err := b.tool.Flags.ToolFlags(name)
 		if err != nil {
 			return err
 		}
 		for _, value := range values {
 			value.Pattern = cmp.Or(value.Pattern, ".")
-			b.env.AddFlags(value.Flag(name))
+			b.tool.AddFlags(value.Flag(name))
 		}
 	}
 	return nil
 }
 
 // resolve lists the packages of the model and of the driver, and checks that both are there.
-func (b *build) resolve(ctx context.Context) ([]*listed, error) {
-	bare := b.env.GOMOD == ""
-	noModule := fmt.Errorf("%s: %w; run \"go mod init NAME\" and \"go mod tidy\" there", b.env.Dir, ErrNoModule)
+func (b *build) resolve(ctx context.Context) ([]*goload.Package, error) {
+	bare := b.tool.GOMOD == ""
+	noModule := fmt.Errorf("%s: %w; run \"go mod init NAME\" and \"go mod tidy\" there", b.tool.Dir, ErrNoModule)
 	if bare && !b.inventModule() {
 		return nil, noModule
 	}
-	if within(b.env.GOMODCACHE, b.env.Dir) {
-		return nil, fmt.Errorf("%s is in Go's module cache, where a model cannot be audited; copy it to a folder of your own", b.env.Dir)
+	if within(b.tool.GOMODCACHE, b.tool.Dir) {
+		return nil, fmt.Errorf("%s is in Go's module cache, where a model cannot be audited; copy it to a folder of your own", b.tool.Dir)
 	}
-	if vendor, used := b.env.Vendor(); used {
+	if vendor, used := b.tool.Vendor(); used {
 		b.vendored = vendor
 	}
-	if b.env.Flags.Value("mod") == "mod" {
+	if b.tool.Flags.Value("mod") == "mod" {
 		// The go command may add what the model needs to its copy of go.mod, but must not go and get the driver.
 		_, _ = b.list(ctx, ".") // the next listing meets any error again
-		b.env.AddFlags("-mod=readonly")
+		b.tool.AddFlags("-mod=readonly")
 	}
 	packages, err := b.list(ctx, ".", instrument.Driver)
 	if bare && (err != nil || !b.borrows(packages)) {
@@ -100,17 +101,17 @@ func (b *build) resolve(ctx context.Context) ([]*listed, error) {
 	return packages, nil
 }
 
-func find(packages []*listed, path string) *listed {
-	if i := slices.IndexFunc(packages, func(p *listed) bool { return p.ImportPath == path }); i >= 0 {
+func find(packages []*goload.Package, path string) *goload.Package {
+	if i := slices.IndexFunc(packages, func(p *goload.Package) bool { return p.ImportPath == path }); i >= 0 {
 		return packages[i]
 	}
-	return &listed{}
+	return &goload.Package{}
 }
 
 // noDriver explains why the go command cannot load the driver.
-func (b *build) noDriver(ctx context.Context, packages []*listed, reason string) error {
+func (b *build) noDriver(ctx context.Context, packages []*goload.Package, reason string) error {
 	if !b.requiresProviso() {
-		return fmt.Errorf("%s: %w; run \"go get %s\" there", b.env.Dir, ErrNoModule, instrument.Module)
+		return fmt.Errorf("%s: %w; run \"go get %s\" there", b.tool.Dir, ErrNoModule, instrument.Module)
 	}
 	if err := b.userError(ctx); err != nil {
 		return err
@@ -120,39 +121,39 @@ func (b *build) noDriver(ctx context.Context, packages []*listed, reason string)
 			return b.mismatch(p, "is too old to run a model")
 		}
 	}
-	return fmt.Errorf("%s: Go cannot load %s: %s", b.env.Dir, instrument.Driver, reason)
+	return fmt.Errorf("%s: Go cannot load %s: %s", b.tool.Dir, instrument.Driver, reason)
 }
 
 // mismatch is the error for a version of Proviso, that of package p, which this command cannot work with.
-func (b *build) mismatch(p *listed, problem string) error {
+func (b *build) mismatch(p *goload.Package, problem string) error {
 	return fmt.Errorf("%s: the model uses %s %s, which %s; give both the same version, with \"go get %[2]s@latest\" in the model's module and \"go install %[2]s@latest\"",
-		b.env.Dir, instrument.Module, cmp.Or(p.Module.Version, "in "+p.Module.Dir), problem)
+		b.tool.Dir, instrument.Module, cmp.Or(p.Module.Version, "in "+p.Module.Dir), problem)
 }
 
 // link instruments the listed packages and builds the program.
-func (b *build) link(ctx context.Context, packages []*listed, program string) error {
-	if i := slices.IndexFunc(packages, func(p *listed) bool { return p.Error != nil }); i >= 0 {
-		return cmp.Or(b.userError(ctx), error(goError(strings.TrimSpace(packages[i].Error.Err))))
+func (b *build) link(ctx context.Context, packages []*goload.Package, program string) error {
+	if i := slices.IndexFunc(packages, func(p *goload.Package) bool { return p.Error != nil }); i >= 0 {
+		return cmp.Or(b.userError(ctx), error(goload.Error(strings.TrimSpace(packages[i].Error.Err))))
 	}
 	var err error
 	// A library that does not compile with probes goes without, and calls into it are doubted.
 	for _, withLibraries := range []bool{true, false} {
-		plain := maps.Clone(b.env.Seen)
+		plain := maps.Clone(b.tool.Seen)
 		var main string
 		if main, err = b.instrument(packages, withLibraries); err == nil {
-			err = b.compile(ctx, b.env.Dir, main, program, b.debugFlags(packages)...)
+			err = b.compile(ctx, b.tool.Dir, main, program, b.debugFlags(packages)...)
 		}
-		if output := goError(""); !errors.As(err, &output) {
+		if output := goload.Error(""); !errors.As(err, &output) {
 			return err
 		}
-		b.env.Seen = plain
+		b.tool.Seen = plain
 	}
-	return cmp.Or(b.userError(ctx), fmt.Errorf("the model in %s compiles, but not with the checks that Proviso adds to it, and it is never run without them. This is a bug in Proviso; please report it:\n%w", b.env.Dir, err))
+	return cmp.Or(b.userError(ctx), fmt.Errorf("the model in %s compiles, but not with the checks that Proviso adds to it, and it is never run without them. This is a bug in Proviso; please report it:\n%w", b.tool.Dir, err))
 }
 
 // debugFlags names each package that is not to be optimised. With "all", the first build would
 // compile the standard library anew, and take ten times as long.
-func (b *build) debugFlags(packages []*listed) []string {
+func (b *build) debugFlags(packages []*goload.Package) []string {
 	if !b.unoptimised {
 		return nil
 	}

@@ -14,9 +14,9 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"strconv"
 
 	"github.com/proviso-go/proviso/runner/internal/host/goload"
-	"github.com/proviso-go/proviso/runner/internal/host/private"
 )
 
 // A cache is a folder of programs and their manifests, and of folders that builds share.
@@ -48,11 +48,20 @@ func openCache() (cache, error) {
 			return cache(dir), nil
 		}
 	}
-	dir, ok := private.TempDir()
+	dir, ok := privateTempDir()
 	if !ok {
 		return "", fmt.Errorf("neither the user's cache folder nor %s can hold compiled models; set PROVISO_CACHE to a folder that can", dir)
 	}
 	return cache(dir), nil
+}
+
+// privateTempDir makes a temporary folder in which others cannot plant a program, and reports whether it could.
+func privateTempDir() (dir string, ok bool) {
+	dir = filepath.Join(os.TempDir(), "proviso-"+strconv.Itoa(os.Getuid()))
+	_ = os.Mkdir(dir, 0o700)
+	// Only its owner can change the mode of a folder.
+	info, err := os.Lstat(dir)
+	return dir, err == nil && info.IsDir() && os.Chmod(dir, 0o700) == nil
 }
 
 // buildVariable matches the environment variables that can change what the go command builds.

@@ -261,8 +261,8 @@ func TestShimIsAskedForItsToolchain(t *testing.T) {
 }
 
 func TestHeaderOutsideThePackage(t *testing.T) {
-	if !*all {
-		t.Skip("slow; needs -all")
+	if testing.Short() {
+		t.Skip("is slow")
 	}
 	root := tree(t, files{
 		"go.mod":          goMod(""),

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"go/ast"
-	"go/parser"
 	"go/token"
 	"os"
 	"os/exec"
@@ -20,7 +19,7 @@ import (
 // package's folder. This file asks the C compiler for them, so that both caches do.
 
 // foreignInputs reads the files outside a package's folder that its C code is made from.
-func (b *build) foreignInputs(ctx context.Context, p *listed) []input {
+func (b *build) foreignInputs(ctx context.Context, p *goload.Package) []input {
 	if len(p.CgoFiles) == 0 {
 		return nil
 	}
@@ -28,7 +27,7 @@ func (b *build) foreignInputs(ctx context.Context, p *listed) []input {
 	if err != nil {
 		return []input{{Kind: unknownInput, Path: p.Dir}}
 	}
-	paths = append(paths, archives(slices.Concat(fields(b.env.CGO_LDFLAGS), p.CgoLDFLAGS))...)
+	paths = append(paths, archives(slices.Concat(fields(b.tool.CGO_LDFLAGS), p.CgoLDFLAGS))...)
 	var list []input
 	for _, path := range paths {
 		if !filepath.IsAbs(path) {
@@ -46,16 +45,16 @@ func fields(list string) []string {
 }
 
 // headers returns the files that a package's C code includes.
-func (b *build) headers(ctx context.Context, p *listed) ([]string, error) {
+func (b *build) headers(ctx context.Context, p *goload.Package) ([]string, error) {
 	run := func(args ...string) (string, error) {
 		cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 		cmd.Dir = p.Dir
 		out, err := cmd.Output()
 		return string(out), err
 	}
-	common := slices.Concat([]string{"-M", "-MG", "-MT", "x", "-I", p.Dir}, fields(b.env.CGO_CPPFLAGS), p.CgoCPPFLAGS)
+	common := slices.Concat([]string{"-M", "-MG", "-MT", "x", "-I", p.Dir}, fields(b.tool.CGO_CPPFLAGS), p.CgoCPPFLAGS)
 	if p.CgoPkgConfig != nil {
-		flags, err := run(slices.Concat(fields(b.env.PKG_CONFIG), []string{"--cflags"}, p.CgoPkgConfig)...)
+		flags, err := run(slices.Concat(fields(b.tool.PKG_CONFIG), []string{"--cflags"}, p.CgoPkgConfig)...)
 		if err != nil {
 			return nil, err
 		}
@@ -63,40 +62,39 @@ func (b *build) headers(ctx context.Context, p *listed) ([]string, error) {
 	}
 	sources := slices.Concat(p.CFiles, p.SFiles)
 	for i, name := range p.CgoFiles {
-		text, err := preamble(p, name)
+		text, err := b.preamble(filepath.Join(p.Dir, name))
 		if err != nil {
 			return nil, err
 		}
-		path := filepath.Join(b.env.Scratch, fmt.Sprint("preamble", i, ".c"))
+		path := filepath.Join(b.tool.Scratch, fmt.Sprint("preamble", i, ".c"))
 		if err := os.WriteFile(path, text, 0o666); err != nil {
 			return nil, err
 		}
 		sources = append(sources, path)
 	}
-	rules, err := run(slices.Concat(fields(b.env.CC), common, fields(b.env.CGO_CFLAGS), p.CgoCFLAGS, sources)...)
+	rules, err := run(slices.Concat(fields(b.tool.CC), common, fields(b.tool.CGO_CFLAGS), p.CgoCFLAGS, sources)...)
 	if err == nil && p.CXXFiles != nil {
 		var more string
-		more, err = run(slices.Concat(fields(b.env.CXX), common, fields(b.env.CGO_CXXFLAGS), p.CgoCXXFLAGS, p.CXXFiles)...)
+		more, err = run(slices.Concat(fields(b.tool.CXX), common, fields(b.tool.CGO_CXXFLAGS), p.CgoCXXFLAGS, p.CXXFiles)...)
 		rules += more
 	}
-	return slices.DeleteFunc(prerequisites(rules), func(path string) bool { return within(b.env.Scratch, path) }), err
+	return slices.DeleteFunc(prerequisites(rules), func(path string) bool { return within(b.tool.Scratch, path) }), err
 }
 
 var cgoDirective = regexp.MustCompile(`(?m)^\s*#cgo\s.*`)
 
 // preamble returns the C code in the comments before a file's import of "C".
-func preamble(p *listed, name string) ([]byte, error) {
-	text, err := p.read(name)
-	if err != nil {
-		return nil, err
-	}
-	file, err := parser.ParseFile(token.NewFileSet(), name, text, parser.ImportsOnly|parser.ParseComments)
+func (b *build) preamble(path string) ([]byte, error) {
+	file, err := b.tool.Parse(path)
 	if err != nil {
 		return nil, err
 	}
 	var code []byte
 	for _, decl := range file.Decls {
-		imports := decl.(*ast.GenDecl)
+		imports, ok := decl.(*ast.GenDecl)
+		if !ok || imports.Tok != token.IMPORT {
+			break
+		}
 		for _, spec := range imports.Specs {
 			spec := spec.(*ast.ImportSpec)
 			doc := spec.Doc
@@ -150,7 +148,7 @@ func archives(flags []string) (paths []string) {
 }
 
 // stamp adds to each package with C code a file that changes with its foreign inputs, so that the go command compiles it again.
-func (b *build) stamp(ctx context.Context, packages []*listed) error {
+func (b *build) stamp(ctx context.Context, packages []*goload.Package) error {
 	for _, p := range packages {
 		if len(p.CgoFiles) == 0 || !b.isEditable(p) {
 			continue
@@ -159,7 +157,7 @@ func (b *build) stamp(ctx context.Context, packages []*listed) error {
 		for _, in := range b.foreignInputs(ctx, p) {
 			sums = append(sums, in.read().Sum...)
 		}
-		if err := b.replace(freePath(p.Dir, "proviso_stamp", ".go"), fmt.Appendf(nil, "package %s\n\nconst _ = %q\n", p.Name, digest(sums))); err != nil {
+		if err := b.tool.Replace(freePath(p.Dir, "proviso_stamp", ".go"), fmt.Appendf(nil, "package %s\n\nconst _ = %q\n", p.Name, digest(sums))); err != nil {
 			return err
 		}
 	}

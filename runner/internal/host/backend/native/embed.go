@@ -12,7 +12,7 @@ import (
 
 // pinEmbeds writes out the wildcards of a file's go:embed directives, which would
 // otherwise match the files that are added to its package.
-func pinEmbeds(p *listed, file *ast.File, text []byte) (_ []byte, changed bool) {
+func pinEmbeds(p *goload.Package, file *ast.File, text []byte) (_ []byte, changed bool) {
 	const directive = "//go:embed "
 	for _, group := range file.Comments {
 		for _, c := range group.List {
@@ -35,7 +35,7 @@ func pinEmbeds(p *listed, file *ast.File, text []byte) (_ []byte, changed bool) 
 }
 
 // matches returns a pattern for each file or folder that one pattern embeds.
-func matches(p *listed, pattern string) (patterns []string) {
+func matches(p *goload.Package, pattern string) (patterns []string) {
 	glob, all := strings.CutPrefix(pattern, "all:")
 	escaper := strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]")
 	for _, file := range p.EmbedFiles {

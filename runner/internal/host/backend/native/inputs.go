@@ -8,7 +8,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,9 +39,6 @@ const (
 	unknownInput  inputKind = "unknown"  // what cannot be found out, and so has always changed
 )
 
-// sourceExtensions are those of the files that the go command compiles.
-var sourceExtensions = strings.Fields(".go .c .cc .cpp .cxx .m .h .hh .hpp .hxx .f .F .for .f90 .s .S .sx .swig .swigcxx .syso")
-
 // thisRun is the state of an unknown input.
 var thisRun = rand.Text()
 
@@ -72,25 +68,17 @@ func (in input) read() input {
 	case toolInput:
 		note(identity(in.Path))
 	case packageInput, testsInput:
-		entries, err := os.ReadDir(in.Path)
+		paths, err := goload.SourceFiles(in.Path)
 		note(err)
-		for _, e := range entries {
-			name := e.Name()
-			if slices.Contains(sourceExtensions, filepath.Ext(name)) && strings.HasSuffix(name, "_test.go") == (in.Kind == testsInput) && name[0] != '.' && name[0] != '_' {
-				add(filepath.Join(in.Path, name))
+		for _, path := range paths {
+			name := filepath.Base(path)
+			if strings.HasSuffix(name, "_test.go") == (in.Kind == testsInput) && name[0] != '.' && name[0] != '_' {
+				add(path)
 			}
 		}
 	case embeddedInput:
-		dir := os.DirFS(in.Path)
-		matches, err := fs.Glob(dir, strings.TrimPrefix(in.Pattern, "all:"))
-		note(err)
-		for _, match := range matches {
-			note(fs.WalkDir(dir, match, func(name string, e fs.DirEntry, err error) error {
-				if err == nil && (e.Type().IsRegular() || name == match && !e.IsDir()) {
-					add(filepath.Join(in.Path, name))
-				}
-				return nil
-			}))
+		for _, path := range goload.Embedded(in.Path, in.Pattern) {
+			add(path)
 		}
 	}
 	in.Sum = hex.EncodeToString(h.Sum(nil))
@@ -111,12 +99,12 @@ func identity(path string) string {
 }
 
 // isEditable reports whether a package's files may change while go.mod, go.sum and the toolchain stay the same.
-func (b *build) isEditable(p *listed) bool {
-	return !p.Standard && p.Dir != "" && !within(b.env.GOMODCACHE, p.Dir)
+func (b *build) isEditable(p *goload.Package) bool {
+	return !p.Standard && p.Dir != "" && !within(b.tool.GOMODCACHE, p.Dir)
 }
 
 // inputs reads all that decides what the packages compile to.
-func (b *build) inputs(ctx context.Context, packages []*listed) []input {
+func (b *build) inputs(ctx context.Context, packages []*goload.Package) []input {
 	var list []input
 	files := func(paths ...string) {
 		for _, path := range paths {
@@ -125,24 +113,24 @@ func (b *build) inputs(ctx context.Context, packages []*listed) []input {
 			}
 		}
 	}
-	compiler, _ := filepath.Glob(filepath.Join(b.env.GOTOOLDIR, "compile*"))
+	compiler, _ := filepath.Glob(filepath.Join(b.tool.GOTOOLDIR, "compile*"))
 	for _, path := range compiler {
 		list = append(list, input{Kind: toolInput, Path: path})
 	}
-	files(b.env.GOENV, filepath.Join(b.env.GOROOT, "go.env"), filepath.Join(b.env.GOROOT, "VERSION"))
-	files(goload.Upwards(b.env.Dir, "go.work")...)
-	files(b.env.ModFile(), goload.SumFile(b.env.ModFile()), b.env.GOWORK, b.env.Flags.Value("overlay"))
-	for _, actual := range b.env.Overlay() {
+	files(b.tool.GOENV, filepath.Join(b.tool.GOROOT, "go.env"), filepath.Join(b.tool.GOROOT, "VERSION"))
+	files(goload.Upwards(b.tool.Dir, "go.work")...)
+	files(b.tool.ModFile(), goload.SumFile(b.tool.ModFile()), b.tool.GOWORK, b.tool.Flags.Value("overlay"))
+	for _, actual := range b.tool.Overlay() {
 		files(actual)
 	}
-	vendor, _ := b.env.Vendor()
+	vendor, _ := b.tool.Vendor()
 	files(filepath.Join(vendor, "modules.txt"))
-	_, modules := b.env.Modules()
+	_, modules := b.tool.Modules()
 	for _, dir := range modules {
 		files(filepath.Join(dir, "go.mod"), filepath.Join(dir, "go.sum"))
 	}
 	if b.tests != nil {
-		list = append(list, input{Kind: testsInput, Path: b.env.Dir})
+		list = append(list, input{Kind: testsInput, Path: b.tool.Dir})
 	}
 
 	for _, p := range packages {
@@ -155,7 +143,8 @@ func (b *build) inputs(ctx context.Context, packages []*listed) []input {
 			list = append(list, input{Kind: embeddedInput, Path: p.Dir, Pattern: pattern})
 		}
 		for _, goMod := range goload.Upwards(p.Dir, "go.mod") {
-			if files(goMod); exists(goMod) {
+			files(goMod)
+			if exists(goMod) {
 				break
 			}
 		}

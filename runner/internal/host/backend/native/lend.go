@@ -15,6 +15,7 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"github.com/proviso-go/proviso/runner/internal/host/backend/instrument"
+	"github.com/proviso-go/proviso/runner/internal/host/goload"
 )
 
 // A real type knows nothing of Proviso, and nor does its go.mod, if it has one. This file
@@ -26,23 +27,23 @@ var Source fs.FS
 
 // inventModule makes a module of a folder that is in none, and reports whether it could.
 func (b *build) inventModule() bool {
-	if Source == nil || b.env.GO111MODULE == "off" || b.env.GOWORK != "" || b.env.Flags.Value("modfile") != "" {
+	if Source == nil || b.tool.GO111MODULE == "off" || b.tool.GOWORK != "" || b.tool.Flags.Value("modfile") != "" {
 		return false
 	}
-	b.env.GOMOD = filepath.Join(b.env.Dir, "go.mod")
-	return b.replace(b.env.GOMOD, fmt.Appendf(nil, "module model\ngo %s\n", strings.TrimPrefix(b.env.Language(), "go"))) == nil
+	b.tool.GOMOD = filepath.Join(b.tool.Dir, "go.mod")
+	return b.tool.Replace(b.tool.GOMOD, fmt.Appendf(nil, "module model\ngo %s\n", strings.TrimPrefix(b.tool.Language(), "go"))) == nil
 }
 
 // borrows reports whether the listed packages are to be lent Proviso. One that imports it
 // is not, since it would compile here and nowhere else.
-func (b *build) borrows(packages []*listed) bool {
-	return Source != nil && !b.requiresProviso() && !slices.ContainsFunc(packages, func(p *listed) bool {
+func (b *build) borrows(packages []*goload.Package) bool {
+	return Source != nil && !b.requiresProviso() && !slices.ContainsFunc(packages, func(p *goload.Package) bool {
 		return slices.ContainsFunc(p.Imports, instrument.Own)
 	})
 }
 
 // lend makes the go command see a go.mod that requires Proviso, and lists the packages again.
-func (b *build) lend(ctx context.Context, packages []*listed) ([]*listed, error) {
+func (b *build) lend(ctx context.Context, packages []*goload.Package) ([]*goload.Package, error) {
 	text, err := fs.ReadFile(Source, "go.mod")
 	if err != nil {
 		return nil, err
@@ -52,16 +53,16 @@ func (b *build) lend(ctx context.Context, packages []*listed) ([]*listed, error)
 		return nil, err
 	}
 	needed := version.Lang("go" + ours.Go.Version)
-	if version.Compare(b.env.Language(), needed) < 0 {
-		return nil, fmt.Errorf("%s: %w, and %s is too old to compile it", b.env.Dir, ErrNoModule, b.env.GOVERSION)
+	if version.Compare(b.tool.Language(), needed) < 0 {
+		return nil, fmt.Errorf("%s: %w, and %s is too old to compile it", b.tool.Dir, ErrNoModule, b.tool.GOVERSION)
 	}
 	// A later go line in the user's go.mod would change what their loops mean, and Go wants one
 	// there as late as any module's. So Proviso's says nothing, and the compiler is told.
-	b.env.AddFlags("-gcflags=" + instrument.Module + "/...=-lang=" + needed)
+	b.tool.AddFlags("-gcflags=" + instrument.Module + "/...=-lang=" + needed)
 	const generic = "go1.21" // has the probes' generics, and means what all earlier versions do
 	for _, p := range packages {
-		if p.Module != nil && !within(b.env.GOMODCACHE, p.Dir) && version.Compare("go"+p.Module.GoVersion, generic) < 0 {
-			b.env.AddFlags("-gcflags=" + p.ImportPath + "=-lang=" + generic)
+		if p.Module != nil && !within(b.tool.GOMODCACHE, p.Dir) && version.Compare("go"+p.Module.GoVersion, generic) < 0 {
+			b.tool.AddFlags("-gcflags=" + p.ImportPath + "=-lang=" + generic)
 		}
 	}
 
@@ -89,8 +90,8 @@ func (b *build) overlaySource(dir string) error {
 			return err
 		}
 		file := filepath.Join(dir, filepath.FromSlash(name))
-		return errors.Join(os.MkdirAll(filepath.Dir(file), 0o777), b.replace(file, text))
-	}), b.replace(filepath.Join(dir, "go.mod"), []byte("module "+instrument.Module+"\n")))
+		return errors.Join(os.MkdirAll(filepath.Dir(file), 0o777), b.tool.Replace(file, text))
+	}), b.tool.Replace(filepath.Join(dir, "go.mod"), []byte("module "+instrument.Module+"\n")))
 }
 
 // compiled reports whether a file of [Source] may be part of the driver.
@@ -100,7 +101,7 @@ func compiled(name string) bool {
 
 // require adds the Proviso in a folder to the model's go.mod, as the go command sees that by now.
 func (b *build) require(dir string) error {
-	return b.env.EditModule(func(f *modfile.File) error {
+	return b.tool.EditModule(func(f *modfile.File) error {
 		return errors.Join(f.AddRequire(instrument.Module, "v0.0.0"), f.AddReplace(instrument.Module, "", dir, ""))
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/proviso-go/proviso/runner/internal/engine/audit"
 	"github.com/proviso-go/proviso/runner/internal/host/backend/instrument"
+	"github.com/proviso-go/proviso/runner/internal/host/goload"
 )
 
 // This file gives probes to other people's packages, so that a model may call them and still hold.
@@ -20,8 +21,8 @@ const mostLibrarySource = 8 << 20
 
 // libraries returns the import paths of the packages that the user's own import, each with all
 // that it imports in turn. Small ones come first, as far as the bound allows.
-func libraries(packages, own []*listed) (picked map[string]bool, all bool) {
-	sizes, byPath := map[string]int64{}, map[string]*listed{}
+func libraries(packages, own []*goload.Package) (picked map[string]bool, all bool) {
+	sizes, byPath := map[string]int64{}, map[string]*goload.Package{}
 	for _, p := range packages {
 		if !p.Standard && !instrument.Own(p.ImportPath) && !audit.Logs(p.ImportPath) && !slices.Contains(own, p) {
 			byPath[p.ImportPath] = p
@@ -67,7 +68,7 @@ func libraries(packages, own []*listed) (picked map[string]bool, all bool) {
 	return picked, len(picked) == len(sizes)
 }
 
-func sourceSize(p *listed) (sum int64) {
+func sourceSize(p *goload.Package) (sum int64) {
 	for _, name := range p.GoFiles {
 		if info, err := os.Stat(filepath.Join(p.Dir, name)); err == nil { // reading it will tell of any error
 			sum += info.Size()
@@ -78,12 +79,12 @@ func sourceSize(p *listed) (sum int64) {
 
 // writableDir returns a folder in which the overlay can replace a package's files. The go command
 // allows none in its module cache, so it is shown a copy of such a module.
-func (b *build) writableDir(p *listed) (string, error) {
+func (b *build) writableDir(p *goload.Package) (string, error) {
 	m := p.Module
-	if !within(b.env.GOMODCACHE, p.Dir) {
+	if !within(b.tool.GOMODCACHE, p.Dir) {
 		return p.Dir, nil
 	}
-	name, err := filepath.Rel(b.env.GOMODCACHE, m.Dir)
+	name, err := filepath.Rel(b.tool.GOMODCACHE, m.Dir)
 	if err != nil {
 		return "", err
 	}
@@ -94,5 +95,5 @@ func (b *build) writableDir(p *listed) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return filepath.Join(root, p.Dir[len(m.Dir):]), b.env.ReplaceModules(map[string]string{m.Path: root})
+	return filepath.Join(root, p.Dir[len(m.Dir):]), b.tool.ReplaceModules(map[string]string{m.Path: root})
 }

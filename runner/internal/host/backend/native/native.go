@@ -103,7 +103,7 @@ func compileInto(ctx context.Context, c cache, key, dir string, v variant) (stri
 		return "", err
 	}
 	defer tool.Close()
-	b := &build{env: tool, cache: c, variant: v}
+	b := &build{tool: tool, cache: c, variant: v}
 	output, inputs, err := b.run(ctx)
 	if err != nil {
 		return "", err

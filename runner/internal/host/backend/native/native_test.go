@@ -4,7 +4,6 @@ import (
 	"archive/zip"
 	"bytes"
 	"errors"
-	"flag"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -18,8 +17,6 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/host/backend/instrument"
 	"github.com/proviso-go/proviso/runner/internal/host/goload"
 )
-
-var all = flag.Bool("all", false, "also run the tests that compile the whole driver afresh, or C code twice")
 
 type files = map[string]string
 
@@ -246,8 +243,8 @@ func publish(t *testing.T) {
 }
 
 func TestReleaseInTheModuleCache(t *testing.T) {
-	if !*all {
-		t.Skip("slow; needs -all")
+	if testing.Short() {
+		t.Skip("is slow")
 	}
 	root := tree(t, files{"go.mod": "module example.com/user\n\ngo 1.25.0\n", "m.go": model("m", "", `"right"`)})
 	publish(t)

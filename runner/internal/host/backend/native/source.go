@@ -3,41 +3,25 @@ package native
 import (
 	"errors"
 	"fmt"
-	"go/ast"
 	"go/constant"
-	"go/parser"
-	"go/token"
 	"go/types"
 	"go/version"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
 
-	"golang.org/x/tools/go/gcexportdata"
-
 	"github.com/proviso-go/proviso/runner/internal/engine/audit"
 	"github.com/proviso-go/proviso/runner/internal/host/backend/instrument"
+	"github.com/proviso-go/proviso/runner/internal/host/goload"
 )
-
-// A loader type-checks the packages that get probes, and reads the others' export data.
-type loader struct {
-	instrument.Program
-	listed  []*listed
-	checked map[string]*types.Package
-	text    map[*ast.File][]byte
-	lenient bool // a package uses cgo, whose types are not known here
-}
 
 // instrument adds the probes and the driver to the overlay, and returns the folder of package main.
 // The libraries that the model imports get probes too, if that is asked for.
-func (b *build) instrument(packages []*listed, withLibraries bool) (string, error) {
-	l := &loader{
-		Program: instrument.Program{Fset: token.NewFileSet(), Info: instrument.NewInfo(), Tests: b.tests != nil},
-		listed:  packages, checked: map[string]*types.Package{}, text: map[*ast.File][]byte{},
-	}
-	if err := b.checkVersion(l); err != nil {
+func (b *build) instrument(packages []*goload.Package, withLibraries bool) (string, error) {
+	checker := b.tool.NewChecker(packages)
+	checker.FakeImportC = true
+	if err := b.checkVersion(checker, find(packages, instrument.Driver)); err != nil {
 		return "", err
 	}
 	own := b.usersPackages(packages)
@@ -45,22 +29,25 @@ func (b *build) instrument(packages []*listed, withLibraries bool) (string, erro
 	if !withLibraries {
 		picked, all = nil, all && len(picked) == 0
 	}
-	l.Partial = !all
-	probed := slices.DeleteFunc(slices.Clone(packages), func(p *listed) bool { return !picked[p.ImportPath] && !slices.Contains(own, p) })
+	program := &instrument.Program{Fset: checker.Fset, Info: checker.Info, Partial: !all, Tests: b.tests != nil}
+	probed := slices.DeleteFunc(slices.Clone(packages), func(p *goload.Package) bool { return !picked[p.ImportPath] && !slices.Contains(own, p) })
+	usesC := false // whose types are not known here, so that errors follow
 	for _, p := range probed {
-		if err := l.check(p, picked[p.ImportPath]); err != nil {
-			return "", b.unreadable(err)
+		usesC = usesC || len(p.CgoFiles) > 0
+		if errs := checker.Check(p); errs != nil && (!usesC || len(p.Syntax) < len(p.GoFiles)+len(p.CgoFiles)) {
+			return "", b.unreadable(errs[0])
 		}
+		program.Packages = append(program.Packages, &instrument.Package{Types: p.Types, Files: p.Syntax, Library: picked[p.ImportPath]})
 	}
 
-	result := instrument.Analyze(&l.Program)
+	result := instrument.Analyze(program)
 	var source instrument.Source
-	for i, pkg := range l.Packages {
+	for i, pkg := range program.Packages {
 		var err error
-		if source, err = result.Rewrite(pkg, l.text); err != nil {
+		if source, err = result.Rewrite(pkg, checker.Text); err != nil {
 			return "", err
 		}
-		if err := b.overlay(l, probed[i], pkg, source); err != nil {
+		if err := b.overlay(probed[i], source); err != nil {
 			return "", err
 		}
 	}
@@ -71,11 +58,11 @@ func (b *build) instrument(packages []*listed, withLibraries bool) (string, erro
 	// From a folder below the model's, even an internal package can be imported.
 	dir := freePath(model.Dir, "proviso", "")
 	text := fmt.Appendf(nil, "package main\n\nimport model %q\n\nfunc main() { model.%s() }\n", model.ImportPath, source.Entry)
-	return dir, b.replace(filepath.Join(dir, "main.go"), text)
+	return dir, b.tool.Replace(filepath.Join(dir, "main.go"), text)
 }
 
 // overlay shows the go command a package with its probes.
-func (b *build) overlay(l *loader, p *listed, pkg *instrument.Package, source instrument.Source) error {
+func (b *build) overlay(p *goload.Package, source instrument.Source) error {
 	if len(source.Files) == 0 && source.Extra == nil {
 		return nil
 	}
@@ -83,25 +70,25 @@ func (b *build) overlay(l *loader, p *listed, pkg *instrument.Package, source in
 	if err != nil {
 		return err
 	}
-	for _, file := range pkg.Files {
+	for i, file := range p.Syntax {
 		text, probed := source.Files[file]
 		if !probed {
-			text = l.text[file]
+			text = p.Sources[i].Text
 		}
 		if text, pinned := pinEmbeds(p, file, text); probed || pinned {
-			err = errors.Join(err, b.replace(filepath.Join(dir, filepath.Base(l.Fset.File(file.FileStart).Name())), text))
+			err = errors.Join(err, b.tool.Replace(filepath.Join(dir, filepath.Base(p.Sources[i].Path)), text))
 		}
 	}
 	if source.Extra != nil {
-		err = errors.Join(err, b.replace(b.extraPath(p, dir), source.Extra))
+		err = errors.Join(err, b.tool.Replace(b.extraPath(p, dir), source.Extra))
 	}
 	return err
 }
 
 // usersPackages returns the packages that are the user's own, which end with the model's. A
 // vendored one counts if it builds charts.
-func (b *build) usersPackages(packages []*listed) []*listed {
-	var own []*listed
+func (b *build) usersPackages(packages []*goload.Package) []*goload.Package {
+	var own []*goload.Package
 	builders := map[string]bool{}
 	for _, p := range packages {
 		builds := slices.ContainsFunc(p.Imports, func(path string) bool { return instrument.Own(path) || builders[path] })
@@ -111,7 +98,7 @@ func (b *build) usersPackages(packages []*listed) []*listed {
 		case !p.DepOnly && p.ImportPath != instrument.Driver:
 			return append(own, p)
 		case p.Standard || instrument.Own(p.ImportPath):
-		case within(b.env.GOMODCACHE, p.Dir), within(b.vendored, p.Dir) && !builds:
+		case within(b.tool.GOMODCACHE, p.Dir), within(b.vendored, p.Dir) && !builds:
 			builders[p.ImportPath] = builds
 		default:
 			own = append(own, p)
@@ -124,7 +111,7 @@ func (b *build) usersPackages(packages []*listed) []*listed {
 }
 
 // extraPath returns the path of the file that is added to a package.
-func (b *build) extraPath(p *listed, dir string) string {
+func (b *build) extraPath(p *goload.Package, dir string) string {
 	if b.tests != nil && !p.DepOnly {
 		return freePath(dir, "proviso_"+p.Name+"_probes", "_test.go")
 	}
@@ -132,8 +119,8 @@ func (b *build) extraPath(p *listed, dir string) string {
 }
 
 // checkVersion checks that the model's Proviso has the probes that this one generates.
-func (b *build) checkVersion(l *loader) error {
-	driver, err := l.Import(instrument.Driver)
+func (b *build) checkVersion(checker *goload.Checker, p *goload.Package) error {
+	driver, err := checker.Import(instrument.Driver)
 	if err != nil {
 		return b.unreadable(err)
 	}
@@ -141,7 +128,7 @@ func (b *build) checkVersion(l *loader) error {
 	if c, ok := driver.Scope().Lookup("ProbeVersion").(*types.Const); ok {
 		theirs, _ = constant.Int64Val(c.Val())
 	}
-	switch p := find(l.listed, instrument.Driver); {
+	switch {
 	case theirs < audit.Version:
 		return b.mismatch(p, "is too old for this command")
 	case theirs > audit.Version:
@@ -152,10 +139,10 @@ func (b *build) checkVersion(l *loader) error {
 
 // unreadable is the error for code that the compiler accepts and go/types does not.
 func (b *build) unreadable(err error) error {
-	if version.Compare(version.Lang(b.env.GOVERSION), version.Lang(runtime.Version())) > 0 {
-		return fmt.Errorf("this command was built with %s and cannot read a model that %s compiles; install it again with that version: %w", runtime.Version(), b.env.GOVERSION, err)
+	if version.Compare(version.Lang(b.tool.GOVERSION), version.Lang(runtime.Version())) > 0 {
+		return fmt.Errorf("this command was built with %s and cannot read a model that %s compiles; install it again with that version: %w", runtime.Version(), b.tool.GOVERSION, err)
 	}
-	return goError(err.Error())
+	return goload.Error(err.Error())
 }
 
 // freePath returns a path in dir that is not taken.
@@ -165,52 +152,4 @@ func freePath(dir, name, ext string) string {
 		path = filepath.Join(dir, name+strconv.Itoa(i)+ext)
 	}
 	return path
-}
-
-func (l *loader) check(p *listed, library bool) error {
-	pkg := &instrument.Package{Library: library}
-	for _, name := range slices.Concat(p.GoFiles, p.CgoFiles) {
-		path := filepath.Join(p.Dir, name)
-		text, err := p.read(name)
-		if err != nil {
-			return err
-		}
-		file, err := parser.ParseFile(l.Fset, path, text, parser.ParseComments|parser.SkipObjectResolution)
-		if err != nil {
-			return err
-		}
-		pkg.Files, l.text[file] = append(pkg.Files, file), text
-	}
-	config := types.Config{Importer: l, FakeImportC: true, Error: func(error) {}, GoVersion: "go1.16", Sizes: types.SizesFor("gc", runtime.GOARCH)}
-	if p.Module != nil && p.Module.GoVersion != "" {
-		config.GoVersion = "go" + p.Module.GoVersion
-	}
-	var err error
-	pkg.Types, err = config.Check(p.ImportPath, l.Fset, pkg.Files, l.Info)
-	if l.lenient = l.lenient || len(p.CgoFiles) > 0; err != nil && (!l.lenient || !pkg.Types.Complete()) {
-		return err
-	}
-	l.checked[p.ImportPath] = pkg.Types
-	l.Packages = append(l.Packages, pkg)
-	return nil
-}
-
-// Import implements [types.Importer].
-func (l *loader) Import(path string) (*types.Package, error) {
-	if path == "unsafe" {
-		return types.Unsafe, nil
-	}
-	if pkg := l.checked[path]; pkg != nil && pkg.Complete() {
-		return pkg, nil
-	}
-	file, err := os.Open(find(l.listed, path).Export)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	data, err := gcexportdata.NewReader(file)
-	if err != nil {
-		return nil, err
-	}
-	return gcexportdata.Read(data, l.Fset, l.checked, path)
 }

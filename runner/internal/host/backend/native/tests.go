@@ -18,10 +18,10 @@ func BuildTests(ctx context.Context, dir string, opts goload.Options) (program s
 // asTested turns what "go list -test" says into the packages of the test binary,
 // less its generated main. Each goes by its plain path, and only the package
 // under test and its external tests are not DepOnly.
-func (b *build) asTested(packages []*listed) ([]*listed, error) {
-	i := slices.IndexFunc(packages, func(p *listed) bool { return !p.DepOnly && strings.HasSuffix(p.ImportPath, ".test") })
+func (b *build) asTested(packages []*goload.Package) ([]*goload.Package, error) {
+	i := slices.IndexFunc(packages, func(p *goload.Package) bool { return !p.DepOnly && strings.HasSuffix(p.ImportPath, ".test") })
 	if i < 0 {
-		return nil, fmt.Errorf("%s has no tests that Go can load", b.env.Dir)
+		return nil, fmt.Errorf("%s has no tests that Go can load", b.tool.Dir)
 	}
 	main := packages[i].ImportPath
 	tested, suffix := strings.TrimSuffix(main, ".test"), " ["+main+"]"
@@ -31,7 +31,7 @@ func (b *build) asTested(packages []*listed) ([]*listed, error) {
 			superseded[path] = true
 		}
 	}
-	packages = slices.DeleteFunc(packages, func(p *listed) bool { return superseded[p.ImportPath] })
+	packages = slices.DeleteFunc(packages, func(p *goload.Package) bool { return superseded[p.ImportPath] })
 	for _, p := range packages {
 		p.ImportPath = strings.TrimSuffix(p.ImportPath, suffix)
 		p.DepOnly = p.ImportPath != tested && p.ImportPath != tested+"_test"

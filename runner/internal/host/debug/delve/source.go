@@ -5,8 +5,6 @@ package delve
 import (
 	"context"
 	"go/ast"
-	"go/parser"
-	"go/token"
 	"go/types"
 	"os"
 	"path/filepath"
@@ -51,23 +49,28 @@ func (t *watchedType) buildOptions() goload.Options {
 	return opts
 }
 
-// builtFiles returns the Go files in a folder that the program was built from.
-func (t *watchedType) builtFiles(dir string) (paths []string) {
+// builtFiles returns the syntax of the files in a folder that the program was built from.
+func (t *watchedType) builtFiles(dir string) (files []*ast.File) {
 	settings, err := goload.Read(dir, t.buildOptions())
 	if err != nil {
 		return nil
 	}
-	all, _ := os.ReadDir(dir)
-	for _, file := range all {
-		path := filepath.Join(dir, file.Name())
-		matches, _ := settings.Context().MatchFile(dir, file.Name())
-		isOtherTest := strings.HasSuffix(path, "_test.go") && !strings.HasSuffix(t.build.Path, ".test")
-		// A file that is named to the go command is built whatever its constraint says.
-		if filepath.Ext(path) == ".go" && (matches && !isOtherTest || slices.Contains(t.BinInfo().Sources, filepath.ToSlash(path))) {
+	p, _ := settings.Package(dir) // what is unfit now says nothing about the program
+	paths := p.Paths(p.GoFiles, p.CgoFiles)
+	isTest := strings.HasSuffix(t.build.Path, ".test")
+	// A file that is named to the go command is built whatever its constraint says.
+	for _, path := range p.Paths(p.IgnoredGoFiles, p.TestGoFiles, p.XTestGoFiles) {
+		isIgnored := slices.Contains(p.IgnoredGoFiles, filepath.Base(path))
+		if isTest && !isIgnored || slices.Contains(t.BinInfo().Sources, filepath.ToSlash(path)) {
 			paths = append(paths, path)
 		}
 	}
-	return paths
+	for _, path := range paths {
+		if file, err := settings.Parse(path); err == nil {
+			files = append(files, file)
+		}
+	}
+	return files
 }
 
 // readSource returns nil if the source is missing.
@@ -76,11 +79,7 @@ func readSource(t *watchedType) *source {
 	if s.dir == "" {
 		return nil
 	}
-	for _, path := range t.builtFiles(s.dir) {
-		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
-		if err != nil {
-			continue
-		}
+	for _, file := range t.builtFiles(s.dir) {
 		for _, decl := range file.Decls {
 			fn, ok := decl.(*ast.FuncDecl)
 			if !ok || fn.Recv.NumFields() != 1 {
@@ -97,7 +96,7 @@ func readSource(t *watchedType) *source {
 	return s
 }
 
-// askCompiler settles whether the suspects can be inlined, or else leaves a doubt.
+// askCompiler settles whether the suspects can be inlined, and makes the result incomplete if it cannot.
 func (t *watchedType) askCompiler(ctx context.Context, w *watch.Watcher) error {
 	if t.suspects == nil {
 		return nil

@@ -112,13 +112,13 @@ func (p *Package) Function(name string) (*Function, error) {
 			names = append(names, name)
 		}
 	}
-	switch hint := suggest.Hint(name, names); {
+	switch {
 	case name == "":
 		return nil, fmt.Errorf("name the function as DIR:Func; %s has %s", p.dir, strings.Join(names, ", "))
 	case strings.Contains(name, "."):
 		return nil, fmt.Errorf("%s is not a function; for a method, write a function that calls it", name)
 	case !slices.Contains(names, name):
-		return nil, fmt.Errorf("%s has no function %s%s", p.dir, name, hint)
+		return nil, fmt.Errorf("%s has no function %s%s", p.dir, name, suggest.Hint(name, names))
 	case members.Func(name).TypeParams().Len() > 0:
 		return nil, fmt.Errorf("%s: %s is generic; write a function that calls it with the types that you mean", p.place(members.Func(name).Pos()), name)
 	}
@@ -137,23 +137,22 @@ func IsPlain(dir, name string) bool {
 	if err != nil {
 		return false // whoever loads the package reports what is wrong with it
 	}
-	files, _ := settings.GoFiles(settings.Dir)
+	p, _ := settings.Package(settings.Dir)
 	funcTypes := map[string]bool{}
 	var signature *ast.FuncType
-	for _, file := range files {
-		text, err := settings.ReadFile(file)
-		if err != nil {
-			return false
-		}
-		syntax, err := parser.ParseFile(token.NewFileSet(), file, text, parser.SkipObjectResolution)
+	for _, path := range p.Paths(p.GoFiles, p.CgoFiles) {
+		syntax, err := settings.Parse(path)
 		if err != nil {
 			return false
 		}
 		for node := range ast.Preorder(syntax) {
-			if f, ok := node.(*ast.FuncDecl); ok && f.Recv == nil && f.Name.Name == name {
-				signature = f.Type
-			} else if t, ok := node.(*ast.TypeSpec); ok {
-				funcTypes[t.Name.Name] = hasFuncType(t.Type)
+			switch node := node.(type) {
+			case *ast.FuncDecl:
+				if node.Recv == nil && node.Name.Name == name {
+					signature = node.Type
+				}
+			case *ast.TypeSpec:
+				funcTypes[node.Name.Name] = hasFuncType(node.Type)
 			}
 		}
 	}

@@ -109,8 +109,8 @@ func TestCountsEqualSPINs(t *testing.T) {
 	}
 	need(t, "spin", "gcc")
 	proviso := build(t)
-	for model, twin := range map[string]twin{"../philosophers:Table": tableTwin(7), "../twophase:Commit": commitTwin(7)} {
-		got, want := proviso.run(t, "check", model, "7"), twin.spin(t, 20)
+	for model, peer := range map[string]promela{"../philosophers:Table": tableInPromela(7), "../twophase:Commit": commitInPromela(7)} {
+		got, want := proviso.run(t, "check", model, "7"), peer.spin(t, 20)
 		if got.States != want.States || got.Transitions != want.Transitions {
 			t.Errorf("%s: %d states and %d transitions; SPIN has %d and %d", model, got.States, got.Transitions, want.States, want.Transitions)
 		}
@@ -130,13 +130,13 @@ func BenchmarkBesideSPIN(b *testing.B) {
 	proviso := build(b)
 	for _, work := range []struct {
 		name, model, args string
-		twin              twin
+		promela           promela
 	}{
-		{"Table15", "../philosophers:Table", "15", tableTwin(15)},
-		{"Commit9", "../twophase:Commit", "9", commitTwin(9)},
+		{"Table15", "../philosophers:Table", "15", tableInPromela(15)},
+		{"Commit9", "../twophase:Commit", "9", commitInPromela(9)},
 	} {
 		b.Run(work.name, func(b *testing.B) {
-			spin := work.twin.spin(b, 26)
+			spin := work.promela.spin(b, 26)
 			figures := map[string]float64{"spin-s": spin.seconds, "spin-MiB": spin.mebibytes}
 			for workers := 1; workers <= 2; workers++ {
 				m := proviso.run(b, "check", work.model, work.args, fmt.Sprint("--workers=", workers))

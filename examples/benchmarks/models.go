@@ -1,5 +1,5 @@
 // Package benchmarks holds models whose size can be dialled, and measures the command
-// on them beside SPIN. docs/performance.md has the figures.
+// on them beside SPIN. docs/reference/performance.md has the figures.
 package benchmarks
 
 import (
@@ -65,7 +65,8 @@ func Shop(most int) *sc.Chart {
 	open.On("ship").
 		If(func() bool { return d.packing != nil && d.stock[d.packing.item] >= d.packing.quantity }).
 		Do(func(*sc.Step) {
-			if d.stock[d.packing.item] -= d.packing.quantity; d.stock[d.packing.item] == 0 {
+			d.stock[d.packing.item] -= d.packing.quantity
+			if d.stock[d.packing.item] == 0 {
 				delete(d.stock, d.packing.item)
 			}
 			d.packing = nil

@@ -22,7 +22,8 @@ func generate(tb testing.TB, name, script string, args ...string) string {
 		tb.Fatal(err)
 	}
 	cmd := exec.Command("python3", append([]string{filepath.Join("../../../shared", script)}, args...)...)
-	if cmd.Stdout = file; cmd.Run() != nil || file.Close() != nil {
+	cmd.Stdout = file
+	if cmd.Run() != nil || file.Close() != nil {
 		tb.Fatalf("%v has failed", cmd)
 	}
 	return path
@@ -36,7 +37,7 @@ var mCRL2 = map[string]measurement{
 }
 
 func BenchmarkRing(b *testing.B) {
-	proviso, ring, spin := build(b), generate(b, "ring.aut", "lts/ring"), commitTwin(9).spin(b, 26)
+	proviso, ring, spin := build(b), generate(b, "ring.aut", "lts/ring"), commitInPromela(9).spin(b, 26)
 	for _, equivalence := range []string{"strong", "branching"} {
 		b.Run(equivalence, func(b *testing.B) {
 			peer, m := mCRL2[equivalence], proviso.once(b, "reduce", ring, "--equivalence", equivalence, "--output", ring+".aut")
@@ -167,7 +168,8 @@ func BenchmarkUpgrade(b *testing.B) {
 			// Proving the upgrade again is cut short if it takes far longer, and the faster of the two counts.
 			again := proviso.once(b, "verify", work.next, "--args", work.args, "--strategy=lstar", fmt.Sprintf("--max-time=%.1f", 1.5*first.seconds))
 			m := proviso.once(b, "upgrade", work.old, work.next, "--old-args", work.oldArgs, "--args", work.args, proof)
-			if m.want(b, "holds"); m.Premises.Checked == 0 || (m.Premises.Proved > 0) != work.resumes {
+			m.want(b, "holds")
+			if m.Premises.Checked == 0 || (m.Premises.Proved > 0) != work.resumes {
 				b.Fatalf("the premises are %+v", m.Premises)
 			}
 			report(b, map[string]float64{

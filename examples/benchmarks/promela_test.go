@@ -13,16 +13,16 @@ import (
 	"testing"
 )
 
-// A twin is a model in Promela with the same states and transitions as one in Go.
+// A promela is a model for SPIN with the same states and transitions as one in Go.
 // Each step is a d_step of a single process, which is the form that SPIN runs fastest.
-type twin struct {
+type promela struct {
 	declarations string
 	steps        []string
 	breadthFirst bool // its paths are too long for SPIN's stack
 }
 
-func tableTwin(n int) twin {
-	t := twin{declarations: fmt.Sprintf("byte p[%d];", n), breadthFirst: true}
+func tableInPromela(n int) promela {
+	t := promela{declarations: fmt.Sprintf("byte p[%d];", n), breadthFirst: true}
 	for i := range n {
 		first, second := i, (i+1)%n
 		if i == 0 {
@@ -38,13 +38,14 @@ func tableTwin(n int) twin {
 	return t
 }
 
-func commitTwin(n int) twin {
+func commitInPromela(n int) promela {
 	var committed, aborted []string
 	for i := range n {
-		committed, aborted = append(committed, fmt.Sprintf("m[%d] == 2", i)), append(aborted, fmt.Sprintf("m[%d] == 3", i))
+		committed = append(committed, fmt.Sprintf("m[%d] == 2", i))
+		aborted = append(aborted, fmt.Sprintf("m[%d] == 3", i))
 	}
 	agree := fmt.Sprintf("assert(!(%s) || !(%s))", strings.Join(committed, " || "), strings.Join(aborted, " || "))
-	t := twin{
+	t := promela{
 		declarations: fmt.Sprintf("byte m[%d], decision; short voted, heard;", n),
 		steps:        []string{fmt.Sprintf("decision == 0 && heard == %d -> decision = 2", 1<<n-1), "decision == 0 -> decision = 3"},
 	}
@@ -60,8 +61,8 @@ func commitTwin(n int) twin {
 
 var spinCounts = regexp.MustCompile(`(?s)errors: 0\n.*?([0-9.e+]+) states, stored.*?([0-9.e+]+) transitions`)
 
-// spin compiles a twin, and measures its search alone. The table has 2^bits places.
-func (t twin) spin(tb testing.TB, bits int) measurement {
+// spin compiles the model, and measures its search alone. The table has 2^bits places.
+func (t promela) spin(tb testing.TB, bits int) measurement {
 	tb.Helper()
 	need(tb, "spin", "gcc")
 	dir := tb.TempDir()
@@ -80,7 +81,8 @@ func (t twin) spin(tb testing.TB, bits int) measurement {
 	var output []byte
 	for _, words := range [][]string{{"spin", "-a", "m.pml"}, compile, {"./pan", fmt.Sprint("-w", bits)}} {
 		cmd := exec.Command(words[0], words[1:]...)
-		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GLIBC_TUNABLES=glibc.malloc.hugetlb=1")
+		cmd.Dir = dir
+		cmd.Env = append(os.Environ(), "GLIBC_TUNABLES=glibc.malloc.hugetlb=1")
 		m, output = measure(tb, cmd)
 	}
 	counts := spinCounts.FindSubmatch(output)

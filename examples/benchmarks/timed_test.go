@@ -26,7 +26,7 @@ func BenchmarkTimed(b *testing.B) {
 	} else if err != nil {
 		b.Skip("needs ../shared/timed")
 	}
-	proviso, spin := build(b), commitTwin(9).spin(b, 26)
+	proviso, spin := build(b), commitInPromela(9).spin(b, 26)
 	var idle measurement
 	for range 2 { // the first run fills caches
 		idle = proviso.once(b, "check", shared+"corpus/fischer_2.tck", "--labels", "cs1,cs2")

@@ -69,7 +69,8 @@ func (c *child) await(pattern string) []string {
 		if m := regexp.MustCompile(pattern).FindStringSubmatch(line); m != nil {
 			return m
 		}
-		if read += line; err != nil {
+		read += line
+		if err != nil {
 			c.t.Fatalf("%s ended without %q:\n%s", c.Path, pattern, read)
 		}
 	}
@@ -78,7 +79,8 @@ func (c *child) await(pattern string) []string {
 func (c *child) ends(status int, pattern string) {
 	c.t.Helper()
 	c.await(pattern)
-	if _ = c.Wait(); c.ProcessState.ExitCode() != status {
+	_ = c.Wait()
+	if c.ProcessState.ExitCode() != status {
 		c.t.Fatalf("%v, want status %d", c.ProcessState, status)
 	}
 }
@@ -117,7 +119,8 @@ func TestAttach(t *testing.T) {
 	attach(echo).ends(2, "already being debugged")
 	echo.echo("misuse")
 	monitor.ends(1, "refuses read here")
-	if echo.echo("after"); codeOf(t, echo) != code {
+	echo.echo("after")
+	if codeOf(t, echo) != code {
 		t.Error("a breakpoint is left")
 	}
 
@@ -130,7 +133,8 @@ func TestAttach(t *testing.T) {
 		busy.echo("during")
 		must(t, monitor.Process.Signal(signal))
 		monitor.ends(3, "^incomplete: (interrupted|hangup)")
-		if busy.echo("after"); codeOf(t, busy) != code {
+		busy.echo("after")
+		if codeOf(t, busy) != code {
 			t.Errorf("a breakpoint is left after %v", signal)
 		}
 	}
@@ -178,7 +182,8 @@ func TestDebugListens(t *testing.T) {
 		}
 	}
 	must(t, client.Call("RPCServer.State", struct{}{}, &reply))
-	if must(t, client.Close()); reply.State.CurrentThread.Line != 113 {
+	must(t, client.Close())
+	if reply.State.CurrentThread.Line != 113 {
 		t.Errorf("stopped at line %d, want 113", reply.State.CurrentThread.Line)
 	}
 
@@ -197,7 +202,8 @@ func TestDebugListens(t *testing.T) {
 				Type string
 				Body json.RawMessage
 			}
-			if must(t, json.NewDecoder(io.LimitReader(replies, int64(length))).Decode(&message)); message.Type == "response" {
+			must(t, json.NewDecoder(io.LimitReader(replies, int64(length))).Decode(&message))
+			if message.Type == "response" {
 				return string(message.Body)
 			}
 		}

@@ -29,6 +29,11 @@ var samples = map[string]string{
 	"m.svl":   "-- é\n% DEFAULT_PROCESS_FILE=\"m.lts\"\ndeadlock of P\n",
 	"i.fsp":   "S0 = ( a -> S1 ),\nS1 = ( b -> S0 ).\n",
 	"m.jsonl": "{\"msg\":\"a\"}\n{\"msg\":\"é\"}\n{\"msg\":\"a\"}\n",
+	"bad.lts": "P = (a -> P), // x\n/*é*/ P = STOP.\n",
+	"bad.es":  "a // x\n}\n",
+	"bad.aut": "des (0,1,1)\n(0,a,1)\n",
+	"bad.tck": "system:s # x\nsystem:t\n",
+	"bad.svl": "-- x\ndeadlock A\n",
 	"m.trace": `{
 "format": "proviso trace", "version": 1,
 "settings": {"target": "m.aut"},
@@ -38,7 +43,7 @@ var samples = map[string]string{
 `,
 }
 
-// TestSavedForms requires the same violation, at the same line, however the files were saved.
+// TestSavedForms requires the same violation or error, at the same line, however the files were saved.
 func TestSavedForms(t *testing.T) {
 	forms := []func(string) string{
 		strings.Clone,
@@ -81,6 +86,21 @@ func TestSavedForms(t *testing.T) {
 			}
 		}
 	}
+	for args, want := range map[string]string{
+		"check bad.lts":                 "bad.lts:2:",
+		"check m.lts +sc.script=bad.es": "bad.es:2:",
+		"check bad.aut":                 "bad.aut:2:",
+		"check bad.tck":                 "bad.tck:2:",
+		"svl bad.svl":                   "bad.svl:2:",
+	} {
+		for i, dir := range dirs {
+			cmd := exec.Command("proviso", strings.Fields(args)...)
+			cmd.Dir = dir
+			if out, _ := cmd.CombinedOutput(); !strings.Contains(string(out), want) {
+				t.Errorf("%s, in form %d: %s\nwant %q", args, i, out, want)
+			}
+		}
+	}
 }
 
 // Names that differ in one byte which is not UTF-8 never become one.
@@ -91,16 +111,21 @@ func TestLatin1(t *testing.T) {
 		"declared.scxml": `<?xml version="1.0" encoding="ISO-8859-1"?>` + chart,
 		"bare.scxml":     chart,
 		"m.svl":          `deadlock of "declared.scxml"`,
+		"m.lts":          "P = (a -> P).",
+		"a.es":           "a\narr\xeat",
+		"q.es":           "a\n\"arr\xeat\"",
 		"a.aut":          "des (0,1,2)\n(0,\"z\xe4hlen\",1)\n",
 		"o.aut":          "des (0,1,2)\n(0,\"z\xf6hlen\",1)\n",
 	} {
 		must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o666))
 	}
 	for args, want := range map[string]string{
-		"check declared.scxml": "1. zöhlen",
-		"svl m.svl":            "1. zöhlen",
-		"check bare.scxml":     "bare.scxml:2: the line is not UTF-8",
-		"compare a.aut o.aut":  "a.aut:2:4: the label is not UTF-8",
+		"check declared.scxml":        "1. zöhlen",
+		"svl m.svl":                   "1. zöhlen",
+		"check bare.scxml":            "bare.scxml:2: the line is not UTF-8",
+		"check m.lts +sc.script=a.es": "a.es:2: the line is not UTF-8",
+		"check m.lts +sc.script=q.es": "q.es:2: the line is not UTF-8",
+		"compare a.aut o.aut":         "a.aut:2:4: the label is not UTF-8",
 	} {
 		cmd := exec.Command("proviso", strings.Fields(args)...)
 		cmd.Dir = dir

@@ -45,8 +45,9 @@ func TestPageInChromium(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(dir, "pace.fsp"), []byte("PACE = (go -> stop -> STOP)."), 0o666))
 	check := exec.Command("proviso", "check", "m.scxml", "pace.fsp", "--html", "page.html")
 	check.Dir = dir
-	if output, _ := check.CombinedOutput(); check.ProcessState.ExitCode() != 1 {
-		t.Fatalf("%s", output)
+	printed, _ := check.CombinedOutput()
+	if check.ProcessState.ExitCode() != 1 {
+		t.Fatalf("%s", printed)
 	}
 	path := filepath.Join(dir, "page.html")
 	page, err := os.ReadFile(path)

@@ -58,7 +58,7 @@ func coin() bool { turn = (turn*75 + 74) % 65537; return turn%4 != 0 }
 func main() { for range 2 { body() }; os.Stderr.Write(make([]byte, opened)) }
 `
 
-// randomBlock opens each of its objects once, and reads those in scope. A monitor that merges two
+// randomBlock opens each of its objects once, and reads those in scope. A watcher that merges two
 // objects sees a second open, and one that splits an object sees a read with none.
 func randomBlock(random *rand.Rand, depth int, scope []string) string {
 	var b strings.Builder
@@ -85,9 +85,10 @@ func randomBlock(random *rand.Rand, depth int, scope []string) string {
 	return b.String()
 }
 
-// TestRandomStacks holds the monitor's count of objects to the program's own.
+// TestRandomStacks compares the number of objects that the verb monitor counts with the program's own count.
 func TestRandomStacks(t *testing.T) {
-	if need(t, mayTrace()); runtime.GOARCH != "amd64" {
+	need(t, mayTrace())
+	if runtime.GOARCH != "amd64" {
 		t.Skip("stack slots are followed only on amd64")
 	}
 	dir, undecided := t.TempDir(), 0
@@ -103,7 +104,8 @@ func TestRandomStacks(t *testing.T) {
 		cmd.Stderr = &opened
 		output, _ := cmd.Output()
 		var r report.Report
-		switch must(t, json.Unmarshal(output, &r)); {
+		must(t, json.Unmarshal(output, &r))
+		switch {
 		case strings.Contains(r.Reason, "cannot be told from the old"):
 			undecided++
 			t.Logf("seed %d: %s\n%s", seed, r.Reason, source)

@@ -55,10 +55,10 @@ func readTask() *task {
 		panic(fmt.Sprintf("%s is for package provisotest to set: %v", taskVariable, err))
 	}
 	// No search is to run on after the test that wants it has been killed.
-	lifeline := os.Stdin
+	parent := os.Stdin
 	os.Stdin, _ = os.Open(os.DevNull)
 	go func() {
-		_, _ = io.Copy(io.Discard, lifeline)
+		_, _ = io.Copy(io.Discard, parent)
 		os.Exit(2)
 	}()
 	return t
@@ -109,17 +109,17 @@ func topLevel(test string) string {
 	return name
 }
 
-var history = ledger{results: map[string][]Result{}, open: map[string]bool{}}
+var history = resultLog{results: map[string][]Result{}, open: map[string]bool{}}
 
-// A ledger holds the results of each test's calls, in the latest run of that test.
-type ledger struct {
+// A resultLog holds the results of each test's calls, in the latest run of that test.
+type resultLog struct {
 	mu      sync.Mutex
 	results map[string][]Result
 	open    map[string]bool // the test has not ended
 }
 
 // begin returns the number of a new call.
-func (l *ledger) begin(t testing.TB) int {
+func (l *resultLog) begin(t testing.TB) int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	name := t.Name()
@@ -135,14 +135,14 @@ func (l *ledger) begin(t testing.TB) int {
 	return len(l.results[name])
 }
 
-func (l *ledger) end(t testing.TB, number int, r Result) {
+func (l *resultLog) end(t testing.TB, number int, r Result) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.results[t.Name()][number-1] = r
 }
 
 // of returns the results within a top-level test.
-func (l *ledger) of(test string) map[string][]Result {
+func (l *resultLog) of(test string) map[string][]Result {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	found := map[string][]Result{}

@@ -24,7 +24,8 @@ func (m table) chart() *sc.Chart {
 	}
 	for i, row := range m {
 		for event, to := range row {
-			if c.Alphabet(fmt.Sprintf("e(%d)", event)); to >= 0 {
+			c.Alphabet(fmt.Sprintf("e(%d)", event))
+			if to >= 0 {
 				states[i].On(fmt.Sprintf("e(%d)", event)).Goto(states[to])
 			}
 		}
@@ -62,7 +63,8 @@ func distance(chart, code table, policy provisotest.Policy) int {
 					return length
 				}
 				if want >= 0 && !seen[want] {
-					seen[want], next = true, append(next, want)
+					seen[want] = true
+					next = append(next, want)
 				}
 			}
 		}
@@ -110,7 +112,8 @@ func TestFindsHiddenStateAndRepeatsThePath(t *testing.T) {
 		{"e(0),e(1),e(0)", "after 3 steps"}, {"e(1)", "does not say what step 1"}, {"f", "has no event f"}, {"e(0),e(0)", ""},
 	} {
 		t.Setenv("PROVISO_PATH", fmt.Sprint(i+2, ":", tc.path))
-		if provisotest.Conform(r, chart.chart, code.run(2, provisotest.Unsent)); tc.want == "" {
+		provisotest.Conform(r, chart.chart, code.run(2, provisotest.Unsent))
+		if tc.want == "" {
 			r.passed("only one path")
 		} else {
 			r.failed(tc.want)
@@ -135,7 +138,8 @@ func TestMisbehaviour(t *testing.T) {
 				Close:  func() { closed++ },
 			}
 		}, "vm.step_timeout=200ms")
-		if r.failed(want); closed != made && !strings.Contains(want, "not returned") {
+		r.failed(want)
+		if closed != made && !strings.Contains(want, "not returned") {
 			t.Errorf("%d of %d were closed", closed, made)
 		}
 	}
@@ -234,7 +238,10 @@ func TestDataAndSeveralCharts(t *testing.T) {
 		var item string
 		queue := sc.New("queue").Data(&box)
 		queue.State("s").On("put").Param(&item, "a", "b, c").If(func() bool { return box.Count < 2 }).
-			Do(func(*sc.Step) { box.Items, box.Count = append(box.Items, item), box.Count+1 })
+			Do(func(*sc.Step) {
+				box.Items = append(box.Items, item)
+				box.Count = box.Count + 1
+			})
 		user := sc.New("user")
 		user.State("first").On("put").Goto(user.State("second").MayRest())
 		user.State("third")

@@ -30,12 +30,12 @@ type departure struct {
 	text   string
 }
 
-// A ride is one implementation on its way.
-type ride struct {
+// A pathRun is one implementation, as it is driven along a path.
+type pathRun struct {
 	*driver
 	Implementation
-	events []string
-	story  []string // what was seen at the start, and after each event
+	events   []string
+	observed []string // what was seen at the start, and after each event
 	// at holds the nodes that fit all that was seen. A chart that is not deterministic may leave several.
 	at []int
 	// fits holds, for each event, the edges that the implementation may have taken.
@@ -55,8 +55,8 @@ type difference string
 func (d difference) Error() string { return string(d) }
 
 // drive sends the events to a fresh implementation, for as long as the chart says what they do.
-func (d *driver) drive(events []string) (*ride, *departure, error) {
-	r := &ride{driver: d}
+func (d *driver) drive(events []string) (*pathRun, *departure, error) {
+	r := &pathRun{driver: d}
 	err := r.start()
 	for _, event := range events {
 		if err != nil || !r.canSend(r.at, event) {
@@ -65,17 +65,18 @@ func (d *driver) drive(events []string) (*ride, *departure, error) {
 		err = r.send(event)
 	}
 	if !r.hung && r.Close != nil {
-		if closing := r.guard("Close", r.Close); err == nil {
+		closing := r.guard("Close", r.Close)
+		if err == nil {
 			err = closing
 		}
 	}
 	if diff := difference(""); errors.As(err, &diff) {
-		return r, &departure{r.events, r.tell(diff)}, nil
+		return r, &departure{r.events, r.explain(diff)}, nil
 	}
 	return r, nil, err
 }
 
-func (r *ride) tell(diff difference) string {
+func (r *pathRun) explain(diff difference) string {
 	text := "the implementation departs from the chart after " + report.Count(len(r.events), "step") + ":\n"
 	names := append([]string{"start"}, r.events...)
 	width := len(slices.MaxFunc(names, func(a, b string) int { return len(a) - len(b) }))
@@ -84,20 +85,21 @@ func (r *ride) tell(diff difference) string {
 		if i > 0 {
 			number = fmt.Sprint(i, ".")
 		}
-		if i < len(r.story) {
-			seen = r.story[i]
+		if i < len(r.observed) {
+			seen = r.observed[i]
 		}
 		text += strings.TrimRight(fmt.Sprintf("%4s %-*s  %s", number, width, name, seen), " ") + "\n"
 	}
 	return text + string(diff)
 }
 
-func (r *ride) start() error {
+func (r *pathRun) start() error {
 	var made Implementation
 	if err := r.guard("making the implementation", func() { made = r.fresh() }); err != nil {
 		return err
 	}
-	switch r.Implementation, r.policy = made, made.Disabled; {
+	r.Implementation, r.policy = made, made.Disabled
+	switch {
 	case r.Send == nil:
 		return errors.New("the implementation has no Send")
 	case r.Active == nil && r.Data == nil && r.Disabled != Refused:
@@ -124,7 +126,7 @@ func (s *space) target(id edgeID) int {
 	return s.Nodes[id.node].Edges[id.index].To
 }
 
-func (r *ride) send(event string) error {
+func (r *pathRun) send(event string) error {
 	r.events = append(r.events, event)
 	var refusal error
 	if err := r.guard("Send", func() { refusal = r.Send(newEvent(event)) }); err != nil {
@@ -156,14 +158,14 @@ func (r *ride) send(event string) error {
 		return err
 	}
 	if !slices.ContainsFunc(ways, func(id edgeID) bool { return id.index != stays }) {
-		r.story[len(r.story)-1] += " (the event is not enabled)"
+		r.observed[len(r.observed)-1] += " (the event is not enabled)"
 	}
 	r.fits = append(r.fits, slices.DeleteFunc(ways, func(id edgeID) bool { return !slices.Contains(r.at, r.target(id)) }))
 	return nil
 }
 
 // arrive looks at the implementation, and keeps the nodes that fit.
-func (r *ride) arrive(nodes []int) error {
+func (r *pathRun) arrive(nodes []int) error {
 	seen, names, err := r.look()
 	if err != nil {
 		return err
@@ -179,7 +181,7 @@ func (r *ride) arrive(nodes []int) error {
 		}
 	}
 	if r.at != nil {
-		r.story = append(r.story, seen.String())
+		r.observed = append(r.observed, seen.String())
 		return nil
 	}
 	for _, name := range names {
@@ -193,7 +195,7 @@ func (r *ride) arrive(nodes []int) error {
 }
 
 // look returns the state of the implementation, and the names of its data.
-func (r *ride) look() (seen view, names []string, err error) {
+func (r *pathRun) look() (seen view, names []string, err error) {
 	var active []string
 	var data map[string]any
 	if r.Active != nil {
@@ -208,7 +210,7 @@ func (r *ride) look() (seen view, names []string, err error) {
 	}
 	seen.Active, names = active, slices.Sorted(maps.Keys(data))
 	for _, name := range names {
-		// The values are worded as the chart's are, so their types need not be the same.
+		// The values are formatted as the chart's are, so their types need not be the same.
 		holder := reflect.New(reflect.TypeFor[any]())
 		if value := reflect.ValueOf(data[name]); value.IsValid() {
 			holder = reflect.New(value.Type())
@@ -295,7 +297,7 @@ func isEmpty(value string) bool { return value == "nil" || value == "[]" || valu
 
 // guard makes a call into the implementation. Go cannot stop one that hangs, so its
 // goroutine is left behind.
-func (r *ride) guard(what string, f func()) error {
+func (r *pathRun) guard(what string, f func()) error {
 	done := make(chan error, 1)
 	go func() {
 		err := fmt.Errorf("%s ended its goroutine, as t.Fatal does; return an error or panic in its place", what)
@@ -329,7 +331,7 @@ func panicPlaces() (text string) {
 	pcs := make([]uintptr, 32)
 	frames := runtime.CallersFrames(pcs[:runtime.Callers(3, pcs)])
 	for f, more := frames.Next(); more; f, more = frames.Next() {
-		if !strings.HasPrefix(f.Function, "runtime.") && !strings.HasPrefix(f.Function, reflect.TypeFor[ride]().PkgPath()+".") {
+		if !strings.HasPrefix(f.Function, "runtime.") && !strings.HasPrefix(f.Function, reflect.TypeFor[pathRun]().PkgPath()+".") {
 			text += fmt.Sprintf("\n    at %s:%d", f.File, f.Line)
 		}
 	}

@@ -85,8 +85,8 @@ func (c *call) compare(found *report.Assumption, golden string) error {
 	return fmt.Errorf("the interface now %s a sequence that %s %s:\n    %s", now, golden, before, report.Abridge(word, len(word)))
 }
 
-// compareMarks keeps a monitor from going by a stale list of what the model can perform. A golden
-// file need not have one.
+// compareMarks keeps run-time checking from going by a stale list of what the model can perform.
+// A golden file need not have one.
 func (c *call) compareMarks(found *report.Assumption, golden, content string) error {
 	want, err := fsp.ParseInterface(c.ctx, golden, content)
 	if err != nil || !want.Marked {
@@ -112,9 +112,10 @@ func allows(l *lts.LTS, word []string) bool {
 	var state int32
 	for _, label := range word {
 		next, ok := l.Next(state, int32(slices.Index(l.Alphabet(), label)))
-		if state = next; !ok || next == lts.Error {
+		if !ok || next == lts.Error {
 			return false
 		}
+		state = next
 	}
 	return true
 }

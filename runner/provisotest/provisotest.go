@@ -12,7 +12,7 @@
 //
 // The model is audited as the command audits it. For that, each call runs its test
 // again, up to the call, in a copy of the test binary that is compiled with probes.
-// PROVISO_AUDIT=off in the environment does without. See docs/testing.md.
+// PROVISO_AUDIT=off in the environment does without. See docs/guides/testing.md.
 package provisotest
 
 import (

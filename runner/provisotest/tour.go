@@ -21,15 +21,15 @@ const (
 type reach int
 
 const (
-	keyEdges reach = iota
+	keyEdges reach = iota // an edge for each transition of the charts
 	allEdges
 	// allPairs follows each edge with every event, which shows the state that an
 	// implementation has and does not report.
 	allPairs
 )
 
-// A tour drives paths in order of length, so the first that fails is the shortest.
-// Each extends one that has been driven, and so follows the implementation
+// A tour is a transition tour. It drives paths in order of length, so the first that fails is
+// the shortest. Each extends one that has been driven, and so follows the implementation
 // wherever a chart leaves it a choice.
 type tour struct {
 	*driver
@@ -37,7 +37,7 @@ type tour struct {
 	reach  reach
 	wanted map[edgeID]bool // unless all are
 
-	queue   []trip
+	queue   []plannedPath
 	planned map[step]bool
 	// taken holds the edges that fitted a step; true if no other did.
 	taken map[edgeID]bool
@@ -50,8 +50,8 @@ type step struct {
 	event string
 }
 
-// A trip is a path to drive.
-type trip struct {
+// A plannedPath is one that is still to be driven.
+type plannedPath struct {
 	events []string
 	from   []int // the nodes in which its last event is new, if there are any
 }
@@ -72,14 +72,15 @@ func (t *tour) replay(events []string) (*departure, error) {
 }
 
 func (t *tour) run() (*departure, error) {
-	for t.queue = []trip{{}}; len(t.queue) > 0; t.queue = t.queue[1:] {
+	for t.queue = []plannedPath{{}}; len(t.queue) > 0; t.queue = t.queue[1:] {
 		next := t.queue[0]
 		for attempt := 0; attempt == 0 || attempt < attempts && t.unseen(next); attempt++ {
 			r, d, err := t.drive(next.events)
 			if d != nil || err != nil {
 				return d, err
 			}
-			if t.paths++; t.paths == 1 {
+			t.paths++
+			if t.paths == 1 {
 				t.measure() // now that the policy is known
 			}
 			for _, fit := range r.fits {
@@ -93,14 +94,14 @@ func (t *tour) run() (*departure, error) {
 	return nil, nil
 }
 
-// unseen reports whether a trip is for an edge that has not been taken, or for one of several starts.
-func (t *tour) unseen(trip trip) bool {
-	if len(trip.events) == 0 {
+// unseen reports whether a path is for an edge that has not been taken, or for one of several starts.
+func (t *tour) unseen(p plannedPath) bool {
+	if len(p.events) == 0 {
 		return len(t.Starts) > 1
 	}
-	for _, node := range trip.from {
+	for _, node := range p.from {
 		for i, e := range t.Nodes[node].Edges {
-			if _, ok := t.taken[edgeID{node, i}]; !ok && e.Label == trip.events[len(trip.events)-1] && t.wants(edgeID{node, i}) {
+			if _, ok := t.taken[edgeID{node, i}]; !ok && e.Label == p.events[len(p.events)-1] && t.wants(edgeID{node, i}) {
 				return true
 			}
 		}
@@ -152,7 +153,8 @@ func (t *tour) wantKeys() {
 				continue
 			}
 			if _, ok := way[e.To]; !ok {
-				way[e.To], queue = edgeID{from, i}, append(queue, e.To)
+				way[e.To] = edgeID{from, i}
+				queue = append(queue, e.To)
 			}
 			for id := (edgeID{from, i}); e.Key && id.index != stays && !t.wanted[id]; id = way[id.node] {
 				t.wanted[id] = true
@@ -168,8 +170,8 @@ func (t *tour) wantKeys() {
 	}
 }
 
-// extend plans the paths that are one event longer than a ride.
-func (t *tour) extend(r *ride, endsInNewStep bool) {
+// extend plans the paths that are one event longer than one that was driven.
+func (t *tour) extend(r *pathRun, endsInNewStep bool) {
 	for _, event := range t.Labels {
 		if !t.canSend(r.at, event) {
 			continue
@@ -177,11 +179,12 @@ func (t *tour) extend(r *ride, endsInNewStep bool) {
 		var from []int
 		for _, node := range r.at {
 			if s := (step{node, event}); !t.planned[s] && t.needs(s) {
-				t.planned[s], from = true, append(from, node)
+				t.planned[s] = true
+				from = append(from, node)
 			}
 		}
 		if from != nil || endsInNewStep && t.reach == allPairs {
-			t.queue = append(t.queue, trip{append(slices.Clip(r.events), event), from})
+			t.queue = append(t.queue, plannedPath{append(slices.Clip(r.events), event), from})
 		}
 	}
 }

@@ -21,7 +21,7 @@ type code struct {
 	returns      []uint64
 }
 
-// A transfer is a set of ways in which calls find their code.
+// A transfer is a set of kinds of dispatch by which calls reach their code.
 type transfer uint8
 
 const (
@@ -218,7 +218,8 @@ func (c *code) reaches(from []int, goal int, blocked func(int) bool) (reached bo
 	seen := make([]bool, len(c.instructions))
 	for queue := slices.Clone(from); len(queue) > 0; queue = queue[1:] {
 		if i := queue[0]; !seen[i] {
-			if seen[i] = true; !blocked(i) {
+			seen[i] = true
+			if !blocked(i) {
 				reached = reached || i == goal || c.instructions[i].computed
 				queue = append(queue, c.instructions[i].next...)
 			}

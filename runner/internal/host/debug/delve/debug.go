@@ -9,7 +9,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
-	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/go-delve/delve/pkg/config"
@@ -29,10 +29,10 @@ func Debug(ctx context.Context, r Replay) (err error) {
 		return err
 	}
 	defer func() { _ = conn.Close() }()
-	door := &door{Listener: listener, open: make(chan struct{})}
+	gated := &gatedListener{Listener: listener, open: make(chan struct{})}
 	left := make(chan struct{})
 	server := rpccommon.NewServer(&service.Config{
-		Listener: door, ProcessArgs: []string{r.Program}, APIVersion: 2, DisconnectChan: left,
+		Listener: gated, ProcessArgs: []string{r.Program}, APIVersion: 2, DisconnectChan: left,
 		AcceptMulti: r.Listen != "", CheckLocalConnUser: r.Listen != "",
 		// The driver's standard output has only its messages to the command.
 		Debugger: debugger.Config{Backend: "default", CheckGoVersion: true, Stdout: proc.OutputRedirect{Path: os.DevNull}},
@@ -52,7 +52,7 @@ func Debug(ctx context.Context, r Replay) (err error) {
 		return prompt(client)
 	}
 	r.Stopped(fmt.Sprintf("%s\nDelve listens at %s, for DAP or its own protocol. Ctrl-C ends it.", where, listener.Addr()))
-	close(door.open)
+	close(gated.open)
 	select {
 	case <-left:
 	case <-ctx.Done():
@@ -77,19 +77,18 @@ func connect(address string) (net.Listener, net.Conn, error) {
 	return listener, conn, nil
 }
 
-// A door lets in the first client, and keeps an eager editor waiting until it is open.
-type door struct {
+// A gatedListener lets in the first client, and keeps an eager editor waiting until it is open.
+type gatedListener struct {
 	net.Listener
-	open  chan struct{}
-	first sync.Once
+	open     chan struct{}
+	accepted atomic.Bool
 }
 
-func (d *door) Accept() (net.Conn, error) {
-	wait := true
-	if d.first.Do(func() { wait = false }); wait {
-		<-d.open
+func (l *gatedListener) Accept() (net.Conn, error) {
+	if l.accepted.Swap(true) {
+		<-l.open
 	}
-	return d.Listener.Accept()
+	return l.Listener.Accept()
 }
 
 // prompt runs Delve's own terminal, which takes Ctrl-C as a request to pause.

@@ -19,14 +19,14 @@ import (
 // anywhere else.
 
 // watchExits sets a breakpoint on each way to run other code that the program has.
-func (m *monitor) watchExits() error {
+func (m *methodTracer) watchExits() error {
 	m.exits = map[uint64]func(proc.Thread){}
 	for name, stopped := range map[string]func(proc.Thread){
 		"syscall.Exec": func(proc.Thread) {
-			m.watcher.Doubt("%s calls syscall.Exec, and the program that replaces it is not watched", m.name)
+			m.watcher.Incomplete("%s calls syscall.Exec, and the program that replaces it is not watched", m.name)
 		},
 		"plugin.open": func(proc.Thread) {
-			m.watcher.Doubt("%s opens a plugin, whose code is not watched", m.name)
+			m.watcher.Incomplete("%s opens a plugin, whose code is not watched", m.name)
 		},
 		"syscall.forkExec":     m.forks,
 		"syscall.StartProcess": m.forks, // which on Unix calls the former
@@ -46,11 +46,11 @@ func (m *monitor) watchExits() error {
 }
 
 // forks is called where a child is about to be started. Only one that has the type matters. A
-// shell may pass on to such a program, so each word of the command line is tried.
-func (m *monitor) forks(thread proc.Thread) {
+// shell may start such a program, so each word of the command line is tried.
+func (m *methodTracer) forks(thread proc.Thread) {
 	program, words, err := m.readCommand(thread)
 	if err != nil {
-		m.watcher.Doubt("%s starts a child process, which is not watched", m.name)
+		m.watcher.Incomplete("%s starts a child process, which is not watched", m.name)
 		return
 	}
 	own := filepath.Base(m.BinInfo().Images[0].Path)
@@ -60,12 +60,12 @@ func (m *monitor) forks(thread proc.Thread) {
 		mayHave = mayHave || filepath.Base(word) == own || m.typ.isIn(word)
 	}
 	if mayHave {
-		m.watcher.Doubt("%s starts %s, which may use %s too and is not watched; monitor that program by itself", m.name, program, m.typ)
+		m.watcher.Incomplete("%s starts %s, which may use %s too and is not watched; monitor that program by itself", m.name, program, m.typ)
 	}
 }
 
 // readCommand returns a child's program, and the words in its arguments.
-func (m *monitor) readCommand(thread proc.Thread) (program string, words []string, err error) {
+func (m *methodTracer) readCommand(thread proc.Thread) (program string, words []string, err error) {
 	frames, err := proc.ThreadStacktrace(m.Target, thread, 0)
 	if err != nil {
 		return "", nil, err

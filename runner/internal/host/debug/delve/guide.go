@@ -47,7 +47,8 @@ func (g *guide) stopIn(r Replay) (where string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if where = fmt.Sprintf("Stopped after step %d, which runs none of your code. --step picks another.", r.Step); stop != nil {
+	where = fmt.Sprintf("Stopped after step %d, which runs none of your code. --step picks another.", r.Step)
+	if stop != nil {
 		where = fmt.Sprintf("Stopped in step %d, at %s:%d", r.Step, stop.File, stop.Line)
 		if text, err := os.ReadFile(stop.File); err == nil {
 			if lines := strings.Split(string(text), "\n"); stop.Line <= len(lines) {
@@ -129,8 +130,8 @@ func (g *guide) atAction(step int) (*api.Thread, error) {
 	}
 }
 
-// shuffle matches an instruction that changes only a register or the frame.
-var shuffle = regexp.MustCompile(`^(NOP.*|(MOV|LEA|SUB|STP|LDP).*, (\w+|\(\w+, \w+\)|.*\(R?SP\)))$`)
+// harmless matches an instruction that changes only a register or the frame.
+var harmless = regexp.MustCompile(`^(NOP.*|(MOV|LEA|SUB|STP|LDP).*, (\w+|\(\w+, \w+\)|.*\(R?SP\)))$`)
 
 // settle lets a function that has just been entered fetch the variables that it has captured.
 // Until then they cannot be read.
@@ -143,7 +144,7 @@ func (g *guide) settle(stop *api.Thread) (*api.Thread, error) {
 		if in.Loc.PC < stop.PC {
 			continue
 		}
-		if in.Loc.Line != text[0].Loc.Line || !shuffle.MatchString(in.Text) {
+		if in.Loc.Line != text[0].Loc.Line || !harmless.MatchString(in.Text) {
 			break
 		}
 		state, err := g.StepInstruction(false)

@@ -18,13 +18,13 @@ import (
 // program stops between marking and sweeping, and the objects without a mark are forgotten.
 
 // watchSweeps sets the breakpoint for that stop, unless there is one.
-func (m *monitor) watchSweeps() (err error) {
+func (m *methodTracer) watchSweeps() (err error) {
 	if m.sweep != 0 {
 		return nil
 	}
 	fns := m.BinInfo().LookupFunc()["runtime.gcSweep"]
 	if fns == nil {
-		m.doubtHeap(errors.New("there is no runtime.gcSweep"))
+		m.unknownHeap(errors.New("there is no runtime.gcSweep"))
 		return nil
 	}
 	m.sweep, err = m.breakIn(fns[0])
@@ -32,7 +32,7 @@ func (m *monitor) watchSweeps() (err error) {
 }
 
 // forgetGarbage is called with a thread that is about to sweep.
-func (m *monitor) forgetGarbage(thread proc.Thread) {
+func (m *methodTracer) forgetGarbage(thread proc.Thread) {
 	if m.heap == nil {
 		m.heap = readHeap(m.Target, thread)
 	}
@@ -43,12 +43,12 @@ func (m *monitor) forgetGarbage(thread proc.Thread) {
 		}
 	}
 	if m.heap.err != nil {
-		m.doubtHeap(m.heap.err)
+		m.unknownHeap(m.heap.err)
 	}
 }
 
-func (m *monitor) doubtHeap(err error) {
-	m.watcher.Doubt("the heap of %s is not understood (%v), so a new object may be taken for an old one at its address; name a field that tells objects apart with --instance", m.build.GoVersion, err)
+func (m *methodTracer) unknownHeap(err error) {
+	m.watcher.Incomplete("the heap of %s is not understood (%v), so a new object may be taken for an old one at its address; name a field that tells objects apart with --instance", m.build.GoVersion, err)
 }
 
 // A heap reads the runtime's tables, whose layout it takes from the debug information.
@@ -74,7 +74,8 @@ func readHeap(t *proc.Target, thread proc.Thread) *heap {
 	h := &heap{}
 	value := func(expression string) uint64 {
 		v, err := scope.EvalExpression(expression, proc.LoadConfig{})
-		if h.err = cmp.Or(h.err, err); err != nil || v.Value == nil {
+		h.err = cmp.Or(h.err, err)
+		if err != nil || v.Value == nil {
 			return 0
 		}
 		n, _ := constant.Uint64Val(v.Value)
@@ -94,14 +95,25 @@ func readHeap(t *proc.Target, thread proc.Thread) *heap {
 		return 0
 	}
 	h.arenas = value("uintptr(&runtime.mheap_.arenas)")
-	h.arenaBase, h.arenaSize, h.arenaBits = value("runtime.arenaBaseOffsetUintptr"), value("runtime.heapArenaBytes"), value("runtime.arenaL2Bits")
-	h.pageSize, h.inUse, h.finalizer = value("runtime.pageSize"), value("runtime.mSpanInUse"), value("runtime._KindSpecialFinalizer")
-	h.spans, h.inlinePages = field("heapArena", "spans"), field("heapArena", "pageUseSpanInlineMarkBits")
-	h.start, h.limit, h.size, h.state = field("mspan", "startAddr"), field("mspan", "limit"), field("mspan", "elemsize"), field("mspan", "state")
+	h.arenaBase = value("runtime.arenaBaseOffsetUintptr")
+	h.arenaSize = value("runtime.heapArenaBytes")
+	h.arenaBits = value("runtime.arenaL2Bits")
+	h.pageSize = value("runtime.pageSize")
+	h.inUse = value("runtime.mSpanInUse")
+	h.finalizer = value("runtime._KindSpecialFinalizer")
+	h.spans = field("heapArena", "spans")
+	h.inlinePages = field("heapArena", "pageUseSpanInlineMarkBits")
+	h.start = field("mspan", "startAddr")
+	h.limit = field("mspan", "limit")
+	h.size = field("mspan", "elemsize")
+	h.state = field("mspan", "state")
 	h.marks, h.specials = field("mspan", "gcmarkBits"), field("mspan", "specials")
-	h.nextSpecial, h.specialOffset, h.kind = field("special", "next"), field("special", "offset"), field("special", "kind")
+	h.nextSpecial = field("special", "next")
+	h.specialOffset = field("special", "offset")
+	h.kind = field("special", "kind")
 	if typ, err := t.BinInfo().FindType("runtime.spanInlineMarkBits"); err == nil && typ.Size() > 0 {
-		h.inlineMarks, h.inlineSize = field("spanInlineMarkBits", "marks"), uint64(typ.Size())
+		h.inlineMarks = field("spanInlineMarkBits", "marks")
+		h.inlineSize = uint64(typ.Size())
 	}
 	return h
 }
@@ -140,7 +152,8 @@ func (h *heap) isDead(address uint64) bool {
 	}
 	index, marks := (address-start)/size, h.word(span+h.marks)
 	if h.bit(arena+h.inlinePages, page) {
-		if marks = start + h.pageSize - h.inlineSize + h.inlineMarks; h.inlineSize == 0 {
+		marks = start + h.pageSize - h.inlineSize + h.inlineMarks
+		if h.inlineSize == 0 {
 			h.err = fmt.Errorf("the marks of the page at %#x have no known place", start)
 		}
 	}

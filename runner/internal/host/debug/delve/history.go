@@ -12,7 +12,8 @@ import (
 // append puts an old one in a new place. No breakpoint marks these. So the object's bytes are read
 // when a watched call begins and when it returns, and what changes in between is evidence.
 
-// A history holds what has been seen of the objects of one type.
+// A history holds the images, which are snapshots of memory, that have been seen
+// of the objects of one type.
 type history struct {
 	layout
 	size int64
@@ -20,8 +21,8 @@ type history struct {
 	sealed bool
 
 	uses   []use // by field
-	images map[uint64]*sighting
-	values map[value]*sighting
+	images map[uint64]*observation
+	values map[value]*observation
 	shared map[value]bool // references that a copy has taken along
 }
 
@@ -41,13 +42,13 @@ type value struct {
 	value uint64
 }
 
-// A sighting says which objects have had an image, or a value in a field.
-type sighting struct {
+// An observation says which objects have had an image, or a value in a field.
+type observation struct {
 	born   bool  // one had it before its first call
 	states []int // of those that had it after a call
 	owner  int   // the number of the only one, or else several
-	// excused says that one of them was not judged.
-	excused bool
+	// unjudged says that one of them was not judged.
+	unjudged bool
 }
 
 const several = -1
@@ -64,22 +65,22 @@ type track struct {
 func newHistory(l layout, size int64, sealed bool) *history {
 	return &history{
 		layout: l, size: size, sealed: sealed, uses: make([]use, len(l)),
-		images: map[uint64]*sighting{}, values: map[value]*sighting{}, shared: map[value]bool{},
+		images: map[uint64]*observation{}, values: map[value]*observation{}, shared: map[value]bool{},
 	}
 }
 
-func lookUp[K comparable](sightings map[K]*sighting, key K) sighting {
-	if s := sightings[key]; s != nil {
+func lookUp[K comparable](observations map[K]*observation, key K) observation {
+	if s := observations[key]; s != nil {
 		return *s
 	}
-	return sighting{}
+	return observation{}
 }
 
-func entry[K comparable](sightings map[K]*sighting, key K) *sighting {
-	if sightings[key] == nil {
-		sightings[key] = &sighting{}
+func entry[K comparable](observations map[K]*observation, key K) *observation {
+	if observations[key] == nil {
+		observations[key] = &observation{}
 	}
-	return sightings[key]
+	return observations[key]
 }
 
 // born takes an image for that of a new object.
@@ -94,8 +95,8 @@ func (h *history) born(t *track, now image) {
 // returned records the image that a call has left.
 func (h *history) returned(t *track) {
 	states := t.States()
-	note := func(s *sighting) {
-		s.states, s.excused = watch.Union(s.states, states), s.excused || len(states) == 0
+	note := func(s *observation) {
+		s.states, s.unjudged = watch.Union(s.states, states), s.unjudged || len(states) == 0
 		if s.owner == 0 {
 			s.owner = t.number
 		} else if s.owner != t.number {
@@ -112,7 +113,8 @@ func (h *history) returned(t *track) {
 
 // arrived judges the first image at an address. It reports false if the object cannot be judged.
 func (h *history) arrived(t *track, now image, reason string) bool {
-	// What only calls are known to write is a sign of a past, and strong if it follows the state.
+	// A value that only calls are known to write suggests that the object has had calls before. The
+	// evidence is strong if the field follows the automaton's state.
 	var used, stateful bool
 	var strong, weak, behind []int
 	for i, f := range h.layout {
@@ -126,27 +128,29 @@ func (h *history) arrived(t *track, now image, reason string) bool {
 		case s.born:
 			stateful = stateful || u.followsState()
 		case u.followsState():
-			used, stateful, strong = true, true, watch.Union(strong, s.states)
+			used = true
+			stateful = true
+			strong = watch.Union(strong, s.states)
 		default:
 			used, weak = true, watch.Union(weak, s.states)
 		}
 	}
 	t.birth, t.last = make(image, len(now)), now
-	twin := lookUp(h.images, h.key(now))
-	isCopy := used && twin.owner != 0
+	sameImage := lookUp(h.images, h.key(now))
+	isCopy := used && sameImage.owner != 0
 	switch {
 	case h.key(now) == 0:
 		h.born(t, now)
-	case isCopy && (twin.excused || h.has(now, reference, elements)), !stateful && slices.ContainsFunc(behind, isLater):
+	case isCopy && (sameImage.unjudged || h.has(now, reference, elements)), !stateful && slices.ContainsFunc(behind, isLater):
 		h.share(now)
 		return false
 	case isCopy:
-		t.Presume(reason, twin.states, []int{watch.Initial})
+		t.Presume(reason, sameImage.states, []int{watch.Initial})
 	case strong != nil:
 		t.MayBe(reason, strong...)
 	default:
 		h.born(t, now)
-		t.Presume(reason, []int{watch.Initial}, watch.Union(weak, twin.states))
+		t.Presume(reason, []int{watch.Initial}, watch.Union(weak, sameImage.states))
 	}
 	return true
 }
@@ -201,13 +205,13 @@ func (h *history) between(t *track, now image, reason string) {
 	if states := t.States(); !outlasts && len(states) > 0 {
 		t.Presume(reason, states, []int{watch.Initial})
 	}
-	twin := lookUp(h.images, h.key(now))
-	if twin.born || h.key(now) == 0 {
+	sameImage := lookUp(h.images, h.key(now))
+	if sameImage.born || h.key(now) == 0 {
 		t.MayBe(reason, watch.Initial)
 	}
-	isCopy := twin.owner != 0 && twin.owner != t.number
+	isCopy := sameImage.owner != 0 && sameImage.owner != t.number
 	if isCopy {
-		t.MayBe(reason, twin.states...)
+		t.MayBe(reason, sameImage.states...)
 	}
 	for _, i := range changed {
 		u, reverts, replaces := h.uses[i], h.reverts(i, t, now), h.replaces(i, t.last, now)
@@ -223,8 +227,8 @@ func (h *history) between(t *track, now image, reason string) {
 	}
 }
 
-// during learns from what has happened to an object in its running calls. That is their own doing,
-// unless a callback or another goroutine has had its turn.
+// during learns from what has happened to an object in its running calls. They are taken to have made
+// the changes, unless a callback or another goroutine may have run.
 func (h *history) during(t *track, now image, goroutine int64, reason string) {
 	moving := slices.ContainsFunc(t.running, func(c *activeCall) bool { return c.moves })
 	concurrent := slices.ContainsFunc(t.running, func(c *activeCall) bool { return c.goroutine != goroutine })

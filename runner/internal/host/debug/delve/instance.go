@@ -22,7 +22,7 @@ func (r receiver) name() string {
 }
 
 // readInstance reads the field that names a receiver.
-func (m *monitor) readInstance(method method, thread proc.Thread, frame proc.Stackframe) (r receiver, err error) {
+func (m *methodTracer) readInstance(method method, thread proc.Thread, frame proc.Stackframe) (r receiver, err error) {
 	scope, err := proc.GoroutineScope(m.Target, thread)
 	if err != nil {
 		return r, err

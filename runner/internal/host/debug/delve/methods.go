@@ -87,7 +87,8 @@ func findType(p *process, given string) (*watchedType, error) {
 		}
 	}
 	t := known[name]
-	switch slices.Sort(matches); {
+	slices.Sort(matches)
+	switch {
 	case t != nil:
 	case len(matches) == 1:
 		t = known[matches[0]]
@@ -139,7 +140,7 @@ func (t *watchedType) methods(w *watch.Watcher, std library, namedByField bool) 
 		case t.source != nil:
 			return nil, fmt.Errorf("the event %s names no method that %s declares%s", label, t, suggest.Hint(name, t.source.methods))
 		default:
-			w.Doubt("%s has no code for %s.%s, and without its source there is no telling whether that is never called or is misspelt", t.name, t, name)
+			w.Incomplete("%s has no code for %s.%s, and without its source there is no telling whether that is never called or is misspelt", t.name, t, name)
 			continue
 		}
 		if slices.ContainsFunc(written, func(fn *proc.Function) bool { return len(fn.InlinedCalls) > 0 || inlining.inlined[fn.Name] }) {
@@ -221,7 +222,8 @@ func (t *watchedType) readInlining(std library) (inlining, error) {
 			own := name == strings.ReplaceAll(t.pkg, "%2e", ".")
 			// A package that is compiled with -l exports no bodies, unless they are generic.
 			if strings.Contains(producer, ";") && (own || t.generic && !std.hasPackage(name)) {
-				found, result.off = true, result.off && slices.Contains(strings.Fields(producer), "-l")
+				found = true
+				result.off = result.off && slices.Contains(strings.Fields(producer), "-l")
 			}
 			if own {
 				continue

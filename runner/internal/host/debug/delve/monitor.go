@@ -35,7 +35,7 @@ func Monitor(ctx context.Context, w *watch.Watcher, s Subject) (*report.Report, 
 	if err != nil {
 		return nil, err
 	}
-	m := &monitor{
+	m := &methodTracer{
 		process: p, watcher: w, instance: s.Instance, library: libraryOf(p.BinInfo(), p.build),
 		objects: map[identity]*object{}, active: map[int64][]*activeCall{}, placeNumbers: map[string]uint64{},
 		births: map[birth]map[identity]bool{}, code: map[*proc.Function]*code{},
@@ -53,7 +53,7 @@ func Monitor(ctx context.Context, w *watch.Watcher, s Subject) (*report.Report, 
 		return nil, fmt.Errorf("cannot let go of %s: %w", p.name, err)
 	}
 	if err == nil && p.attached {
-		w.Doubt("the calls before attaching were not seen")
+		w.Incomplete("the calls before attaching were not seen")
 		err = m.typ.askCompiler(context.WithoutCancel(ctx), w)
 	}
 	if errors.As(err, new(unwatchable)) {
@@ -67,8 +67,8 @@ func Monitor(ctx context.Context, w *watch.Watcher, s Subject) (*report.Report, 
 // An unwatchable is a reason why a program's calls cannot be seen, and what to do about it.
 type unwatchable struct{ error }
 
-// A monitor turns the stops of a process into events.
-type monitor struct {
+// A methodTracer turns the stops of a process into events.
+type methodTracer struct {
 	*process
 	watcher  *watch.Watcher
 	instance string
@@ -97,7 +97,7 @@ type monitor struct {
 }
 
 // prepare finds the methods, and sets the breakpoints.
-func (m *monitor) prepare(typeName string) (err error) {
+func (m *methodTracer) prepare(typeName string) (err error) {
 	if m.typ, err = findType(m.process, typeName); err != nil {
 		return err
 	}
@@ -105,7 +105,9 @@ func (m *monitor) prepare(typeName string) (err error) {
 	if err != nil {
 		return err
 	}
-	m.methods, m.returns, m.watched = map[uint64]method{}, map[uint64]bool{}, map[*proc.Function]bool{}
+	m.methods = map[uint64]method{}
+	m.returns = map[uint64]bool{}
+	m.watched = map[*proc.Function]bool{}
 	for _, method := range methods {
 		c, err := m.codeOf(method.Function)
 		if err != nil {
@@ -118,7 +120,8 @@ func (m *monitor) prepare(typeName string) (err error) {
 		stops := []uint64{c.entry}
 		if m.instance == "" {
 			for _, pc := range c.returns {
-				stops, m.returns[pc] = append(stops, pc), true
+				stops = append(stops, pc)
+				m.returns[pc] = true
 			}
 		}
 		for _, pc := range stops {
@@ -136,7 +139,7 @@ func (m *monitor) prepare(typeName string) (err error) {
 	return nil
 }
 
-func (m *monitor) breakIn(fn *proc.Function) (uint64, error) {
+func (m *methodTracer) breakIn(fn *proc.Function) (uint64, error) {
 	pc, err := m.entry(fn)
 	if err != nil {
 		return 0, err
@@ -144,29 +147,29 @@ func (m *monitor) breakIn(fn *proc.Function) (uint64, error) {
 	return pc, m.breakAt(pc)
 }
 
-func (m *monitor) run(ctx context.Context) error {
+func (m *methodTracer) run(ctx context.Context) error {
 	for !m.watcher.Done() {
 		var exit proc.ErrProcessExited
 		switch err := m.resume(ctx); {
 		case errors.As(err, &exit):
 			if exit.Status < 0 {
-				m.watcher.Doubt("%s was ended by a signal (%v)", m.name, syscall.Signal(-exit.Status))
+				m.watcher.Incomplete("%s was ended by a signal (%v)", m.name, syscall.Signal(-exit.Status))
 			} else if exit.Status > 0 {
-				m.watcher.Doubt("%s failed with exit status %d", m.name, exit.Status)
+				m.watcher.Incomplete("%s failed with exit status %d", m.name, exit.Status)
 			}
 			return nil
 		case err != nil:
-			m.watcher.Doubt("Delve lost track of %s: %v", m.name, err)
+			m.watcher.Incomplete("Delve lost track of %s: %v", m.name, err)
 			return nil
 		case ctx.Err() != nil:
-			m.watcher.Doubt("%v", context.Cause(ctx))
+			m.watcher.Incomplete("%v", context.Cause(ctx))
 			return nil
 		}
 		// Several threads may have come to a breakpoint at once.
 		for _, thread := range m.ThreadList() {
 			if b := thread.Breakpoint(); b.Breakpoint != nil && !m.watcher.Done() {
 				if err := m.stopped(thread, b.Addr); errors.As(err, new(unwatchable)) {
-					m.watcher.Doubt("%v", err) // what was found up to here stands
+					m.watcher.Incomplete("%v", err) // what was found up to here stands
 					return nil
 				} else if err != nil {
 					return err
@@ -183,7 +186,7 @@ const (
 	shownFrames = 50
 )
 
-func (m *monitor) stopped(thread proc.Thread, pc uint64) error {
+func (m *methodTracer) stopped(thread proc.Thread, pc uint64) error {
 	if pc == m.sweep {
 		m.forgetGarbage(thread)
 		return nil
@@ -216,7 +219,7 @@ func (m *monitor) stopped(thread proc.Thread, pc uint64) error {
 	return err
 }
 
-func (m *monitor) called(method method, thread proc.Thread, goroutine int64, frames []proc.Stackframe) error {
+func (m *methodTracer) called(method method, thread proc.Thread, goroutine int64, frames []proc.Stackframe) error {
 	r, err := m.receiverOf(method, thread, goroutine, frames)
 	if err == nil && r.at != 0 && m.instance != "" {
 		err = m.watchSweeps() // the field holds an address, which may be used again
@@ -234,14 +237,14 @@ func (m *monitor) called(method method, thread proc.Thread, goroutine int64, fra
 		return err
 	}
 	if call.origin == unknown {
-		o.Excuse()
+		o.StopJudging()
 	}
 	m.step(o, call, r, method.event, frames)
 	return nil
 }
 
 // callSite numbers the line that has made a call, looking through the standard library.
-func (m *monitor) callSite(frames []proc.Stackframe) uint64 {
+func (m *methodTracer) callSite(frames []proc.Stackframe) uint64 {
 	callers := slices.DeleteFunc(slices.Clone(frames[1:]), isGenerated)
 	place := "?"
 	if len(callers) > 0 {
@@ -250,7 +253,8 @@ func (m *monitor) callSite(frames []proc.Stackframe) uint64 {
 	n, ok := m.placeNumbers[place]
 	if !ok {
 		n = uint64(len(m.places))
-		m.placeNumbers[place], m.places = n, append(m.places, place)
+		m.placeNumbers[place] = n
+		m.places = append(m.places, place)
 	}
 	return n
 }
@@ -261,7 +265,7 @@ func isGenerated(f proc.Stackframe) bool { return f.Call.Fn == nil || f.Call.Fil
 
 func placeOf(f proc.Stackframe) string { return fmt.Sprintf("%s:%d", f.Call.File, f.Call.Line) }
 
-func wordStack(frames []proc.Stackframe) (stack []report.Frame) {
+func reportStack(frames []proc.Stackframe) (stack []report.Frame) {
 	for _, f := range frames {
 		if !isGenerated(f) && f.Call.Fn.Name != "runtime.main" && f.Call.Fn.Name != "runtime.goexit" {
 			stack = append(stack, report.Frame{Function: f.Call.Fn.Name, Place: placeOf(f)})

@@ -39,7 +39,7 @@ type activeCall struct {
 	// These are set if its object has a history.
 	object      *object
 	moves       bool   // it has changed the automaton's state
-	overwritten string // the doubt, should the object seem to be replaced during it
+	overwritten string // why the verdict is incomplete, if the object seems to be replaced during it
 }
 
 // end takes a call off its object.
@@ -50,7 +50,7 @@ func (c *activeCall) end(panicked bool) {
 	}
 }
 
-// An origin says whose doing a call is.
+// An origin says who has made a call: the type's own code, or a client's.
 type origin uint8
 
 const (
@@ -61,7 +61,7 @@ const (
 
 // enter notes a call, and finds its origin. An earlier call is over when its frame is no longer on
 // the stack, as after a panic. Another call that took the frame's place would have been noted.
-func (m *monitor) enter(receiver identity, goroutine int64, frames []proc.Stackframe) *activeCall {
+func (m *methodTracer) enter(receiver identity, goroutine int64, frames []proc.Stackframe) *activeCall {
 	call := &activeCall{activation: activationOf(frames[0]), goroutine: goroutine, receiver: receiver, origin: client}
 	var active []*activeCall
 	var outer *activeCall
@@ -91,7 +91,7 @@ func (m *monitor) enter(receiver identity, goroutine int64, frames []proc.Stackf
 }
 
 // readArguments notes the ways to call back that a client passes. Most methods take none.
-func (m *monitor) readArguments(call *activeCall, thread proc.Thread, frame proc.Stackframe) {
+func (m *methodTracer) readArguments(call *activeCall, thread proc.Thread, frame proc.Stackframe) {
 	if m.takesData[call.fn] {
 		return
 	}
@@ -119,7 +119,7 @@ func (m *monitor) readArguments(call *activeCall, thread proc.Thread, frame proc
 }
 
 // codeAt returns the first word of a func value, or 0.
-func (m *monitor) codeAt(address uint64) uint64 {
+func (m *methodTracer) codeAt(address uint64) uint64 {
 	var word [wordSize]byte
 	_, _ = m.Memory().ReadMemory(word[:], address)
 	return digest(word[:])
@@ -134,7 +134,7 @@ func isMethodValue(fn *proc.Function) bool { return strings.HasSuffix(fn.Name, "
 // originOf tells whose code lies in the frames from an inner call up to an outer one. A client's is
 // what it has passed or made, a function of a third package, a literal from a function that is not
 // among the frames, or a function of the type's own package that it may have handed in.
-func (m *monitor) originOf(outer *activeCall, frames []proc.Stackframe) (result origin) {
+func (m *methodTracer) originOf(outer *activeCall, frames []proc.Stackframe) (result origin) {
 	var handed transfer // since the type's own code
 	for i, f := range slices.Backward(frames) {
 		found := own
@@ -166,7 +166,7 @@ func (m *monitor) originOf(outer *activeCall, frames []proc.Stackframe) (result 
 			return client
 		}
 		if found == unknown {
-			m.watcher.Doubt("%s: %s may be a client's callback or a part of %s, so its object was not judged; wrap a callback in a function literal",
+			m.watcher.Incomplete("%s: %s may be a client's callback or a part of %s, so its object was not judged; wrap a callback in a function literal",
 				m.places[m.callSite(frames[i:])], strings.TrimSuffix(f.Call.Fn.Name, "-fm"), m.typ)
 			result = unknown
 		}
@@ -177,8 +177,8 @@ func (m *monitor) originOf(outer *activeCall, frames []proc.Stackframe) (result 
 	return result
 }
 
-// methodOrigin tells whose doing it is that a method, in the first frame, was called indirectly.
-func (m *monitor) methodOrigin(outer *activeCall, handed transfer, frames []proc.Stackframe) origin {
+// methodOrigin returns the origin of an indirect call of the method in the first frame.
+func (m *methodTracer) methodOrigin(outer *activeCall, handed transfer, frames []proc.Stackframe) origin {
 	callers := slices.DeleteFunc(slices.Clone(frames[1:]), isGenerated)
 	switch {
 	case handed&throughInterface != 0 && outer.itself:
@@ -196,7 +196,7 @@ func hasFrame(frames []proc.Stackframe, function string) bool {
 }
 
 // transferAt tells how the call was made that returns to a place.
-func (m *monitor) transferAt(at proc.Location) transfer {
+func (m *methodTracer) transferAt(at proc.Location) transfer {
 	c, err := m.codeOf(at.Fn)
 	switch {
 	case err != nil:
@@ -207,8 +207,8 @@ func (m *monitor) transferAt(at proc.Location) transfer {
 	return c.calls[at.PC]
 }
 
-// packageOrigin tells whose a function in the type's package is, other than its methods.
-func (m *monitor) packageOrigin(at proc.Location) origin {
+// packageOrigin returns the origin of a function in the type's package that is no method of it.
+func (m *methodTracer) packageOrigin(at proc.Location) origin {
 	switch {
 	case m.library.has(at):
 		return own
@@ -218,8 +218,8 @@ func (m *monitor) packageOrigin(at proc.Location) origin {
 	return unknown
 }
 
-// makerOf tells whose the method value in a frame is, by the functions that make one with its code.
-func (m *monitor) makerOf(frames []proc.Stackframe, i int) origin {
+// makerOf returns the origin of the method value in a frame, by the functions that create such a value.
+func (m *methodTracer) makerOf(frames []proc.Stackframe, i int) origin {
 	if m.makers == nil {
 		m.makers = m.findMakers()
 	}
@@ -244,7 +244,7 @@ func (m *monitor) makerOf(frames []proc.Stackframe, i int) origin {
 
 // findMakers returns the places that take the address of each method value's code. On amd64 that
 // is a LEA relative to the next instruction. Elsewhere none is found.
-func (m *monitor) findMakers() map[uint64][]proc.Location {
+func (m *methodTracer) findMakers() map[uint64][]proc.Location {
 	const lea, operandMask, relative, length = 0x8d, 0xc7, 0x05, 6
 	bi, makers, values := m.BinInfo(), map[uint64][]proc.Location{}, map[uint64]bool{}
 	for i := range bi.Functions {

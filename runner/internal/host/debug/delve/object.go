@@ -38,7 +38,7 @@ type object struct {
 }
 
 // receiverOf finds the object of the call at which a thread stands.
-func (m *monitor) receiverOf(method method, thread proc.Thread, goroutine int64, frames []proc.Stackframe) (r receiver, err error) {
+func (m *methodTracer) receiverOf(method method, thread proc.Thread, goroutine int64, frames []proc.Stackframe) (r receiver, err error) {
 	r = receiver{at: m.argument(frames[0], 0), size: method.size}
 	if m.instance != "" {
 		if r, err = m.readInstance(method, thread, frames[0]); err != nil {
@@ -54,7 +54,7 @@ func (m *monitor) receiverOf(method method, thread proc.Thread, goroutine int64,
 }
 
 // objectOf returns the object that a call is made on, in the states that it may be in.
-func (m *monitor) objectOf(r receiver, method method, goroutine int64, frames []proc.Stackframe) (*object, error) {
+func (m *methodTracer) objectOf(r receiver, method method, goroutine int64, frames []proc.Stackframe) (*object, error) {
 	h := m.historyOf(method)
 	o := m.objects[r.identity]
 	if o != nil && o.history == h && (r.home < 0 || o.home == activationOf(frames[r.home])) {
@@ -71,7 +71,7 @@ func (m *monitor) objectOf(r receiver, method method, goroutine int64, frames []
 		if m.attached {
 			o.birth, o.last = now, now
 		} else if reason := m.uncertainty(frames, "may be a copy of another"); !h.arrived(&o.track, now, reason) {
-			m.excuse(o, reason)
+			m.stopJudging(o, reason)
 		}
 	}
 	if r.home < 0 {
@@ -82,7 +82,7 @@ func (m *monitor) objectOf(r receiver, method method, goroutine int64, frames []
 }
 
 // begin gives an object a fresh automaton.
-func (m *monitor) begin(o *object) {
+func (m *methodTracer) begin(o *object) {
 	m.begun++
 	o.number = m.begun
 	if m.attached {
@@ -92,17 +92,17 @@ func (m *monitor) begin(o *object) {
 	}
 }
 
-// excuse stops judging an object, which rules out "holds".
-func (m *monitor) excuse(o *object, reason string) {
-	o.Excuse()
-	m.watcher.Doubt("%s", reason)
+// stopJudging lets an object take any call, which rules out "holds".
+func (m *methodTracer) stopJudging(o *object, reason string) {
+	o.StopJudging()
+	m.watcher.Incomplete("%s", reason)
 }
 
-func (m *monitor) uncertainty(frames []proc.Stackframe, what string) string {
+func (m *methodTracer) uncertainty(frames []proc.Stackframe, what string) string {
 	return fmt.Sprintf("%s: this %s %s, so its calls cannot be judged; name a field that tells objects apart with --instance", m.places[m.callSite(frames)], m.typ, what)
 }
 
-func (m *monitor) historyOf(method method) *history {
+func (m *methodTracer) historyOf(method method) *history {
 	if m.instance != "" {
 		return nil
 	}
@@ -111,7 +111,7 @@ func (m *monitor) historyOf(method method) *history {
 		if typ, err := m.BinInfo().FindType(method.receiver); err == nil {
 			l = layoutOf(typ, 0)
 		} else {
-			m.watcher.Doubt("the fields of %s are not known (%v), so a copy or a reset may be missed", method.receiver, err)
+			m.watcher.Incomplete("the fields of %s are not known (%v), so a copy or a reset may be missed", method.receiver, err)
 		}
 		m.histories[method.receiver] = newHistory(l, method.size, m.typ.isSealed(m.watched))
 	}
@@ -119,7 +119,7 @@ func (m *monitor) historyOf(method method) *history {
 }
 
 // inspect compares an object with what it was when one of its calls last began or returned.
-func (m *monitor) inspect(o *object, address uint64, goroutine int64, frames []proc.Stackframe) {
+func (m *methodTracer) inspect(o *object, address uint64, goroutine int64, frames []proc.Stackframe) {
 	h := o.history
 	now := h.read(m.Memory(), address, h.size, frames[0])
 	switch {
@@ -135,18 +135,20 @@ func (m *monitor) inspect(o *object, address uint64, goroutine int64, frames []p
 	}
 	o.last, o.interrupted = now, false
 	if h.isShared(now) && len(o.States()) > 0 {
-		m.excuse(o, m.uncertainty(frames, "shares memory with a copy"))
+		m.stopJudging(o, m.uncertainty(frames, "shares memory with a copy"))
 	}
 }
 
 const overwritten = "may have been reset or overwritten"
 
 // step gives an object its event, and reports a refusal.
-func (m *monitor) step(o *object, call *activeCall, r receiver, event int, frames []proc.Stackframe) {
+func (m *methodTracer) step(o *object, call *activeCall, r receiver, event int, frames []proc.Stackframe) {
 	before := o.States()
 	refusal := m.watcher.Step(o.Object, watch.Call{Event: event, Where: m.callSite(frames), Goroutine: call.goroutine})
 	if o.history != nil {
-		call.object, call.moves, call.overwritten = o, !slices.Equal(before, o.States()), m.uncertainty(frames, overwritten)
+		call.object = o
+		call.moves = !slices.Equal(before, o.States())
+		call.overwritten = m.uncertainty(frames, overwritten)
 		o.running = append(o.running, call)
 	}
 	if refusal == nil {
@@ -158,11 +160,11 @@ func (m *monitor) step(o *object, call *activeCall, r receiver, event int, frame
 	} else if o.reset {
 		name += ", since it was reset"
 	}
-	m.watcher.Fail(refusal, o.Object, name, func(n uint64) string { return m.places[n] }, wordStack(frames))
+	m.watcher.Fail(refusal, o.Object, name, func(n uint64) string { return m.places[n] }, reportStack(frames))
 }
 
 // returned is called at the last instruction of a watched method.
-func (m *monitor) returned(goroutine int64, frames []proc.Stackframe) {
+func (m *methodTracer) returned(goroutine int64, frames []proc.Stackframe) {
 	active := m.active[goroutine]
 	i := slices.IndexFunc(active, func(c *activeCall) bool { return c.activation == activationOf(frames[0]) })
 	if i < 0 {

@@ -41,7 +41,9 @@ func start(s Subject) (p *process, err error) {
 		if _, err := buildinfo.ReadFile(path); err != nil {
 			return nil, notGo(s.Program[0])
 		}
-		p.name, args, p.reclaim = s.Program[0], append([]string{path}, s.Program[1:]...), lendTerminal()
+		p.name = s.Program[0]
+		args = append([]string{path}, s.Program[1:]...)
+		p.reclaim = lendTerminal()
 	}
 	d, err := debugger.New(&debugger.Config{AttachPid: s.Pid, Backend: "default", Foreground: true, CheckGoVersion: true}, args)
 	if err != nil {
@@ -126,7 +128,8 @@ func (p *process) resume(ctx context.Context) error {
 		}
 	})
 	err := p.group.Continue()
-	if close(stopped); !cancel() {
+	close(stopped)
+	if !cancel() {
 		<-quiet
 	}
 	return err

@@ -12,14 +12,15 @@ import (
 // the function is called again, or when a loop comes back to the code that fills it. Breakpoints
 // at those places end the old one.
 
-// A birth is a place in the code, reached by a goroutine in a frame at that offset.
+// A birth is an instruction that begins a new object's lifetime, as one goroutine runs it in the
+// frame at that offset.
 type birth struct {
 	goroutine int64
 	pc        uint64
 	offset    int64
 }
 
-func (m *monitor) reborn(b birth) {
+func (m *methodTracer) reborn(b birth) {
 	for id := range m.births[b] {
 		delete(m.objects, id)
 	}
@@ -34,7 +35,7 @@ func onStack(address uint64, f proc.Stackframe) bool {
 }
 
 // homeOf returns the index of the frame whose variable lies at an address.
-func (m *monitor) homeOf(address uint64, size int64, frames []proc.Stackframe) (int, error) {
+func (m *methodTracer) homeOf(address uint64, size int64, frames []proc.Stackframe) (int, error) {
 	inner := 0
 	for i, f := range frames {
 		if f.Inlined || f.Current.Fn == nil {
@@ -62,7 +63,7 @@ func slotAt(address uint64, size int64, f proc.Stackframe) slot {
 }
 
 // awaitRebirth sets the breakpoints that end an object. One that may end unseen is not judged.
-func (m *monitor) awaitRebirth(o *object, r receiver, home proc.Stackframe) error {
+func (m *methodTracer) awaitRebirth(o *object, r receiver, home proc.Stackframe) error {
 	c, err := m.codeOf(home.Current.Fn)
 	if err != nil {
 		return err
@@ -72,7 +73,7 @@ func (m *monitor) awaitRebirth(o *object, r receiver, home proc.Stackframe) erro
 		places, known = c.births(slotAt(r.at, r.size, home), home.Current.PC)
 	}
 	if !known {
-		m.excuse(o, fmt.Sprintf("%s: a %s lies on the stack, where a new one in its place cannot be told from the old; %s", placeOf(home), m.typ, escape))
+		m.stopJudging(o, fmt.Sprintf("%s: a %s lies on the stack, where a new one in its place cannot be told from the old; %s", placeOf(home), m.typ, escape))
 	}
 	for _, pc := range append(places, c.entry) {
 		b := birth{r.goroutine, pc, home.FrameOffset()}
@@ -87,7 +88,7 @@ func (m *monitor) awaitRebirth(o *object, r receiver, home proc.Stackframe) erro
 	return nil
 }
 
-func (m *monitor) codeOf(fn *proc.Function) (*code, error) {
+func (m *methodTracer) codeOf(fn *proc.Function) (*code, error) {
 	if m.code[fn] == nil {
 		entry, err := m.entry(fn)
 		if err != nil {

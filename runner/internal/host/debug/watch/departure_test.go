@@ -97,7 +97,8 @@ func TestDeparturesAgainstModel(t *testing.T) {
 						label = r.IntN(3)
 					}
 				}
-				word, states = append(word, alphabet[label]), after(model, states, label)
+				word = append(word, alphabet[label])
+				states = after(model, states, label)
 			}
 			if states == nil {
 				want = fmt.Sprintf("violated log:%d ", len(word))

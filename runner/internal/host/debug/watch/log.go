@@ -46,7 +46,7 @@ func (l Log) Check(ctx context.Context, w *Watcher, in io.Reader) (*report.Repor
 		case err == nil && line[0] == '{' && utf8.Valid(line):
 		case !ended && isCut(line):
 			if ctx.Err() == nil {
-				w.Doubt("%s: the last line is cut short", place(number))
+				w.Incomplete("%s: the last line is cut short", place(number))
 			}
 			continue
 		case !utf8.Valid(line):
@@ -75,7 +75,7 @@ func (l Log) Check(ctx context.Context, w *Watcher, in io.Reader) (*report.Repor
 		}
 		switch e := w.events[event]; {
 		case e.free:
-			w.Doubt("%s: %s has arguments that the interface does not name; its labels are %s", place(number), name, w.list(e.labels))
+			w.Incomplete("%s: %s has arguments that the interface does not name; its labels are %s", place(number), name, w.list(e.labels))
 		case len(e.labels) > 1:
 			o.unsure = fmt.Sprintf("%s: %s may be any of %s, and the verdict depends on which", place(number), name, w.list(e.labels))
 		}
@@ -89,7 +89,7 @@ func (l Log) Check(ctx context.Context, w *Watcher, in io.Reader) (*report.Repor
 	switch err := lines.Err(); {
 	case w.Done():
 	case ctx.Err() != nil:
-		w.Doubt("%v", context.Cause(ctx))
+		w.Incomplete("%v", context.Cause(ctx))
 	case errors.Is(err, bufio.ErrTooLong):
 		return nil, fmt.Errorf("%s: the line is longer than the limit of %d MiB", place(number), maxLine>>20)
 	case err != nil:
@@ -122,7 +122,9 @@ func (s *spellings) hidden(line []byte, field string) (name string, event int, o
 		if err = d.Decode(&value); err == nil && key == field {
 			text, _ := fields{field: value}.text(field)
 			if e, found := s.find(text); found {
-				name, event, ok = text, e, true
+				name = text
+				event = e
+				ok = true
 			}
 		}
 	}

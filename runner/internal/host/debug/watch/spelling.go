@@ -48,7 +48,9 @@ func newSpellings(w *Watcher) *spellings {
 		s.exact[l] = i
 	}
 	maps.Copy(folded, dotted) // the closer spelling wins
-	s.dotted, s.bare, s.unknown = w.define(folded, false), w.define(bare, false), w.define(stems, true)
+	s.dotted = w.define(folded, false)
+	s.bare = w.define(bare, false)
+	s.unknown = w.define(stems, true)
 	return s
 }
 

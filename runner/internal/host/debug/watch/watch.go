@@ -1,5 +1,5 @@
-// Package watch holds the objects of a real program to an interface. Their events come
-// from a log or from a debugger, and go to the safety listener that a search uses.
+// Package watch does run-time checking: it checks each object of a real program against an interface.
+// The events come from a log or from a debugger, and go to the safety listener that a search uses.
 package watch
 
 import (
@@ -20,7 +20,7 @@ import (
 const (
 	keptCalls     = 100 // of each object, for the report
 	maxViolations = 100
-	maxDoubts     = 20
+	maxReasons    = 20
 )
 
 // A Watcher runs one automaton for each object, and makes the report.
@@ -37,7 +37,7 @@ type Watcher struct {
 	// open is the state that allows everything, if it may hide a departure from the model.
 	open    int
 	watched report.Watched
-	doubts  []string
+	reasons []string
 	report  report.Report
 }
 
@@ -97,7 +97,7 @@ func MethodOf(event string) string {
 type Object struct {
 	states   []int // that it may be in; none once it is no longer judged
 	fallback []int // that it is in if it has been mistaken for another
-	// unsure says why there are several states. It becomes a doubt if they disagree on a call.
+	// unsure says why there are several states. If they disagree on a call, it makes the verdict incomplete.
 	unsure string
 	calls  []Call // the latest, in a ring
 	count  int
@@ -110,7 +110,7 @@ const Initial = 0
 func (o *Object) States() []int { return slices.Clone(o.states) }
 
 // MayBe adds states that an object may be in, for a reason. A call that all allow is legal,
-// one that all refuse is a violation, and any other leaves that reason as a doubt.
+// one that all refuse is a violation, and any other makes the verdict incomplete, for that reason.
 func (o *Object) MayBe(reason string, states ...int) {
 	if len(o.states) > 0 && len(states) > 0 {
 		o.states, o.unsure = Union(o.states, states), reason
@@ -118,13 +118,15 @@ func (o *Object) MayBe(reason string, states ...int) {
 }
 
 // Presume puts an object in the states that it is taken to be in. The fallback does not keep a
-// call from being legal, but turns a refusal into a doubt if it allows the call.
+// call from being legal, but turns a violation into "incomplete" if it allows the call.
 func (o *Object) Presume(reason string, states, fallback []int) {
-	o.states, o.fallback, o.unsure = slices.Clone(states), slices.Clone(fallback), reason
+	o.states = slices.Clone(states)
+	o.fallback = slices.Clone(fallback)
+	o.unsure = reason
 }
 
-// Excuse stops judging an object. The caller has noted a doubt.
-func (o *Object) Excuse() { o.states = nil }
+// StopJudging lets an object take any call from now on. The caller has given [Watcher.Incomplete] the reason.
+func (o *Object) StopJudging() { o.states = nil }
 
 // Union returns the sorted set of the states in both lists.
 func Union(a, b []int) []int {
@@ -153,14 +155,15 @@ func (w *Watcher) OldObject() *Object {
 	for i := 0; i < len(o.states); i++ {
 		for _, event := range w.alphabet {
 			if to, err := w.listener.Advance(o.states[i], event); err == nil && !reached[to] {
-				reached[to], o.states = true, append(o.states, to)
+				reached[to] = true
+				o.states = append(o.states, to)
 			}
 		}
 	}
 	return o
 }
 
-// Step gives an object its next call, and returns the listener's objection, if any.
+// Step gives an object its next call, and returns the listener's violation, if any.
 // An object that has failed takes anything.
 func (w *Watcher) Step(o *Object, c Call) *vm.Violation {
 	w.watched.Events++
@@ -188,16 +191,16 @@ func (w *Watcher) Step(o *Object, c Call) *vm.Violation {
 		return refusal
 	}
 	if refusal != nil && o.unsure != "" {
-		w.Doubt("%s", o.unsure)
+		w.Incomplete("%s", o.unsure)
 	}
 	if slices.Contains(next, w.open) {
-		w.Doubt("%s allows everything after %s, and does not list what its model can perform; learn it over fewer events", w.name, e.name)
+		w.Incomplete("%s allows everything after %s, and does not list what its model can perform; learn it over fewer events", w.name, e.name)
 		w.open = lts.Error
 	}
 	return nil
 }
 
-// advance returns the states that an event may lead to, and the first objection to it.
+// advance returns the states that an event may lead to, and the first violation among them.
 func (w *Watcher) advance(states []int, e event) (next []int, refusal *vm.Violation) {
 	if e.free {
 		next = append(next, states...)
@@ -216,7 +219,7 @@ func (w *Watcher) advance(states []int, e event) (next []int, refusal *vm.Violat
 	return slices.Compact(next), refusal
 }
 
-// Fail reports the refusal of an object's last call. The function place words a call's Where.
+// Fail reports the refusal of an object's last call. The function place formats a call's Where.
 func (w *Watcher) Fail(refusal *vm.Violation, o *Object, name string, place func(uint64) string, stack []report.Frame) {
 	v := report.Violation{Kind: refusal.Kind, Message: refusal.Message}
 	v.Misuse = &report.Misuse{Object: name, Earlier: o.count - len(o.calls), Stack: stack}
@@ -229,7 +232,7 @@ func (w *Watcher) Fail(refusal *vm.Violation, o *Object, name string, place func
 	o.calls = nil
 	w.report.Violations = append(w.report.Violations, v)
 	if len(w.report.Violations) == maxViolations {
-		w.doubts = append(w.doubts, fmt.Sprintf("watching ended after %d violations", maxViolations))
+		w.reasons = append(w.reasons, fmt.Sprintf("watching ended after %d violations", maxViolations))
 	}
 }
 
@@ -239,30 +242,35 @@ func (w *Watcher) Done() bool {
 	return n >= maxViolations || n > 0 && !w.AllErrors
 }
 
-// Doubt notes a reason why events may have been missed. It rules out "holds".
-func (w *Watcher) Doubt(format string, args ...any) {
-	if doubt := fmt.Sprintf(format, args...); len(w.doubts) < maxDoubts && !slices.Contains(w.doubts, doubt) {
-		w.doubts = append(w.doubts, doubt)
+// Incomplete notes a reason why events may have been missed. It rules out "holds".
+func (w *Watcher) Incomplete(format string, args ...any) {
+	if reason := fmt.Sprintf(format, args...); len(w.reasons) < maxReasons && !slices.Contains(w.reasons, reason) {
+		w.reasons = append(w.reasons, reason)
 	}
 }
 
-// Retract is like Doubt, where the events that were seen say nothing without the others.
+// Doubt is Incomplete.
+func (w *Watcher) Doubt(format string, args ...any) { w.Incomplete(format, args...) }
+
+// Retract is like Incomplete, and also drops the violations, which the missed events may explain.
 func (w *Watcher) Retract(reason string) {
-	w.report.Violations, w.doubts = nil, slices.Insert(w.doubts, 0, reason)
+	w.report.Violations, w.reasons = nil, slices.Insert(w.reasons, 0, reason)
 }
 
 // Report gives the verdict. If there was no event, silence says why that may be.
 func (w *Watcher) Report(silence string) *report.Report {
-	r, doubts := w.report, w.doubts
-	if w.watched.Events == 0 && doubts == nil {
-		doubts = []string{silence}
+	r, reasons := w.report, w.reasons
+	if w.watched.Events == 0 && reasons == nil {
+		reasons = []string{silence}
 	}
 	r.Watched = &w.watched
 	switch {
 	case r.Violations != nil:
-		r.Verdict, r.Warnings = report.Violated, doubts
-	case doubts != nil:
-		r.Verdict, r.Reason, r.Warnings = report.Incomplete, doubts[0], doubts[1:]
+		r.Verdict, r.Warnings = report.Violated, reasons
+	case reasons != nil:
+		r.Verdict = report.Incomplete
+		r.Reason = reasons[0]
+		r.Warnings = reasons[1:]
 	default:
 		r.Verdict = report.Holds
 		var unseen []string

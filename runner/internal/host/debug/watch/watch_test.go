@@ -138,7 +138,8 @@ func TestLongHistory(t *testing.T) {
 	})
 	body := strings.Repeat(line("read", 1), reads)
 	r, err := check(watcher(t), io.MultiReader(strings.NewReader(line("open", 1)), measure, strings.NewReader(body), measure, strings.NewReader(line("open", 1))))
-	if runtime.KeepAlive(body); err != nil {
+	runtime.KeepAlive(body)
+	if err != nil {
 		t.Fatal(err)
 	}
 	if growth := int64(heap[1] - heap[0]); growth > reads {

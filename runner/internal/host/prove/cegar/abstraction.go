@@ -1,9 +1,9 @@
-// Package cegar checks programs by predicate abstraction, which it refines by the
-// counterexamples that turn out to be spurious.
+// Package cegar checks programs by counterexample-guided abstraction refinement: it searches a
+// predicate abstraction, and adds predicates for each counterexample that turns out to be spurious.
 //
-// Much of it guesses: samples, candidate predicates, invariants, long runs. A wrong guess only
-// costs time. A proof rests on [CheckInvariant] or on having followed every run to its end, and a
-// counterexample on the real function.
+// Much of it is heuristic: sample runs, candidate predicates, likely invariants, loop acceleration.
+// A wrong guess only costs time. A proof counts only if [CheckInvariant] accepts it or every run has
+// been followed to its end, and a counterexample only if the real function panics on its inputs.
 package cegar
 
 import (
@@ -25,7 +25,7 @@ type Options struct {
 	Solver *smt.Solver
 	// MaxRounds bounds each loop of refinement, and MaxStates each abstraction.
 	MaxRounds, MaxStates int
-	// Round, if not nil, hears of each abstraction that has been searched.
+	// Round, if not nil, is called for each abstraction that has been searched.
 	Round func(Round)
 	// Searched, if not nil, is called for each abstraction that has been searched. The caller numbers the rounds.
 	Searched func(assumptions.Round)
@@ -82,7 +82,8 @@ func (p *predicates) add(l *flow.Location, f *smt.Term) bool {
 	if p.at == nil {
 		p.at = map[*flow.Location][]*smt.Term{}
 	}
-	if p.at[l] = append(p.at[l], f); !has(p.all) {
+	p.at[l] = append(p.at[l], f)
+	if !has(p.all) {
 		p.all = append(p.all, f)
 	}
 	return true
@@ -121,7 +122,8 @@ func Abstract(p *flow.Program, opts Options) *Abstraction {
 	return &Abstraction{Options: opts, Program: p, posts: map[postKey][]*smt.Term{}, guesser: newGuesser(p, opts.Solver)}
 }
 
-// post enumerates the values that the predicates may have after an edge.
+// post is the abstract post operator. It returns a cube for each combination of values that the
+// predicates may have after an edge.
 func (a *Abstraction) post(from *smt.Term, e *flow.Edge) (cubes []*smt.Term, err error) {
 	targets := a.predicates.at[e.To]
 	key := postKey{from, e, len(targets)}
@@ -138,7 +140,8 @@ func (a *Abstraction) post(from *smt.Term, e *flow.Edge) (cubes []*smt.Term, err
 			return cubes, nil
 		}
 		values := m.Values(earlier...)
-		cubes, query = append(cubes, smt.And(literals(targets, values)...)), smt.And(query, smt.Not(smt.And(literals(earlier, values)...)))
+		cubes = append(cubes, smt.And(literals(targets, values)...))
+		query = smt.And(query, smt.Not(smt.And(literals(earlier, values)...)))
 		if most := cmp.Or(a.MaxStates, mostSuccessors); len(cubes) > most {
 			return nil, vm.Limit(fmt.Sprintf("an abstract state of %s has more than %d successors", a.Program.Name, most))
 		}
@@ -158,7 +161,7 @@ func literals(formulas []*smt.Term, values []uint64) []*smt.Term {
 	return signed
 }
 
-// before is [flow.Edge.Before], in the smaller of two forms.
+// before is [flow.Edge.Before], split into cases if that is no larger.
 func before(e *flow.Edge, f *smt.Term) *smt.Term {
 	f = e.Before(f)
 	if split := smt.Cases(f, 32); smt.Size(split) <= smt.Size(f) {

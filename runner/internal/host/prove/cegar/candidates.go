@@ -14,7 +14,7 @@ type candidate struct {
 	cost    int
 }
 
-// The costs.
+// The costs, by where a candidate comes from.
 const (
 	relationCost = iota // an equation that all the samples obey
 	testCost            // a test in the code
@@ -41,7 +41,8 @@ type pool struct {
 func (p *pool) add(cost int, formulas ...*smt.Term) {
 	for _, f := range formulas {
 		if !f.IsConst() && !p.seen[f] && len(p.atoms) < mostAtoms {
-			p.seen[f], p.atoms = true, append(p.atoms, candidate{f, cost})
+			p.seen[f] = true
+			p.atoms = append(p.atoms, candidate{f, cost})
 		}
 	}
 }
@@ -83,7 +84,7 @@ func (g *guesser) findConstants() {
 	slices.Sort(g.constants)
 }
 
-// admit adds the atoms of f that are over the site's variables to a list.
+// admit adds the small atoms of f that are over the site's variables to a list.
 func (s *site) admit(list *[]*smt.Term, f *smt.Term) {
 	for _, atom := range smt.Atoms(smt.Cases(f, 70), f) {
 		if len(*list) < mostTests && smt.Size(atom) <= largestAtom && len(foreign(atom, s.Location)) == 0 && !slices.Contains(s.tests, atom) && !slices.Contains(*list, atom) {
@@ -128,8 +129,8 @@ func (g *guesser) findTests() {
 	}
 }
 
-// inherit takes over what can be said after an edge of the atoms before it, and of how it
-// computes one variable from others.
+// inherit carries the atoms of an edge's source forward to its target, where their values survive
+// the edge. It also adds an equation for each variable that the edge computes from others.
 func (s *site) inherit(from *site, e *flow.Edge) {
 	carried := smt.Substitution{}
 	for i, next := range slices.Backward(e.Next) {
@@ -154,7 +155,8 @@ func (s *site) inherit(from *site, e *flow.Edge) {
 	}
 	for i, next := range e.Next {
 		if len(next.Args) > 0 && smt.Size(next) <= largestAtom/2 && !slices.ContainsFunc(smt.Vars(next), func(v *smt.Term) bool { return !slices.Contains(e.Next, v) }) {
-			if definition := smt.Eq(s.Vars[i], copied.Apply(next)); len(s.derived) < mostTests {
+			definition := smt.Eq(s.Vars[i], copied.Apply(next))
+			if len(s.derived) < mostTests {
 				s.derived = append(s.derived, definition)
 			}
 		}
@@ -192,19 +194,21 @@ func (g *guesser) candidates(l *flow.Location) *pool {
 		p.add(orderCost, variants(atom)...)
 	}
 	g.addTemplates(p, l, rows)
-	if shift := s.symmetry(rows); shift != nil && g.effort <= 2 {
+	if shift := s.counterShift(rows); shift != nil && g.effort <= 2 {
 		p.atoms = slices.DeleteFunc(p.atoms, func(c candidate) bool { return c.cost > testCost && shift.Apply(c.formula) != c.formula })
 	}
 	slices.SortStableFunc(p.atoms, func(a, b candidate) int { return a.cost - b.cost })
 	return p
 }
 
-// symmetry returns a shift of all the counters together, if the code cannot tell it from none.
-// They will then wrap around, although no sample shows that.
-func (s *site) symmetry(rows [][]uint64) smt.Substitution {
+// counterShift returns the substitution that adds 1 to every counter, if it changes none of the
+// code's tests, as with head and tail of a ring. Such counters may wrap around although no sample
+// shows it, so only candidates that the shift leaves alone, such as head-tail < 4, are worth trying.
+func (s *site) counterShift(rows [][]uint64) smt.Substitution {
 	shift, counters := smt.Substitution{}, 0
 	for i, column := range tabulate(s.Vars, s.Vars, rows) {
-		if v := s.Vars[i]; len(slices.Compact(slices.Sorted(slices.Values(column)))) > 8 {
+		v := s.Vars[i]
+		if len(slices.Compact(slices.Sorted(slices.Values(column)))) > 8 {
 			shift[v] = smt.Offset(v, 1)
 			counters++
 		}
@@ -277,7 +281,8 @@ func (g *guesser) addTemplates(p *pool, l *flow.Location, rows [][]uint64) {
 	}
 	for _, x := range paired {
 		for _, y := range ints[:min(len(ints), 80)] {
-			if a, b := widen(x, y); x != y {
+			a, b := widen(x, y)
+			if x != y {
 				p.add(orderCost, comparisons(a, b, x.Signed && y.Signed || x.Signed && x.Width > y.Width || y.Signed && y.Width > x.Width)...)
 			}
 		}
@@ -305,11 +310,12 @@ func (g *guesser) addTemplates(p *pool, l *flow.Location, rows [][]uint64) {
 			}
 		}
 	}
-	// A sum that grows by at most so much in each round of a loop.
+	// A sum that grows by at most so much in each iteration of a loop.
 	for _, x := range paired {
 		for _, y := range paired {
 			for _, k := range append([]int64{255}, g.constants...) {
-				if a, b := widen(x, y); x != y && k > 1 && k < 1<<20 && len(paired) <= 4 {
+				a, b := widen(x, y)
+				if x != y && k > 1 && k < 1<<20 && len(paired) <= 4 {
 					p.add(rareCost, smt.Less(smt.Binary(smt.OpMul, b, smt.Const(b.Width, uint64(k))), a, x.Signed))
 				}
 			}

@@ -26,7 +26,7 @@ func Lost(ctx context.Context, first, second *flow.Program, opts Options) (*flow
 		if err := opts.CheckRound(round); err != nil {
 			return nil, err
 		}
-		word, err := c.beyond(ctx)
+		word, err := c.extraTrace(ctx)
 		if err != nil {
 			return nil, err
 		} else if word == nil {
@@ -36,7 +36,7 @@ func Lost(ctx context.Context, first, second *flow.Program, opts Options) (*flow
 		if lost, err := c.examine(ctx, word); lost != nil || err != nil {
 			return lost, err
 		}
-		if round == patience {
+		if round == simulationRound {
 			c.kept.enrich(ctx, c.replacement.guesser)
 			if shown, err := simulates(opts.Solver, first, second); err != nil {
 				return nil, err
@@ -45,8 +45,8 @@ func Lost(ctx context.Context, first, second *flow.Program, opts Options) (*flow
 				return nil, c.checkExact(ctx)
 			}
 		}
-		if round%patience == 0 && bits.OnesCount(uint(round/patience)) == 1 {
-			if lost, err := c.anticipate(ctx, word, time.Duration(round)*opts.Solver.Unit/5); lost != nil || err != nil {
+		if round%simulationRound == 0 && bits.OnesCount(uint(round/simulationRound)) == 1 {
+			if lost, err := c.pump(ctx, word, time.Duration(round)*opts.Solver.Unit/5); lost != nil || err != nil {
 				return lost, err
 			}
 		}
@@ -56,10 +56,11 @@ func Lost(ctx context.Context, first, second *flow.Program, opts Options) (*flow
 type comparison struct {
 	Options
 	old, replacement *Abstraction
-	kept             *under // of the replacement
+	kept             *underApproximation // of the replacement
 }
 
-// examine returns the old run with a trace if that is lost, and else refines the side at fault.
+// examine returns a run of the old program with this trace, if the replacement has none. Otherwise
+// it refines the approximation that was wrong about the trace.
 func (c *comparison) examine(ctx context.Context, word []string) (*flow.Witness, error) {
 	first, second, over, trace := c.old.Program.Name, c.replacement.Program.Name, c.old.predicates, report.Abridge(word, 12)
 	run, err := c.old.Perform(ctx, word, false)
@@ -76,15 +77,15 @@ func (c *comparison) examine(ctx context.Context, word []string) (*flow.Witness,
 		c.report(fmt.Sprintf("%s is under-approximated: it can do %s", second, trace), &c.kept.predicates, c.kept.size)
 		return nil, c.kept.include(match)
 	}
-	return c.lose(ctx, run)
+	return c.confirmLost(ctx, run)
 }
 
 // longestPumped is the length to which a word that repeats itself is continued.
 const longestPumped = 1100
 
-// anticipate looks for a long trace that is lost, by going on as a word ends. Refinement would
-// take a round for each event.
-func (c *comparison) anticipate(ctx context.Context, word []string, limit time.Duration) (*flow.Witness, error) {
+// pump looks for a long trace that is lost, by repeating the period in which a word ends, as
+// a b b becomes a b b b b. Refinement would take a round for each event.
+func (c *comparison) pump(ctx context.Context, word []string, limit time.Duration) (*flow.Witness, error) {
 	n, period := len(word), 1
 	for 2*period <= n && !slices.Equal(word[n-period:], word[n-2*period:n-period]) {
 		period++
@@ -93,7 +94,7 @@ func (c *comparison) anticipate(ctx context.Context, word []string, limit time.D
 		return nil, nil
 	}
 	word = slices.Concat(word, slices.Repeat(word[n-period:], longestPumped/period))
-	defer hurry(c.Solver, 1)()
+	defer shortenTimeout(c.Solver, 1)()
 	var failure error
 	lacks := func(length int) bool {
 		_, certain, err := c.replacement.attempt(word[:length])
@@ -115,10 +116,10 @@ func (c *comparison) anticipate(ctx context.Context, word []string, limit time.D
 	} else if run == nil || failure != nil {
 		return nil, cmp.Or(err, failure)
 	}
-	return c.lose(ctx, run)
+	return c.confirmLost(ctx, run)
 }
 
-func (c *comparison) lose(ctx context.Context, run *flow.Witness) (*flow.Witness, error) {
+func (c *comparison) confirmLost(ctx context.Context, run *flow.Witness) (*flow.Witness, error) {
 	if err := c.replacement.checkFinished(ctx); err != nil {
 		return nil, err
 	}
@@ -130,10 +131,11 @@ func (c *comparison) lose(ctx context.Context, run *flow.Witness) (*flow.Witness
 	return run, nil
 }
 
-// patience is the round after which the two programs are also compared step by step.
-const patience = 6
+// simulationRound is the round after which a simulation between the two programs is also tried.
+const simulationRound = 6
 
-// checkExact returns a [vm.Limit] unless containment of the programs is that of the functions.
+// checkExact returns a [vm.Limit] unless containment between the programs implies containment
+// between the Go functions that they were translated from.
 func (c *comparison) checkExact(ctx context.Context) error {
 	if p := c.replacement.Program; p.Loose {
 		return vm.Limit(p.Name + " has values that are not followed, so it is not certain what it can do")
@@ -142,12 +144,12 @@ func (c *comparison) checkExact(ctx context.Context) error {
 }
 
 // checkFinished returns a [vm.Limit] if the function may have traces that its program lacks,
-// because that ends too early at a panic.
+// because the program ends at a panic after which the function has further events.
 func (a *Abstraction) checkFinished(ctx context.Context) error {
 	p, found := a.prover(nil), false
 	for _, l := range a.Program.Locations {
 		for _, e := range l.Edges {
-			p.doubted[e] = e.To == nil && !e.Unfinished
+			p.skipped[e] = e.To == nil && !e.Unfinished
 			found = found || e.Unfinished
 		}
 	}
@@ -161,8 +163,8 @@ func (a *Abstraction) checkFinished(ctx context.Context) error {
 	return err
 }
 
-// beyond returns a shortest trace that only the over-approximation has, or nil.
-func (c *comparison) beyond(ctx context.Context) ([]string, error) {
+// extraTrace returns a shortest trace that only the over-approximation has, or nil.
+func (c *comparison) extraTrace(ctx context.Context) ([]string, error) {
 	a, u := c.old, c.kept
 	succeeds := func(from *smt.Term, e *flow.Edge) ([]*smt.Term, error) {
 		if e.To == nil { // a panic makes no trace
@@ -171,7 +173,8 @@ func (c *comparison) beyond(ctx context.Context) ([]string, error) {
 		return a.post(from, e)
 	}
 	may, size, err := (&system{post: succeeds}).graph(ctx, a.Program, a.MaxStates)
-	if a.size = size; err != nil {
+	a.size = size
+	if err != nil {
 		return nil, err
 	}
 	must, err := u.graph(ctx)

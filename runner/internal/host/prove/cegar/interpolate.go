@@ -75,10 +75,10 @@ func foreign(f *smt.Term, l *flow.Location) []*smt.Term {
 	return slices.DeleteFunc(smt.Vars(f), func(v *smt.Term) bool { return slices.Contains(l.Vars, v) })
 }
 
-// project eliminates inputs from a formula that holds in a model. It returns for each input a
-// term over the other variables, and the formula with these terms in it, which still holds.
-// Where an input is compared with a term, that term or its neighbour usually gives a weaker
-// formula than the input's value does.
+// project is model-based projection: it eliminates inputs from a formula that holds in a model.
+// It returns for each input a term over the other variables, and the formula with these terms in
+// it, which still holds. Where an input is compared with a term, that term or its neighbour usually
+// gives a weaker formula than the input's value does.
 func project(f *smt.Term, inputs []*smt.Term, m smt.Model) (terms []*smt.Term, projected *smt.Term) {
 	terms = slices.Clone(inputs)
 	for _, v := range inputs {
@@ -106,7 +106,8 @@ func project(f *smt.Term, inputs []*smt.Term, m smt.Model) (terms []*smt.Term, p
 // narrowness guesses how few models a formula has.
 func narrowness(f *smt.Term) (n int) {
 	for _, c := range smt.Conjuncts(f) {
-		if n += 10 + smt.Size(c); c.Op == smt.OpEq {
+		n += 10 + smt.Size(c)
+		if c.Op == smt.OpEq {
 			n += 100
 		}
 	}

@@ -10,13 +10,13 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/host/prove/smt"
 )
 
-// A quest is a search for an inductive invariant that disables an edge, among the conjunctions of
-// clauses of a few candidates.
+// An invariantSearch looks for an inductive invariant that disables an edge, among the
+// conjunctions of clauses of a few candidates.
 //
-// It works back from the edge. Where the solver shows a state from which something goes wrong,
-// the cheapest clause is conjectured that excludes this state and holds in all samples. If there
-// is none, every such invariant has the state, so its successor becomes a sample too.
-type quest struct {
+// It works back from the edge, as IC3 does. For each counterexample to induction that the solver
+// shows, it conjectures the cheapest clause that excludes this state and holds in all samples. If
+// there is none, every such invariant has the state, so its successor becomes a sample too.
+type invariantSearch struct {
 	*guesser
 	goal  *flow.Edge
 	width int // of a clause
@@ -24,10 +24,10 @@ type quest struct {
 	tables   map[*flow.Location]*table
 	lemmas   map[*flow.Location][]*lemma
 	supports map[obligation][]*lemma
-	lost     bool // every such invariant allows the goal
+	failed   bool // every such invariant allows the goal
 }
 
-type questKey struct {
+type searchKey struct {
 	goal  *flow.Edge
 	width int
 }
@@ -43,38 +43,38 @@ type obligation struct {
 	lemma *lemma
 }
 
-// An example is a step that the solver has shown.
+// An example is a counterexample to induction: a step that breaks an obligation.
 type example struct {
 	step     flow.Step
 	from, to smt.Model
 }
 
-// disable reports whether it has added facts by which an edge cannot be taken.
+// disable tries to prove that an edge is never taken. If it does, it adds the lemmas to the facts.
 func (g *guesser) disable(ctx context.Context, e *flow.Edge, effort int) (bool, error) {
 	g.sample(ctx, effort)
-	defer hurry(g.solver, effort)()
+	defer shortenTimeout(g.solver, effort)()
 	for width := 1; width <= 3 && !g.taken[e]; width++ {
-		q := g.quests[questKey{e, width}]
-		if q == nil || q.lost { // new samples may suggest new candidates
-			q = &quest{guesser: g, goal: e, width: width, tables: map[*flow.Location]*table{}, lemmas: map[*flow.Location][]*lemma{}, supports: map[obligation][]*lemma{}}
+		q := g.searches[searchKey{e, width}]
+		if q == nil || q.failed { // new samples may suggest new candidates
+			q = &invariantSearch{guesser: g, goal: e, width: width, tables: map[*flow.Location]*table{}, lemmas: map[*flow.Location][]*lemma{}, supports: map[obligation][]*lemma{}}
 			for _, fact := range g.facts {
 				q.lemmas[fact.At] = append(q.lemmas[fact.At], &lemma{Fact: fact, proved: true})
 			}
-			g.quests[questKey{e, width}] = q
+			g.searches[searchKey{e, width}] = q
 		}
 		// One that runs out of time goes on at the next effort.
 		if found, err := q.run(time.Now().Add(5 * g.solver.Unit << effort)); found || err != nil {
 			return found, err
 		}
-		if !q.lost && width > effort {
+		if !q.failed && width > effort {
 			break
 		}
 	}
 	return false, nil
 }
 
-func (q *quest) run(deadline time.Time) (bool, error) {
-	for !q.lost && time.Now().Before(deadline) {
+func (q *invariantSearch) run(deadline time.Time) (bool, error) {
+	for !q.failed && time.Now().Before(deadline) {
 		needed, open := q.needs()
 		if open.edge == nil {
 			return true, q.conclude(needed)
@@ -92,7 +92,7 @@ func (q *quest) run(deadline time.Time) (bool, error) {
 }
 
 // needs returns the lemmas on which the goal rests, up to the first obligation that is open.
-func (q *quest) needs() (needed []*lemma, open obligation) {
+func (q *invariantSearch) needs() (needed []*lemma, open obligation) {
 	for queue := []obligation{{q.goal, nil}}; len(queue) > 0; queue = queue[1:] {
 		support, ok := q.supports[queue[0]]
 		if !ok || slices.ContainsFunc(support, func(l *lemma) bool { return l.refuted }) {
@@ -118,7 +118,7 @@ func (o obligation) failure() *smt.Term {
 	return smt.And(o.edge.Guard, smt.Not(before(o.edge, o.lemma.Formula)))
 }
 
-func (q *quest) standing(l *flow.Location) (formulas []*smt.Term) {
+func (q *invariantSearch) standing(l *flow.Location) (formulas []*smt.Term) {
 	q.lemmas[l] = slices.DeleteFunc(q.lemmas[l], func(l *lemma) bool { return l.refuted })
 	for _, l := range q.lemmas[l] {
 		formulas = append(formulas, l.Formula)
@@ -127,7 +127,7 @@ func (q *quest) standing(l *flow.Location) (formulas []*smt.Term) {
 }
 
 // support returns a model that breaks an obligation, or else notes the lemmas that meet it.
-func (q *quest) support(o obligation, formulas []*smt.Term) (smt.Model, error) {
+func (q *invariantSearch) support(o obligation, formulas []*smt.Term) (smt.Model, error) {
 	m, core, err := q.solver.Core(o.failure(), formulas)
 	if m == nil && err == nil {
 		q.supports[o] = slices.DeleteFunc(slices.Clone(q.lemmas[o.edge.From]), func(l *lemma) bool { return !slices.Contains(core, l.Formula) })
@@ -136,7 +136,7 @@ func (q *quest) support(o obligation, formulas []*smt.Term) (smt.Model, error) {
 }
 
 // discharge meets an obligation, or learns from a step that breaks it.
-func (q *quest) discharge(o obligation) error {
+func (q *invariantSearch) discharge(o obligation) error {
 	e, standing := o.edge, q.standing(o.edge.From)
 	all := smt.And(standing...)
 	i := slices.IndexFunc(q.examples[e], func(x example) bool { return (o.lemma == nil || !x.to.Holds(o.lemma.Formula)) && x.from.Holds(all) })
@@ -149,7 +149,8 @@ func (q *quest) discharge(o obligation) error {
 		if e.To != nil {
 			x.to = smt.Assign(e.To.Vars, m.Values(e.Next...))
 		}
-		i, q.examples[e] = len(q.examples[e]), append(q.examples[e], x)
+		i = len(q.examples[e])
+		q.examples[e] = append(q.examples[e], x)
 	}
 	x := q.examples[e][i]
 	if e.From != q.Locations[0] {
@@ -158,14 +159,14 @@ func (q *quest) discharge(o obligation) error {
 			return nil
 		}
 	}
-	if q.lost = o.lemma == nil; !q.lost {
+	if q.failed = o.lemma == nil; !q.failed {
 		q.admit(x)
 	}
 	return nil
 }
 
 // admit takes the state after a step as a sample, and some that follow it.
-func (q *quest) admit(x example) {
+func (q *invariantSearch) admit(x example) {
 	e := x.step.Edge
 	v := &visit{at: q.sites[e.To], state: x.to.Values(e.To.Vars...), previous: &visit{}, step: x.step, depth: 1}
 	if e.From == q.Locations[0] { // it is reachable, and worth keeping
@@ -173,8 +174,8 @@ func (q *quest) admit(x example) {
 		q.walk(v, walk{length: 50, change: q.change()})
 	}
 	for range 2 {
-		q.walk(v, walk{length: 8, gentle: true, change: 1, note: func(s *site, state []uint64, next *flow.Edge) {
-			q.lost = q.lost || next == q.goal
+		q.walk(v, walk{length: 8, smallInputs: true, change: 1, note: func(s *site, state []uint64, next *flow.Edge) {
+			q.failed = q.failed || next == q.goal
 			q.table(s.Location).add(state)
 			m := smt.Assign(s.Vars, state)
 			for _, l := range q.lemmas[s.Location] {
@@ -186,7 +187,7 @@ func (q *quest) admit(x example) {
 }
 
 // conclude keeps the lemmas as facts, less those that the others can do without.
-func (q *quest) conclude(needed []*lemma) error {
+func (q *invariantSearch) conclude(needed []*lemma) error {
 	for i := len(needed) - 1; i >= 0 && len(needed) <= 20; i-- {
 		spare := needed[i]
 		spare.refuted = true

@@ -51,7 +51,8 @@ func TestRefusals(t *testing.T) {
 func TestOpenQuestions(t *testing.T) {
 	opts := options(t)
 	for i, name := range named(language, "Open") {
-		if opts.Replay = nil; i > 0 && testing.Short() {
+		opts.Replay = nil
+		if i > 0 && testing.Short() {
 			opts.Replay = calm
 		}
 		if name == "OpenForever" && testing.Short() {
@@ -82,7 +83,8 @@ func TestWrittenTests(t *testing.T) {
 			t.Fatalf("%s is found safe", name)
 		}
 		test := must(w.Test())
-		if write(name+"_test.go", test); !flow.IsTest(test) {
+		write(name+"_test.go", test)
+		if !flow.IsTest(test) {
 			t.Errorf("the test of %s is not known again", name)
 		}
 	}

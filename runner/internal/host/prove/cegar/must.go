@@ -11,46 +11,46 @@ import (
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
-// An under is an abstraction with only behaviour that the program has. It has a transition if
-// every state of the source region must be able to reach the target: there is a recipe for the
-// inputs, as terms over the variables, with which the guard holds throughout the source. The
-// target is all that is then certain of the predicates.
-type under struct {
+// An underApproximation has only behaviour that the program has. Its transitions are must
+// transitions: every state of the source region can reach the target. That is shown by Skolem terms,
+// which give the inputs as terms over the variables, and with which the guard holds throughout the
+// source. The target is all that is then certain of the predicates.
+type underApproximation struct {
 	Options
 	program    *flow.Program
 	predicates predicates
-	recipes    map[*flow.Edge][][]*smt.Term
+	skolems    map[*flow.Edge][][]*smt.Term
 	posts      map[mustKey]*smt.Term
 	size       Size
 }
 
 type mustKey struct {
 	postKey
-	recipe int
+	skolem int
 }
 
-func newUnder(p *flow.Program, opts Options) *under {
-	u := &under{Options: opts, program: p, recipes: map[*flow.Edge][][]*smt.Term{}, posts: map[mustKey]*smt.Term{}}
+func newUnder(p *flow.Program, opts Options) *underApproximation {
+	u := &underApproximation{Options: opts, program: p, skolems: map[*flow.Edge][][]*smt.Term{}, posts: map[mustKey]*smt.Term{}}
 	for _, l := range p.Locations {
 		for _, e := range l.Edges {
 			if len(l.Inputs) == 0 && e.To != nil {
-				u.recipes[e] = [][]*smt.Term{nil}
+				u.skolems[e] = [][]*smt.Term{nil}
 			}
 		}
 	}
 	return u
 }
 
-func (u *under) graph(ctx context.Context) (l *lts.LTS, err error) {
+func (u *underApproximation) graph(ctx context.Context) (l *lts.LTS, err error) {
 	l, u.size, err = (&system{post: u.post}).graph(ctx, u.program, u.MaxStates)
 	return l, err
 }
 
-func (u *under) post(from *smt.Term, e *flow.Edge) (cubes []*smt.Term, err error) {
-	for i, recipe := range u.recipes[e] {
+func (u *underApproximation) post(from *smt.Term, e *flow.Edge) (cubes []*smt.Term, err error) {
+	for i, skolem := range u.skolems[e] {
 		key := mustKey{postKey{from, e, len(u.predicates.at[e.To])}, i}
 		if _, ok := u.posts[key]; !ok {
-			if u.posts[key], err = u.certain(from, e, smt.Bind(e.From.Inputs, recipe)); err != nil {
+			if u.posts[key], err = u.certain(from, e, smt.Bind(e.From.Inputs, skolem)); err != nil {
 				return nil, err
 			}
 		}
@@ -62,7 +62,7 @@ func (u *under) post(from *smt.Term, e *flow.Edge) (cubes []*smt.Term, err error
 }
 
 // certain returns the literals that hold after an edge, or nil if it cannot always be taken.
-func (u *under) certain(from *smt.Term, e *flow.Edge, inputs smt.Substitution) (*smt.Term, error) {
+func (u *underApproximation) certain(from *smt.Term, e *flow.Edge, inputs smt.Substitution) (*smt.Term, error) {
 	if possible, err := u.Solver.Implies(from, inputs.Apply(e.Guard)); !possible {
 		return nil, err
 	}
@@ -88,9 +88,9 @@ func (u *under) certain(from *smt.Term, e *flow.Edge, inputs smt.Substitution) (
 // longestRun is the most steps that an under-approximation is made to follow.
 const longestRun = 2000
 
-// include adds recipes and predicates by which the abstraction has the events of a run: from its
-// end backwards, a condition for the rest of it to be possible.
-func (u *under) include(w *flow.Witness) error {
+// include adds Skolem terms and predicates by which the abstraction has the events of a run. Going
+// back from its end, the predicates are a precondition for the rest of the run.
+func (u *underApproximation) include(w *flow.Witness) error {
 	var steps []flow.Step
 	for _, step := range w.Steps {
 		for n := step.Times; n > 0; n-- {
@@ -103,10 +103,10 @@ func (u *under) include(w *flow.Witness) error {
 	rest := smt.True
 	for _, step := range slices.Backward(steps) {
 		e := step.Edge
-		var recipe []*smt.Term
-		recipe, rest = project(smt.And(e.Guard, before(e, rest)), e.From.Inputs, step.Model())
-		if !slices.ContainsFunc(u.recipes[e], func(old []*smt.Term) bool { return slices.Equal(old, recipe) }) {
-			u.recipes[e] = append(u.recipes[e], recipe)
+		var skolem []*smt.Term
+		skolem, rest = project(smt.And(e.Guard, before(e, rest)), e.From.Inputs, step.Model())
+		if !slices.ContainsFunc(u.skolems[e], func(old []*smt.Term) bool { return slices.Equal(old, skolem) }) {
+			u.skolems[e] = append(u.skolems[e], skolem)
 		}
 		for _, f := range smt.Conjuncts(rest) {
 			u.predicates.add(e.From, f)
@@ -116,7 +116,7 @@ func (u *under) include(w *flow.Witness) error {
 }
 
 // enrich adds the simple facts that samples suggest, since a guard may hold only thanks to them.
-func (u *under) enrich(ctx context.Context, g *guesser) {
+func (u *underApproximation) enrich(ctx context.Context, g *guesser) {
 	g.sample(ctx, 1)
 	for _, l := range g.Locations[1:] {
 		for _, c := range g.candidates(l).atoms {

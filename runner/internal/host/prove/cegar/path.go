@@ -9,19 +9,19 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/host/prove/smt"
 )
 
-// A stage is a step of a run, as terms over the inputs of the run.
-type stage struct {
+// A symbolicStep is a step of a run, as terms over the inputs of the run.
+type symbolicStep struct {
 	at            *flow.Location
 	state, inputs []*smt.Term
 	smt.Substitution
 }
 
-func newStage(l *flow.Location, state []*smt.Term) stage {
-	return stageWith(l, state, copies(l.Inputs))
+func newSymbolicStep(l *flow.Location, state []*smt.Term) symbolicStep {
+	return symbolicStepWith(l, state, copies(l.Inputs))
 }
 
-func stageWith(l *flow.Location, state, inputs []*smt.Term) stage {
-	return stage{l, state, inputs, smt.Bind(slices.Concat(l.Vars, l.Inputs), slices.Concat(state, inputs))}
+func symbolicStepWith(l *flow.Location, state, inputs []*smt.Term) symbolicStep {
+	return symbolicStep{l, state, inputs, smt.Bind(slices.Concat(l.Vars, l.Inputs), slices.Concat(state, inputs))}
 }
 
 func copies(vars []*smt.Term) []*smt.Term {
@@ -32,19 +32,21 @@ func copies(vars []*smt.Term) []*smt.Term {
 	return fresh
 }
 
-// unwind returns the stages of a path from a state, and the guard of each.
-func unwind(path []*flow.Edge, state []*smt.Term) (stages []stage, guards []*smt.Term) {
+// unwind executes a path symbolically from a state. It returns the steps, and the guard of each.
+func unwind(path []*flow.Edge, state []*smt.Term) (symbolic []symbolicStep, guards []*smt.Term) {
 	for _, e := range path {
-		s := newStage(e.From, state)
-		stages, guards, state = append(stages, s), append(guards, s.Apply(e.Guard)), s.All(e.Next)
+		s := newSymbolicStep(e.From, state)
+		symbolic = append(symbolic, s)
+		guards = append(guards, s.Apply(e.Guard))
+		state = s.All(e.Next)
 	}
-	return stages, guards
+	return symbolic, guards
 }
 
 // follow returns a run along a path from the start. If there is none, it tells how many of the
 // edges can be taken.
 func follow(s *smt.Solver, path []*flow.Edge) (steps []flow.Step, feasible int, err error) {
-	stages, guards := unwind(path, nil)
+	symbolic, guards := unwind(path, nil)
 	m, err := s.Solve(guards...)
 	if err != nil {
 		return nil, 0, err
@@ -55,30 +57,32 @@ func follow(s *smt.Solver, path []*flow.Edge) (steps []flow.Step, feasible int, 
 		}), nil
 	}
 	var usual, inputs []*smt.Term
-	for _, stage := range stages {
-		usual, inputs = append(usual, stage.Apply(stage.at.Usual)), append(inputs, stage.inputs...)
+	for _, step := range symbolic {
+		usual = append(usual, step.Apply(step.at.Usual))
+		inputs = append(inputs, step.inputs...)
 	}
 	if m, err = prefer(s, smt.And(guards...), m, smt.And(usual...), small(inputs)); err != nil {
 		return nil, 0, err
 	}
 	var state []uint64
-	for i, stage := range stages {
-		step := flow.Step{Edge: path[i], State: state, Inputs: m.Values(stage.inputs...), Times: 1}
-		steps, state = append(steps, step), step.Model().Values(path[i].Next...)
+	for i := range symbolic {
+		step := flow.Step{Edge: path[i], State: state, Inputs: m.Values(symbolic[i].inputs...), Times: 1}
+		steps = append(steps, step)
+		state = step.Model().Values(path[i].Next...)
 	}
 	return steps, len(path), nil
 }
 
-// prefer returns a model of f that also has each wish, in turn, if that is easy to grant.
-func prefer(s *smt.Solver, f *smt.Term, m smt.Model, wishes ...*smt.Term) (smt.Model, error) {
-	defer hurry(s, 1)()
-	for _, wish := range wishes {
+// prefer returns a model of f that also meets each soft constraint, in turn, if that is easy.
+func prefer(s *smt.Solver, f *smt.Term, m smt.Model, softConstraints ...*smt.Term) (smt.Model, error) {
+	defer shortenTimeout(s, 1)()
+	for _, soft := range softConstraints {
 		better, err := m, error(nil)
-		if !m.Holds(wish) {
-			better, err = s.Solve(f, wish)
+		if !m.Holds(soft) {
+			better, err = s.Solve(f, soft)
 		}
 		if better != nil {
-			f, m = smt.And(f, wish), better
+			f, m = smt.And(f, soft), better
 		} else if err != nil && !errors.Is(err, smt.ErrUnknown) {
 			return nil, err
 		}

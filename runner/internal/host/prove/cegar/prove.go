@@ -30,7 +30,7 @@ type Fact struct {
 // Prove decides whether a program can panic. An open answer is a [vm.Limit].
 func Prove(ctx context.Context, program *flow.Program, opts Options) (*Result, error) {
 	result, p := &Result{}, Abstract(program, opts).prover(nil)
-	p.tell = opts.report
+	p.onRound = opts.report
 	p.accept = func(steps []flow.Step) (bool, error) {
 		w := program.Witness(steps)
 		outcome, err := opts.replay(ctx, w)
@@ -57,24 +57,24 @@ type prover struct {
 	guesser *guesser
 	product *product // or nil
 	// accept tests a run that seems to reach a goal.
-	accept func([]flow.Step) (bool, error)
-	tell   func(what string, p *predicates, size Size)
+	accept  func([]flow.Step) (bool, error)
+	onRound func(what string, p *predicates, size Size)
 
-	regions []region            // of the latest search
-	doubted map[*flow.Edge]bool // goals that are passed over, as when the program reaches one but the function has not
-	doubt   error
-	// setbacks counts the refinements that did no more than rule out one path.
-	setbacks int
-	tried    map[*flow.Edge]int // with what effort an invariant was last sought
+	regions     []region            // of the latest search
+	skipped     map[*flow.Edge]bool // goals that are passed over, as when a run of the real function has not confirmed one
+	unconfirmed error               // why the latest of them was skipped
+	// plainRefinements counts the refinements that did no more than rule out one path.
+	plainRefinements int
+	tried            map[*flow.Edge]int // with what effort an invariant was last sought
 	// bound, if not 0, is a length that no run exceeds, and up to which none reaches a goal.
-	bound  int
-	hunted int
+	bound           int
+	longerRunEffort int
 }
 
 // prover returns one that is silent and accepts any run. The product may be nil.
 func (a *Abstraction) prover(x *product) *prover {
-	p := &prover{Abstraction: a, guesser: a.guesser, product: x, accept: func([]flow.Step) (bool, error) { return true, nil }, tell: func(string, *predicates, Size) {}}
-	p.doubted, p.tried = map[*flow.Edge]bool{}, map[*flow.Edge]int{}
+	p := &prover{Abstraction: a, guesser: a.guesser, product: x, accept: func([]flow.Step) (bool, error) { return true, nil }, onRound: func(string, *predicates, Size) {}}
+	p.skipped, p.tried = map[*flow.Edge]bool{}, map[*flow.Edge]int{}
 	if x != nil {
 		p.guesser = newGuesser(x.Program, a.Solver)
 	}
@@ -88,7 +88,7 @@ func (p *prover) reach(ctx context.Context) ([]flow.Step, error) {
 			return nil, err
 		}
 		s := &system{post: func(from *smt.Term, e *flow.Edge) ([]*smt.Term, error) {
-			if p.doubted[e] {
+			if p.skipped[e] {
 				return nil, nil
 			}
 			return p.post(from, p.product.edge(e))
@@ -100,7 +100,7 @@ func (p *prover) reach(ctx context.Context) ([]flow.Step, error) {
 			steps, what, err = p.examine(ctx, path)
 			what = fmt.Sprintf("the path to %s %s", filepath.Base(path[len(path)-1].Place), what)
 		}
-		if errors.Is(err, smt.ErrUnknown) { // chance may find what the solver cannot
+		if errors.Is(err, smt.ErrUnknown) { // random runs may find what the solver cannot
 			if steps, _ = p.test(p.guesser.sample(ctx, p.effort()+2)); steps != nil {
 				what, err = "the solver gives up, but a sample run panics", nil
 			}
@@ -108,11 +108,12 @@ func (p *prover) reach(ctx context.Context) ([]flow.Step, error) {
 		if err != nil {
 			return nil, err
 		}
-		if p.tell(what, &searched, size); steps != nil {
+		p.onRound(what, &searched, size)
+		if steps != nil {
 			return steps, nil
 		} else if path == nil || p.bound > 0 {
 			p.regions = s.regions
-			return nil, p.doubt
+			return nil, p.unconfirmed
 		}
 	}
 }
@@ -136,7 +137,7 @@ func (p *prover) examine(ctx context.Context, path []*flow.Edge) (steps []flow.S
 			return nil, "", err
 		}
 	}
-	// A word mostly leaves no choice of path, and then the plain refinement is quicker.
+	// In a product with a word there is mostly one path, and then plain interpolation is quicker.
 	if p.guesser.hasLoops && (p.product == nil || revisits(path)) {
 		if steps, err = p.test(p.guesser.sample(ctx, effort)); steps != nil || err != nil {
 			return steps, "is spurious, but a sample run panics", err
@@ -144,17 +145,17 @@ func (p *prover) examine(ctx context.Context, path []*flow.Edge) (steps []flow.S
 		if found, err := p.generalise(ctx, p.guesser, goal, effort); found || err != nil {
 			return nil, "is spurious, however often its loops go round", err
 		}
-		if steps, err = p.hunt(ctx, path, effort); steps != nil || err != nil {
+		if steps, err = p.findLongerRun(ctx, path, effort); steps != nil || err != nil {
 			return steps, "is spurious, but a longer one is real", err
 		}
 	}
-	if p.doubted[goal] {
+	if p.skipped[goal] {
 		return nil, "is spurious, and a longer one is not confirmed", nil
 	} else if p.bound > 0 {
 		return nil, fmt.Sprintf("is spurious; no run has more than %d steps, and none panics", p.bound), nil
 	}
 	if p.product == nil || revisits(path) {
-		p.setbacks++
+		p.plainRefinements++
 	}
 	return nil, "is spurious", p.interpolate(path[:feasible+1])
 }
@@ -170,13 +171,14 @@ func revisits(path []*flow.Edge) bool {
 
 // effort grows as refinement fails to converge.
 func (p *prover) effort() int {
-	i, _ := slices.BinarySearch([]int{0, 4, 12, 32}, p.setbacks)
+	i, _ := slices.BinarySearch([]int{0, 4, 12, 32}, p.plainRefinements)
 	return i + 1
 }
 
-// test returns the steps if they are accepted. If not, their goal is in doubt, and other goals are tried.
+// test returns the steps if they are accepted. If not, their goal is skipped from now on, and the
+// result can no longer be a proof.
 func (p *prover) test(steps []flow.Step) ([]flow.Step, error) {
-	if steps == nil || p.doubted[steps[len(steps)-1].Edge] {
+	if steps == nil || p.skipped[steps[len(steps)-1].Edge] {
 		return nil, nil
 	}
 	goal, total := steps[len(steps)-1].Edge, 0.0
@@ -184,17 +186,18 @@ func (p *prover) test(steps []flow.Step) ([]flow.Step, error) {
 		total += float64(step.Times)
 	}
 	why := fmt.Sprintf("a panic is possible after %.3g rounds of loops, which are too many to confirm it by a run", total)
-	if total <= 4*longestLeap {
+	if total <= 4*mostIterations {
 		if ok, err := p.accept(steps); err != nil {
 			return nil, err
 		} else if ok {
 			return steps, nil
 		}
-		if why = "a panic seems possible, but a run of the real function did not end in it"; p.Program.Loose {
+		why = "a panic seems possible, but a run of the real function did not end in it"
+		if p.Program.Loose {
 			why = "a panic is possible if the values that are not followed can be anything, but a run of the real function did not end in it"
 		}
 	}
-	p.doubted[goal], p.doubt = true, vm.Limit(goal.Place+": "+why)
+	p.skipped[goal], p.unconfirmed = true, vm.Limit(goal.Place+": "+why)
 	return nil, nil
 }
 
@@ -207,7 +210,7 @@ func (p *prover) generalise(ctx context.Context, g *guesser, e *flow.Edge, effor
 	if found, err := g.disable(ctx, e, effort); !found {
 		return false, err
 	}
-	if p.product == nil { // what only unrolled a loop has served its turn
+	if p.product == nil { // predicates that only unrolled a loop are no longer needed
 		p.predicates, p.posts = predicates{}, map[postKey][]*smt.Term{}
 	}
 	for _, fact := range g.facts {
@@ -227,12 +230,12 @@ func (p *prover) learn(l *flow.Location, f *smt.Term) (added bool) {
 	return p.predicates.add(p.product.location(l), f)
 }
 
-// hunt looks for a run that goes round loops more often than the path.
-func (p *prover) hunt(ctx context.Context, path []*flow.Edge, effort int) ([]flow.Step, error) {
-	if p.hunted >= effort {
+// findLongerRun looks for a run that goes round loops more often than the path.
+func (p *prover) findLongerRun(ctx context.Context, path []*flow.Edge, effort int) ([]flow.Step, error) {
+	if p.longerRunEffort >= effort {
 		return nil, nil
 	}
-	p.hunted = effort
+	p.longerRunEffort = effort
 	g := p.guesser
 	finders := []func() ([]flow.Step, error){
 		func() (steps []flow.Step, _ error) {
@@ -241,12 +244,12 @@ func (p *prover) hunt(ctx context.Context, path []*flow.Edge, effort int) ([]flo
 			}
 			return steps, nil
 		},
-		func() ([]flow.Step, error) { return g.probe(effort) },
-		func() ([]flow.Step, error) { return g.accelerate(path, effort, longestLeap) },
-		func() ([]flow.Step, error) { return g.endure(ctx, effort), nil },
+		func() ([]flow.Step, error) { return g.concolic(effort) },
+		func() ([]flow.Step, error) { return g.accelerate(path, effort, mostIterations) },
+		func() ([]flow.Step, error) { return g.sampleLong(ctx, effort), nil },
 		func() (steps []flow.Step, err error) {
 			if p.product == nil {
-				steps, p.bound, err = g.exhaust(effort)
+				steps, p.bound, err = g.decideByUnrolling(effort)
 			}
 			return steps, err
 		},

@@ -61,7 +61,8 @@ func (a author) number(signed bool, depth int) string {
 }
 
 func (a author) condition(depth int) string {
-	if signed := a.IntN(2) == 0; depth == 0 {
+	signed := a.IntN(2) == 0
+	if depth == 0 {
 		return fmt.Sprintf("%s %s %s", a.number(signed, a.IntN(2)), a.pick("<", "<=", ">", "==", "!="), a.pick("0", "5", "90", a.place(signed)))
 	}
 	return fmt.Sprintf("(%s %s %s)", a.condition(depth-1), a.pick("&&", "&&", "||"), a.condition(0))
@@ -146,7 +147,8 @@ func TestRandomFunctions(t *testing.T) {
 		a := newAuthor(*firstSeed + i)
 		body := fmt.Sprintf("%s%sif %s && %s == %d { panic(0) }", a.block(2), a.block(1), a.condition(0), a.number(false, 1), a.IntN(1+a.IntN(256)))
 		source += fmt.Sprintf("func F%d(a int8, b uint8) {\nx, y, r, s, t := int8(1), uint8(2), [3]uint8{5, b}, pair{a, 3}, pair{}\np := &y\n_, _, _, _, _ = x, r, s, t, p\n%s\n}\n", i, body)
-		list, bodies = list+fmt.Sprintf("F%d, ", i), append(bodies, body)
+		list = list + fmt.Sprintf("F%d, ", i)
+		bodies = append(bodies, body)
 	}
 	dir := writeModule(t, source+"var all = []func(int8, uint8){"+list+"}\n")
 	run := exec.Command("go", "run", ".")
@@ -182,12 +184,14 @@ func TestRandomFunctions(t *testing.T) {
 				t.Fatalf("%v:\n%s", err, bodies[i])
 			}
 			w := result.Witness
-			if verdicts[w == nil]++; w == nil && strings.Contains(digits, "1") || w != nil && digits[arguments(p.Locations[0], w.Steps[0].Model())] != '1' {
+			verdicts[w == nil]++
+			if w == nil && strings.Contains(digits, "1") || w != nil && digits[arguments(p.Locations[0], w.Steps[0].Model())] != '1' {
 				t.Fatalf("wrong result %v:\n%s", result, bodies[i])
 			}
 		})
 	}
-	if t.Logf("safe: %v", verdicts); *seeds > 1 && (verdicts[true] == 0 || verdicts[false] == 0) {
+	t.Logf("safe: %v", verdicts)
+	if *seeds > 1 && (verdicts[true] == 0 || verdicts[false] == 0) {
 		t.Error("the programs are too alike")
 	}
 }
@@ -223,7 +227,8 @@ func explore(p *flow.Program) *lts.LTS {
 			if e, next := step(s.at, m); e != nil && e.To != nil {
 				key := fmt.Sprintf("%p %v", e.To, next)
 				if numbers[key] == 0 {
-					numbers[key], queue = int32(len(numbers)+1), append(queue, state{e.To, next})
+					numbers[key] = int32(len(numbers) + 1)
+					queue = append(queue, state{e.To, next})
 				}
 				edges = append(edges, lts.Edge{Label: int32(slices.Index(p.Events, e.Event)), To: numbers[key]})
 			}
@@ -272,7 +277,8 @@ func TestRandomUpgrades(t *testing.T) {
 			}
 		})
 	}
-	if t.Logf("contained: %v", verdicts); verdicts["true"] == 0 || verdicts["false"] == 0 || verdicts["open"] > *seeds/8 {
+	t.Logf("contained: %v", verdicts)
+	if verdicts["true"] == 0 || verdicts["false"] == 0 || verdicts["open"] > *seeds/8 {
 		t.Error("too few are decided")
 	}
 }

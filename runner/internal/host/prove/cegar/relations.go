@@ -63,8 +63,8 @@ func products(vars []*smt.Term, rows [][]uint64) []*smt.Term {
 	return equations(terms, all, 6)
 }
 
-// equations eliminates, point by point, from the equations that say that each term is zero and
-// that 1 is.
+// equations finds the affine hull of the points, as Karr's analysis does. It begins with the
+// contradictory basis "1 = 0, and each term = 0", and eliminates an equation for each point that breaks one.
 func equations(terms []*smt.Term, points [][]int64, largest int64) (found []*smt.Term) {
 	if len(points) == 0 {
 		return nil
@@ -119,7 +119,9 @@ func spell(terms []*smt.Term, equation []big.Int) (forms []*smt.Term) {
 	widest, narrowest := 8, 64
 	for i, t := range terms {
 		if k := equation[i+1].Int64(); k != 0 {
-			used, factors, widest = append(used, t), append(factors, uint64(k)), max(widest, t.Width)
+			used = append(used, t)
+			factors = append(factors, uint64(k))
+			widest = max(widest, t.Width)
 			narrowest = min(narrowest, cmp.Or(t.Width, 64))
 		}
 	}
@@ -152,7 +154,8 @@ func congruences(vars []*smt.Term, rows [][]uint64) (found []*smt.Term) {
 		if m := modulus.Uint64(); m > 1 && m < min(1<<20, smt.Mask(t.Width)/2) {
 			first, low := uint64(value(all[0])), smt.Const(t.Width, m&-m-1)
 			found = append(found, smt.Eq(smt.Binary(smt.OpBitAnd, t, low), smt.Const(t.Width, first&low.Value)))
-			if op := map[bool]smt.Op{true: smt.OpSRem, false: smt.OpURem}[signed]; m&(m-1) != 0 {
+			op := map[bool]smt.Op{true: smt.OpSRem, false: smt.OpURem}[signed]
+			if m&(m-1) != 0 {
 				found = append(found, smt.Eq(smt.Binary(op, t, smt.Const(t.Width, m)), smt.Const(t.Width, uint64(value(all[0])%int64(m)))))
 			}
 		}

@@ -11,7 +11,8 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/host/prove/smt"
 )
 
-// A guesser finds likely invariants and counterexamples of a program.
+// A guesser holds the heuristics. From sample runs of a program, it finds likely invariants and
+// counterexamples.
 type guesser struct {
 	*flow.Program
 	solver   *smt.Solver
@@ -21,16 +22,16 @@ type guesser struct {
 	// constants are those of the code, with their signs.
 	constants []int64
 
-	effort   int         // that sampling has had
+	effort   int         // spent on sampling so far
 	hit      []flow.Step // a run to a goal
 	taken    map[*flow.Edge]bool
 	facts    []Fact // that have been proved
 	longest  uint64 // the steps of the longest sample run
-	quests   map[questKey]*quest
+	searches map[searchKey]*invariantSearch
 	examples map[*flow.Edge][]example
 }
 
-// A site is a location, made ready to be run.
+// A site is a location that is compiled for concrete runs, with the samples taken there.
 type site struct {
 	*flow.Location
 	into []*flow.Edge
@@ -59,14 +60,15 @@ type visit struct {
 func newGuesser(p *flow.Program, s *smt.Solver) *guesser {
 	g := &guesser{
 		Program: p, solver: s, random: rand.New(rand.NewPCG(1, 2)), sites: map[*flow.Location]*site{},
-		taken: map[*flow.Edge]bool{}, quests: map[questKey]*quest{}, examples: map[*flow.Edge][]example{},
+		taken: map[*flow.Edge]bool{}, searches: map[searchKey]*invariantSearch{}, examples: map[*flow.Edge][]example{},
 	}
 	open := map[*flow.Location]bool{}
 	var visit func(*flow.Location)
 	visit = func(l *flow.Location) {
 		g.sites[l], open[l] = &site{Location: l, seen: map[uint64]bool{}}, true
 		for _, e := range l.Edges {
-			if g.hasLoops = g.hasLoops || open[e.To]; e.To != nil && g.sites[e.To] == nil {
+			g.hasLoops = g.hasLoops || open[e.To]
+			if e.To != nil && g.sites[e.To] == nil {
 				visit(e.To)
 			}
 		}
@@ -83,7 +85,7 @@ func newGuesser(p *flow.Program, s *smt.Solver) *guesser {
 	return g
 }
 
-// prepare does what only a guess needs.
+// prepare compiles the sites. It is put off since a program without loops never needs it.
 func (g *guesser) prepare() {
 	if g.constants != nil {
 		return
@@ -96,9 +98,12 @@ func (g *guesser) prepare() {
 		for _, e := range s.Edges {
 			guards, s.next = append(guards, e.Guard), append(s.next, s.circuit.Slots(e.Next...))
 		}
-		s.guards, s.bits, s.usual = s.circuit.Slots(guards...), s.circuit.Slots(slices.Concat(s.tests, s.Conditions())...), smt.Model{}
+		s.guards = s.circuit.Slots(guards...)
+		s.bits = s.circuit.Slots(slices.Concat(s.tests, s.Conditions())...)
+		s.usual = smt.Model{}
 		for _, f := range smt.Conjuncts(s.Usual) {
-			if v := smt.Vars(f)[0]; f.Op == smt.OpEq {
+			v := smt.Vars(f)[0]
+			if f.Op == smt.OpEq {
 				s.usual[v] = f.Args[1].Value
 			} else {
 				s.usual[v] = map[bool]uint64{true: 1}[f == v]
@@ -107,8 +112,8 @@ func (g *guesser) prepare() {
 	}
 }
 
-// hurry shortens the solver's time for queries that may go unanswered, until its result is called.
-func hurry(s *smt.Solver, effort int) func() {
+// shortenTimeout shortens the solver's time for queries that may go unanswered, until its result is called.
+func shortenTimeout(s *smt.Solver, effort int) func() {
 	limit := s.Limit
 	s.Limit = min(limit, time.Duration(4*effort*effort)*s.Unit)
 	return func() { s.Limit = limit }
@@ -140,8 +145,8 @@ func (s *site) hash(slots []int32) (hash uint64) {
 	return hash
 }
 
-// keep stores the visit whose step has just been computed, if it is unlike the others: by the
-// tests, or while there is room, by its small values and the sizes of the rest.
+// keep stores the visit whose step has just been computed, if the tests have a new combination of
+// outcomes in it. While there is room, new small values or new magnitudes of large ones are enough.
 func (s *site) keep(v *visit) {
 	const room = 300
 	coarse := s.hash(s.bits[:len(s.tests)])
@@ -176,15 +181,15 @@ func (g *guesser) sample(ctx context.Context, effort int) []flow.Step {
 				from = kept[max(g.random.IntN(len(kept)), g.random.IntN(len(kept)))]
 			}
 			// Most runs are short, and short ones come first.
-			w := walk{length: min(8<<bits.TrailingZeros(uint(n+1)), 1<<14), gentle: n < 50 || n%2 == 0, change: g.change()}
+			w := walk{length: min(8<<bits.TrailingZeros(uint(n+1)), 1<<14), smallInputs: n < 50 || n%2 == 0, change: g.change()}
 			work += 100 + g.walk(from, w)
 		}
 	}
 	return g.hit
 }
 
-// endure makes runs from the start that may be very long.
-func (g *guesser) endure(ctx context.Context, effort int) []flow.Step {
+// sampleLong makes runs from the start that may be very long.
+func (g *guesser) sampleLong(ctx context.Context, effort int) []flow.Step {
 	for work, n := 0, 0; work < effort*effort<<25 && n < 20_000 && g.hit == nil && ctx.Err() == nil; n++ {
 		w := walk{length: effort * effort << 18}
 		if n%3 == 2 {
@@ -209,17 +214,21 @@ func (g *guesser) enumerate(ctx context.Context) (steps []flow.Step, length int)
 	for n := range uint64(1) << width {
 		var inputs []uint64
 		for _, v := range start.Inputs {
-			inputs, n = append(inputs, n&smt.Mask(v.Width)), n>>max(v.Width, 1)
+			inputs = append(inputs, n&smt.Mask(v.Width))
+			n = n >> max(v.Width, 1)
 		}
 		for v := (&visit{at: start}); ; inputs = nil {
-			if work += len(v.at.circuit.Memory) + 20; work > 1<<29 || v.depth > 1<<17 || ctx.Err() != nil {
+			work += len(v.at.circuit.Memory) + 20
+			if work > 1<<29 || v.depth > 1<<17 || ctx.Err() != nil {
 				return nil, 0
 			}
 			e, next := v.at.take(v.state, inputs)
-			if length = max(length, int(v.depth)+1); e == nil {
+			length = max(length, int(v.depth)+1)
+			if e == nil {
 				break
 			}
-			if v = g.extend(v, e, inputs, next); e.To == nil {
+			v = g.extend(v, e, inputs, next)
+			if e.To == nil {
 				return v.steps(), 0
 			}
 		}
@@ -229,10 +238,11 @@ func (g *guesser) enumerate(ctx context.Context) (steps []flow.Step, length int)
 
 // A walk says how to make a run.
 type walk struct {
-	length int
-	gentle bool    // prefers small inputs
-	change float64 // the chance of new inputs; with the old ones, a loop goes round for longer
-	// note, if not nil, hears of each state and the edge from it. They may then not be reachable.
+	length      int
+	smallInputs bool    // prefers small inputs
+	change      float64 // the chance of new inputs; with the old ones, a loop goes round for longer
+	// note, if not nil, is called with each state and the edge from it. The walk may then have begun in
+	// an unreachable state, so it records nothing itself.
 	note func(*site, []uint64, *flow.Edge)
 }
 
@@ -247,7 +257,7 @@ func (g *guesser) walk(v *visit, w walk) (work int) {
 		var next []uint64
 		for try := 0; try < 4 && e == nil && (try == 0 || len(inputs) > 0); try++ {
 			if inputs == nil || try > 0 || g.random.Float64() < w.change {
-				inputs = g.draw(s, v.state, w.gentle)
+				inputs = g.draw(s, v.state, w.smallInputs)
 				latest[s] = inputs
 			}
 			e, next = s.take(v.state, inputs)
@@ -255,13 +265,18 @@ func (g *guesser) walk(v *visit, w walk) (work int) {
 		}
 		if w.note != nil {
 			w.note(s, v.state, e)
-		} else if s.keep(v); e != nil {
-			g.taken[e], g.longest = true, max(g.longest, v.depth+1)
+		} else {
+			s.keep(v)
+			if e != nil {
+				g.taken[e] = true
+				g.longest = max(g.longest, v.depth+1)
+			}
 		}
 		if e == nil || e.To == s.Location && w.change == 0 && slices.Equal(next, v.state) {
 			break
 		}
-		if v = g.extend(v, e, inputs, next); e.To == nil {
+		v = g.extend(v, e, inputs, next)
+		if e.To == nil {
 			if w.note == nil {
 				g.hit = v.steps()
 			}
@@ -290,12 +305,12 @@ func (v *visit) steps() (steps []flow.Step) {
 }
 
 // draw picks inputs: small ones, or near the program's constants and variables, or extreme ones.
-func (g *guesser) draw(s *site, state []uint64, gentle bool) []uint64 {
+func (g *guesser) draw(s *site, state []uint64, smallInputs bool) []uint64 {
 	inputs := make([]uint64, len(s.Inputs))
 	for i, v := range s.Inputs {
 		value, near := g.random.Uint64N(12), g.random.Uint64N(3)-1
 		switch kind := g.random.IntN(10); {
-		case v.Width == 0 || kind < 2 || gentle && kind < 6:
+		case v.Width == 0 || kind < 2 || smallInputs && kind < 6:
 		case kind == 2:
 			value = []uint64{g.random.Uint64() >> g.random.IntN(64), -value, 1<<(v.Width-1) + near}[g.random.IntN(3)]
 		case kind == 3 || kind == 4:

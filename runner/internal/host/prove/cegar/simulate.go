@@ -17,7 +17,7 @@ type simulation struct {
 }
 
 func simulates(s *smt.Solver, first, second *flow.Program) (bool, error) {
-	defer hurry(s, 2)()
+	defer shortenTimeout(s, 2)()
 	x := &simulation{s, [][2]*flow.Location{{first.Locations[0], second.Locations[0]}}}
 	for i := 0; i < len(x.pairs); i++ {
 		for _, e := range x.pairs[i][0].Edges {
@@ -34,9 +34,9 @@ func simulates(s *smt.Solver, first, second *flow.Program) (bool, error) {
 	return true, nil
 }
 
-// alike says that the namesakes among the targets' variables are equal after two edges.
-func alike(e, reply *flow.Edge, s stage) *smt.Term {
-	pairs, all := namesakes(reply.To.Vars, e.To.Vars), smt.True
+// equalAfter says that the targets' variables of one name are equal after two edges.
+func equalAfter(e, reply *flow.Edge, s symbolicStep) *smt.Term {
+	pairs, all := pairByName(reply.To.Vars, e.To.Vars), smt.True
 	for i, v := range reply.To.Vars {
 		if pairs[v] != nil {
 			all = smt.And(all, smt.Eq(e.Before(pairs[v]), s.Apply(reply.Next[i])))
@@ -45,12 +45,12 @@ func alike(e, reply *flow.Edge, s stage) *smt.Term {
 	return all
 }
 
-// match reports whether, from alike states, the other location always has an edge with the same
-// event that leads to alike states again. It collects recipes for its inputs until they cover all.
+// match reports whether, from states that agree, the other location always has an edge with the same
+// event after which they agree again. It collects Skolem terms for its inputs until they cover all.
 func (x *simulation) match(e *flow.Edge, other *flow.Location) (bool, error) {
 	own := copies(other.Vars)
-	state := namesakes(own, e.From.Vars).All(own)
-	s, uncovered := newStage(other, state), e.Guard
+	state := pairByName(own, e.From.Vars).All(own)
+	s, uncovered := newSymbolicStep(other, state), e.Guard
 	for range 16 {
 		m, err := x.solver.Solve(uncovered)
 		if m == nil {
@@ -66,12 +66,12 @@ func (x *simulation) match(e *flow.Edge, other *flow.Location) (bool, error) {
 }
 
 // answer returns a condition, which holds in the model, under which an edge can be matched.
-func (x *simulation) answer(e *flow.Edge, s stage, m smt.Model) (*smt.Term, error) {
+func (x *simulation) answer(e *flow.Edge, s symbolicStep, m smt.Model) (*smt.Term, error) {
 	for _, reply := range s.at.Edges {
 		if reply.To == nil || reply.Event != e.Event {
 			continue
 		}
-		f, fixed := smt.And(s.Apply(reply.Guard), alike(e, reply, s)), smt.Substitution{}
+		f, fixed := smt.And(s.Apply(reply.Guard), equalAfter(e, reply, s)), smt.Substitution{}
 		for _, v := range smt.Vars(f) {
 			if !slices.Contains(s.inputs, v) {
 				fixed[v] = smt.Const(v.Width, m[v])
@@ -86,7 +86,7 @@ func (x *simulation) answer(e *flow.Edge, s stage, m smt.Model) (*smt.Term, erro
 		if pair := [2]*flow.Location{e.To, reply.To}; !slices.Contains(x.pairs, pair) {
 			x.pairs = append(x.pairs, pair)
 		}
-		if same := namesakes(s.inputs, e.From.Inputs).Apply(f); m.Holds(same) {
+		if same := pairByName(s.inputs, e.From.Inputs).Apply(f); m.Holds(same) {
 			_, covered := project(same, s.inputs, m)
 			return covered, nil
 		}
@@ -96,8 +96,8 @@ func (x *simulation) answer(e *flow.Edge, s stage, m smt.Model) (*smt.Term, erro
 	return nil, nil
 }
 
-// namesakes pairs variables with others of the same names, in their order.
-func namesakes(vars, others []*smt.Term) smt.Substitution {
+// pairByName pairs variables with others of the same names, in their order.
+func pairByName(vars, others []*smt.Term) smt.Substitution {
 	pairs, others := smt.Substitution{}, slices.Clone(others)
 	for _, v := range vars {
 		if i := slices.IndexFunc(others, func(w *smt.Term) bool { return w.Name == v.Name && w.Width == v.Width }); i >= 0 {

@@ -19,8 +19,8 @@ type region struct {
 }
 
 // A system is an abstraction of a program, as a component that the VM searches. It asks the
-// solver for the moves of a region when the search gets there. It is the solver that ends a search
-// early, since the VM would leave a query behind that is under way.
+// solver for the moves of a region when the search gets there. Cancellation goes through the solver
+// and not the VM, which would abandon a query that is under way.
 type system struct {
 	name string
 	// post returns the formulas of the regions to which an edge leads. For a panic it returns
@@ -45,7 +45,7 @@ type move struct {
 func (s *system) model(start *flow.Location) vm.Model {
 	s.numbers, s.moves = map[region]int32{}, map[int32][]move{}
 	s.number(region{start, smt.True})
-	// Instances can be one, since there is one worker and the tables only grow.
+	// Every call can return the same component, since there is one worker and the tables only grow.
 	return func() (_ *vm.Network, err error) {
 		s.current = 0
 		s.data, err = heap.New([]heap.Root{{Pointer: &s.current}}, nil)
@@ -55,7 +55,8 @@ func (s *system) model(start *flow.Location) vm.Model {
 
 func (s *system) number(r region) int32 {
 	if _, ok := s.numbers[r]; !ok {
-		s.numbers[r], s.regions = int32(len(s.regions)), append(s.regions, r)
+		s.numbers[r] = int32(len(s.regions))
+		s.regions = append(s.regions, r)
 	}
 	return s.numbers[r]
 }
@@ -70,7 +71,8 @@ func (s *system) Active() []string     { return []string{s.regions[s.current].at
 
 func (s *system) Enabled(labels []int) ([]int, error) {
 	moves, known := s.moves[s.current]
-	if r := s.regions[s.current]; !known && s.err == nil {
+	r := s.regions[s.current]
+	if !known && s.err == nil {
 		for _, e := range r.at.Edges {
 			var targets []*smt.Term
 			if targets, s.err = s.post(r.formula, e); s.err != nil {
@@ -125,7 +127,9 @@ func (s *system) search(ctx context.Context, p *flow.Program, most int) (path []
 	for _, l := range p.Locations {
 		for _, e := range l.Edges {
 			name := fmt.Sprint("edge", len(labels))
-			labels[e], edges[name], s.alphabet = len(labels), e, append(s.alphabet, name)
+			labels[e] = len(labels)
+			edges[name] = e
+			s.alphabet = append(s.alphabet, name)
 		}
 	}
 	s.name, s.label = p.Name, func(e *flow.Edge) int { return labels[e] }
@@ -133,7 +137,8 @@ func (s *system) search(ctx context.Context, p *flow.Program, most int) (path []
 	if err != nil {
 		return nil, size, err
 	}
-	if size = (Size{result.States, result.Transitions}); len(result.Violations) == 0 {
+	size = (Size{result.States, result.Transitions})
+	if len(result.Violations) == 0 {
 		return nil, size, s.ended(ctx, result)
 	}
 	for _, name := range result.Violations[0].Labels() {
@@ -144,7 +149,8 @@ func (s *system) search(ctx context.Context, p *flow.Program, most int) (path []
 
 // graph returns the whole abstraction over the program's events, minimised.
 func (s *system) graph(ctx context.Context, p *flow.Program, most int) (l *lts.LTS, size Size, err error) {
-	s.name, s.alphabet = p.Name, append([]string{vm.Tau}, p.Events...)
+	s.name = p.Name
+	s.alphabet = append([]string{vm.Tau}, p.Events...)
 	s.label = func(e *flow.Edge) int { return slices.Index(s.alphabet, e.Event) }
 	space, err := lts.Generate(context.WithoutCancel(ctx), s.model(p.Locations[0]), vm.Options{Workers: 1, MaxStates: most})
 	if err == nil {

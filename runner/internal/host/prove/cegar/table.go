@@ -23,7 +23,7 @@ type table struct {
 	related  int // how often equations have been sought anew
 }
 
-func (q *quest) table(l *flow.Location) *table {
+func (q *invariantSearch) table(l *flow.Location) *table {
 	if q.tables[l] == nil {
 		t := &table{pool: q.candidates(l), vars: l.Vars, banned: map[*smt.Term]bool{}}
 		for _, v := range q.sites[l].visits {
@@ -38,7 +38,11 @@ func (q *quest) table(l *flow.Location) *table {
 func (t *table) fill() {
 	formulas, rows := t.formulas(), t.rows
 	t.circuit = smt.Compile(t.vars, formulas...)
-	t.slots, t.rows, t.columns, t.count, t.distinct = t.circuit.Slots(formulas...), nil, make([][]uint64, len(formulas)), 0, map[uint64]bool{}
+	t.slots = t.circuit.Slots(formulas...)
+	t.rows = nil
+	t.columns = make([][]uint64, len(formulas))
+	t.count = 0
+	t.distinct = map[uint64]bool{}
 	for _, row := range rows {
 		t.add(row)
 	}
@@ -46,11 +50,13 @@ func (t *table) fill() {
 
 // relate adds the equations that the samples obey now.
 func (t *table) relate() {
-	if t.related++; t.related > 20 {
+	t.related++
+	if t.related > 20 {
 		return
 	}
 	before := len(t.atoms)
-	if t.pool.add(derivedCost, relations(t.vars, t.rows, 1000)...); len(t.atoms) > before {
+	t.pool.add(derivedCost, relations(t.vars, t.rows, 1000)...)
+	if len(t.atoms) > before {
 		slices.SortStableFunc(t.atoms, func(a, b candidate) int { return a.cost - b.cost })
 		t.fill()
 	}
@@ -71,7 +77,8 @@ func (t *table) add(state []uint64) {
 	for _, value := range values {
 		hash = mix(hash, value)
 	}
-	if t.rows = append(t.rows, state); t.distinct[hash] {
+	t.rows = append(t.rows, state)
+	if t.distinct[hash] {
 		return
 	}
 	for i, value := range values {
@@ -110,7 +117,8 @@ func (t *table) separate(state []uint64, width int) *smt.Term {
 		// Each literal costs something, so that a shorter clause is preferred.
 		o := option{t.atoms[i].formula, 3 + t.atoms[i].cost, slices.Clone(t.columns[i])}
 		if value == 1 {
-			if o.literal = smt.Not(o.literal); t.atoms[i].formula.Op == smt.OpEq { // to differ is to say little
+			o.literal = smt.Not(o.literal)
+			if t.atoms[i].formula.Op == smt.OpEq { // x != y is a weak fact
 				o.cost += 2
 			}
 		} else {
@@ -139,7 +147,7 @@ func (t *table) separate(state []uint64, width int) *smt.Term {
 	return c.clause
 }
 
-// A cover is the best clause so far.
+// A cover is a branch-and-bound search for the cheapest literals that between them hold in all samples.
 type cover struct {
 	options []option
 	clause  *smt.Term

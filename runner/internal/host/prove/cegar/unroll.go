@@ -8,10 +8,10 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/host/prove/smt"
 )
 
-// An unrolling is all the runs of a program up to some length, as terms over their inputs.
+// An unrolling, as in bounded model checking, is all the runs of a program up to some length, as terms over their inputs.
 type unrolling struct {
 	*flow.Program
-	layers   []map[*flow.Location]stage
+	layers   []map[*flow.Location]symbolicStep
 	arrivals map[*flow.Location]arrival // after the last layer
 }
 
@@ -28,13 +28,13 @@ func newUnrolling(p *flow.Program) *unrolling {
 func (u *unrolling) extend(steps int) *smt.Term {
 	var goals []*smt.Term
 	for ; steps > 0 && len(u.arrivals) > 0; steps-- {
-		next, layer := map[*flow.Location]arrival{}, map[*flow.Location]stage{}
+		next, layer := map[*flow.Location]arrival{}, map[*flow.Location]symbolicStep{}
 		for _, l := range u.Locations {
 			from, ok := u.arrivals[l]
 			if !ok {
 				continue
 			}
-			layer[l] = newStage(l, from.state)
+			layer[l] = newSymbolicStep(l, from.state)
 			for _, e := range l.Edges {
 				when := smt.And(from.when, layer[l].Apply(e.Guard))
 				if e.To == nil {
@@ -44,7 +44,8 @@ func (u *unrolling) extend(steps int) *smt.Term {
 				}
 			}
 		}
-		u.layers, u.arrivals = append(u.layers, layer), next
+		u.layers = append(u.layers, layer)
+		u.arrivals = next
 	}
 	return smt.Or(goals...)
 }
@@ -76,7 +77,8 @@ func (u *unrolling) find(s *smt.Solver, goal *smt.Term) ([]flow.Step, error) {
 	if m == nil {
 		return nil, err
 	}
-	if start := u.layers[0][u.Locations[0]]; u.Loose {
+	start := u.layers[0][u.Locations[0]]
+	if u.Loose {
 		if m, err = prefer(s, goal, m, start.Apply(start.at.Usual)); err != nil {
 			return nil, err
 		}
@@ -86,7 +88,7 @@ func (u *unrolling) find(s *smt.Solver, goal *smt.Term) ([]flow.Step, error) {
 
 // unroll looks for a run of any shape, up to a length that grows with the effort.
 func (g *guesser) unroll(effort int) ([]flow.Step, error) {
-	defer hurry(g.solver, effort)()
+	defer shortenTimeout(g.solver, effort)()
 	u, deadline := newUnrolling(g.Program), time.Now().Add(5*g.solver.Unit<<effort/2)
 	for len(u.layers) < 32<<effort && len(u.arrivals) > 0 && time.Now().Before(deadline) {
 		if steps, err := u.find(g.solver, u.extend(max(3, len(u.layers)/2))); steps != nil || err != nil {
@@ -99,10 +101,10 @@ func (g *guesser) unroll(effort int) ([]flow.Step, error) {
 // mostSteps is the longest run of a program that is proved by unrolling it.
 const mostSteps = 200
 
-// exhaust decides a program whose runs all end within some more steps than its samples took. It
+// decideByUnrolling decides a program whose runs all end within some more steps than its samples took. It
 // returns a run to a goal, or else that number of steps. Both are zero if it cannot tell.
-func (g *guesser) exhaust(effort int) (steps []flow.Step, length int, err error) {
-	defer hurry(g.solver, effort+1)()
+func (g *guesser) decideByUnrolling(effort int) (steps []flow.Step, length int, err error) {
+	defer shortenTimeout(g.solver, effort+1)()
 	u, goal := newUnrolling(g.Program), smt.False
 	deadline := time.Now().Add(5 * g.solver.Unit << effort / 2)
 	for more := int(min(g.longest, mostSteps)) + 1; len(u.layers)+more <= mostSteps && time.Now().Before(deadline); more = len(u.layers)/4 + 1 {
@@ -126,7 +128,8 @@ func (u *unrolling) trace(m smt.Model) (steps []flow.Step) {
 		step := flow.Step{State: state, Inputs: m.Values(layer[at].inputs...), Times: 1}
 		values := smt.Assign(at.Vars, state).With(at.Inputs, step.Inputs)
 		step.Edge = at.Edges[slices.IndexFunc(at.Edges, func(e *flow.Edge) bool { return values.Holds(e.Guard) })]
-		if steps = append(steps, step); step.Edge.To == nil {
+		steps = append(steps, step)
+		if step.Edge.To == nil {
 			break
 		}
 		at, state = step.Edge.To, values.Values(step.Edge.Next...)

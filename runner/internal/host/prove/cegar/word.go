@@ -9,7 +9,7 @@ import (
 	"github.com/proviso-go/proviso/vm"
 )
 
-// A product is a program held to a word of events. Its goals are the ends of the word.
+// A product is a program composed with a word of events, so that it can do no others. Its goals are the ends of the word.
 type product struct {
 	*flow.Program
 	locations map[*flow.Location]*flow.Location // to those of the program
@@ -29,13 +29,17 @@ func newProduct(p *flow.Program, word []string, panics bool) *product {
 			return made[from]
 		}
 		l := *from.at
-		l.Edges, made[from], x.locations[&l], x.Locations = nil, &l, from.at, append(x.Locations, &l)
+		l.Edges = nil
+		made[from] = &l
+		x.locations[&l] = from.at
+		x.Locations = append(x.Locations, &l)
 		for _, e := range from.at.Edges {
 			to, copied := place{e.To, from.done}, *e
 			if e.Event != "" {
 				to.done++
 			}
-			switch copied.From = &l; {
+			copied.From = &l
+			switch {
 			case e.Event != "" && (from.done == len(word) || e.Event != word[from.done]), e.To == nil && from.done < len(word):
 				continue
 			case e.To == nil || to.done == len(word) && !panics:
@@ -43,7 +47,8 @@ func newProduct(p *flow.Program, word []string, panics bool) *product {
 			default:
 				copied.To = visit(to)
 			}
-			l.Edges, x.edges[&copied] = append(l.Edges, &copied), e
+			l.Edges = append(l.Edges, &copied)
+			x.edges[&copied] = e
 		}
 		return &l
 	}
@@ -74,8 +79,8 @@ func (a *Abstraction) Perform(ctx context.Context, word []string, panics bool) (
 	return x.witness(a.Program, steps), err
 }
 
-// attempt looks for a run with these events by unrolling, and refines nothing. If it finds none,
-// that may be certain.
+// attempt looks for a run with these events by unrolling, and refines nothing. None reports
+// that there certainly is no such run.
 func (a *Abstraction) attempt(word []string) (w *flow.Witness, none bool, err error) {
 	x := newProduct(a.Program, word, false)
 	if newGuesser(x.Program, a.Solver).hasLoops {

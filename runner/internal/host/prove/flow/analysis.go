@@ -54,8 +54,10 @@ func (a *analysis) findLoops(f *ssa.Function) {
 		blocks := map[*ssa.BasicBlock]bool{head: true}
 		for queue := slices.Clone(head.Preds); len(queue) > 0; queue = queue[1:] {
 			if b := queue[0]; head.Dominates(b) {
-				if a.loops[head] = (&loop{blocks: blocks}); !blocks[b] {
-					blocks[b], queue = true, append(queue, b.Preds...)
+				a.loops[head] = (&loop{blocks: blocks})
+				if !blocks[b] {
+					blocks[b] = true
+					queue = append(queue, b.Preds...)
 				}
 			}
 		}
@@ -91,10 +93,12 @@ func (a *analysis) findLoops(f *ssa.Function) {
 func (a *analysis) findNames(f *ssa.Function) {
 	a.names = map[ssa.Value]string{}
 	for _, p := range f.Params {
-		a.values, a.names[p] = append(a.values, p), p.Name()
+		a.values = append(a.values, p)
+		a.names[p] = p.Name()
 	}
 	for _, v := range f.FreeVars {
-		a.values, a.names[v] = append(a.values, v), v.Name()
+		a.values = append(a.values, v)
+		a.names[v] = v.Name()
 	}
 	expressions := map[ssa.Value]string{}
 	for instr := range instructions(f) {
@@ -174,7 +178,7 @@ func (a *analysis) live(b *ssa.BasicBlock, from int) map[ssa.Value]bool {
 		if v, ok := instr.(ssa.Value); ok {
 			delete(live, v)
 		}
-		if remark, ok := instr.(*ssa.DebugRef); !ok || dereferences(remark) {
+		if ref, ok := instr.(*ssa.DebugRef); !ok || dereferences(ref) {
 			for _, operand := range instr.Operands(nil) {
 				live[*operand] = true
 			}
@@ -245,7 +249,7 @@ func precedes(x, y ssa.Instruction) bool {
 	return x.Block().Dominates(y.Block())
 }
 
-// isOpen reports whether the statement of a call reads at a position, and nothing makes that come first.
+// isOpen reports whether a read is in the statement of a call, and Go leaves their order open.
 func (a *analysis) isOpen(read, call token.Pos) bool {
 	statement := a.statements[call]
 	within := func(n ast.Node, pos token.Pos) bool { return n.Pos() <= pos && pos < n.End() }

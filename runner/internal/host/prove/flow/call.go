@@ -50,7 +50,8 @@ func (t *translator) refuseRecover(deferred *ssa.Function) {
 func (t *translator) resume(s *state, results record) {
 	f := s.top()
 	if call, ok := f.instruction().(*ssa.Call); ok { // else there may be more deferred calls
-		if f.env[call] = results; len(results) == 1 {
+		f.env[call] = results
+		if len(results) == 1 {
 			f.env[call] = results[0]
 		}
 		f.next++
@@ -69,8 +70,8 @@ func (t *translator) call(s *state, c *ssa.CallCommon, operands record) {
 		s, args := s.fork(a.when), operands[1:]
 		switch {
 		case s == nil:
-		case a.oracle != nil:
-			t.consult(s, a.oracle, args)
+		case a.callback != nil:
+			t.callParameter(s, a.callback, args)
 		case a.dynamic == foreignError:
 			t.refuse("a method of an error from outside")
 		case c.IsInvoke():
@@ -93,8 +94,8 @@ func (t *translator) enter(s *state, callee *ssa.Function, bindings, args record
 	}
 }
 
-// consult calls a parameter.
-func (t *translator) consult(s *state, o *oracle, args record) {
+// callParameter calls a callback, whose results become inputs.
+func (t *translator) callParameter(s *state, o *callback, args record) {
 	if sharesMemory(args) || hidesMemory(args, o.signature.Params()) {
 		t.refuse("giving %s a pointer, a slice or a function", o.name)
 	}
@@ -115,13 +116,13 @@ func sharesMemory(v value) bool {
 		return slices.ContainsFunc(v, sharesMemory)
 	case reference:
 		return slices.ContainsFunc(v, func(a alternative) bool {
-			return a.object != nil || a.function != nil || a.oracle != nil || a.dynamic != foreignError && sharesMemory(a.parts)
+			return a.object != nil || a.function != nil || a.callback != nil || a.dynamic != foreignError && sharesMemory(a.parts)
 		})
 	}
 	return false
 }
 
-// hidesMemory reports whether what is not followed of a value may lead into the state.
+// hidesMemory reports whether an opaque part of a value may point into the state.
 func hidesMemory(v value, of types.Type) bool {
 	switch v := v.(type) {
 	case record:
@@ -165,7 +166,8 @@ func (t *translator) builtIn(s *state, name string, c *ssa.CallCommon, args reco
 		}
 		best := args[0].(*smt.Term)
 		for _, arg := range args[1:] {
-			if x := arg.(*smt.Term); name == "min" {
+			x := arg.(*smt.Term)
+			if name == "min" {
 				best = smt.Ite(smt.Less(x, best, signed), x, best)
 			} else {
 				best = smt.Ite(smt.Less(best, x, signed), x, best)

@@ -31,7 +31,7 @@ type snapshot struct {
 	vars, next []*smt.Term
 }
 
-// cut ends an edge, or one for each way in which the references may point.
+// cut ends an edge at a cut point, or one for each way in which the references may point.
 func (t *translator) cut(s *state) {
 	t.at = s.top().instruction()
 	for choices := []int{}; ; choices[len(choices)-1]++ {
@@ -43,7 +43,8 @@ func (t *translator) cut(s *state) {
 		for choices = c.choices; len(choices) > 0 && choices[len(choices)-1]+1 == c.counts[len(choices)-1]; {
 			choices = choices[:len(choices)-1]
 		}
-		if t.instructions += 100; len(choices) == 0 {
+		t.instructions += 100
+		if len(choices) == 0 {
 			return
 		} else if t.instructions > mostInstructions {
 			t.refuse("this many ways for pointers to point")
@@ -63,10 +64,13 @@ func (c *snapshot) location() *Location {
 	if c.old.event != "" {
 		l.Name = c.old.event + " at " + filepath.Base(c.old.place)
 	}
-	if c.namesakes[l.Name]++; c.namesakes[l.Name] > 1 {
-		l.Name += fmt.Sprintf(" (case %d)", c.namesakes[l.Name])
+	c.nameCounts[l.Name]++
+	if c.nameCounts[l.Name] > 1 {
+		l.Name += fmt.Sprintf(" (case %d)", c.nameCounts[l.Name])
 	}
-	c.locations[c.shape.String()], c.starts[l], c.program.Locations = l, c.new, append(c.program.Locations, l)
+	c.locations[c.shape.String()] = l
+	c.starts[l] = c.new
+	c.program.Locations = append(c.program.Locations, l)
 	return l
 }
 
@@ -89,7 +93,7 @@ func (c *snapshot) take() {
 	c.new = newState()
 	c.shape.WriteString(c.old.control())
 	for depth, f := range c.old.stack {
-		g := &frame{analysis: f.analysis, block: f.block, next: f.next, env: map[ssa.Value]value{}, laps: map[*ssa.BasicBlock]int{}}
+		g := &frame{analysis: f.analysis, block: f.block, next: f.next, env: map[ssa.Value]value{}, iterations: map[*ssa.BasicBlock]int{}}
 		live := f.live(f.block, f.next)
 		if depth < len(c.old.stack)-1 { // the call has used its operands
 			live = f.live(f.block, f.next+1)
@@ -142,7 +146,7 @@ func (c *snapshot) copy(v value, key, name string, of types.Type) value {
 		return copied
 	case reference:
 		a := c.pick(v)
-		fmt.Fprintf(&c.shape, "(%v %p %p %d", a.path, a.function, a.oracle, c.typeNumber(a.dynamic))
+		fmt.Fprintf(&c.shape, "(%v %p %p %d", a.path, a.function, a.callback, c.typeNumber(a.dynamic))
 		if a.object != nil {
 			a.object = c.object(a.object)
 			fmt.Fprintf(&c.shape, " %p", a.object)
@@ -184,7 +188,8 @@ func (c *snapshot) object(o *object) *object {
 	}
 	if c.renamed[o] == nil {
 		key := o.site
-		if c.instances[o.site]++; c.instances[o.site] > 1 {
+		c.instances[o.site]++
+		if c.instances[o.site] > 1 {
 			key = fmt.Sprint(o.site, "#", c.instances[o.site])
 		}
 		if c.instances[o.site] > mostInstances {

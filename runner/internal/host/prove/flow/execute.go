@@ -81,17 +81,17 @@ func (t *translator) execute(s *state, f *frame) bool {
 	return false
 }
 
-// dereferences reports whether a remark is all that SSA has of a check for nil, as in (*p).method().
-func dereferences(remark *ssa.DebugRef) bool {
-	_, star := remark.Expr.(*ast.StarExpr)
-	return star && remark.IsAddr
+// dereferences reports whether a DebugRef is all that SSA has of a check for nil, as in (*p).method().
+func dereferences(ref *ssa.DebugRef) bool {
+	_, star := ref.Expr.(*ast.StarExpr)
+	return star && ref.IsAddr
 }
 
 // checkFolding refuses a conversion that SSA gets wrong. It neither wraps nor rounds a value that
 // is constant to it but not to Go, such as T(-1) in generic code.
-func (t *translator) checkFolding(remark *ssa.DebugRef) {
-	c, folded := remark.X.(*ssa.Const)
-	call, converts := remark.Expr.(*ast.CallExpr)
+func (t *translator) checkFolding(ref *ssa.DebugRef) {
+	c, folded := ref.X.(*ssa.Const)
+	call, converts := ref.Expr.(*ast.CallExpr)
 	if !folded || !converts || c.Value == nil || len(call.Args) != 1 {
 		return
 	}
@@ -100,7 +100,7 @@ func (t *translator) checkFolding(remark *ssa.DebugRef) {
 		return
 	}
 	wrong := smt.Number(width, t.constant(c.Value, c.Type()).(*smt.Term).Value, signed) != constant.ToInt(c.Value).ExactString()
-	for _, instr := range remark.Block().Instrs {
+	for _, instr := range ref.Block().Instrs {
 		if operand, ok := instr.(*ssa.DebugRef); ok && operand.Expr == ast.Unparen(call.Args[0]) {
 			_, _, exact := t.scalar(operand.X.Type())
 			wrong = wrong || !exact
@@ -290,7 +290,8 @@ func (t *translator) binary(s *state, v *ssa.BinOp, a, b value) value {
 		if _, signed, _ := t.scalar(v.Y.Type()); signed && !t.require(s, smt.Not(smt.Less(y, smt.Const(y.Width, 0), true))) {
 			return nil
 		}
-		if limit := smt.Const(y.Width, uint64(width)); y.Width > width {
+		limit := smt.Const(y.Width, uint64(width))
+		if y.Width > width {
 			y = smt.Ite(smt.Less(y, limit, false), y, limit)
 		}
 		y = smt.Resize(y, width, false)
@@ -330,8 +331,8 @@ func (t *translator) equal(a, b value, of types.Type) *smt.Term {
 func (t *translator) same(a, b alternative, of types.Type) *smt.Term {
 	pointer, isPointer := of.Underlying().(*types.Pointer)
 	switch {
-	case cmp.Or(a.oracle, b.oracle) != nil:
-		t.refuse("a comparison of the parameter %s with nil", cmp.Or(a.oracle, b.oracle).name)
+	case cmp.Or(a.callback, b.callback) != nil:
+		t.refuse("a comparison of the parameter %s with nil", cmp.Or(a.callback, b.callback).name)
 	case a.isNil() && b.isNil():
 		return smt.True
 	case a.isNil() || b.isNil():

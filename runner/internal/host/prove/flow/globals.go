@@ -79,11 +79,12 @@ func (t *translator) declare(v *ssa.Global, s *state) {
 			g.races = append(g.races, a)
 		}
 	}
-	s.memory[g.object], t.variables = assemble(g.name, g.of, t.input), append(t.variables, g)
+	s.memory[g.object] = assemble(g.name, g.of, t.input)
+	t.variables = append(t.variables, g)
 	t.prefer(s.memory[g.object], initial)
 }
 
-// prefer makes it usual for inputs to have some values.
+// prefer adds to [Location.Usual] that inputs have these values.
 func (t *translator) prefer(inputs, values value) {
 	switch values := values.(type) {
 	case *smt.Term:

@@ -140,7 +140,7 @@ func (t *translator) callOut(s *state, who string, parameter bool) (changes []ch
 	return changes
 }
 
-// publish notes that other code can reach all that a value leads to.
+// publish marks all that a value points to as escaped: other code can reach it.
 func (t *translator) publish(s *state, v value, of types.Type) {
 	if hidesMemory(v, of) {
 		for _, o := range slices.SortedFunc(maps.Keys(s.memory), byAge) {
@@ -177,23 +177,23 @@ func (t *translator) publishObject(s *state, o *object) {
 	}
 }
 
-// disturb returns what a load may see in the place of v. A goroutine may write at any moment, and
+// interfere returns what a load may see in the place of v. A goroutine may write at any moment, and
 // in a statement such as n + hook() the compiler may read n after the call.
-func (t *translator) disturb(s *state, at alternative, v value, of types.Type) value {
-	var rivals []assignment
+func (t *translator) interfere(s *state, at alternative, v value, of types.Type) value {
+	var writes []assignment
 	who := "a goroutine"
 	if s.published[at.object] && t.survey().spawns {
-		rivals = []assignment{{}}
+		writes = []assignment{{}}
 	} else if g := t.globals[at.object.variable]; g != nil {
-		rivals = g.races
+		writes = g.races
 		if len(g.mutations) > 0 && slices.ContainsFunc(s.top().laterCalls(t.at), t.mayCallOut) {
-			who, rivals = "a call in the same statement", slices.Clip(rivals)
+			who, writes = "a call in the same statement", slices.Clip(writes)
 			for _, m := range g.mutations {
-				rivals = append(rivals, m.assignment)
+				writes = append(writes, m.assignment)
 			}
 		}
 	}
-	for _, a := range rivals {
+	for _, a := range writes {
 		n := min(len(a.path), len(at.path))
 		if !slices.Equal(a.path[:n], at.path[:n]) {
 			continue

@@ -10,7 +10,7 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/host/prove/smt"
 )
 
-// formatters are the functions of the standard library that only word their arguments.
+// formatters are the functions of the standard library that only format their arguments.
 var formatters = []string{
 	"errors.New", "fmt.Errorf", "fmt.Sprint", "fmt.Sprintf", "fmt.Sprintln", "fmt.Print", "fmt.Printf", "fmt.Println",
 	"log.Print", "log.Printf", "log.Println", "strconv.Itoa",
@@ -32,7 +32,7 @@ func (t *translator) library(s *state, callee *ssa.Function, args record) record
 			case sharesMemory(operands):
 				t.refuse("giving %s a pointer, a slice or a function", name)
 			case endsInPanic(t.at.Block()):
-			case !known || slices.ContainsFunc(operands, t.wordsItself):
+			case !known || slices.ContainsFunc(operands, t.hasFormatMethod):
 				t.refuse("giving %s a value that may have its own String, Error or Format method", name)
 			case slices.ContainsFunc(operands, mayBeCyclic):
 				t.refuse("giving %s a slice or a map that may contain itself", name)
@@ -54,7 +54,7 @@ func (t *translator) library(s *state, callee *ssa.Function, args record) record
 		s.memory[identity] = record{}
 		return record{newError(identity)}
 	case results.Len() == 2: // a count and an error, which hardly anybody reads
-		if call, ok := t.at.(*ssa.Call); ok && slices.ContainsFunc(*call.Referrers(), func(use ssa.Instruction) bool { _, remark := use.(*ssa.DebugRef); return !remark }) {
+		if call, ok := t.at.(*ssa.Call); ok && slices.ContainsFunc(*call.Referrers(), func(use ssa.Instruction) bool { _, ref := use.(*ssa.DebugRef); return !ref }) {
 			return t.unknown(results, "the result of "+name).(record)
 		}
 		return t.zero(results).(record)
@@ -100,8 +100,8 @@ func endsInPanic(b *ssa.BasicBlock) bool {
 	return ok
 }
 
-// wordsItself reports whether formatting an interface may run code of the user's, which can do anything.
-func (t *translator) wordsItself(v value) bool {
+// hasFormatMethod reports whether formatting an interface may run code of the user's, which can do anything.
+func (t *translator) hasFormatMethod(v value) bool {
 	seen := map[types.Type]bool{foreignError: true, nil: true}
 	var has func(types.Type) bool
 	has = func(of types.Type) bool {

@@ -54,7 +54,8 @@ func (t *translator) load(s *state, pointer value, of types.Type) (v value) {
 		if !ok {
 			content = t.constants[a.object]
 		}
-		if part := t.disturb(s, a, t.read(content, a.path, a.parts, of), of); i == 0 {
+		part := t.interfere(s, a, t.read(content, a.path, a.parts, of), of)
+		if i == 0 {
 			v = part
 		} else {
 			v = choose(a.when, part, v)
@@ -113,7 +114,8 @@ func write(old value, path []int, indexes record, condition *smt.Term, v value) 
 	case !followed || condition == smt.False:
 		return old
 	}
-	if r = slices.Clone(r); path[0] != computed {
+	r = slices.Clone(r)
+	if path[0] != computed {
 		r[path[0]] = write(r[path[0]], path[1:], indexes, condition, v)
 		return r
 	}
@@ -184,20 +186,24 @@ func (t *translator) element(s *state, slice reference, i *smt.Term) value {
 	}
 	return t.narrow(s, slice, func(a *alternative) {
 		indexes, offset, _, _ := a.window()
-		a.path, a.parts = append(slices.Clip(a.path), computed), append(indexes, smt.Add(offset, i))
+		a.path = append(slices.Clip(a.path), computed)
+		a.parts = append(indexes, smt.Add(offset, i))
 	})
 }
 
 // slice returns r[low:high:most]. A bound that is left out is nil.
 func (t *translator) slice(s *state, r reference, low, high, most *smt.Term) value {
 	length, capacity := r.size()
-	low, high, most = cmp.Or(low, index(0)), cmp.Or(high, length), cmp.Or(most, capacity)
+	low = cmp.Or(low, index(0))
+	high = cmp.Or(high, length)
+	most = cmp.Or(most, capacity)
 	if r == nil || !t.require(s, smt.Not(smt.Or(smt.Less(capacity, most, false), smt.Less(most, high, false), smt.Less(high, low, false)))) {
 		return nil
 	}
 	r = slices.Clone(r)
 	for i, a := range r {
-		if indexes, offset, _, _ := a.window(); !a.isNil() {
+		indexes, offset, _, _ := a.window()
+		if !a.isNil() {
 			r[i].parts = append(indexes, smt.Add(offset, low), smt.Sub(high, low), smt.Sub(most, low))
 		}
 	}

@@ -20,16 +20,16 @@ type Program struct {
 	Events    []string
 	// Notes say where the program has behaviour that the function may lack.
 	Notes []string
-	// Loose says that it may have such behaviour.
+	// Loose says that it may have such behaviour, and so is only an over-approximation.
 	Loose bool
-	// Assumptions are the conditions under which it has all of the function's.
+	// Assumptions are the conditions under which it has all of the function's behaviour.
 	Assumptions []string
 	// Unwinds says that deferred calls may run after a panic, at which the program ends.
 	Unwinds bool
 
-	function *Function
-	params   []value
-	oracles  []*oracle
+	function  *Function
+	params    []value
+	callbacks []*callback
 }
 
 // A Location is a point of control. Given its variables and inputs, at most one edge can be
@@ -48,10 +48,10 @@ type Location struct {
 
 // A Call is made on the way from a location, When a formula holds.
 type Call struct {
-	When    *smt.Term
-	oracle  *oracle
-	results record
-	changes []change
+	When     *smt.Term
+	callback *callback
+	results  record
+	changes  []change
 }
 
 // An Edge is over the variables and inputs of From.
@@ -104,7 +104,7 @@ func (l *Location) Conditions() (terms []*smt.Term) {
 	return terms
 }
 
-// slice drops the variables and inputs on which no guard and no call depends.
+// slice is program slicing: it drops the variables and inputs on which no guard and no call depends.
 func (p *Program) slice() {
 	needed := map[*Location]map[*smt.Term]bool{}
 	for changed := true; changed; {
@@ -140,7 +140,8 @@ func (p *Program) slice() {
 	}
 	for _, l := range p.Locations {
 		unneeded := func(v *smt.Term) bool { return !needed[l][v] }
-		l.Vars, l.Inputs = slices.DeleteFunc(l.Vars, unneeded), slices.DeleteFunc(l.Inputs, unneeded)
+		l.Vars = slices.DeleteFunc(l.Vars, unneeded)
+		l.Inputs = slices.DeleteFunc(l.Inputs, unneeded)
 		l.Usual = smt.And(slices.DeleteFunc(slices.Clone(smt.Conjuncts(l.Usual)), func(f *smt.Term) bool { return slices.ContainsFunc(smt.Vars(f), unneeded) })...)
 	}
 }

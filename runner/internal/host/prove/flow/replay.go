@@ -51,7 +51,8 @@ func (w *Witness) Replay(ctx context.Context) (*Outcome, error) {
 	timed, stop := context.WithTimeout(ctx, longestRun)
 	defer stop()
 	cmd := exec.CommandContext(timed, program)
-	cmd.Dir, cmd.Env = w.program.function.dir, append(os.Environ(), "GOTRACEBACK=single")
+	cmd.Dir = w.program.function.dir
+	cmd.Env = append(os.Environ(), "GOTRACEBACK=single")
 	stderr, err := cmd.StderrPipe()
 	if err != nil {
 		return nil, err
@@ -171,7 +172,9 @@ func (w *Witness) watch(stderr io.Reader) *Outcome {
 		} else if err != nil || line == "panic: "+mark && !o.Panicked || strings.Contains(line, harnessFile) {
 			break
 		} else if message, ok := strings.CutPrefix(line, "panic: "); ok && unwinding && !o.Panicked {
-			o.Panicked, o.Message, o.Place = true, message, last.Place
+			o.Panicked = true
+			o.Message = message
+			o.Place = last.Place
 		} else if m := frameLine.FindStringSubmatch(line); m != nil && o.Panicked && !strings.HasPrefix(function, "panic(") && !strings.HasPrefix(function, "runtime.") {
 			o.Place = filepath.FromSlash(m[1])
 			break

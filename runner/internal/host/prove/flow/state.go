@@ -10,7 +10,7 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/host/prove/smt"
 )
 
-// A state is the function's, on some of the ways from a location.
+// A state is a symbolic state of the function, which merges some of the paths from a location.
 type state struct {
 	path   []*smt.Term // the conditions for getting here, in the order in which they were met
 	stack  []*frame
@@ -34,8 +34,8 @@ type frame struct {
 	wait     wait
 	env      map[ssa.Value]value
 	deferred []deferral
-	// laps tells how many more times each loop may go round without a location.
-	laps map[*ssa.BasicBlock]int
+	// iterations tells how many more times each loop may go round without a location.
+	iterations map[*ssa.BasicBlock]int
 }
 
 type wait int
@@ -73,10 +73,12 @@ func (s *state) fork(f *smt.Term) *state {
 	if !other.assume(f) {
 		return nil
 	}
-	other.stack, other.memory, other.published = nil, maps.Clone(s.memory), maps.Clone(s.published)
+	other.stack = nil
+	other.memory = maps.Clone(s.memory)
+	other.published = maps.Clone(s.published)
 	for _, f := range s.stack {
 		copied := *f
-		copied.env, copied.laps = maps.Clone(f.env), maps.Clone(f.laps)
+		copied.env, copied.iterations = maps.Clone(f.env), maps.Clone(f.iterations)
 		other.stack = append(other.stack, &copied)
 	}
 	return &other
@@ -97,7 +99,7 @@ func (s *state) progress() (key []int) {
 	return key
 }
 
-// control spells where each frame is. Only states that agree on it can be joined.
+// control is a key for where each frame is. Only states that agree on it can be joined.
 func (s *state) control() (key string) {
 	for _, f := range s.stack {
 		key += fmt.Sprintf("%p %d %d", f.block, f.next, f.wait)
@@ -109,7 +111,7 @@ func (s *state) control() (key string) {
 	return key + s.event
 }
 
-// callers spells the chain of calls that leads to the top frame.
+// callers is a key for the chain of calls that leads to the top frame.
 func (s *state) callers() (key string) {
 	for _, f := range s.stack[:len(s.stack)-1] {
 		key += fmt.Sprintf("%p>", f.instruction())
@@ -159,8 +161,8 @@ func (s *state) absorb(other *state) {
 		for j, d := range f.deferred {
 			f.deferred[j].operands = choose(own, d.operands, g.deferred[j].operands).(record)
 		}
-		for head, laps := range f.laps {
-			f.laps[head] = min(laps, g.laps[head])
+		for head, iterations := range f.iterations {
+			f.iterations[head] = min(iterations, g.iterations[head])
 		}
 	}
 	maps.Copy(s.published, other.published)

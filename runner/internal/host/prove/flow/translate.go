@@ -23,22 +23,22 @@ const (
 	largestVariable  = 1 << 30 // bytes
 )
 
-// A translator runs a function on symbols, from each location to the next ones.
+// A translator executes a function symbolically, from each location to the next ones.
 type translator struct {
 	*Package
 	ctx     context.Context
 	program *Program
 	visible func(event string) bool
 
-	locations map[string]*Location
-	namesakes map[string]int // how many locations have a name
-	starts    map[*Location]*state
-	vars      map[string]*smt.Term
-	objects   map[string]*object
-	globals   map[*ssa.Global]*global
-	variables []*global // those that can change
-	constants map[*object]value
-	dynamics  typeutil.Map // numbers the types in interfaces
+	locations  map[string]*Location
+	nameCounts map[string]int // how many locations have a name
+	starts     map[*Location]*state
+	vars       map[string]*smt.Term
+	objects    map[string]*object
+	globals    map[*ssa.Global]*global
+	variables  []*global // those that can change
+	constants  map[*object]value
+	dynamics   typeutil.Map // numbers the types in interfaces
 
 	from     *Location
 	waiting  []*state
@@ -66,7 +66,7 @@ func (f *Function) Program(ctx context.Context, visible func(event string) bool)
 	start := &Location{Name: "the start", Usual: smt.True}
 	p = &Program{Name: f.ssa.Name(), Locations: []*Location{start}, function: f}
 	t := &translator{
-		Package: f.Package, ctx: ctx, program: p, visible: visible, from: start, namesakes: map[string]int{},
+		Package: f.Package, ctx: ctx, program: p, visible: visible, from: start, nameCounts: map[string]int{},
 		locations: map[string]*Location{}, starts: map[*Location]*state{}, vars: map[string]*smt.Term{}, objects: map[string]*object{},
 	}
 	s := newState()
@@ -82,7 +82,8 @@ func (f *Function) Program(ctx context.Context, visible func(event string) bool)
 	}
 	t.push(s, f.ssa, nil, p.params)
 	for i := 0; i < len(p.Locations); i++ {
-		if t.from = p.Locations[i]; i > 0 {
+		t.from = p.Locations[i]
+		if i > 0 {
 			s = t.starts[t.from]
 		}
 		t.explore(s)
@@ -118,7 +119,7 @@ func (t *translator) input(name string, of types.Type) value {
 	return t.from.Inputs[len(t.from.Inputs)-1]
 }
 
-// supplied is input for what a caller gives. Of an error, all that is known is whether it is nil.
+// supplied returns a new input for a value that a caller gives. Of an error, all that is known is whether it is nil.
 func (t *translator) supplied(name string, of types.Type) value {
 	if !types.Identical(of, types.Universe.Lookup("error").Type()) {
 		return t.input(name, of)
@@ -134,17 +135,18 @@ func (t *translator) parameter(name string, of types.Type) value {
 		if !ok {
 			return t.supplied(name, of)
 		}
-		o := &oracle{name, signature}
-		if t.program.oracles = append(t.program.oracles, o); t.shows(o) {
+		o := &callback{name, signature}
+		t.program.callbacks = append(t.program.callbacks, o)
+		if t.shows(o) {
 			t.program.Events = append(t.program.Events, name)
 		} else if t.visible != nil && signature.Results().Len() == 0 && !o.isEvent() {
 			t.note(t.place(t.program.function.ssa.Pos()), "calls of "+name+" are no events, since it has parameters")
 		}
-		return only(alternative{oracle: o})
+		return only(alternative{callback: o})
 	})
 }
 
-func (t *translator) shows(o *oracle) bool {
+func (t *translator) shows(o *callback) bool {
 	return o.isEvent() && o.name != "_" && t.visible != nil && t.visible(o.name)
 }
 
@@ -154,7 +156,8 @@ func (t *translator) unknown(of types.Type, what string) value {
 		v := t.input(name, of)
 		if term, ok := v.(*smt.Term); ok {
 			t.note(t.here(), what+" is not followed, and may be any value")
-			t.program.Loose, t.from.Usual = true, smt.And(t.from.Usual, smt.Eq(term, smt.Const(term.Width, 0)))
+			t.program.Loose = true
+			t.from.Usual = smt.And(t.from.Usual, smt.Eq(term, smt.Const(term.Width, 0)))
 		}
 		return v
 	})
@@ -184,10 +187,12 @@ func (t *translator) explore(s *state) {
 // run executes instructions until control passes elsewhere.
 func (t *translator) run(s *state) {
 	for f := s.top(); ; f.next++ {
-		if t.at = f.instruction(); t.ctx.Err() != nil {
+		t.at = f.instruction()
+		if t.ctx.Err() != nil {
 			panic(refusal{t.ctx.Err()})
 		}
-		if t.instructions++; t.instructions > mostInstructions {
+		t.instructions++
+		if t.instructions > mostInstructions {
 			panic(refusal{vm.Limit(fmt.Sprintf("%s has more than %d instructions with its calls inlined", t.program.Name, mostInstructions))})
 		}
 		if !t.execute(s, f) {
@@ -197,7 +202,7 @@ func (t *translator) run(s *state) {
 }
 
 func (t *translator) push(s *state, callee *ssa.Function, bindings, args record) {
-	f := &frame{analysis: t.analyse(callee), block: callee.Blocks[0], env: map[ssa.Value]value{}, laps: map[*ssa.BasicBlock]int{}}
+	f := &frame{analysis: t.analyse(callee), block: callee.Blocks[0], env: map[ssa.Value]value{}, iterations: map[*ssa.BasicBlock]int{}}
 	for i, v := range callee.FreeVars {
 		f.env[v] = bindings[i]
 	}
@@ -221,7 +226,8 @@ func (t *translator) jump(s *state, to *ssa.BasicBlock) {
 	}
 	maps.DeleteFunc(f.env, func(v ssa.Value, _ value) bool { return !f.liveIn[to][v] })
 	if f.loops[to] != nil {
-		if f.wait = entering; f.rank[to] <= f.rank[f.block] {
+		f.wait = entering
+		if f.rank[to] <= f.rank[f.block] {
 			f.wait = returning
 		}
 	}

@@ -10,12 +10,11 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/host/prove/smt"
 )
 
-// The most rounds of loops that are written out: of any, of one that indexes by its counter or
-// calls no parameter, and of all that lie inside one another.
+// The limits on unrolling.
 const (
-	fewLaps  = 4
-	manyLaps = 64
-	mostLaps = 512
+	fewIterations  = 4   // of any loop
+	manyIterations = 64  // of one that indexes by its counter, or calls no parameter
+	mostIterations = 512 // of nested loops together
 )
 
 // unrolls reports whether a state at the head of a loop goes on without a location. Either
@@ -23,31 +22,31 @@ const (
 func (t *translator) unrolls(s *state) bool {
 	f := s.top()
 	if f.wait == entering {
-		f.laps[f.block] = 0
-		laps, all := t.laps(f), 1
+		f.iterations[f.block] = 0
+		iterations, all := t.iterations(f), 1
 		for _, outer := range s.stack {
-			for head, n := range outer.laps {
+			for head, n := range outer.iterations {
 				if outer.loops[head].blocks[outer.block] {
 					all *= max(n, 1)
 				}
 			}
 		}
-		if laps*all <= mostLaps {
-			f.laps[f.block] = laps
+		if iterations*all <= mostIterations {
+			f.iterations[f.block] = iterations
 		}
 	}
 	f.wait = running
-	f.laps[f.block]--
-	return f.laps[f.block] >= 0
+	f.iterations[f.block]--
+	return f.iterations[f.block] >= 0
 }
 
-// laps guesses a bound on the visits to the head of a loop, or returns 0 if that is not low.
-func (t *translator) laps(f *frame) int {
-	blocks, most := f.loops[f.block].blocks, manyLaps
+// iterations guesses a bound on the visits to the head of a loop, or returns 0 if that is not low.
+func (t *translator) iterations(f *frame) int {
+	blocks, most := f.loops[f.block].blocks, manyIterations
 	latch := slices.IndexFunc(f.block.Preds, func(b *ssa.BasicBlock) bool { return blocks[b] })
 	for b := range blocks {
 		if slices.ContainsFunc(b.Instrs, mayCallParameter) {
-			most = fewLaps
+			most = fewIterations
 		}
 	}
 	for _, phi := range phis(f.block) {
@@ -60,7 +59,7 @@ func (t *translator) laps(f *frame) int {
 		}
 		limit, uses := most, slices.Concat(*phi.Referrers(), *next.Referrers())
 		if slices.ContainsFunc(uses, func(use ssa.Instruction) bool { _, ok := use.(*ssa.IndexAddr); return ok }) {
-			limit = manyLaps
+			limit = manyIterations
 		}
 		for _, use := range uses {
 			if test, ok := use.(*ssa.BinOp); ok && blocks[test.Block()] && leaves(test, blocks) {

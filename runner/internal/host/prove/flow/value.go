@@ -32,7 +32,7 @@ type alternative struct {
 	path   []int
 	// A function is the program's, or a parameter.
 	function *ssa.Function
-	oracle   *oracle
+	callback *callback
 	// An interface has a dynamic type.
 	dynamic types.Type
 	// parts has a pointer's computed indexes, followed for a slice by its offset, length and
@@ -56,13 +56,13 @@ type object struct {
 
 func byAge(a, b *object) int { return a.age - b.age }
 
-// An oracle is a function that the caller supplies.
-type oracle struct {
+// A callback is a function parameter. Its code is unknown, so it may return anything.
+type callback struct {
 	name      string
 	signature *types.Signature
 }
 
-func (o *oracle) isEvent() bool { return o.signature.Params().Len()+o.signature.Results().Len() == 0 }
+func (o *callback) isEvent() bool { return o.signature.Params().Len()+o.signature.Results().Len() == 0 }
 
 // mostCells is how many booleans and integers an array may have for its contents to be followed.
 const mostCells = 4096
@@ -73,12 +73,12 @@ func only(a alternative) reference {
 }
 
 func (a alternative) isNil() bool {
-	return a.object == nil && a.function == nil && a.oracle == nil && a.dynamic == nil
+	return a.object == nil && a.function == nil && a.callback == nil && a.dynamic == nil
 }
 
 // resembles reports whether two alternatives differ at most in their parts.
 func (a alternative) resembles(b alternative) bool {
-	return a.object == b.object && slices.Equal(a.path, b.path) && a.function == b.function && a.oracle == b.oracle &&
+	return a.object == b.object && slices.Equal(a.path, b.path) && a.function == b.function && a.callback == b.callback &&
 		(a.dynamic == b.dynamic || a.dynamic != nil && b.dynamic != nil && types.Identical(a.dynamic, b.dynamic))
 }
 
@@ -112,7 +112,8 @@ func choose(condition *smt.Term, a, b value) value {
 func (r reference) or(condition *smt.Term, other reference) (chosen reference) {
 	for _, a := range r {
 		if i := slices.IndexFunc(other, a.resembles); i >= 0 {
-			a.when, a.parts = smt.Ite(condition, a.when, other[i].when), choose(condition, a.parts, other[i].parts).(record)
+			a.when = smt.Ite(condition, a.when, other[i].when)
+			a.parts = choose(condition, a.parts, other[i].parts).(record)
 		} else {
 			a.when = smt.And(condition, a.when)
 		}

@@ -21,7 +21,7 @@ type Witness struct {
 
 	program *Program
 	start   smt.Model
-	answers map[*oracle][]stretch
+	answers map[*callback][]stretch
 }
 
 // A stretch is a series of answers, which is given so many times.
@@ -37,16 +37,17 @@ type answer struct {
 
 // Witness returns the run that takes the steps, from the start on.
 func (p *Program) Witness(steps []Step) *Witness {
-	w := &Witness{Steps: steps, program: p, answers: map[*oracle][]stretch{}}
+	w := &Witness{Steps: steps, program: p, answers: map[*callback][]stretch{}}
 	spelling := w.writer()
 	for i, step := range steps {
-		model, given := step.Model(), map[*oracle][]answer{}
+		model, given := step.Model(), map[*callback][]answer{}
 		if i == 0 {
 			w.start = model
 		}
 		for j, made := range model.Values(step.Edge.From.Conditions()...) {
-			if c := step.Edge.From.Calls[j]; made == 1 {
-				given[c.oracle] = append(given[c.oracle], answer{c, model})
+			c := step.Edge.From.Calls[j]
+			if made == 1 {
+				given[c.callback] = append(given[c.callback], answer{c, model})
 			}
 		}
 		for o, answers := range given {
@@ -81,14 +82,17 @@ func (w *Witness) Route() (route []string) {
 	var rounds uint64
 	for i, step := range w.Steps {
 		to := step.Edge.To
-		switch rounds += step.Times; {
+		rounds += step.Times
+		switch {
 		case to == nil:
 			route = append(route, "panic at "+filepath.Base(step.Edge.Place))
 		case i+1 < len(w.Steps) && w.Steps[i+1].Edge.To == to:
 		case rounds == 1:
-			route, rounds = append(route, to.Name), 0
+			route = append(route, to.Name)
+			rounds = 0
 		default:
-			route, rounds = append(route, fmt.Sprintf("%s (%d times)", to.Name, rounds)), 0
+			route = append(route, fmt.Sprintf("%s (%d times)", to.Name, rounds))
+			rounds = 0
 		}
 	}
 	return route
@@ -105,7 +109,7 @@ func (w *Witness) Inputs() (inputs []Input) {
 			inputs = append(inputs, Input{param.Name(), spelling.literal(w.program.params[i], param.Type(), w.start)})
 		}
 	}
-	for _, o := range w.program.oracles {
+	for _, o := range w.program.callbacks {
 		if w.isIdle(o) {
 			continue
 		}
@@ -115,7 +119,8 @@ func (w *Witness) Inputs() (inputs []Input) {
 			for _, a := range s.answers {
 				series = append(series, spelling.describe(a))
 			}
-			switch text := strings.Join(series, "; "); {
+			text := strings.Join(series, "; ")
+			switch {
 			case s.times == 1:
 				words = append(words, text)
 			case len(series) == 1:
@@ -130,7 +135,7 @@ func (w *Witness) Inputs() (inputs []Input) {
 }
 
 // isIdle reports whether a function parameter returns nothing and changes nothing during the run.
-func (w *Witness) isIdle(o *oracle) bool {
+func (w *Witness) isIdle(o *callback) bool {
 	return !slices.ContainsFunc(w.answers[o], func(s stretch) bool {
 		return slices.ContainsFunc(s.answers, func(a answer) bool { return len(a.results)+len(a.made()) > 0 })
 	})
@@ -141,7 +146,7 @@ func (a answer) made() []change {
 	return slices.DeleteFunc(slices.Clone(a.changes), func(c change) bool { return a.model[c.when] == 0 })
 }
 
-// A writer spells a witness in Go, for the function's own package.
+// A writer writes a witness as Go, for the function's own package.
 type writer struct {
 	*Witness
 	*Package
@@ -184,7 +189,7 @@ func (w *writer) typeName(t types.Type) string {
 	})
 }
 
-func (w *writer) oracleName(o *oracle) string { return w.name(fmt.Sprintf("%p", o), o.name) }
+func (w *writer) callbackName(o *callback) string { return w.name(fmt.Sprintf("%p", o), o.name) }
 
 // describe spells an answer for a reader: its results, or if it changes anything, its code.
 func (w *writer) describe(a answer) string {
@@ -200,7 +205,8 @@ func (w *writer) body(a answer) (statements []string) {
 		statements = append(statements, w.change(c, a.model))
 	}
 	// One call may do for several variables.
-	if statements = slices.Compact(statements); len(a.results) > 0 {
+	statements = slices.Compact(statements)
+	if len(a.results) > 0 {
 		statements = append(statements, "return "+w.results(a))
 	}
 	return statements
@@ -231,7 +237,7 @@ func (w *writer) qualified(member types.Object) string {
 func (w *writer) results(a answer) string {
 	var results []string
 	for i, v := range a.results {
-		results = append(results, w.literal(v, a.oracle.signature.Results().At(i).Type(), a.model))
+		results = append(results, w.literal(v, a.callback.signature.Results().At(i).Type(), a.model))
 	}
 	return strings.Join(results, ", ")
 }
@@ -242,8 +248,8 @@ func (w *writer) literal(v value, of types.Type, m smt.Model) string {
 	case *smt.Term:
 		return smt.Number(v.Width, m[v], v.Signed)
 	case reference:
-		if v[0].oracle != nil {
-			return w.oracleName(v[0].oracle)
+		if v[0].callback != nil {
+			return w.callbackName(v[0].callback)
 		} else if m.Holds(v[0].when) {
 			return w.use("errors", "errors") + `.New("failed")`
 		}
@@ -291,7 +297,7 @@ func (w *writer) statements(spent string, onEvent func(name string) string) stri
 	if f.Signature.Variadic() {
 		args[len(args)-1] += "..."
 	}
-	for _, o := range w.program.oracles {
+	for _, o := range w.program.callbacks {
 		if w.names[fmt.Sprintf("%p", o)] == "" { // it lies in a field that cannot be set
 			continue
 		}
@@ -301,10 +307,10 @@ func (w *writer) statements(spent string, onEvent func(name string) string) stri
 			last = onEvent(o.name)
 		}
 		if w.isIdle(o) {
-			fmt.Fprintf(&code, "%s := %s { %s }\n", w.oracleName(o), signature, last)
+			fmt.Fprintf(&code, "%s := %s { %s }\n", w.callbackName(o), signature, last)
 		} else {
-			calls := w.name(fmt.Sprintf("calls %p", o), w.oracleName(o)+"Calls")
-			fmt.Fprintf(&code, "var %s uint64\n%s := %s {\n%[1]s++\nswitch {\n%[4]s}\n%s\n}\n", calls, w.oracleName(o), signature, w.cases(o, calls), last)
+			calls := w.name(fmt.Sprintf("calls %p", o), w.callbackName(o)+"Calls")
+			fmt.Fprintf(&code, "var %s uint64\n%s := %s {\n%[1]s++\nswitch {\n%[4]s}\n%s\n}\n", calls, w.callbackName(o), signature, w.cases(o, calls), last)
 		}
 	}
 	fmt.Fprintf(&code, "%s(%s)\n", f.Name(), strings.Join(args, ", "))
@@ -319,14 +325,15 @@ func unnamed(vars *types.Tuple) *types.Tuple {
 	return types.NewTuple(bare...)
 }
 
-func (w *writer) cases(o *oracle, calls string) string {
+func (w *writer) cases(o *callback, calls string) string {
 	var code strings.Builder
 	var end uint64
 	for _, s := range w.answers[o] {
 		begin, n := end, uint64(len(s.answers))
 		end += n * s.times
 		for i, a := range s.answers {
-			switch turn := begin + uint64(i) + 1; {
+			turn := begin + uint64(i) + 1
+			switch {
 			case s.times == 1:
 				fmt.Fprintf(&code, "case %s == %d:\n", calls, turn)
 			case n == 1:

@@ -11,7 +11,8 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// A survey says what the code of the whole build can do to package-level variables, and when.
+// A survey is a side-effect analysis of the whole build: which code can assign each package-level
+// variable, and whether it can do so in another goroutine.
 type survey struct {
 	*Package
 	*linkage
@@ -115,8 +116,8 @@ func computesAddress(instr ssa.Instruction) bool {
 	return false
 }
 
-// A trail follows the address of a variable, or of a part of it, through one function's work.
-type trail struct {
+// An addressFlow follows the address of a variable, or of a part of it, through one function's work.
+type addressFlow struct {
 	*survey
 	variable *ssa.Global
 	by       *ssa.Function
@@ -129,22 +130,22 @@ func (s *survey) findAssignments(f *ssa.Function) {
 	for instr := range instructions(f) {
 		for _, operand := range instr.Operands(nil) {
 			if v, ok := (*operand).(*ssa.Global); ok {
-				trail{survey: s, variable: v, by: f}.use(instr, v)
+				addressFlow{survey: s, variable: v, by: f}.use(instr, v)
 			}
 		}
 	}
 }
 
-// mostHandovers is through how many calls an address is followed.
-const mostHandovers = 4
+// mostCallDepth is through how many calls an address is followed.
+const mostCallDepth = 4
 
-func (t trail) follow(address ssa.Value) {
+func (t addressFlow) follow(address ssa.Value) {
 	for _, instr := range *address.Referrers() {
 		t.use(instr, address)
 	}
 }
 
-func (t trail) use(instr ssa.Instruction, address ssa.Value) {
+func (t addressFlow) use(instr ssa.Instruction, address ssa.Value) {
 	switch instr := instr.(type) {
 	case *ssa.DebugRef, *ssa.UnOp:
 	case *ssa.FieldAddr:
@@ -167,7 +168,7 @@ func (t trail) use(instr ssa.Instruction, address ssa.Value) {
 		}
 	case *ssa.Call:
 		callee := instr.Call.StaticCallee()
-		if callee == nil || callee.Blocks == nil || len(t.params) == mostHandovers {
+		if callee == nil || callee.Blocks == nil || len(t.params) == mostCallDepth {
 			t.add(assignment{})
 			return
 		}
@@ -183,13 +184,15 @@ func (t trail) use(instr ssa.Instruction, address ssa.Value) {
 	}
 }
 
-func (t trail) add(a assignment) { t.assignments[t.variable] = append(t.assignments[t.variable], a) }
+func (t addressFlow) add(a assignment) {
+	t.assignments[t.variable] = append(t.assignments[t.variable], a)
+}
 
 // findGoroutines notes whether a function may start one, and what that could run. It does not
 // trace where functions flow: any that is used as a value, and any method, may end up there.
 func (s *survey) findGoroutines(f *ssa.Function) {
 	if f.Signature.Recv() != nil || f.Parent() == nil && s.isNamed(f.Pkg.Pkg, f.Name()) {
-		s.mayRunAside(f)
+		s.markBackground(f)
 	}
 	for instr := range instructions(f) {
 		var called *ssa.Value
@@ -205,16 +208,16 @@ func (s *survey) findGoroutines(f *ssa.Function) {
 			if g, ok := (*operand).(*ssa.Function); ok {
 				s.spawns = s.spawns || s.maySpawn(g)
 				if operand != called {
-					s.mayRunAside(g)
+					s.markBackground(g)
 				}
 			}
 		}
 	}
 }
 
-func (s *survey) mayRunAside(f *ssa.Function) {
+func (s *survey) markBackground(f *ssa.Function) {
 	if f.Origin() != nil {
-		s.mayRunAside(f.Origin())
+		s.markBackground(f.Origin())
 	}
 	if s.background[f] {
 		return
@@ -223,7 +226,7 @@ func (s *survey) mayRunAside(f *ssa.Function) {
 	for instr := range instructions(f) {
 		for _, operand := range instr.Operands(nil) {
 			if g, ok := (*operand).(*ssa.Function); ok {
-				s.mayRunAside(g)
+				s.markBackground(g)
 			}
 		}
 	}
@@ -250,7 +253,7 @@ func (s *survey) maySpawn(f *ssa.Function) bool {
 // findRedirection notes whether a function may give package log a writer that is not a file.
 func (s *survey) findRedirection(f *ssa.Function) {
 	for instr := range instructions(f) {
-		if _, remark := instr.(*ssa.DebugRef); remark {
+		if _, ref := instr.(*ssa.DebugRef); ref {
 			continue
 		}
 		for _, operand := range instr.Operands(nil) {

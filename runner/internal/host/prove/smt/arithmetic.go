@@ -32,7 +32,8 @@ func (a linear) plus(b linear, k uint64) linear {
 			t, factor = b.terms[j], factor+k*b.factors[j]
 			j++
 		}
-		if factor &= Mask(a.width); factor != 0 {
+		factor &= Mask(a.width)
+		if factor != 0 {
 			sum.terms, sum.factors = append(sum.terms, t), append(sum.factors, factor)
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// This file writes terms as bit vectors of SMT-LIB. Only numbers name them, so no text of the
-// user's gets into a query.
+// This file writes terms as bit vectors of SMT-LIB. Variables are named by numbers, so no text of
+// the user's gets into a query.
 
 func (t *Term) symbol() string { return fmt.Sprint("t", t.id) }
 
@@ -44,7 +44,8 @@ func vectorDefinition(t *Term) string {
 	for i, arg := range t.Args {
 		args[i] = vectorName(arg)
 	}
-	switch w := t.Width; t.Op {
+	w := t.Width
+	switch t.Op {
 	case OpSum:
 		return vectorSum(t, args)
 	case OpZeroExtend:

@@ -42,7 +42,8 @@ func (m Model) evaluator() func(*Term) uint64 {
 			}
 			value = t.compute(memory, args)
 		}
-		slots[t], memory = int32(len(memory)), append(memory, value)
+		slots[t] = int32(len(memory))
+		memory = append(memory, value)
 		return slots[t]
 	}
 	return func(t *Term) uint64 {
@@ -99,7 +100,8 @@ func Compile(vars []*Term, terms ...*Term) *Circuit {
 		if t.Op == OpVar {
 			return
 		}
-		c.slots[t], c.Memory = int32(len(c.Memory)), append(c.Memory, t.Value)
+		c.slots[t] = int32(len(c.Memory))
+		c.Memory = append(c.Memory, t.Value)
 		if !t.IsConst() {
 			c.gates = append(c.gates, gate{t, c.slots[t], c.Slots(t.Args...)})
 		}

@@ -10,7 +10,7 @@ import (
 
 // This file writes terms in linear arithmetic over unbounded integers, with each wrap-around
 // spelt out. Z3 decides that far faster than wide bit vectors. Of an operation that is not
-// linear only some bounds are stated, so "unsat" is always right, but a model may not be one.
+// linear only some bounds are stated, so "unsat" is always right, but a model may be spurious.
 
 // A number is an expression with its bounds. It is congruent to the term for which it stands.
 type number struct {
@@ -286,7 +286,8 @@ func (e *integers) bound(t *Term) number {
 	low, high := bounds(t.Width, signed)
 	if t.Op == OpMul { // the whole product
 		corners := []*big.Int{times(a.low, b.low), times(a.low, b.high), times(a.high, b.low), times(a.high, b.high)}
-		low, high = slices.MinFunc(corners, (*big.Int).Cmp), slices.MaxFunc(corners, (*big.Int).Cmp)
+		low = slices.MinFunc(corners, (*big.Int).Cmp)
+		high = slices.MaxFunc(corners, (*big.Int).Cmp)
 	}
 	r := e.fresh(low, high)
 	e.state("%s", strings.NewReplacer("$r", r.text, "$a", a.text, "$b", b.text).Replace(known[t.Op]))

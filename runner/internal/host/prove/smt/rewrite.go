@@ -102,8 +102,8 @@ func rebuild(op Op, width int, args ...*Term) *Term {
 	return Binary(op, args[0], args[1])
 }
 
-// Cases returns an equal term in which choices are made first, and sums and comparisons after
-// them, where that gives at most so many cases. Terms then cancel that did not before.
+// Cases lifts each [Ite] above the sums and comparisons, where that gives at most so many cases.
+// Terms then cancel that did not before: ite(c, x+1, x) - x becomes ite(c, 1, 0).
 func Cases(t *Term, most int) *Term {
 	if t.Width == 0 && !t.isComparison() {
 		s := Substitution{}
@@ -123,7 +123,8 @@ func Cases(t *Term, most int) *Term {
 		most--
 		return Ite(c, split(Substitution{c: True}.Apply(t)), split(Substitution{c: False}.Apply(t)))
 	}
-	if result := split(t); most > 0 {
+	result := split(t)
+	if most > 0 {
 		return result
 	}
 	return t
@@ -180,7 +181,8 @@ func Implicant(f *Term, m Model) (literals []*Term) {
 		if seen[f] {
 			return
 		}
-		switch seen[f] = true; {
+		seen[f] = true
+		switch {
 		case f.isAtom():
 			literal := resolve(f)
 			if value(f) == 0 {

@@ -30,7 +30,8 @@ func newGenerator(seed int) (g *generator, width int) {
 	g = &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 9)), model: smt.Model{}}
 	for _, w := range []int{8, 8, 32, 32, 64, 64} {
 		v := smt.Var("v", w, g.IntN(2) == 0)
-		g.vars, g.model[v] = append(g.vars, v), g.value(w)
+		g.vars = append(g.vars, v)
+		g.model[v] = g.value(w)
 	}
 	return g, g.width()
 }

@@ -16,7 +16,7 @@ import (
 // ErrUnknown says that a query was not decided in its time. Others can still be asked.
 var ErrUnknown error = vm.Limit(`z3 answers "unknown" within its time limit, prove.solver_timeout`)
 
-// errLoose says that a model over the integers is none of the formula.
+// errLoose says that a model of the integer encoding does not satisfy the formula.
 var errLoose = errors.New("z3 gives a model that is none")
 
 // A Solver answers queries, each by itself, over one pipe. Its errors are a [vm.Limit], or
@@ -24,15 +24,15 @@ var errLoose = errors.New("z3 gives a model that is none")
 type Solver struct {
 	// Limit is the time for one query.
 	Limit time.Duration
-	// Unit measures the time for guesses. It is a hundredth of the first Limit, and at least 100 ms.
+	// Unit scales the time that heuristics may take. It is a hundredth of the first Limit, and at least 100 ms.
 	Unit time.Duration
 	// Memory, if not nil, tells before each query how many bytes Z3 may use.
 	Memory func() int64
 
 	ctx     context.Context
 	process *process
-	// stumped is the size of the latest query over narrow integers that only bit vectors decided, or 0.
-	stumped int
+	// hardSize is the size of the latest query over narrow integers that only bit vectors decided, or 0.
+	hardSize int
 }
 
 // Start starts Z3, which ends with the context or on Close.
@@ -79,15 +79,15 @@ func (s *Solver) Core(f *Term, optional []*Term) (m Model, core []*Term, err err
 	if (Model{}).Holds(all) {
 		return Model{}, nil, nil
 	}
-	// The two encodings take turns that grow, since each has queries that only it can decide.
+	// The two encodings take turns, each longer than the last, since each has queries that only it can decide.
 	deadline, size := time.Now().Add(s.Limit), Size(all)
-	skip, loose := s.stumped > 0 && size >= s.stumped*3/4, false
+	skip, loose := s.hardSize > 0 && size >= s.hardSize*3/4, false
 	for turn := 100 * time.Millisecond; time.Now().Before(deadline); turn, skip = 4*turn, false {
 		if !loose && !skip {
 			m, core, err = s.overIntegers(f, optional, min(turn, time.Until(deadline)))
 			if loose = errors.Is(err, errLoose); !loose && !errors.Is(err, ErrUnknown) {
-				if size >= s.stumped*3/4 {
-					s.stumped = 0
+				if size >= s.hardSize*3/4 {
+					s.hardSize = 0
 				}
 				return m, core, err
 			}
@@ -98,7 +98,7 @@ func (s *Solver) Core(f *Term, optional []*Term) (m Model, core []*Term, err err
 		}
 		if m, err = s.overVectors(all, left); !errors.Is(err, ErrUnknown) {
 			if !loose && !skip && isNarrow(all) {
-				s.stumped = size
+				s.hardSize = size
 			}
 			return m, slices.Clone(optional), err
 		} else if loose {

@@ -1,7 +1,7 @@
 // Package smt has formulas over booleans and machine integers, and asks Z3 about them.
 //
-// The constructors simplify, and give one pointer for all terms of one structure. Sums are kept
-// in a normal form, so that a step which preserves a linear equation gives that very equation.
+// The constructors simplify, and hash-cons: terms of one structure are one pointer. Sums are
+// kept in a normal form, so that a step which preserves a linear equation gives that very equation.
 package smt
 
 import (
@@ -76,7 +76,8 @@ func intern(t Term) *Term {
 	}
 	table.count++
 	made := t
-	if made.id = table.count; t.Op != OpVar {
+	made.id = table.count
+	if t.Op != OpVar {
 		table.terms[string(key)] = &made
 	}
 	return &made

@@ -22,7 +22,8 @@ const longestText = 1 << 14
 // String returns the term as an expression of Go, with ite(c, a, b) for a choice.
 func (t *Term) String() string {
 	var p speller
-	if p.spell(t, t.isSigned(), 0); p.Len() > longestText {
+	p.spell(t, t.isSigned(), 0)
+	if p.Len() > longestText {
 		p.WriteString("…")
 	}
 	return p.String()
@@ -150,7 +151,8 @@ func (p *speller) sum(t *Term, signed bool, outer int) {
 			if !first || sign == "-" {
 				p.WriteString(sign)
 			}
-			if first = false; i == len(t.Args) {
+			first = false
+			if i == len(t.Args) {
 				p.WriteString(Number(t.Width, k, false))
 				continue
 			} else if k != 1 {

@@ -8,44 +8,50 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/host/prove/smt"
 )
 
-// A leap takes an edge so many times with the same inputs, on the guess that each time adds the
-// same to each variable, or leaves the same in it.
-type leap struct {
-	stage
+// This file is loop acceleration: the number of iterations becomes an unknown for the solver, so
+// that i++ a million times is the one step i += n.
+
+// A segment takes an edge so many times with the same inputs. It guesses that each iteration adds
+// the same stride to a variable, or leaves the same value in it.
+type segment struct {
+	symbolicStep
 	edge   *flow.Edge
 	times  *smt.Term
 	stride []*smt.Term // nil if the edge is just taken once
 }
 
-// longestLeap is about what the real function can do in some seconds.
-const longestLeap = 1<<32 + 1<<10
+// mostIterations is about what the real function can do in some seconds.
+const mostIterations = 1<<32 + 1<<10
 
-// accelerate follows a path with leaps round each loop on it, none longer than the longest.
+// accelerate looks for a run along a path that goes round each loop on it up to longest times.
 func (g *guesser) accelerate(path []*flow.Edge, effort int, longest uint64) ([]flow.Step, error) {
-	defer hurry(g.solver, effort)()
+	defer shortenTimeout(g.solver, effort)()
 	path = slices.DeleteFunc(slices.Clone(path), func(e *flow.Edge) bool { return e.To == e.From })
 	for _, phases := range []int{1, 2, 4}[:min(effort+1, 3)] {
-		var leaps []leap
+		var segments []segment
 		var state, formulas []*smt.Term
 		for _, e := range path {
 			for range phases {
 				for _, loop := range e.From.Edges {
 					if loop.To == loop.From {
-						l := newLeap(loop, state)
+						l := newSegment(loop, state)
 						f, after := l.effect()
-						leaps, formulas, state = append(leaps, l), append(formulas, f, smt.Not(smt.Less(smt.Const(64, longest), l.times, false))), after
+						segments = append(segments, l)
+						formulas = append(formulas, f, smt.Not(smt.Less(smt.Const(64, longest), l.times, false)))
+						state = after
 					}
 				}
 			}
-			s := newStage(e.From, state)
-			leaps = append(leaps, leap{stage: s, edge: e, times: smt.Const(64, 1)})
-			formulas, state = append(formulas, s.Apply(e.Guard), s.Apply(e.From.Usual)), s.All(e.Next)
+			s := newSymbolicStep(e.From, state)
+			segments = append(segments, segment{symbolicStep: s, edge: e, times: smt.Const(64, 1)})
+			formulas = append(formulas, s.Apply(e.Guard), s.Apply(e.From.Usual))
+			state = s.All(e.Next)
 		}
-		if len(leaps) == len(path) {
+		if len(segments) == len(path) {
 			break
 		}
-		for _, pins := range g.pins(leaps) {
-			if steps, err := g.settle(leaps, pins, smt.And(formulas...)); steps != nil || err != nil && !errors.Is(err, smt.ErrUnknown) {
+		for _, pins := range g.pins(segments) {
+			if steps, err := g.solveSegments(segments, pins, smt.And(formulas...)); steps != nil || err != nil && !errors.Is(err, smt.ErrUnknown) {
 				return steps, err
 			}
 		}
@@ -53,11 +59,11 @@ func (g *guesser) accelerate(path []*flow.Edge, effort int, longest uint64) ([]f
 	return nil, nil
 }
 
-// pins returns values to try for the inputs that are added in each round, since their product
-// with the number of rounds is hard to solve. The last try leaves them free.
-func (g *guesser) pins(leaps []leap) (tries []smt.Substitution) {
+// pins returns values to try for the inputs that are added in each iteration, since their product
+// with the number of iterations is hard to solve. The last try leaves them free.
+func (g *guesser) pins(segments []segment) (tries []smt.Substitution) {
 	var added []*smt.Term
-	for _, l := range leaps {
+	for _, l := range segments {
 		used := smt.Vars(slices.DeleteFunc(slices.Clone(l.stride), func(t *smt.Term) bool { return t == nil })...)
 		added = append(added, slices.DeleteFunc(used, func(v *smt.Term) bool { return v.Width == 0 || !slices.Contains(l.inputs, v) })...)
 	}
@@ -75,8 +81,8 @@ func (g *guesser) pins(leaps []leap) (tries []smt.Substitution) {
 	return append(tries, smt.Substitution{})
 }
 
-func newLeap(e *flow.Edge, state []*smt.Term) leap {
-	l := leap{stage: newStage(e.From, state), edge: e, times: smt.Var("times", 64, false), stride: []*smt.Term{}}
+func newSegment(e *flow.Edge, state []*smt.Term) segment {
+	l := segment{symbolicStep: newSymbolicStep(e.From, state), edge: e, times: smt.Var("times", 64, false), stride: []*smt.Term{}}
 	for i, v := range e.From.Vars {
 		var stride *smt.Term
 		if v.Width > 0 && slices.Contains(smt.Vars(e.Next[i]), v) {
@@ -95,8 +101,8 @@ func multiply(stride, n *smt.Term) *smt.Term {
 	return smt.Binary(smt.OpMul, stride, n)
 }
 
-// round returns the stage after n rounds.
-func (l leap) round(n *smt.Term) stage {
+// round returns the step after n iterations.
+func (l segment) round(n *smt.Term) symbolicStep {
 	state := l.All(l.edge.Next)
 	for i, stride := range l.stride {
 		if stride != nil {
@@ -105,11 +111,11 @@ func (l leap) round(n *smt.Term) stage {
 			state[i] = smt.Ite(smt.Eq(n, smt.Const(64, 0)), l.state[i], state[i])
 		}
 	}
-	return stageWith(l.at, state, l.inputs)
+	return symbolicStepWith(l.at, state, l.inputs)
 }
 
-// regular says that the round after n others is as guessed.
-func (l leap) regular(n *smt.Term) *smt.Term {
+// regular says that the iteration after n others is as guessed.
+func (l segment) regular(n *smt.Term) *smt.Term {
 	s, next := l.round(n), l.round(smt.Offset(n, 1))
 	all := []*smt.Term{s.Apply(l.edge.Guard), l.Apply(l.at.Usual)}
 	for i, value := range s.All(l.edge.Next) {
@@ -121,8 +127,8 @@ func (l leap) regular(n *smt.Term) *smt.Term {
 	return smt.Or(smt.Not(smt.Less(n, l.times, false)), smt.And(all...))
 }
 
-// effect returns what the leap needs of its first and last rounds, and the state after it.
-func (l leap) effect() (*smt.Term, []*smt.Term) {
+// effect returns what the segment needs of its first and last iterations, and the state after it.
+func (l segment) effect() (*smt.Term, []*smt.Term) {
 	f := smt.And(l.regular(smt.Const(64, 0)), l.regular(smt.Offset(l.times, -1)))
 	state, after := copies(l.at.Vars), l.round(l.times).state
 	for i, v := range state {
@@ -131,8 +137,8 @@ func (l leap) effect() (*smt.Term, []*smt.Term) {
 	return f, state
 }
 
-// settle finds short leaps for which f holds, and in which no round is irregular.
-func (g *guesser) settle(leaps []leap, pins smt.Substitution, f *smt.Term) ([]flow.Step, error) {
+// solveSegments finds short segments for which f holds, and in which every iteration is regular.
+func (g *guesser) solveSegments(segments []segment, pins smt.Substitution, f *smt.Term) ([]flow.Step, error) {
 	var pinned []*smt.Term
 	for _, v := range smt.Vars(f) {
 		pinned = append(pinned, smt.Eq(v, pins.Apply(v)))
@@ -143,20 +149,20 @@ func (g *guesser) settle(leaps []leap, pins smt.Substitution, f *smt.Term) ([]fl
 		if m == nil {
 			return nil, err
 		}
-		var wishes []*smt.Term
+		var softConstraints []*smt.Term
 		for _, most := range []uint64{1 << 28, 1 << 21, 1 << 14, 1 << 7} {
 			short := smt.True
-			for _, l := range leaps {
+			for _, l := range segments {
 				short = smt.And(short, smt.Less(l.times, smt.Const(64, most), false))
 			}
-			wishes = append(wishes, short)
+			softConstraints = append(softConstraints, short)
 		}
-		if m, err = prefer(g.solver, f, m, wishes...); err != nil {
+		if m, err = prefer(g.solver, f, m, softConstraints...); err != nil {
 			return nil, err
 		}
 		var steps []flow.Step
 		checked := f
-		for _, l := range leaps {
+		for _, l := range segments {
 			step := flow.Step{Edge: l.edge, State: m.Values(l.state...), Inputs: m.Values(l.inputs...), Times: m.Values(l.times)[0]}
 			if step.Times > 0 {
 				steps = append(steps, step)

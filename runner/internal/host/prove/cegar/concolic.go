@@ -5,10 +5,10 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/host/prove/smt"
 )
 
-// probe asks the solver for inputs that take the latest samples where chance has not: to a goal,
-// or to the other outcome of a test. What is new there is probed in turn.
-func (g *guesser) probe(effort int) ([]flow.Step, error) {
-	defer hurry(g.solver, 1)()
+// concolic is concolic testing. From the latest sample states, it asks the solver for inputs that
+// random ones have missed: to a goal, or to the other outcome of a test. It goes on from each new state.
+func (g *guesser) concolic(effort int) ([]flow.Step, error) {
+	defer shortenTimeout(g.solver, 1)()
 	var queue []*visit
 	for _, l := range g.Locations {
 		kept := g.sites[l].visits
@@ -39,11 +39,13 @@ func (g *guesser) probe(effort int) ([]flow.Step, error) {
 					inputs := m.Values(s.Inputs...)
 					_, state := s.take(v.state, inputs)
 					next := g.extend(v, e, inputs, state)
-					if g.taken[e] = true; e.To == nil {
+					g.taken[e] = true
+					if e.To == nil {
 						return next.steps(), nil
 					}
 					kept := len(next.at.visits)
-					if g.walk(next, walk{length: 1}); len(next.at.visits) > kept {
+					g.walk(next, walk{length: 1})
+					if len(next.at.visits) > kept {
 						queue = append(queue, next)
 						g.walk(next, walk{length: 30, change: g.change()})
 					}

@@ -288,7 +288,10 @@ func TestLargeSpaces(t *testing.T) {
 				Send: func(e provisotest.Event) error {
 					if e.Name == "right" {
 						x++
-					} else if y++; x == 50 && y == trap {
+						return nil
+					}
+					y++
+					if x == 50 && y == trap {
 						y = 0
 					}
 					return nil

@@ -3,8 +3,11 @@ package cev
 import (
 	"testing"
 
+	"github.com/proviso-go/proviso/examples/internal/short"
 	"github.com/proviso-go/proviso/runner/provisotest"
 )
+
+func TestMain(m *testing.M) { short.Main(m) }
 
 func TestInterfaces(t *testing.T) {
 	for _, tc := range []struct{ name, alphabet, filter string }{

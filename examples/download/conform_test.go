@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/proviso-go/proviso/examples/internal/short"
 	"github.com/proviso-go/proviso/runner/provisotest"
 )
 
@@ -39,6 +40,8 @@ func newFixed() provisotest.Implementation {
 	d := Fixed{New(Size)}
 	return adapt(d.Download, d.SetOnline)
 }
+
+func TestMain(m *testing.M) { short.Main(m) }
 
 func TestChart(t *testing.T) { provisotest.Check(t, Chart) }
 

@@ -3,9 +3,12 @@ package philosophers
 import (
 	"testing"
 
+	"github.com/proviso-go/proviso/examples/internal/short"
 	"github.com/proviso-go/proviso/runner/provisotest"
 	sc "github.com/proviso-go/proviso/statechart"
 )
+
+func TestMain(m *testing.M) { short.Main(m) }
 
 func TestTable(t *testing.T) {
 	for n, want := 2, 9; n <= 6; n, want = n+1, 3*want {

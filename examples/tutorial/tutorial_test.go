@@ -4,8 +4,11 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/proviso-go/proviso/examples/internal/short"
 	"github.com/proviso-go/proviso/runner/provisotest"
 )
+
+func TestMain(m *testing.M) { short.Main(m) }
 
 func TestAssumption(t *testing.T) {
 	provisotest.Interface(t, InputWithOrder, "assumption.fsp", "assumption.alphabet=output,send,acknowledge")

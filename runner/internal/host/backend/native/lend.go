@@ -18,8 +18,8 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/host/goload"
 )
 
-// A real type knows nothing of Proviso, and nor does its go.mod, if it has one. This file
-// lends it the driver for one build, by way of the overlay.
+// The package of a real type does not import Proviso, and its go.mod, if it has one, does not require it.
+// This file lends it the source that the command embeds, for one build, through the go command's -overlay.
 
 // Source holds Proviso's go.mod and the packages that the driver links. While it is nil,
 // only a module that requires Proviso can be built.
@@ -56,8 +56,8 @@ func (b *build) lend(ctx context.Context, packages []*goload.Package) ([]*goload
 	if version.Compare(b.tool.Language(), needed) < 0 {
 		return nil, fmt.Errorf("%s: %w, and %s is too old to compile it", b.tool.Dir, ErrNoModule, b.tool.GOVERSION)
 	}
-	// A later go line in the user's go.mod would change what their loops mean, and Go wants one
-	// there as late as any module's. So Proviso's says nothing, and the compiler is told.
+	// Go wants the user's go line to be as late as Proviso's, but to raise it would change what their
+	// loops mean. So the lent go.mod has no go line, and the compiler gets the version by a flag.
 	b.tool.AddFlags("-gcflags=" + instrument.Module + "/...=-lang=" + needed)
 	const generic = "go1.21" // has the probes' generics, and means what all earlier versions do
 	for _, p := range packages {
@@ -80,7 +80,7 @@ func (b *build) overlaySource(dir string) error {
 		switch {
 		case err != nil:
 			return err
-		case e.IsDir() && e.Name() == "testdata":
+		case e.IsDir() && e.Name() == "testdata": // of a checkout
 			return fs.SkipDir
 		case !compiled(name):
 			return nil

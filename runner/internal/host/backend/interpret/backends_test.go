@@ -36,7 +36,8 @@ func proviso(t *testing.T, dir string, env []string, args string) string {
 	self, err := os.Executable()
 	must(t, err)
 	cmd := exec.CommandContext(t.Context(), self, strings.Fields(args)...)
-	cmd.Dir, cmd.Env = dir, append(append(os.Environ(), asCommand+"=1"), env...)
+	cmd.Dir = dir
+	cmd.Env = append(append(os.Environ(), asCommand+"=1"), env...)
 	output, err := cmd.CombinedOutput()
 	if cmd.ProcessState == nil {
 		t.Fatal(err)
@@ -59,6 +60,9 @@ func (c comparer) compare(t *testing.T, args, text string) {
 }
 
 func TestModels(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 	t.Parallel()
 	c := comparer{userModule(t, "models"), t.TempDir()}
 	for _, job := range [][2]string{
@@ -130,7 +134,8 @@ func TestSharedModels(t *testing.T) {
 		t.Skip("there is no ../shared/models")
 	}
 	// The native back end needs a module around them. A link gives it one.
-	module, cache := userModule(t, ""), "PROVISO_CACHE="+t.TempDir()
+	module := userModule(t, "")
+	cache := "PROVISO_CACHE="+t.TempDir()
 	must(t, os.Symlink(shared, filepath.Join(module, "shared")))
 	for _, job := range [][2]string{
 		{"check philosophers:Table +target.args=4", `"states":81`},
@@ -159,7 +164,7 @@ func M() *sc.Chart {
 	return c
 }
 `
-	for _, test := range []struct{ imports, action, args, want string }{
+	tests := []struct{ imports, action, args, want string }{
 		{want: noModule + "holds (3 states"},
 		{args: "+vm.backend=yaegi", want: "holds (3 states"},
 		{args: "+vm.backend=native", want: "proviso: "},
@@ -174,7 +179,11 @@ func M() *sc.Chart {
 		{imports: `import _ "net/http"`, want: noModule + "proviso: m.go:2:10: could not import net/http (the yaegi back end"},
 		{imports: `import _ "unsafe"`, want: noModule + "proviso: m.go:2:10: could not import unsafe"},
 		{imports: `import "os"`, action: "os.Getwd()", want: noModule + "proviso: m.go:7:80: undefined: os.Getwd (the yaegi back end"},
-	} {
+	}
+	if testing.Short() {
+		tests = tests[:3] // the choice of a back end
+	}
+	for _, test := range tests {
 		dir, err := filepath.EvalSymlinks(t.TempDir())
 		must(t, err)
 		text := strings.NewReplacer("IMPORT", test.imports, "ACTION", cmp.Or(test.action, "_ = n")).Replace(model)

@@ -103,8 +103,12 @@ func (g *generator) expand(form string, depth int) string {
 
 // A program gives the compiler's result, or is refused for the order of its calls.
 func TestRandomPrograms(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 	t.Parallel()
-	g, dir := &generator{Rand: rand.New(rand.NewPCG(*seed, 0))}, userModule(t, "random")
+	g := &generator{Rand: rand.New(rand.NewPCG(*seed, 0))}
+	dir := userModule(t, "random")
 	var texts []string
 	for range *programs {
 		texts = append(texts, g.expand(program, 0))
@@ -127,7 +131,8 @@ func TestRandomPrograms(t *testing.T) {
 			t.Errorf("program %d of seed %d:\n%s\n got %s\nwant %s", i, *seed, text, got, want[i])
 		}
 	}
-	if t.Log(refused, "refused"); refused > len(texts)/4 {
+	t.Log(refused, "refused")
+	if refused > len(texts)/4 {
 		t.Error("too many are refused for the test to mean much")
 	}
 }

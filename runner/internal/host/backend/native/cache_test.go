@@ -43,7 +43,8 @@ func TestOnlyAChangeMisses(t *testing.T) {
 		"u/dep/dep.go":    dep("first"),
 		"u/unused/go.mod": "module example.com/unused\n",
 	})
-	dir, offline := filepath.Join(root, "u/a/m"), filepath.Join(root, "offline")
+	dir := filepath.Join(root, "u/a/m")
+	offline := filepath.Join(root, "offline")
 	t.Setenv("GOENV", filepath.Join(root, "env"))
 	wrapGo(t, fmt.Sprintf("test -e '%s' && { echo ran >&2; exit 1; }", offline))
 	program, err := Build(t.Context(), dir)
@@ -98,24 +99,26 @@ func TestOnlyAChangeMisses(t *testing.T) {
 	})
 }
 
-func TestDamagedProgramIsBuiltAgainByRivals(t *testing.T) {
+func TestDamagedProgramIsBuiltAgainByBuilders(t *testing.T) {
+	slow(t)
 	root := tree(t, files{"go.mod": goMod(""), "m.go": model("m", "", `"right"`)})
 	program, err := Build(t.Context(), root)
 	must(t, err)
 	must(t, os.Truncate(program, 1000))
-	var rivals sync.WaitGroup
+	var builders sync.WaitGroup
 	for range 2 {
-		rivals.Go(func() {
+		builders.Go(func() {
 			program, err := Build(t.Context(), root)
 			if out, _ := exec.Command(program).Output(); !strings.HasPrefix(string(out), "right") {
 				t.Errorf("got %q, %v", out, err)
 			}
 		})
 	}
-	rivals.Wait()
+	builders.Wait()
 }
 
 func TestEditDuringABuild(t *testing.T) {
+	slow(t)
 	root := tree(t, files{"go.mod": goMod(""), "m.go": model("m", "", `"old"`), "edited": model("m", "", `"new"`)})
 	wrapGo(t, `test "$1" = build && test -e edited && mv edited m.go`)
 	if got := run(t, root); !strings.HasPrefix(got, "new") {
@@ -124,6 +127,7 @@ func TestEditDuringABuild(t *testing.T) {
 }
 
 func TestInterruptLeavesNothing(t *testing.T) {
+	slow(t)
 	root := tree(t, files{"go.mod": goMod(""), "m.go": model("m", "", "1")})
 	wrapGo(t, `test "$1" = build && touch building && exec sleep 60`)
 	ctx, cancel := context.WithCancelCause(t.Context())
@@ -188,7 +192,8 @@ func TestTrimRemovesWhatIsOfNoUse(t *testing.T) {
 
 func TestTrimKeepsToTheLimit(t *testing.T) {
 	const size = 100_000
-	c, text := cache(t.TempDir()), strings.Repeat("x", size)
+	c := cache(t.TempDir())
+	text := strings.Repeat("x", size)
 	running, old, recent := put(t, c, "running", text), put(t, c, "old", text), put(t, c, "recent", text)
 	folder, err := c.folder("library", func(dir string) error { return os.WriteFile(filepath.Join(dir, "x"), []byte(text), 0o666) })
 	must(t, err)
@@ -205,12 +210,13 @@ func TestTrimKeepsToTheLimit(t *testing.T) {
 	holdsOnly(t, c, running...)
 }
 
-func TestRivalsNeverLoseAProgram(t *testing.T) {
+func TestBuildersNeverLoseAProgram(t *testing.T) {
 	c := cache(t.TempDir())
-	var rivals sync.WaitGroup
+	var builders sync.WaitGroup
 	for i := range 4 {
-		built, key := filepath.Join(t.TempDir(), "program"), digest([]byte{byte(i)})
-		rivals.Go(func() {
+		built := filepath.Join(t.TempDir(), "program")
+		key := digest([]byte{byte(i)})
+		builders.Go(func() {
 			for range 50 {
 				program, ok := c.get(key)
 				err := os.WriteFile(built, []byte(key), 0o777)
@@ -225,10 +231,11 @@ func TestRivalsNeverLoseAProgram(t *testing.T) {
 			}
 		})
 	}
-	rivals.Wait()
+	builders.Wait()
 }
 
 func TestBuildHeedsTheSize(t *testing.T) {
+	slow(t)
 	root := tree(t, files{"go.mod": goMod(""), "m.go": model("m", "", "1")})
 	c := cache(os.Getenv("PROVISO_CACHE"))
 	idle(t, put(t, c, "old", "x")[1], time.Minute)
@@ -261,9 +268,7 @@ func TestShimIsAskedForItsToolchain(t *testing.T) {
 }
 
 func TestHeaderOutsideThePackage(t *testing.T) {
-	if testing.Short() {
-		t.Skip("is slow")
-	}
+	slow(t)
 	root := tree(t, files{
 		"go.mod":          goMod(""),
 		"m/m.go":          model("m", "", "value"),

@@ -51,6 +51,13 @@ func must(t *testing.T, err error) {
 	}
 }
 
+// slow skips a test under -short. Most of these link a program, which takes a second.
+func slow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
+}
+
 // tree writes files to a new folder, and gives the test a cache of its own and no network.
 func tree(t *testing.T, content files) string {
 	t.Setenv("PROVISO_CACHE", t.TempDir())
@@ -108,9 +115,7 @@ func needsCgo(t *testing.T, root string) {
 }
 
 func TestLayouts(t *testing.T) {
-	if testing.Short() {
-		t.Skip("is slow")
-	}
+	slow(t)
 	vendor := func(args ...string) func(*testing.T, string) {
 		return func(t *testing.T, root string) {
 			if out, err := goIn(root, args...); err != nil {
@@ -243,9 +248,7 @@ func publish(t *testing.T) {
 }
 
 func TestReleaseInTheModuleCache(t *testing.T) {
-	if testing.Short() {
-		t.Skip("is slow")
-	}
+	slow(t)
 	root := tree(t, files{"go.mod": "module example.com/user\n\ngo 1.25.0\n", "m.go": model("m", "", `"right"`)})
 	publish(t)
 	for _, args := range [][]string{{"mod", "tidy"}, {"work", "init", "."}, {"work", "vendor"}} {
@@ -263,6 +266,7 @@ func TestReleaseInTheModuleCache(t *testing.T) {
 }
 
 func TestModelInThisRepository(t *testing.T) {
+	slow(t)
 	t.Setenv("PROVISO_CACHE", t.TempDir())
 	if got := run(t, "testdata/inrepo"); got != "in the repository" {
 		t.Errorf("got %q", got)
@@ -270,6 +274,7 @@ func TestModelInThisRepository(t *testing.T) {
 }
 
 func TestCompileErrorsAreThoseOfGoBuild(t *testing.T) {
+	slow(t)
 	for name, content := range map[string]files{
 		"type":       {"m/m.go": model("m", "", `1 + ""`)},
 		"syntax":     {"m/m.go": model("m", "", `1 +`)},

@@ -11,6 +11,13 @@ func (n *Node) holds(inner *Node) bool {
 	return inner != nil && (inner == n || n.holds(inner.parent))
 }
 
+func seeds() uint64 {
+	if testing.Short() {
+		return 100
+	}
+	return 3000
+}
+
 // randomGraph returns nodes, of which the first holds the rest, and edges between them.
 func randomGraph(r *rand.Rand) (nodes []*Node, edges []*Edge) {
 	nodes = []*Node{{}}
@@ -52,7 +59,7 @@ func onBorder(p image.Point, r image.Rectangle) bool {
 }
 
 func TestNothingOverlaps(t *testing.T) {
-	for seed := range uint64(400) {
+	for seed := range seeds() {
 		nodes, edges := randomGraph(rand.New(rand.NewPCG(seed, 0)))
 		Arrange(nodes[0], edges)
 		var solid []image.Rectangle // the boxes, titles and labels
@@ -100,7 +107,7 @@ func TestNothingOverlaps(t *testing.T) {
 }
 
 func TestCrossingsAgainstAllPairs(t *testing.T) {
-	for seed := range uint64(200) {
+	for seed := range seeds() {
 		nodes, edges := randomGraph(rand.New(rand.NewPCG(seed, 1)))
 		g := newGraph(nodes[0], edges, nil, nil)
 		var segments []*segment

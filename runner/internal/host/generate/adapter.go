@@ -58,7 +58,8 @@ func Adapter(p Package, name string, t *Type) (source []byte, constructor string
 
 // construct calls the likeliest constructor, or else takes the zero value.
 func (f *adapterFile) construct(t *Type, im *imports) {
-	switch f.Guessed = true; t.obj.Type().Underlying().(type) {
+	f.Guessed = true
+	switch t.obj.Type().Underlying().(type) {
 	case *types.Interface:
 		f.Make = f.Held + "(nil)"
 	case *types.Map:
@@ -79,7 +80,9 @@ func (f *adapterFile) construct(t *Type, im *imports) {
 		}
 		if first := results.At(0).Type(); types.Identical(first, t.held()) || types.Identical(first, t.obj.Type()) {
 			arguments := im.samples(sig)
-			f.Make, f.Fails, f.Guessed = im.name(c)+"("+arguments+")", returnsError(sig), arguments != ""
+			f.Make = im.name(c) + "(" + arguments + ")"
+			f.Fails = returnsError(sig)
+			f.Guessed = arguments != ""
 			if !types.Identical(first, t.held()) {
 				f.Address = "&"
 			}
@@ -101,9 +104,11 @@ func adapt(m *types.Func, im *imports) adapted {
 	a := adapted{Name: m.Name(), Body: "a.object." + m.Name() + "(" + arguments + ")", Guessed: arguments != ""}
 	switch results := sig.Results(); {
 	case results.Len() > 0 && im.hidden(results) == nil:
-		a.Results, a.Body = im.spell(unnamed(results)), "return "+a.Body
+		a.Results = im.spell(unnamed(results))
+		a.Body = "return " + a.Body
 	case returnsError(sig):
-		a.Results, a.Body = "error", strings.Repeat("_, ", results.Len()-1)+"err := "+a.Body+"\nreturn err"
+		a.Results = "error"
+		a.Body = strings.Repeat("_, ", results.Len()-1) + "err := " + a.Body + "\nreturn err"
 	}
 	return a
 }
@@ -147,7 +152,7 @@ func (im *imports) sample(t types.Type) string {
 		return im.spell(t) + "{}"
 	case *types.Signature:
 		if im.hidden(u) == nil {
-			return im.idle(u)
+			return im.noOp(u)
 		}
 	}
 	return im.zero(t)
@@ -161,8 +166,8 @@ func unnamed(list *types.Tuple) *types.Tuple {
 	return types.NewTuple(vars...)
 }
 
-// idle spells a function that returns zero values.
-func (im *imports) idle(sig *types.Signature) string {
+// noOp spells a function that returns zero values.
+func (im *imports) noOp(sig *types.Signature) string {
 	var zeros []string
 	for v := range sig.Results().Variables() {
 		zeros = append(zeros, im.zero(v.Type()))

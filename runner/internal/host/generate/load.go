@@ -104,7 +104,8 @@ func (t *Type) String() string { return t.obj.Pkg().Name() + "." + t.obj.Name() 
 // LoadType finds archive/tar.Writer or ./store.File as the package would, or File among its own.
 // The type's package may have errors, as it does while it lacks the file that is being generated.
 func (p Package) LoadType(ctx context.Context, spec string) (*Type, error) {
-	pattern, name := p.dir, strings.TrimPrefix(spec, "*")
+	pattern := p.dir
+	name := strings.TrimPrefix(spec, "*")
 	if dot := strings.LastIndexByte(name, '.'); dot >= 0 {
 		if qualifier := name[:dot]; qualifier != p.Name && qualifier != "" {
 			pattern = qualifier

@@ -145,7 +145,8 @@ func (im *imports) hidden(t types.Type) types.Object {
 		Obj() *types.TypeName
 		TypeArgs() *types.TypeList
 	}:
-		named, parts = append(named, t.Obj()), slices.Collect(t.TypeArgs().Types())
+		named = append(named, t.Obj())
+		parts = slices.Collect(t.TypeArgs().Types())
 	case *types.Map:
 		parts = append(parts, t.Key(), t.Elem())
 	case interface{ Elem() types.Type }:
@@ -158,11 +159,13 @@ func (im *imports) hidden(t types.Type) types.Object {
 		}
 	case *types.Struct:
 		for f := range t.Fields() {
-			named, parts = append(named, f), append(parts, f.Type())
+			named = append(named, f)
+			parts = append(parts, f.Type())
 		}
 	case *types.Interface:
 		for m := range t.Methods() {
-			named, parts = append(named, m), append(parts, m.Type())
+			named = append(named, m)
+			parts = append(parts, m.Type())
 		}
 	}
 	for _, obj := range named {

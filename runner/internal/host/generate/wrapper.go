@@ -64,9 +64,11 @@ func guard(m *types.Func, e event, im *imports) guarded {
 		v := sig.Params().At(i)
 		name := scope.claim(cmp.Or(strings.Trim(v.Name(), "_0123456789"), "arg"))
 		if sig.Variadic() && i == sig.Params().Len()-1 {
-			parameters, arguments = append(parameters, name+" ..."+im.spell(v.Type().(*types.Slice).Elem())), append(arguments, name+"...")
+			parameters = append(parameters, name+" ..."+im.spell(v.Type().(*types.Slice).Elem()))
+			arguments = append(arguments, name+"...")
 		} else {
-			parameters, arguments = append(parameters, name+" "+im.spell(v.Type())), append(arguments, name)
+			parameters = append(parameters, name+" "+im.spell(v.Type()))
+			arguments = append(arguments, name)
 		}
 	}
 	g.Parameters, g.Arguments = strings.Join(parameters, ", "), strings.Join(arguments, ", ")

@@ -76,7 +76,8 @@ func (s *Settings) readDir(dir string) ([]fs.FileInfo, error) {
 	}
 	for path, actual := range s.overlay {
 		if filepath.Dir(path) == dir {
-			paths[filepath.Base(path)], err = actual, nil
+			paths[filepath.Base(path)] = actual
+			err = nil
 		}
 	}
 	var list []fs.FileInfo
@@ -98,8 +99,10 @@ func (s *Settings) Language() string {
 // Give it absolute paths.
 func (s *Settings) Context() *build.Context {
 	c := build.Default
-	c.GOOS, c.GOARCH, c.CgoEnabled = s.GOOS, s.GOARCH, s.CGO_ENABLED == "1"
-	c.BuildTags, c.ToolTags = s.Flags.Tags(), s.toolTags()
+	c.GOOS, c.GOARCH = s.GOOS, s.GOARCH
+	c.CgoEnabled = s.CGO_ENABLED == "1"
+	c.BuildTags = s.Flags.Tags()
+	c.ToolTags = s.toolTags()
 	if minor, err := strconv.Atoi(strings.TrimPrefix(s.Language(), "go1.")); err == nil {
 		c.ReleaseTags = nil
 		for i := range minor {

@@ -66,7 +66,8 @@ type ToolFlag struct {
 func (f Flags) ToolFlags(name string) ([]ToolFlag, error) {
 	var list []ToolFlag
 	for _, value := range f.Values(name) {
-		pattern, args := "", strings.TrimSpace(value)
+		var pattern string
+		args := strings.TrimSpace(value)
 		if !strings.HasPrefix(args, "-") {
 			pattern, args, _ = strings.Cut(args, "=")
 		}

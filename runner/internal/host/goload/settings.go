@@ -103,7 +103,8 @@ func Read(dir string, opts Options) (*Settings, error) {
 	if s.GOENV != "off" {
 		written = lines(s.GOENV)
 	}
-	s.GOROOT, s.GOVERSION = toolchain(), runtime.Version()
+	s.GOROOT = toolchain()
+	s.GOVERSION = runtime.Version()
 	if s.GOROOT != "" {
 		defaults = lines(filepath.Join(s.GOROOT, "go.env"))
 		s.GOVERSION = cmp.Or(lines(filepath.Join(s.GOROOT, "VERSION"))[0], s.GOVERSION)
@@ -114,9 +115,11 @@ func Read(dir string, opts Options) (*Settings, error) {
 
 	s.GOOS, s.GOARCH = cmp.Or(get("GOOS"), runtime.GOOS), cmp.Or(get("GOARCH"), runtime.GOARCH)
 	s.GOEXPERIMENT = get("GOEXPERIMENT")
-	s.GOFLAGS, s.GO111MODULE = get("GOFLAGS"), get("GO111MODULE")
+	s.GOFLAGS = get("GOFLAGS")
+	s.GO111MODULE = get("GO111MODULE")
 	if s.GO111MODULE != "off" {
-		s.GOMOD, s.GOWORK = Nearest(s.Dir, "go.mod"), lookup(environ, "GOWORK")
+		s.GOMOD = Nearest(s.Dir, "go.mod")
+		s.GOWORK = lookup(environ, "GOWORK")
 		if s.GOWORK == "" || s.GOWORK == "auto" {
 			s.GOWORK = Nearest(s.Dir, "go.work")
 		}

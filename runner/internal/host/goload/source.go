@@ -13,7 +13,7 @@ import (
 	"strings"
 )
 
-// This file is for those who take a program's meaning from its source, and run no compiler.
+// This file serves the interpreter and the prover, which read the source and run no compiler.
 
 // harmless matches the compiler's flags that leave the meaning of a program alone.
 var harmless = regexp.MustCompile(`^--?(N|l|m|S|e|c|v|h|C|L|W|dwarf\w*|json|trimpath|spectre|smallframes|d=checkptr)(=|$)|^[^-]`)

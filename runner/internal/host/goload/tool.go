@@ -34,7 +34,7 @@ type Tool struct {
 	flags    Flags             // for each command line
 	modCopy  string            // of go.mod, if the go command may write to that
 	workCopy *modfile.WorkFile // of go.work
-	replaced int               // how many files have been
+	replaced int               // how many files have been replaced
 }
 
 // Open returns a tool for a folder. The caller must close it.
@@ -130,7 +130,8 @@ func run(ctx context.Context, dir string, environ, args []string) (stdout, stder
 	if errors.As(cmd.Err, new(*exec.Error)) {
 		return nil, nil, ErrNoToolchain
 	}
-	cmd.Dir, cmd.WaitDelay = dir, time.Second
+	cmd.Dir = dir
+	cmd.WaitDelay = time.Second
 	cmd.Env = append(cmd.Environ(), environ...) // with PWD, so that links in dir are not followed
 	var messages bytes.Buffer
 	cmd.Stderr = &messages

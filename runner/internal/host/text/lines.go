@@ -15,7 +15,8 @@ func (l *lineBreaks) Reset() { l.afterCR = false }
 func (l *lineBreaks) Transform(dst, src []byte, _ bool) (nDst, nSrc int, err error) {
 	for nSrc < len(src) {
 		if l.afterCR && src[nSrc] == '\n' {
-			nSrc, l.afterCR = nSrc+1, false
+			nSrc = nSrc + 1
+			l.afterCR = false
 			continue
 		}
 		if nDst == len(dst) {
@@ -23,7 +24,8 @@ func (l *lineBreaks) Transform(dst, src []byte, _ bool) (nDst, nSrc int, err err
 		}
 		line, _, found := bytes.Cut(src[nSrc:min(len(src), nSrc+len(dst)-nDst)], []byte("\r"))
 		nDst, nSrc = nDst+copy(dst[nDst:], line), nSrc+len(line)
-		if l.afterCR = found; found {
+		l.afterCR = found
+		if found {
 			dst[nDst] = '\n'
 			nDst, nSrc = nDst+1, nSrc+1
 		}

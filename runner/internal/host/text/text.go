@@ -17,8 +17,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxSize is the size in bytes of the largest file that [ReadFile] reads.
-const MaxSize = 64 << 20
+// maxSize is the size in bytes of the largest file that [ReadFile] reads.
+const maxSize = 64 << 20
 
 // ReadFile returns the text of a file in UTF-8, or in UTF-16 with a byte order
 // mark. Other bytes are an error that names their line. Every line break becomes LF.
@@ -35,12 +35,12 @@ func readBytes(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := io.ReadAll(io.LimitReader(f, MaxSize+1))
+	data, err := io.ReadAll(io.LimitReader(f, maxSize+1))
 	if err := errors.Join(err, f.Close()); err != nil {
 		return nil, err
 	}
-	if len(data) > MaxSize {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, MaxSize>>20)
+	if len(data) > maxSize {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxSize>>20)
 	}
 	return data, nil
 }
@@ -77,8 +77,8 @@ func Open(path string) (io.ReadCloser, error) {
 	}{Decode(f), f}, nil
 }
 
-// Decode streams the text of a reader, decoded as by [ReadFile]. It is for whoever
-// counts the lines to refuse one that is not UTF-8.
+// Decode streams the text of a reader, decoded as by [ReadFile]. The caller, who counts
+// the lines, must refuse one that is not UTF-8.
 func Decode(r io.Reader) io.Reader {
 	return transform.NewReader(bufio.NewReaderSize(r, 1<<20), decoder())
 }

@@ -42,7 +42,7 @@ func TestReadFile(t *testing.T) {
 		check(t, os.WriteFile(path, []byte(data), 0o666))
 		wantText(t, path, want)
 	}
-	check(t, os.Truncate(path, MaxSize+1))
+	check(t, os.Truncate(path, maxSize+1))
 	if _, err := ReadFile(path); err == nil || !strings.Contains(err.Error(), "limit of 64 MiB") {
 		t.Errorf("large file: %v", err)
 	}

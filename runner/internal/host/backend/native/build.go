@@ -18,7 +18,7 @@ var errEdited = errors.New("the model's files keep changing while it is compiled
 
 // run compiles the model. It returns the program, and all that it was made from.
 func (b *build) run(ctx context.Context) (program string, inputs []input, err error) {
-	if err := b.aimFlags(); err != nil {
+	if err := b.pinFlags(); err != nil {
 		return "", nil, err
 	}
 	packages, err := b.resolve(ctx)
@@ -42,9 +42,9 @@ func (b *build) run(ctx context.Context) (program string, inputs []input, err er
 	return program, inputs, err
 }
 
-// aimFlags keeps for the model's package the flags that have no pattern. They are for
-// the package that is being built, which will be the driver's main.
-func (b *build) aimFlags() error {
+// pinFlags gives the model's package as the pattern of each -gcflags and -asmflags that has none.
+// They would otherwise go to the package that is being built, which is the driver's main.
+func (b *build) pinFlags() error {
 	for _, name := range []string{"gcflags", "asmflags"} {
 		values, err := b.tool.Flags.ToolFlags(name)
 		if err != nil {
@@ -136,7 +136,7 @@ func (b *build) link(ctx context.Context, packages []*goload.Package, program st
 		return cmp.Or(b.userError(ctx), error(goload.Error(strings.TrimSpace(packages[i].Error.Err))))
 	}
 	var err error
-	// A library that does not compile with probes goes without, and calls into it are doubted.
+	// If a library does not compile with probes, all go without, and a call into one makes the result incomplete.
 	for _, withLibraries := range []bool{true, false} {
 		plain := maps.Clone(b.tool.Seen)
 		var main string

@@ -21,10 +21,11 @@ import (
 
 // A cache is a folder of programs and their manifests, and of folders that builds share.
 //
-// A manifest is named after all that a build depends on and that needs no go
-// command to find out. It lists the rest. A program is named after its manifest's
-// name and content, so a damaged manifest leads nowhere, and a new program never
-// takes the place of one that another process is about to run.
+// A manifest's name is a hash of those inputs of a build that can be found without running the go
+// command, such as the environment. It lists the other inputs, such as the source files.
+// A program is named after its manifest's name and content,
+// so a damaged manifest leads nowhere, and a new program never takes the place of one that
+// another process is about to run.
 type cache string
 
 type manifest struct {
@@ -72,7 +73,7 @@ var runtimeVariable = regexp.MustCompile(`^GO(GC|MAXPROCS|MEMLIMIT|TRACEBACK|RAC
 
 func cacheKey(ctx context.Context, dir, goCommand string, v variant) (string, error) {
 	settings, err := goload.Read(dir, v.options())
-	if err == nil && settings.GOROOT == "" { // only the shim knows which toolchain it picks today
+	if err == nil && settings.GOROOT == "" { // only a shim, such as asdf's, knows which toolchain it picks today
 		settings, err = goload.Ask(ctx, dir, v.options())
 	}
 	if err != nil {

@@ -22,13 +22,14 @@ func pinEmbeds(p *goload.Package, file *ast.File, text []byte) (_ []byte, change
 			}
 			patterns, err := goload.Fields(strings.ReplaceAll(list, "`", `"`))
 			if err != nil {
-				continue // the compiler has a word for that
+				continue // the compiler reports it
 			}
 			var names []string
 			for _, pattern := range patterns {
 				names = append(names, matches(p, pattern)...)
 			}
-			text, changed = []byte(strings.Replace(string(text), c.Text, directive+strings.Join(names, " "), 1)), true
+			text = []byte(strings.Replace(string(text), c.Text, directive+strings.Join(names, " "), 1))
+			changed = true
 		}
 	}
 	return text, changed

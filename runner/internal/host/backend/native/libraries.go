@@ -15,14 +15,15 @@ import (
 
 // This file gives probes to other people's packages, so that a model may call them and still hold.
 
-// mostLibrarySource bounds the bytes of source that are read for this. Calls into the libraries
-// beyond it are doubted.
+// mostLibrarySource bounds the bytes of source that are read for this. A call into a library
+// beyond it makes the result incomplete.
 const mostLibrarySource = 8 << 20
 
 // libraries returns the import paths of the packages that the user's own import, each with all
 // that it imports in turn. Small ones come first, as far as the bound allows.
 func libraries(packages, own []*goload.Package) (picked map[string]bool, all bool) {
-	sizes, byPath := map[string]int64{}, map[string]*goload.Package{}
+	sizes := map[string]int64{}
+	byPath := map[string]*goload.Package{}
 	for _, p := range packages {
 		if !p.Standard && !instrument.Own(p.ImportPath) && !audit.Logs(p.ImportPath) && !slices.Contains(own, p) {
 			byPath[p.ImportPath] = p

@@ -27,7 +27,8 @@ func (b *build) instrument(packages []*goload.Package, withLibraries bool) (stri
 	own := b.usersPackages(packages)
 	picked, all := libraries(packages, own)
 	if !withLibraries {
-		picked, all = nil, all && len(picked) == 0
+		all = all && len(picked) == 0
+		picked = nil
 	}
 	program := &instrument.Program{Fset: checker.Fset, Info: checker.Info, Partial: !all, Tests: b.tests != nil}
 	probed := slices.DeleteFunc(slices.Clone(packages), func(p *goload.Package) bool { return !picked[p.ImportPath] && !slices.Contains(own, p) })

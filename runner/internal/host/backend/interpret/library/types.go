@@ -46,7 +46,8 @@ func (l *Library) named(t reflect.Type) *types.Named {
 	}
 	pointer := reflect.PointerTo(t)
 	for i := range pointer.NumMethod() {
-		m, receiver := pointer.Method(i), types.Type(types.NewPointer(named))
+		m := pointer.Method(i)
+		receiver := types.Type(types.NewPointer(named))
 		if byValue, ok := t.MethodByName(m.Name); ok {
 			m, receiver = byValue, named
 		}
@@ -61,7 +62,8 @@ func (l *Library) named(t reflect.Type) *types.Named {
 // addSealing adds the unexported method by which a chart or a system is a
 // statechart.Model. Reflection lists it only for the interface.
 func (l *Library) addSealing(named *types.Named, pointer reflect.Type) {
-	model, pkg := reflect.TypeFor[statechart.Model](), named.Obj().Pkg()
+	model := reflect.TypeFor[statechart.Model]()
+	pkg := named.Obj().Pkg()
 	if !pointer.Implements(model) {
 		return
 	}
@@ -104,11 +106,13 @@ func (l *Library) underlying(t reflect.Type) types.Type {
 		var fields []*types.Var
 		var tags []string
 		for i := range t.NumField() {
-			f, pkg := t.Field(i), l.pkg(t.PkgPath())
+			f := t.Field(i)
+			pkg := l.pkg(t.PkgPath())
 			if f.PkgPath != "" {
 				pkg = l.pkg(f.PkgPath)
 			}
-			fields, tags = append(fields, types.NewField(token.NoPos, pkg, f.Name, l.typeOf(f.Type), f.Anonymous)), append(tags, string(f.Tag))
+			fields = append(fields, types.NewField(token.NoPos, pkg, f.Name, l.typeOf(f.Type), f.Anonymous))
+			tags = append(tags, string(f.Tag))
 		}
 		return types.NewStruct(fields, tags)
 	}

@@ -20,7 +20,8 @@ import (
 type prepared func(deferrer *Frame) []reflect.Value
 
 func (l *lowering) call(instr *ssa.Call) {
-	to, prepare := l.register(instr), l.prepare(instr.Common())
+	to := l.register(instr)
+	prepare := l.prepare(instr.Common())
 	l.add(func(f *Frame) {
 		var deferrer *Frame
 		if f.fn.wrapper { // it is not a call of its own, as far as recover goes
@@ -31,7 +32,8 @@ func (l *lowering) call(instr *ssa.Call) {
 }
 
 func (l *lowering) deferCall(instr *ssa.Defer) {
-	prepare, stack := l.prepare(instr.Common()), -1
+	prepare := l.prepare(instr.Common())
+	stack := -1
 	if instr.DeferStack != nil { // the body of a range over a function defers for the function around it
 		stack = l.register(instr.DeferStack)
 	}
@@ -171,7 +173,8 @@ func (l *lowering) builtin(name string, call *ssa.CallCommon) builtin {
 		}
 	case "ssa:wrapnilchk":
 		return func(_ *Frame, args []reflect.Value) reflect.Value {
-			if t := args[0].Type().Elem(); args[0].IsNil() {
+			t := args[0].Type().Elem()
+			if args[0].IsNil() {
 				panic(runtimeError(fmt.Sprintf("value method %s.%s.%s called using nil *%[2]s pointer", t.PkgPath(), t.Name(), args[2])))
 			}
 			return args[0]
@@ -208,7 +211,8 @@ func pick[T int64 | uint64 | float64 | string](least bool, a, b T) T {
 func printValues(line bool, args []reflect.Value) {
 	texts := make([]string, len(args))
 	for i, x := range args {
-		if texts[i] = fmt.Sprintf("%#v", x); x.Kind() == reflect.String {
+		texts[i] = fmt.Sprintf("%#v", x)
+		if x.Kind() == reflect.String {
 			texts[i] = x.String()
 		} else if x.CanUint() {
 			texts[i] = fmt.Sprint(x.Uint())

@@ -66,14 +66,14 @@ func callValue(f reflect.Value, args []reflect.Value) []reflect.Value {
 	return f.Call(args)
 }
 
-// A sealed panic is one on its way through yaegi, which would call its Error method.
-type sealed struct{ value any }
+// A wrappedPanic is a panic on its way through yaegi, which would otherwise call the value's Error method.
+type wrappedPanic struct{ value any }
 
 func (f *Frame) interpret() {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
-		case sealed:
+		case wrappedPanic:
 			panic(r.value)
 		default:
 			panic(r)
@@ -82,14 +82,14 @@ func (f *Frame) interpret() {
 	f.fn.body(f)
 }
 
-// batch is how yaegi has operations done.
+// batch runs one batch of compiled operations. The interpreted text calls it.
 func (f *Frame) batch(n int) {
 	if n == 0 {
 		return
 	}
 	defer func() {
 		if r := recover(); r != nil {
-			panic(sealed{r})
+			panic(wrappedPanic{r})
 		}
 	}()
 	f.do(n)
@@ -111,7 +111,8 @@ func (f *Frame) protect(run func()) {
 	defer func() {
 		if r := recover(); r != nil {
 			f.panicking = r
-			if f.protect(f.runDeferred); f.panicking != nil {
+			f.protect(f.runDeferred)
+			if f.panicking != nil {
 				panic(f.panicking)
 			}
 		}

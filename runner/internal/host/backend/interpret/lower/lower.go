@@ -117,7 +117,9 @@ func (p *Program) function(fn *ssa.Function) *function {
 	p.functions[fn] = f
 	switch compiled, ok := p.Library.Value(fn.Object()); {
 	case fn.Blocks != nil:
-		f.name, f.recovers, f.wrapper = fmt.Sprint("F", len(p.functions)), callsRecover(fn), isWrapper(fn)
+		f.name = fmt.Sprint("F", len(p.functions))
+		f.recovers = callsRecover(fn)
+		f.wrapper = isWrapper(fn)
 		p.pending = append(p.pending, func() { lowerFunction(p, fn, f) })
 	case ok:
 		f.compiled = compiled

@@ -28,7 +28,8 @@ func (l *lowering) operate(instr ssa.Instruction) {
 		results := l.registers(instr.Results)
 		l.addSafe(func(f *Frame) { f.results = f.values(results) })
 	case *ssa.Panic:
-		x, implicit := l.register(instr.X), !instr.Pos().IsValid()
+		x := l.register(instr.X)
+		implicit := !instr.Pos().IsValid()
 		l.add(func(f *Frame) {
 			if implicit {
 				panicRange(f.registers[x].Elem().String())
@@ -73,7 +74,8 @@ func (l *lowering) evaluate(v ssa.Value) {
 func (l *lowering) commaOK(v ssa.Value) func(*Frame) (reflect.Value, bool) {
 	switch v := v.(type) {
 	case *ssa.Lookup:
-		m, key, zero := l.register(v.X), l.register(v.Index), reflect.Zero(l.typeOf(v.X.Type()).Elem())
+		m, key := l.register(v.X), l.register(v.Index)
+		zero := reflect.Zero(l.typeOf(v.X.Type()).Elem())
 		return func(f *Frame) (reflect.Value, bool) {
 			if x := f.registers[m].MapIndex(f.registers[key]); x.IsValid() {
 				return x, true
@@ -81,7 +83,8 @@ func (l *lowering) commaOK(v ssa.Value) func(*Frame) (reflect.Value, bool) {
 			return zero, false
 		}
 	case *ssa.TypeAssert:
-		x, t := l.register(v.X), l.typeOf(v.AssertedType)
+		x := l.register(v.X)
+		t := l.typeOf(v.AssertedType)
 		return func(f *Frame) (reflect.Value, bool) {
 			switch held := f.registers[x].Elem(); {
 			case !held.IsValid():
@@ -131,7 +134,8 @@ func (l *lowering) expression(v ssa.Value) expression {
 	case *ssa.Lookup:
 		return first(l.commaOK(v))
 	case *ssa.TypeAssert:
-		x, assert := l.register(v.X), l.commaOK(v)
+		x := l.register(v.X)
+		assert := l.commaOK(v)
 		onlyChecks := len(*v.Referrers()) == 0 && types.Identical(v.X.Type(), v.AssertedType) // as a method value does
 		return func(f *Frame) reflect.Value {
 			result, ok := assert(f)
@@ -145,7 +149,8 @@ func (l *lowering) expression(v ssa.Value) expression {
 	case *ssa.FieldAddr:
 		field := l.typeOf(v.X.Type()).Elem().Field(v.Field)
 		return l.unary(v.X, func(p reflect.Value) reflect.Value {
-			if target(p); field.Name == "_" { // what a literal gives it is dropped
+			target(p)              // panics at nil
+			if field.Name == "_" { // what a literal gives it is dropped
 				return reflect.New(field.Type)
 			}
 			return reflect.NewAt(field.Type, unsafe.Add(p.UnsafePointer(), field.Offset))
@@ -187,7 +192,8 @@ func (l *lowering) expression(v ssa.Value) expression {
 			return retyped(t, reflect.MakeChan(both, cap(make(chan struct{}, integer(size)))))
 		})
 	case *ssa.MakeClosure:
-		fn, captured := l.function(v.Fn.(*ssa.Function)), l.registers(v.Bindings)
+		fn := l.function(v.Fn.(*ssa.Function))
+		captured := l.registers(v.Bindings)
 		return func(f *Frame) reflect.Value { return l.funcValue(fn, t, f.values(captured)) }
 	case *ssa.Range:
 		return l.unary(v.X, func(x reflect.Value) reflect.Value { return reflect.ValueOf(iterate(x)) })
@@ -233,7 +239,8 @@ func element(x, i reflect.Value) reflect.Value {
 	if x.Kind() == reflect.Pointer {
 		x = target(x)
 	}
-	if bounds := make([]struct{}, x.Len()); i.CanInt() {
+	bounds := make([]struct{}, x.Len())
+	if i.CanInt() {
 		_ = bounds[i.Int()]
 	} else {
 		_ = bounds[i.Uint()]
@@ -249,7 +256,8 @@ func (l *lowering) slice(v *ssa.Slice, t reflect.Type) expression {
 		r := l.register(b)
 		return func(f *Frame, _ int) int { return integer(f.registers[r]) }
 	}
-	operand, low, high, limit := l.register(v.X), bound(v.Low), bound(v.High), bound(v.Max)
+	operand := l.register(v.X)
+	low, high, limit := bound(v.Low), bound(v.High), bound(v.Max)
 	return func(f *Frame) reflect.Value {
 		x := f.registers[operand]
 		if x.Kind() == reflect.String {
@@ -306,12 +314,14 @@ func iterate(x reflect.Value) next {
 		entries := x.MapRange()
 		return func(into []reflect.Value) {
 			more := entries.Next()
-			if into[0] = reflect.ValueOf(more); more {
+			into[0] = reflect.ValueOf(more)
+			if more {
 				into[1], into[2] = entries.Key(), entries.Value()
 			}
 		}
 	}
-	text, at := x.String(), 0
+	text := x.String()
+	at := 0
 	return func(into []reflect.Value) {
 		r, size := utf8.DecodeRuneInString(text[at:])
 		into[0], into[1], into[2] = reflect.ValueOf(size > 0), reflect.ValueOf(at), reflect.ValueOf(r)
@@ -336,7 +346,8 @@ func (l *lowering) selectCase(v *ssa.Select) {
 	l.add(func(f *Frame) {
 		list := make([]reflect.SelectCase, len(cases))
 		for i, c := range cases {
-			if list[i] = (reflect.SelectCase{Dir: reflect.SelectRecv, Chan: f.registers[c.channel]}); c.sent >= 0 {
+			list[i] = reflect.SelectCase{Dir: reflect.SelectRecv, Chan: f.registers[c.channel]}
+			if c.sent >= 0 {
 				list[i].Dir, list[i].Send = reflect.SelectSend, f.registers[c.sent]
 			}
 		}

@@ -36,14 +36,17 @@ func (s span) contains(pos token.Pos) bool { return s.from <= pos && pos < s.to 
 func NewFile(file *ast.File, info *types.Info) *File {
 	f := &File{}
 	ast.PreorderStack(file, nil, func(n ast.Node, stack []ast.Node) bool {
-		s, wanted := span{from: n.Pos(), to: n.End()}, false
+		s := span{from: n.Pos(), to: n.End()}
+		wanted := false
 		switch n := n.(type) {
 		case *ast.AssignStmt, *ast.ReturnStmt, *ast.SendStmt, *ast.IncDecStmt, *ast.ValueSpec:
 			wanted = true
 		case *ast.BlockStmt:
-			s.call, wanted = closed, true
+			s.call = closed
+			wanted = true
 		case *ast.CallExpr:
-			if wanted = !info.Types[n.Fun].IsType(); wanted {
+			wanted = !info.Types[n.Fun].IsType()
+			if wanted {
 				s.call = n.Lparen
 			}
 		}
@@ -63,7 +66,7 @@ func NewFile(file *ast.File, info *types.Info) *File {
 	return f
 }
 
-// closed is the call of a span in which nothing is open.
+// closed stands in the field call of a block, whose statements are in a fixed order.
 const closed = token.Pos(-1)
 
 // around returns the innermost span that holds pos, and the outermost in the same statement.
@@ -82,16 +85,16 @@ func (f *File) around(pos token.Pos) (inner, outer span) {
 	return inner, outer
 }
 
-// A read is a load or a look-up, and the calls that may come before or after it.
+// A read is a load or a look-up, with the calls that may come before or after it.
 type read struct {
 	value ssa.Value
 	pos   token.Pos
 	calls []*ssa.Call
 }
 
-// overtakers returns the later calls that may write, and whose order with the
+// unorderedCalls returns the later calls that may write, and whose order with the
 // instruction at hand is open.
-func (l *lowering) overtakers(instr ssa.Instruction) (calls []*ssa.Call) {
+func (l *lowering) unorderedCalls(instr ssa.Instruction) (calls []*ssa.Call) {
 	file := l.Files[l.SSA.Fset.File(l.pos)]
 	if file == nil || l.target.wrapper {
 		return nil
@@ -127,7 +130,7 @@ func (l *lowering) overtakers(instr ssa.Instruction) (calls []*ssa.Call) {
 
 const openOrder = "cannot tell in which order the compiler would evaluate this, and it matters: a call may change what an earlier operand reads; give the call a statement of its own"
 
-// guardOrder notes a read that a call may overtake. If an operation panics before
+// guardOrder notes a read that the compiler may make after a later call. If an operation panics before
 // such a call, it might not have after it, so that is refused too.
 func (l *lowering) guardOrder(v ssa.Value, run func(*Frame)) func(*Frame) {
 	isRead := false
@@ -146,7 +149,8 @@ func (l *lowering) guardOrder(v ssa.Value, run func(*Frame)) func(*Frame) {
 	default:
 		return run
 	}
-	calls, pos := l.overtakers(v.(ssa.Instruction)), l.pos
+	calls := l.unorderedCalls(v.(ssa.Instruction))
+	pos := l.pos
 	if calls == nil {
 		return run
 	}
@@ -163,14 +167,15 @@ func (l *lowering) guardOrder(v ssa.Value, run func(*Frame)) func(*Frame) {
 	}
 }
 
-// checkOrder repeats the reads that an instruction may have overtaken.
+// checkOrder repeats the reads whose order with an instruction is open, if that is a call.
 func (l *lowering) checkOrder(instr ssa.Instruction) {
 	call, _ := instr.(*ssa.Call)
 	for _, r := range l.reads {
 		if !slices.Contains(r.calls, call) {
 			continue
 		}
-		before, again := l.register(r.value), l.expression(r.value)
+		before := l.register(r.value)
+		again := l.expression(r.value)
 		l.addSafe(func(f *Frame) {
 			if !identical(f.registers[before], again(f)) {
 				l.Refuse(l.refusal(r.pos, openOrder))

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// Where they can, these make the same mistake in compiled code, and so panic
-// with the runtime's own value.
+// Where they can, these functions repeat the interpreted code's mistake in compiled code, so that
+// the panic has the runtime's own value.
 
 var (
 	nowhere        *int
@@ -25,7 +25,7 @@ type runtimeError string
 func (e runtimeError) Error() string { return string(e) }
 func (runtimeError) RuntimeError()   {}
 
-// panicRange words as the runtime does what the SSA form says of a faulty iterator.
+// panicRange turns the SSA form's message about a faulty iterator into the runtime's.
 func panicRange(text string) {
 	if strings.HasPrefix(text, "yield") {
 		panic(runtimeError("runtime error: range function continued iteration after function for loop body returned false"))
@@ -37,7 +37,8 @@ func panicSlice(x reflect.Value, low, high, limit int, full bool) {
 	if x.Kind() == reflect.Array {
 		defer func() { panic(runtimeError(strings.Replace(fmt.Sprint(recover()), "capacity", "length", 1))) }()
 	}
-	if bounds := make([]struct{}, x.Cap()); full {
+	bounds := make([]struct{}, x.Cap())
+	if full {
 		_ = bounds[low:high:limit]
 	} else {
 		_ = bounds[low:high]
@@ -56,9 +57,11 @@ func (p *Program) panicAssertion(x reflect.Value, t reflect.Type, asserted types
 	case x.IsNil():
 		fail("%v is nil, not %v", x.Type(), t)
 	case !toInterface:
-		held, why := x.Elem().Type(), ""
+		held := x.Elem().Type()
+		why := ""
 		if held.String() == t.String() {
-			if why = " (types from different scopes)"; held.PkgPath() != t.PkgPath() {
+			why = " (types from different scopes)"
+			if held.PkgPath() != t.PkgPath() {
 				why = " (types from different packages)"
 			}
 		}

@@ -25,12 +25,13 @@ func placeNumber(place string) int {
 		places.numbers = map[string]int{}
 	}
 	if places.numbers[place] == 0 {
-		places.numbers[place], places.list = len(places.list), append(places.list, place)
+		places.numbers[place] = len(places.list)
+		places.list = append(places.list, place)
 	}
 	return places.numbers[place]
 }
 
-// mark spells the lowest bit first.
+// mark calls run under the chain for n, which begins with its lowest bit.
 func mark(n int, run func(*Frame), f *Frame) {
 	if n&1 == 0 {
 		zero(n>>1, run, f)
@@ -93,7 +94,8 @@ func Stack(prefix string) []string {
 		case name == oneName:
 			number = number<<1 | 1
 		case number > 0:
-			found, number = append(found, places.list[number]), 0
+			found = append(found, places.list[number])
+			number = 0
 		case found != nil && strings.HasPrefix(name, prefix):
 			return found
 		}

@@ -123,7 +123,8 @@ func (l *lowering) edge(from *ssa.BasicBlock, successor int) {
 			}
 			assignments = append(assignments, l.own(phi)+" = "+value)
 		default:
-			targets, sources = append(targets, l.register(phi)), append(sources, l.register(phi.Edges[index]))
+			targets = append(targets, l.register(phi))
+			sources = append(sources, l.register(phi.Edges[index]))
 		}
 	}
 	for _, assignment := range assignments {
@@ -258,7 +259,8 @@ func (l *lowering) takeBatch() int {
 	if l.waiting == nil {
 		return 0
 	}
-	l.target.batches, l.waiting = append(l.target.batches, l.waiting), nil
+	l.target.batches = append(l.target.batches, l.waiting)
+	l.waiting = nil
 	return len(l.target.batches) - 1
 }
 
@@ -291,7 +293,8 @@ func (l *lowering) register(v ssa.Value) int {
 	}
 	t := l.target
 	l.registerOf[v] = len(t.registers)
-	t.registers, t.types = append(t.registers, values...), append(t.types, make([]reflect.Type, len(values))...)
+	t.registers = append(t.registers, values...)
+	t.types = append(t.types, make([]reflect.Type, len(values))...)
 	return l.registerOf[v]
 }
 

@@ -121,7 +121,8 @@ func (p *Program) shape(t types.Type) reflect.Type {
 
 func (p *Program) draft(t types.Type) reflect.Type {
 	_, isNamed := t.(*types.Named)
-	text, pkgPath := typeText(t, (*types.Package).Name), ""
+	text := typeText(t, (*types.Package).Name)
+	pkgPath := ""
 	if isNamed {
 		pkgPath = pathOf(t.(*types.Named).Obj().Pkg())
 	}
@@ -147,14 +148,16 @@ func (p *Program) draft(t types.Type) reflect.Type {
 
 func (p *Program) setMethods(d *rtype.Draft, set *types.MethodSet) {
 	var list []rtype.Method
-	table, pos := map[string]*function{}, token.NoPos
+	table := map[string]*function{}
+	pos := token.NoPos
 	for selection := range set.Methods() {
 		obj := selection.Obj()
 		m := rtype.Method{Name: obj.Name(), PkgPath: qualifier(obj), Type: compose(selection.Type(), p.typeOf)}
 		if d.Type.Kind() != reflect.Interface {
 			f := p.function(p.SSA.MethodValue(selection))
 			m.Call = func(args []reflect.Value) []reflect.Value { return f.call(args, nil, nil) }
-			table[obj.Id()], pos = f, obj.Pos()
+			table[obj.Id()] = f
+			pos = obj.Pos()
 		}
 		list = append(list, m)
 	}
@@ -164,7 +167,7 @@ func (p *Program) setMethods(d *rtype.Draft, set *types.MethodSet) {
 	}
 }
 
-// qualifier returns the path that tells an unexported name from its namesakes.
+// qualifier returns the path that tells an unexported name from the same name in another package.
 func qualifier(obj types.Object) string {
 	if obj.Exported() {
 		return ""
@@ -214,7 +217,8 @@ func typeText(t types.Type, qualify func(*types.Package) string) string {
 		return "map[" + text(t.Key()) + "]" + text(t.Elem())
 	case *types.Struct:
 		for f := range t.Fields() {
-			if parts = append(parts, text(f.Type())); !f.Embedded() {
+			parts = append(parts, text(f.Type()))
+			if !f.Embedded() {
 				parts[len(parts)-1] = f.Name() + " " + text(f.Type())
 			}
 		}

@@ -96,8 +96,8 @@ type (
 	sampleStruct    struct{}
 )
 
-// extrasAt returns where the extras of a kind of type begin. Those of all the
-// samples are alike, so it looks for them.
+// extrasAt returns where the extras of a kind of type begin, which the runtime calls its uncommon part.
+// Those of all the samples have the same bytes, so it searches for these.
 func extrasAt(kind reflect.Kind) uintptr {
 	at := unsafe.Sizeof(header{})
 	for _, sample := range []any{new(sampleArray), new(sampleChan), new(sampleFunc), new(sampleInterface), new(sampleMap), new(samplePointer), new(sampleSlice), new(sampleStruct)} {
@@ -151,7 +151,8 @@ type Draft struct {
 // It has a name if named is set. The shape is any type of the same kind and memory
 // layout, and for a function, with as many parameters and results.
 func Declare(text, pkgPath string, named bool, shape reflect.Type, methods int) *Draft {
-	at, methodsAt := extrasAt(shape.Kind()), unsafe.Sizeof(extras{})
+	at := extrasAt(shape.Kind())
+	methodsAt := unsafe.Sizeof(extras{})
 	if shape.Kind() == reflect.Func {
 		methodsAt += word * uintptr(shape.NumIn()+shape.NumOut())
 	}
@@ -162,8 +163,11 @@ func Declare(text, pkgPath string, named bool, shape reflect.Type, methods int) 
 
 	copy(bytesOf(d.Type, 0, at), bytesOf(shape, 0, at))
 	h := d.header
-	h.text, h.pointerTo, h.hash = nameID(text, ""), 0, crc32.ChecksumIEEE([]byte(pkgPath+text))
-	if h.flags = h.flags&^(textHasStar|isNamed) | hasExtras; named {
+	h.text = nameID(text, "")
+	h.pointerTo = 0
+	h.hash = crc32.ChecksumIEEE([]byte(pkgPath + text))
+	h.flags = h.flags&^(textHasStar|isNamed) | hasExtras
+	if named {
 		h.flags |= isNamed
 	}
 	*d.extras = extras{pkgPath: nameID(pkgPath, ""), methodsAt: uint32(methodsAt)}
@@ -203,7 +207,8 @@ func (d *Draft) Define(underlying reflect.Type) {
 
 // Embed marks a field of a defined struct as embedded. It promotes no methods.
 func (d *Draft) Embed(field int) {
-	f, body := d.Type.Field(field), (*list[fieldEntry])(d.body())
+	f := d.Type.Field(field)
+	body := (*list[fieldEntry])(d.body())
 	body.entries = keep(slices.Clone(body.entries))
 	body.entries[field].name = encode(f.Name, string(f.Tag), "", embeddedName)
 }
@@ -241,7 +246,8 @@ func (d *Draft) SetMethods(methods []Method) error {
 			return err
 		}
 		entries[i] = methodEntry{nameID(m.Name, m.PkgPath), addReflectOff(address(m.Type)), viaInterface, direct}
-		if d.extras.methods++; m.PkgPath == "" {
+		d.extras.methods++
+		if m.PkgPath == "" {
 			d.extras.exported++
 		}
 	}
@@ -299,7 +305,8 @@ func Compiled(x reflect.Value, method int) func(args []reflect.Value) []reflect.
 	closure := unsafe.Add(unsafe.Pointer(&(*table)(pair.typ).code), uintptr(method)*word)
 	f := reflect.NewAt(WithReceiver(reflect.TypeFor[unsafe.Pointer](), x.Type().Method(method).Type), unsafe.Pointer(&closure)).Elem()
 	return func(args []reflect.Value) []reflect.Value {
-		if args = append([]reflect.Value{reflect.ValueOf(pair.data)}, args...); f.Type().IsVariadic() {
+		args = append([]reflect.Value{reflect.ValueOf(pair.data)}, args...)
+		if f.Type().IsVariadic() {
 			return f.CallSlice(args)
 		}
 		return f.Call(args)

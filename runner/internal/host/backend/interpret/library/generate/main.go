@@ -125,7 +125,8 @@ func spell(obj types.Object, name string) string {
 
 // recentAPI returns the names that the oldest Go which builds this module lacks.
 func recentAPI() map[string]bool {
-	names, declaration := map[string]bool{}, regexp.MustCompile(`(?m)^pkg (\S+), (?:func|var|const) (\w+)|^pkg (\S+), type (\w+) [^,\n]*$`)
+	names := map[string]bool{}
+	declaration := regexp.MustCompile(`(?m)^pkg (\S+), (?:func|var|const) (\w+)|^pkg (\S+), type (\w+) [^,\n]*$`)
 	for minor := 26; ; minor++ {
 		text, err := os.ReadFile(filepath.Join(goTool("env", "GOROOT"), "api", fmt.Sprintf("go1.%d.txt", minor)))
 		if err != nil {

@@ -115,7 +115,7 @@ func (t *watchedType) askCompiler(ctx context.Context, w *watch.Watcher) error {
 		return t.inlinedError(inlined)
 	}
 	if unknown != nil {
-		w.Doubt("the compiler may have inlined %s of %s, and then calls were missed; %s", strings.Join(unknown, ", "), t, rebuild)
+		w.Incomplete("the compiler may have inlined %s of %s, and then calls were missed; %s", strings.Join(unknown, ", "), t, rebuild)
 	}
 	return nil
 }

@@ -249,9 +249,6 @@ func (w *Watcher) Incomplete(format string, args ...any) {
 	}
 }
 
-// Doubt is Incomplete.
-func (w *Watcher) Doubt(format string, args ...any) { w.Incomplete(format, args...) }
-
 // Retract is like Incomplete, and also drops the violations, which the missed events may explain.
 func (w *Watcher) Retract(reason string) {
 	w.report.Violations, w.reasons = nil, slices.Insert(w.reasons, 0, reason)

@@ -7,15 +7,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proviso-go/proviso/assumptions/internal/symmetry"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
-// Why a proof that passes is right: take a run of the system up to its first failure, of
-// component X. By induction, each premise's product can follow that run, so its guarantee
-// can too, and has reached Error if X is watched there. The root watches X, and its
-// guarantee has no Error.
+// Why a proof that passes is right. Suppose that a run of the system ends in its first failure, of
+// the component X. By induction over the premises, the product of each can follow that run, so its
+// guarantee can too, and has reached Error by the end if the premise watches X. But the root
+// watches X, and its guarantee has no Error. So there is no such run.
+//
+// The checker shares no construction on graphs with the strategies but symmetry reduction, so
+// that a defect in one of theirs cannot both make a wrong proof and pass it.
 
 // A Flaw is the reason why a proof does not show a system to hold.
 type Flaw string
@@ -62,8 +64,8 @@ func NewChecker(p *Proof, system []Component) (*Checker, error) {
 }
 
 // representatives returns, for each premise, the components that it or one below it watches.
-// Of those that no other premise can hear of but through this one, it keeps just one: above, the
-// same operands watch them all. So a deep proof does not take the square of its size.
+// Some are watched elsewhere only by way of this premise. Higher up, the same operands watch all of
+// those, so it keeps just one of them. A deep proof would otherwise take quadratic time.
 func representatives(premises []Premise) []map[string]bool {
 	ways, uses := map[string]int{}, make([]int, len(premises))
 	for _, premise := range premises {
@@ -113,7 +115,8 @@ func (c *Checker) Watches(premise int, name string) bool {
 			}
 			for _, below := range c.Premises[queue[0]].Assumes {
 				if !seen[below] {
-					seen[below], queue = true, append(queue, below)
+					seen[below] = true
+					queue = append(queue, below)
 				}
 			}
 		}
@@ -123,12 +126,13 @@ func (c *Checker) Watches(premise int, name string) bool {
 }
 
 // Check returns nil if a proof shows that no component of a system fails, and a [Flaw] if
-// it does not. It also returns the most states that one premise had. Of the options it heeds
-// the limits and Workers.
+// it does not. It also returns the most states that one premise had. Of the options, only
+// MaxStates, MaxMemory and Workers apply.
 func Check(ctx context.Context, p *Proof, system []Component, opts vm.Options) (largest int, err error) {
 	hashes := map[string]string{}
 	for _, c := range system {
-		if hashes[c.Name] = Hash(c.Graph); p.Hashes[c.Name] == "" {
+		hashes[c.Name] = Hash(c.Graph)
+		if p.Hashes[c.Name] == "" {
 			return 0, flaw("the proof is out of date: it does not know %s", c.Name)
 		}
 	}
@@ -138,24 +142,23 @@ func Check(ctx context.Context, p *Proof, system []Component, opts vm.Options) (
 		}
 	}
 	c, err := NewChecker(p, system)
-	for i := 0; i < len(system) && err == nil; i++ {
-		if !c.Watches(len(p.Premises)-1, system[i].Name) && Fallible(system[i].Graph) {
-			err = flaw("no premise shows that %s never fails", system[i].Name)
+	if err != nil {
+		return 0, err
+	}
+	root := len(p.Premises) - 1
+	for _, component := range system {
+		if !c.Watches(root, component.Name) && Fallible(component.Graph) {
+			return 0, flaw("no premise shows that %s never fails", component.Name)
 		}
 	}
-	for i := 0; i < len(p.Premises) && err == nil; i++ {
-		var states int
-		states, err = c.Premise(ctx, i, opts)
+	for i := range p.Premises {
+		states, err := c.Premise(ctx, i, opts)
 		largest = max(largest, states)
+		if err != nil {
+			return largest, err
+		}
 	}
-	return largest, err
-}
-
-// An operand of a premise's product has a state after Error, in which it is said to have failed.
-type operand struct {
-	graph   *lts.LTS
-	watches map[string]bool
-	assumed bool // it promises nothing after Error
+	return largest, nil
 }
 
 // Premise checks one premise by a search, and returns the number of its states.
@@ -164,69 +167,17 @@ func (c *Checker) Premise(ctx context.Context, i int, opts vm.Options) (states i
 	if err != nil {
 		return 0, err
 	}
-	own, err := c.guarantee(i)
+	guarantee, err := c.guarantee(i)
 	if err != nil {
 		return 0, err
 	}
-	// A component has failed only if every operand that watches it says so.
-	witnesses := map[string][]int{}
-	for j, o := range operands {
-		for name := range o.watches {
-			witnesses[name] = append(witnesses[name], j)
-		}
-	}
-	excuses, defers := Fallible(own), false
-	graphs := make([]*lts.LTS, len(operands))
-	for j, o := range operands {
-		alone := len(o.watches) > 0 && !excuses
-		for name := range o.watches {
-			alone = alone && len(witnesses[name]) == 1
-		}
-		if graphs[j] = o.graph; !alone && Fallible(o.graph) { // else the search reports its Error
-			graphs[j], defers = goingOn(o.graph, o.assumed), defers || len(o.watches) > 0
-		}
-	}
-	property, spell := goingOn(own, true), func(trace []string) []string { return trace }
-	if own.Fails() { // it says nothing
-		property = goingOn(lts.NewBuilder(own.Alphabet()).LTS(), true)
-	}
-	if defers {
-		graphs = append(graphs, property)
-	} else {
-		counted := symmetry.Count(graphs, property)
-		graphs, spell = counted.Graphs, counted.Trace
-	}
-
-	result, err := vm.Search(ctx, func() (*vm.Network, error) {
-		net, parts := &vm.Network{Trusted: true}, make([]*lts.Component, len(graphs))
-		for j, g := range graphs {
-			var err error
-			if parts[j], err = lts.NewComponent("part", g); err != nil {
-				return nil, err
-			}
-			net.Components = append(net.Components, parts[j])
-		}
-		last := len(parts) - 1
-		net.Components, net.Properties = net.Components[:last:last], net.Components[last:]
-		sound := func(j int) bool { return int(parts[j].State) < operands[j].graph.States() }
-		if defers {
-			net.Check = func() error {
-				for _, all := range witnesses {
-					if !slices.ContainsFunc(all, sound) && !own.Fails() && int(parts[len(operands)].State) < own.States() {
-						return &vm.Violation{Kind: vm.Invariant}
-					}
-				}
-				return nil
-			}
-		}
-		return net, nil
-	}, vm.Options{Workers: opts.Workers, MaxStates: opts.MaxStates, MaxMemory: opts.MaxMemory})
+	p := newProduct(operands, guarantee)
+	result, err := vm.Search(ctx, p.model, vm.Options{Workers: opts.Workers, MaxStates: opts.MaxStates, MaxMemory: opts.MaxMemory})
 	switch {
 	case err != nil:
 		return 0, err
 	case len(result.Violations) > 0:
-		trace := slices.DeleteFunc(result.Violations[0].Labels(), func(label string) bool { return label == vm.Tau })
-		return result.States, flaw("premise %d does not hold, after [%s]", i+1, strings.Join(spell(trace), ", "))
+		return result.States, flaw("premise %d does not hold, after [%s]", i+1, strings.Join(p.trace(result.Violations[0]), ", "))
 	case result.Incomplete != "":
 		return result.States, vm.Limit(result.Incomplete)
 	}
@@ -256,6 +207,7 @@ func (c *Checker) operands(i int) (operands []operand, err error) {
 	return operands, nil
 }
 
+// guarantee returns that of a premise. One that fails at once promises nothing, whatever its edges.
 func (c *Checker) guarantee(i int) (*lts.LTS, error) {
 	if c.Premises[i].Guarantee == nil {
 		b := lts.NewBuilder(nil)
@@ -274,28 +226,4 @@ func (c *Checker) guarantee(i int) (*lts.LTS, error) {
 		}
 	}
 	return l, nil
-}
-
-// goingOn gives a graph one more state in the place of Error, in which it can do anything or
-// nothing.
-func goingOn(l *lts.LTS, anything bool) *lts.LTS {
-	b, after := lts.NewBuilder(l.Alphabet()), int32(l.States())
-	var edges []lts.Edge
-	for s := range after {
-		edges = append(edges[:0], l.Edges(s)...)
-		for i := range edges {
-			if edges[i].To == lts.Error {
-				edges[i].To = after
-			}
-		}
-		b.Add(edges...)
-	}
-	edges = edges[:0]
-	if anything {
-		for label := range int32(len(l.Alphabet())) {
-			edges = append(edges, lts.Edge{Label: label, To: after})
-		}
-	}
-	b.Add(edges...)
-	return b.LTS()
 }

@@ -65,7 +65,8 @@ func Upgrade(ctx context.Context, v Verification, old []Outline, p *proof.Proof)
 
 func (w *verifier) repair(ctx context.Context, a *assembly.Assembly, old *proof.Proof, u *Upgraded) error {
 	s, err := w.problem().takeApart(ctx, a)
-	if w.prover.Count(0, s.largest.States); err != nil {
+	w.prover.Count(0, s.largest.States)
+	if err != nil {
 		return err
 	}
 	old = renamed(old, s.hashes())
@@ -80,7 +81,8 @@ func (w *verifier) repair(ctx context.Context, a *assembly.Assembly, old *proof.
 		return w.prover.Repair(ctx, old, s.components, rule)
 	}
 	var answer strategy.Answer
-	switch w.verdict.Strategy = name; {
+	w.verdict.Strategy = name
+	switch {
 	case w.Strategy == "auto" && name == "monolithic": // from scratch, auto races this search against others
 		brief, stop := context.WithTimeout(ctx, repairTime)
 		if answer, err = repair(brief); err != nil && brief.Err() != nil {
@@ -93,7 +95,8 @@ func (w *verifier) repair(ctx context.Context, a *assembly.Assembly, old *proof.
 		answer, err = repair(ctx)
 	}
 	if errors.Is(err, strategy.ErrBeyondRepair) || errors.As(err, new(proof.Flaw)) {
-		if w.prover.Tables = nil; !errors.Is(err, strategy.ErrBeyondRepair) {
+		w.prover.ForgetTables()
+		if !errors.Is(err, strategy.ErrBeyondRepair) {
 			u.Discarded = err
 		}
 		answer, err = w.answer(ctx, s)
@@ -112,11 +115,13 @@ func (w *verifier) repair(ctx context.Context, a *assembly.Assembly, old *proof.
 func renamed(old *proof.Proof, hashes map[string]string) *proof.Proof {
 	arrivals := map[string][]string{}
 	for _, name := range slices.Sorted(maps.Keys(hashes)) {
-		if stem := family.ReplaceAllString(name, ""); old.Hashes[name] == "" {
+		stem := family.ReplaceAllString(name, "")
+		if old.Hashes[name] == "" {
 			arrivals[stem] = append(arrivals[stem], name)
 		}
 	}
-	p, names := &proof.Proof{Strategy: old.Strategy, Hashes: map[string]string{}, Premises: slices.Clone(old.Premises)}, map[string]string{}
+	p := &proof.Proof{Strategy: old.Strategy, Hashes: map[string]string{}, Premises: slices.Clone(old.Premises)}
+	names := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(old.Hashes)) {
 		stem, now := family.ReplaceAllString(name, ""), name
 		if left := arrivals[stem]; hashes[name] == "" && len(left) > 0 {
@@ -128,7 +133,8 @@ func renamed(old *proof.Proof, hashes map[string]string) *proof.Proof {
 	}
 	for i := range p.Premises {
 		own := &p.Premises[i]
-		own.Components, own.Watches = translate(own.Components, names), translate(own.Watches, names)
+		own.Components = translate(own.Components, names)
+		own.Watches = translate(own.Watches, names)
 	}
 	return p
 }

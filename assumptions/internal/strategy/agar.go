@@ -41,7 +41,8 @@ func (p *Prover) Refine(ctx context.Context, g Goal) (Answer, error) {
 	for i, c := range slices.Backward(order) {
 		r.stages[i].Component = c
 		for _, label := range c.Graph.Alphabet() {
-			if r.firstUser[label] = i; r.needed[label] {
+			r.firstUser[label] = i
+			if r.needed[label] {
 				r.firstUser[label] = 0
 			}
 		}

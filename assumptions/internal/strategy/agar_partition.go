@@ -35,7 +35,8 @@ func (p *partition) passes(pr experiment) bool { return p.backwards(pr, func([]b
 func (p *partition) split(pr experiment) {
 	var renamed []int32 // by block and answer: the new block, plus one
 	p.backwards(pr, func(can []bool) {
-		renamed, p.count = append(renamed[:0], make([]int32, 2*p.count)...), 0
+		renamed = append(renamed[:0], make([]int32, 2*p.count)...)
+		p.count = 0
 		for s, block := range p.block {
 			at := 2 * block
 			if can[s] {
@@ -68,18 +69,21 @@ func (p *partition) backwards(pr experiment, visit func(can []bool)) bool {
 		for _, s := range after {
 			for _, e := range p.back.Edges(s) {
 				if e.Label == letter && !can[e.To] {
-					can[e.To], before = true, append(before, e.To)
+					can[e.To] = true
+					before = append(before, e.To)
 				}
 			}
 		}
 		for i := 0; i < len(before); i++ {
 			for _, e := range p.back.Edges(before[i]) {
 				if hidden[e.Label+1] && !can[e.To] {
-					can[e.To], before = true, append(before, e.To)
+					can[e.To] = true
+					before = append(before, e.To)
 				}
 			}
 		}
-		if after, before = before, after[:0]; len(after) == 0 {
+		after, before = before, after[:0]
+		if len(after) == 0 {
 			break
 		}
 		visit(can)

@@ -63,7 +63,8 @@ func (p *Prover) Race(ctx context.Context, system []proof.Component, delay time.
 	if !isLimit(first.err) {
 		stop()
 	}
-	if second := <-done; isLimit(first.err) {
+	second := <-done
+	if isLimit(first.err) {
 		first = second
 	}
 	return first.answer, first.strategy, first.err

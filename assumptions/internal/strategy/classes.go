@@ -51,7 +51,8 @@ func (c classed) merged(dropIdle bool) classed {
 			continue
 		}
 		if int(first) == label {
-			become[label], classes = []int32{int32(len(classes))}, append(classes, nil)
+			become[label] = []int32{int32(len(classes))}
+			classes = append(classes, nil)
 		}
 		classes[become[first][0]] = append(classes[become[first][0]], c.classes[label]...)
 	}
@@ -65,7 +66,8 @@ func (c classed) expanded(wanted func(string) bool) *lts.LTS {
 	for label, class := range c.classes {
 		for _, name := range class {
 			if wanted == nil || wanted(name) {
-				become[label], alphabet = append(become[label], int32(len(alphabet))), append(alphabet, name)
+				become[label] = append(become[label], int32(len(alphabet)))
+				alphabet = append(alphabet, name)
 			}
 		}
 	}
@@ -82,7 +84,8 @@ func align(parts []classed, keep func(string) bool) (graphs []*lts.LTS, kept []s
 		for label, class := range parts[i].classes {
 			for _, name := range class {
 				if roles[name] == nil {
-					names, roles[name] = append(names, name), strconv.AppendBool(nil, keep(name))
+					names = append(names, name)
+					roles[name] = strconv.AppendBool(nil, keep(name))
 				}
 				roles[name] = binary.AppendUvarint(binary.AppendUvarint(roles[name], uint64(i)), uint64(label))
 			}
@@ -93,7 +96,8 @@ func align(parts []classed, keep func(string) bool) (graphs []*lts.LTS, kept []s
 		joint, ok := byRole[string(roles[name])]
 		if !ok {
 			joint = strconv.Itoa(len(byRole))
-			if byRole[string(roles[name])] = joint; keep(name) {
+			byRole[string(roles[name])] = joint
+			if keep(name) {
 				kept = append(kept, joint)
 			}
 		}
@@ -105,7 +109,8 @@ func align(parts []classed, keep func(string) bool) (graphs []*lts.LTS, kept []s
 		for label, class := range part.classes {
 			for _, name := range class {
 				if joint := byRole[string(roles[name])]; classes[joint][0] == name {
-					become[label], alphabet = append(become[label], int32(len(alphabet))), append(alphabet, joint)
+					become[label] = append(become[label], int32(len(alphabet)))
+					alphabet = append(alphabet, joint)
 				}
 			}
 		}

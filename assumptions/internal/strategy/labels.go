@@ -40,7 +40,9 @@ func (set labelSet) interleave(a, b []string) (woven []string) {
 			}
 			return slices.Concat(woven, a, b)
 		}
-		woven, a, b = append(append(woven, a[:i]...), b[:j+1]...), a[i+1:], b[j+1:]
+		woven = append(append(woven, a[:i]...), b[:j+1]...)
+		a = a[i+1:]
+		b = b[j+1:]
 	}
 }
 
@@ -50,7 +52,8 @@ func labelsOf(graphs []*lts.LTS) (labels []string) {
 	for _, g := range graphs {
 		for _, label := range g.Alphabet() {
 			if !seen[label] {
-				seen[label], labels = true, append(labels, label)
+				seen[label] = true
+				labels = append(labels, label)
 			}
 		}
 	}

@@ -91,9 +91,10 @@ func (p *Prover) Learn(ctx context.Context, g Goal) (Answer, error) {
 // enter gives the level a new property.
 func (l *level) enter(ctx context.Context, property proof.Component) error {
 	first := l.goal.Property.Graph == nil
-	l.goal.Property, l.graphs = property, append(graphsOf(l.own), property.Graph)
+	l.goal.Property = property
+	l.graphs = append(graphsOf(l.own), property.Graph)
 	l.shared = slices.DeleteFunc(labelsOf(l.graphs), func(label string) bool { return l.lastUser[label] <= l.depth })
-	if first && l.Tables != nil {
+	if first {
 		l.loadTable()
 	}
 	return l.resume(ctx)

@@ -44,8 +44,8 @@ func ring(n int) Goal {
 	return g
 }
 
-// tablesOf offers the tables of a proof as [Prover.Tables] does.
-func tablesOf(root *Node) func([]string) []*proof.Table {
+// tablesOf offers the tables of a proof to the components that assumed them.
+func tablesOf(root *Node) tableSource {
 	premises := root.Flatten()
 	return func(components []string) (tables []*proof.Table) {
 		for _, p := range premises {
@@ -70,15 +70,18 @@ func TestLearnFromStaleTables(t *testing.T) {
 		if answer, err := p.Each(ctx, (*Prover).Learn, old); err != nil {
 			return answer, err
 		} else if answer.Proof != nil {
-			p.Tables = tablesOf(answer.Proof)
+			p.useTables(tablesOf(answer.Proof))
 		}
 		return p.Each(ctx, (*Prover).Learn, system)
 	})
 }
 
 func TestTablesSaveConjecturesAndQueries(t *testing.T) {
-	learn := func(g Goal, tables func([]string) []*proof.Table) (root *Node, rounds, queries int) {
-		p := &Prover{Tables: tables, Round: func(assumptions.Round) { rounds++ }}
+	learn := func(g Goal, tables tableSource) (root *Node, rounds, queries int) {
+		p := &Prover{Round: func(assumptions.Round) { rounds++ }}
+		if tables != nil {
+			p.useTables(tables)
+		}
 		answer, err := p.Learn(t.Context(), g)
 		if err != nil || answer.Proof == nil {
 			t.Fatalf("got %+v, %v", answer, err)
@@ -109,7 +112,7 @@ func TestNamelessGoals(t *testing.T) {
 		if _, err := proof.Check(t.Context(), proofOf(system, root), system, vm.Options{}); err != nil {
 			t.Error(err)
 		}
-		p.Tables = tablesOf(root)
+		p.useTables(tablesOf(root))
 	}
 }
 

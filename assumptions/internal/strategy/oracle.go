@@ -93,10 +93,12 @@ func (o *oracle) Member(ctx context.Context, word []int32) (lstar.Verdict, error
 // ask fills in where a letter leads from a node. A query counts once, however often it asks.
 func (o *oracle) ask(ctx context.Context, node, letter int32, counts bool) error {
 	next, queries := o.step(node, letter), 0
-	if o.next[int(node)*len(o.letters)+int(letter)] = next; counts {
+	o.next[int(node)*len(o.letters)+int(letter)] = next
+	if counts {
 		queries = 1
 	}
-	if o.prover.Count(queries, len(o.sets)); o.prover.Limit > 0 && len(o.sets) > o.prover.Limit {
+	o.prover.Count(queries, len(o.sets))
+	if o.prover.Limit > 0 && len(o.sets) > o.prover.Limit {
 		return o.prover.exceeded()
 	}
 	return ctx.Err()
@@ -110,12 +112,15 @@ func (o *oracle) refusedBy(ctx context.Context, conjecture *lts.LTS) (word []int
 		place
 		from, letter int32
 	}
-	seen, queue, letters := map[place]bool{{}: true}, []arrival{{}}, int32(len(o.letters))
+	seen := map[place]bool{{}: true}
+	queue := []arrival{{}}
+	letters := int32(len(o.letters))
 	for i := int32(0); int(i) < len(queue) && len(o.sets) <= o.graph.States(); i++ {
 		from := queue[i].place
 		for letter := range letters {
 			to, ok := from, false
-			if at := int(from.node)*int(letters) + int(letter); from.node != safeForever {
+			at := int(from.node)*int(letters) + int(letter)
+			if from.node != safeForever {
 				if o.next[at] == unasked {
 					if err := o.ask(ctx, from.node, letter, true); err != nil {
 						return nil, err
@@ -133,7 +138,8 @@ func (o *oracle) refusedBy(ctx context.Context, conjecture *lts.LTS) (word []int
 				return word, nil
 			}
 			if !seen[to] {
-				seen[to], queue = true, append(queue, arrival{to, i, letter})
+				seen[to] = true
+				queue = append(queue, arrival{to, i, letter})
 			}
 		}
 	}
@@ -161,8 +167,10 @@ func (o *oracle) node(pending []int32) int32 {
 	var set []int32
 	for len(pending) > 0 {
 		s := pending[len(pending)-1]
-		if pending = pending[:len(pending)-1]; !o.reached[s] {
-			o.reached[s], set = true, append(set, s)
+		pending = pending[:len(pending)-1]
+		if !o.reached[s] {
+			o.reached[s] = true
+			set = append(set, s)
 			for _, e := range o.graph.On(s, lts.Tau) {
 				pending = append(pending, e.To)
 			}
@@ -176,7 +184,8 @@ func (o *oracle) node(pending []int32) int32 {
 	node, ok := o.nodes[string(key)]
 	if !ok {
 		node = int32(len(o.sets))
-		o.nodes[string(key)], o.sets = node, append(o.sets, set)
+		o.nodes[string(key)] = node
+		o.sets = append(o.sets, set)
 		o.next = append(o.next, slices.Repeat([]int32{unasked}, len(o.letters))...)
 	}
 	return node

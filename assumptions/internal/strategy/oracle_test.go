@@ -19,12 +19,13 @@ func TestAnOracleTeachesTheWeakestAssumption(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for seed := range uint64(1500) {
+	for seed := range seeds(1500) {
 		g := randomComponent(rand.New(rand.NewPCG(seed, 7)), "", 4, 4).Graph
 		o, err := p.oracleFor(ctx, setOf(g.Alphabet()), g)
 		must(err)
 		table, err := lstar.Resume(ctx, o.graph.Alphabet(), o, nil)
-		if must(err); table == nil {
+		must(err)
+		if table == nil {
 			continue
 		}
 		var got *lts.LTS
@@ -32,7 +33,8 @@ func TestAnOracleTeachesTheWeakestAssumption(t *testing.T) {
 			got, err = o.safeConjecture(ctx, table, "test")
 			must(err)
 			word, err := o.refusedBy(ctx, got)
-			if must(err); word == nil {
+			must(err)
+			if word == nil {
 				break
 			}
 			refusals++
@@ -48,7 +50,7 @@ func TestAnOracleTeachesTheWeakestAssumption(t *testing.T) {
 		}
 		compared++
 	}
-	if compared < 500 || refusals < 100 {
+	if compared < int(seeds(500)) || refusals < int(seeds(100)) {
 		t.Errorf("only %d assumptions were compared, after %d refusals", compared, refusals)
 	}
 }

@@ -95,9 +95,11 @@ func (f *frontier) candidates(alphabet labelSet) (found []candidate) {
 					adds = 1
 				}
 			}
-			p.growth, kind = p.growth+int(adds)-int(hides), append(kind, adds|hides<<1|meets<<2)
+			p.growth += int(adds) - int(hides)
+			kind = append(kind, adds|hides<<1|meets<<2)
 		}
-		p.kind, found = string(kind), append(found, p)
+		p.kind = string(kind)
+		found = append(found, p)
 	}
 	slices.SortStableFunc(found, func(a, b candidate) int {
 		if wider := cmp.Compare(len(b.Graph.Alphabet()), len(a.Graph.Alphabet())); f.policy == hubs && wider != 0 {
@@ -144,7 +146,8 @@ func (f *frontier) commit(m *member) {
 func (f *frontier) pass(alphabet labelSet, m *member) {
 	f.take(m)
 	for _, label := range m.Graph.Alphabet() {
-		if alphabet[label] = true; !f.needs(label) {
+		alphabet[label] = true
+		if !f.needs(label) {
 			delete(alphabet, label)
 		}
 	}

@@ -42,7 +42,8 @@ func (g *grouping) describe(name string) (first string, size int) {
 
 // join makes one component of several, and hides the labels for which keep is false.
 func (g *grouping) join(ctx context.Context, members []proof.Component, keep func(string) bool, limit int) (proof.Component, error) {
-	j, made := subcheck.Job{Kind: subcheck.Traces, Graphs: graphsOf(members), Limit: limit}, joined{members: members}
+	j := subcheck.Job{Kind: subcheck.Traces, Graphs: graphsOf(members), Limit: limit}
+	made := joined{members: members}
 	for _, m := range members {
 		first, size := g.describe(m.Name)
 		made.first, made.size = first, made.size+size
@@ -182,7 +183,8 @@ func (g *grouping) expand(n *Node, done map[*Node]bool, premises map[string]*Nod
 			n.Assumes = append(slices.Clip(n.Assumes), premises[name])
 		}
 	}
-	n.Components, n.Watches = slices.DeleteFunc(slices.Clone(n.Components), isGroup), slices.DeleteFunc(slices.Clone(n.Watches), isGroup)
+	n.Components = slices.DeleteFunc(slices.Clone(n.Components), isGroup)
+	n.Watches = slices.DeleteFunc(slices.Clone(n.Watches), isGroup)
 	for _, below := range n.Assumes {
 		g.expand(below, done, premises)
 	}

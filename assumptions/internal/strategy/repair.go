@@ -70,7 +70,8 @@ func (p *Prover) Repair(ctx context.Context, old *proof.Proof, system []proof.Co
 	premises := slices.Clone(old.Premises)
 	for i := range premises {
 		own := &premises[i]
-		own.Components, own.Watches = slices.DeleteFunc(slices.Clone(own.Components), gone), slices.DeleteFunc(slices.Clone(own.Watches), gone)
+		own.Components = slices.DeleteFunc(slices.Clone(own.Components), gone)
+		own.Watches = slices.DeleteFunc(slices.Clone(own.Watches), gone)
 	}
 	var err error
 	if m.checker, err = proof.NewChecker(&proof.Proof{Premises: premises}, system); err != nil {
@@ -83,7 +84,7 @@ func (p *Prover) Repair(ctx context.Context, old *proof.Proof, system []proof.Co
 		}
 		m.nodes = append(m.nodes, n)
 	}
-	p.Tables = m.tables()
+	p.useTables(m.oldTables())
 	for i, own := range old.Premises {
 		if slices.ContainsFunc(own.Assumes, func(below int) bool { return m.lost[below] }) {
 			m.lost[i] = true
@@ -96,8 +97,8 @@ func (p *Prover) Repair(ctx context.Context, old *proof.Proof, system []proof.Co
 	return m.finish(ctx)
 }
 
-// tables finds those of the old proof by the components that assumed them.
-func (m *repairer) tables() func([]string) []*proof.Table {
+// oldTables finds those of the old proof by the components that assumed them.
+func (m *repairer) oldTables() tableSource {
 	byComponent := map[string][]*proof.Table{}
 	for _, n := range m.nodes {
 		for _, below := range n.Assumes {
@@ -124,7 +125,8 @@ func (m *repairer) tables() func([]string) []*proof.Table {
 func (m *repairer) revisit(ctx context.Context, i int) error {
 	n := m.nodes[i]
 	states, err := m.checker.Premise(ctx, i, vm.Options{Workers: m.Workers, MaxStates: m.Limit})
-	if m.Count(0, states); !errors.As(err, new(proof.Flaw)) {
+	m.Count(0, states)
+	if !errors.As(err, new(proof.Flaw)) {
 		n.origin = checked
 		return err
 	}
@@ -151,9 +153,11 @@ func inside(n *Node) labelSet {
 func (m *repairer) recompute(ctx context.Context, i int) error {
 	n, j := m.nodes[i], subcheck.Job{Kind: subcheck.Traces}
 	for _, name := range n.Components {
-		if j.Graphs = append(j.Graphs, m.graphs[name]); !slices.Contains(n.Watches, name) {
-			j.Graphs[len(j.Graphs)-1] = automata.StopOnError(m.graphs[name])
+		graph := m.graphs[name]
+		if !slices.Contains(n.Watches, name) {
+			graph = automata.StopOnError(graph)
 		}
+		j.Graphs = append(j.Graphs, graph)
 	}
 	for _, below := range n.Assumes {
 		l, err := below.Guarantee()
@@ -168,7 +172,8 @@ func (m *repairer) recompute(ctx context.Context, i int) error {
 			j.Keep = append(j.Keep, c.Graph.Alphabet()...)
 		}
 	}
-	if m.lost[i] = j.Graphs == nil; m.lost[i] {
+	if j.Graphs == nil {
+		m.lost[i] = true
 		return nil
 	}
 	out, err := m.do(ctx, j)
@@ -176,7 +181,9 @@ func (m *repairer) recompute(ctx context.Context, i int) error {
 		return err
 	}
 	m.round(out.Graph.States(), "recomputed the guarantee of premise %d", i+1)
-	m.checker.Premises[i].Guarantee, m.revised[i] = n.setGuarantee(out.Graph).Guarantee, true
+	n.setGuarantee(out.Graph)
+	m.checker.Premises[i].Guarantee = n.Guarantee
+	m.revised[i] = true
 	return nil
 }
 
@@ -201,7 +208,8 @@ func (m *repairer) reprove(ctx context.Context, i int) error {
 		rule = (*Prover).Learn
 	}
 	answer, err := rule(m.Prover, ctx, g)
-	if m.lost[i] = answer.Proof == nil; !m.lost[i] {
+	m.lost[i] = answer.Proof == nil
+	if !m.lost[i] {
 		n.Components, n.Assumes = answer.Proof.Components, answer.Proof.Assumes
 	}
 	return err

@@ -65,8 +65,10 @@ func TestRepairAgreesWithScratch(t *testing.T) {
 		{each((*Prover).Symmetric), (*Prover).Symmetric}, {each((*Prover).Separate), (*Prover).Separate},
 	}
 	var failing, keptCount, checkedCount, newCount int
-	for seed := range uint64(1400) {
-		r, system, way := rand.New(rand.NewPCG(seed, 23)), randomSystem(seed), ways[seed%7]
+	for seed := range seeds(1400) {
+		r := rand.New(rand.NewPCG(seed, 23))
+		system := randomSystem(seed)
+		way := ways[seed%7]
 		answer, err := way.strategy(&Prover{}, t.Context(), system)
 		if err != nil || answer.Proof == nil {
 			continue
@@ -90,10 +92,12 @@ func TestRepairAgreesWithScratch(t *testing.T) {
 				t.Fatalf("seed %d, upgrade %d: %v", seed, step, err)
 			}
 			k, c, n := answer.Proof.Origins()
-			keptCount, checkedCount, newCount = keptCount+k, checkedCount+c, newCount+n
+			keptCount += k
+			checkedCount += c
+			newCount += n
 		}
 	}
-	if min(failing, keptCount, checkedCount, newCount) < 100 {
+	if min(failing, keptCount, checkedCount, newCount) < int(seeds(100)) {
 		t.Errorf("%d upgrades fail; %d premises were kept, %d checked and %d new", failing, keptCount, checkedCount, newCount)
 	}
 }

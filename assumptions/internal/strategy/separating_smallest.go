@@ -66,7 +66,8 @@ func (c *cover) findClashes(ctx context.Context) error {
 	var pending [][2]int32
 	mark := func(s, t int32) {
 		if !*c.clash(s, t) {
-			*c.clash(s, t), pending = true, append(pending, [2]int32{s, t})
+			*c.clash(s, t) = true
+			pending = append(pending, [2]int32{s, t})
 		}
 	}
 	demands, permits := reversed(c.must), reversed(c.may)
@@ -133,7 +134,9 @@ func (c *cover) add(to, state int32) bool {
 	if slices.ContainsFunc(g.states, func(other int32) bool { return c.apart(state, other) }) {
 		return false
 	}
-	g.states, g.holds[state], c.pairs = append(g.states, state), true, append(c.pairs, pair{to, state})
+	g.states = append(g.states, state)
+	g.holds[state] = true
+	c.pairs = append(c.pairs, pair{to, state})
 	return true
 }
 
@@ -146,12 +149,15 @@ func (c *cover) follow(state int32, e lts.Edge) bool {
 // take makes a choice, and reports whether all that follows from it is allowed.
 func (c *cover) take(ch choice) bool {
 	if ch.pair < 0 {
-		if c.start = ch.to; !c.add(ch.to, 0) {
+		c.start = ch.to
+		if !c.add(ch.to, 0) {
 			return false
 		}
 	} else {
-		g, e := &c.groups[ch.from], lts.Edge{Label: c.must.Edges(c.pairs[ch.pair].state)[ch.edge].Label, To: ch.to}
-		g.edges, g.has[e.Label] = append(g.edges, e), true
+		g := &c.groups[ch.from]
+		e := lts.Edge{Label: c.must.Edges(c.pairs[ch.pair].state)[ch.edge].Label, To: ch.to}
+		g.edges = append(g.edges, e)
+		g.has[e.Label] = true
 		if slices.ContainsFunc(g.states, func(s int32) bool { return !c.follow(s, e) }) {
 			return false
 		}
@@ -202,7 +208,8 @@ func (c *cover) complete(ctx context.Context, most int) (found bool, err error) 
 		if ch.to >= 0 {
 			c.undo(*ch)
 		}
-		if ch.to++; int(ch.to) == min(most, ch.groups+1) {
+		ch.to++
+		if int(ch.to) == min(most, ch.groups+1) {
 			stack = stack[:len(stack)-1]
 		} else if c.take(*ch) {
 			next, ok := c.next(max(0, ch.pair))

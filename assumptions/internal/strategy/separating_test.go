@@ -14,7 +14,8 @@ import (
 func TestSeparate(t *testing.T) { agrees(t, each((*Prover).Separate)) }
 
 func TestTheChannelNeedsTwoStates(t *testing.T) {
-	sender, receiver := cycle("sender", "input", "send", "acknowledge"), cycle("receiver", "send", "output", "acknowledge")
+	sender := cycle("sender", "input", "send", "acknowledge")
+	receiver := cycle("receiver", "send", "output", "acknowledge")
 	for _, others := range [][]proof.Component{{sender, receiver}, {receiver, sender}} {
 		answer, err := new(Prover).Separate(t.Context(), Goal{property("order", "input", "output"), others})
 		if err != nil || answer.Proof == nil {
@@ -34,7 +35,8 @@ func TestTheChannelNeedsTwoStates(t *testing.T) {
 func automatonOf(alphabet []string, targets []int32) *lts.LTS {
 	edges := make([][]lts.Edge, len(targets)/len(alphabet))
 	for i, to := range targets {
-		if s := i / len(alphabet); to >= 0 {
+		s := i / len(alphabet)
+		if to >= 0 {
 			edges[s] = append(edges[s], lts.Edge{Label: int32(i % len(alphabet)), To: to})
 		}
 	}
@@ -73,7 +75,7 @@ func TestNoSeparatorIsSmaller(t *testing.T) {
 		}
 	}
 	sizes := map[int]int{}
-	for seed := range uint64(600) {
+	for seed := range seeds(600) {
 		r := rand.New(rand.NewPCG(seed, 5))
 		// The second graph is the first with more edges, into states that the first lacks too.
 		few, n := 2+r.Int32N(5), 6+r.Int32N(3)
@@ -97,7 +99,7 @@ func TestNoSeparatorIsSmaller(t *testing.T) {
 		}
 		sizes[min(4, got.States())]++
 	}
-	if min(sizes[1], sizes[2], sizes[3], sizes[4]) < 20 {
+	if min(sizes[1], sizes[2], sizes[3], sizes[4]) < int(seeds(20)) {
 		t.Errorf("some sizes are hardly tested: %v", sizes)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/proviso-go/proviso/assumptions"
 	"github.com/proviso-go/proviso/assumptions/internal/automata"
@@ -75,7 +76,8 @@ func (n *Node) Flatten() (premises []proof.Premise) {
 		for _, below := range n.Assumes {
 			p.Assumes = append(p.Assumes, add(below))
 		}
-		index[n], premises = len(premises), append(premises, p)
+		index[n] = len(premises)
+		premises = append(premises, p)
 		return index[n]
 	}
 	add(n)
@@ -91,9 +93,8 @@ type Prover struct {
 	Workers int
 	// Round, if not nil, is called for each round. It is never called twice at once.
 	Round func(assumptions.Round)
-	// Tables, if not nil, returns the tables of an earlier proof that were learned for what
-	// these components assume. Learning then goes on from them.
-	Tables func(components []string) []*proof.Table
+
+	tables atomic.Pointer[tableSource] // a repair sets it while a race is on
 
 	mu                       sync.Mutex
 	rounds, queries, largest int
@@ -132,7 +133,8 @@ func (p *Prover) do(ctx context.Context, j subcheck.Job) (subcheck.Outcome, erro
 		run = subcheck.Run
 	}
 	out, err := run(ctx, j)
-	if p.Count(0, out.States); err == nil && out.Exceeded {
+	p.Count(0, out.States)
+	if err == nil && out.Exceeded {
 		err = p.exceeded()
 	}
 	return out, err
@@ -228,7 +230,8 @@ func (p *Prover) Monolithic(ctx context.Context, system []proof.Component, worke
 func Whole(system []proof.Component) *Node {
 	n := &Node{}
 	for _, c := range system {
-		if n.Components = append(n.Components, c.Name); proof.Fallible(c.Graph) {
+		n.Components = append(n.Components, c.Name)
+		if proof.Fallible(c.Graph) {
 			n.Watches = append(n.Watches, c.Name)
 		}
 	}

@@ -15,6 +15,14 @@ import (
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
+// seeds returns how many random cases a test tries: fewer with -short.
+func seeds(full uint64) uint64 {
+	if testing.Short() {
+		return full / 8
+	}
+	return full
+}
+
 // randomComponent is nondeterministic, and has hidden steps. One edge in rarity fails.
 func randomComponent(r *rand.Rand, name string, pool, rarity int) proof.Component {
 	var alphabet []string
@@ -25,7 +33,8 @@ func randomComponent(r *rand.Rand, name string, pool, rarity int) proof.Componen
 	for range states {
 		edges := make([]lts.Edge, 1+r.IntN(3))
 		for i := range edges {
-			if edges[i] = (lts.Edge{Label: r.Int32N(int32(len(alphabet))), To: r.Int32N(states)}); r.IntN(8) == 0 {
+			edges[i] = (lts.Edge{Label: r.Int32N(int32(len(alphabet))), To: r.Int32N(states)})
+			if r.IntN(8) == 0 {
 				edges[i].Label = lts.Tau
 			}
 			if rarity > 0 && r.IntN(rarity) == 0 && (edges[i].Label != lts.Tau || r.IntN(4) == 0) {
@@ -90,7 +99,8 @@ func naiveFails(system []proof.Component, word []string) bool {
 				return true
 			}
 			if !seen[s] {
-				seen[s], queue = true, append(queue, s)
+				seen[s] = true
+				queue = append(queue, s)
 			}
 		}
 	}
@@ -129,9 +139,9 @@ func each(rule Rule) strategy {
 // must be real, and a sample of the proofs must pass the checker.
 func agrees(t *testing.T, s strategy) {
 	t.Parallel()
-	const networks = 3000
-	failing := 0
-	for seed := range uint64(networks) {
+	networks := seeds(3000)
+	var failing uint64
+	for seed := range networks {
 		system, p := randomSystem(seed), &Prover{Workers: 1}
 		if seed%10 == 0 {
 			p.run = elsewhere
@@ -142,7 +152,8 @@ func agrees(t *testing.T, s strategy) {
 		case err != nil || (answer.Proof == nil) != fails:
 			t.Fatalf("seed %d: got %+v, %v; the system fails: %v", seed, answer, err, fails)
 		case fails:
-			if failing++; !naiveFails(system, append([]string{}, answer.Trace...)) {
+			failing++
+			if !naiveFails(system, append([]string{}, answer.Trace...)) {
 				t.Fatalf("seed %d: %q is no counterexample", seed, answer.Trace)
 			}
 		case seed%3 == 0:
@@ -169,14 +180,15 @@ func TestOtherOrders(t *testing.T) {
 func TestRandomPathsAreReal(t *testing.T) {
 	t.Parallel()
 	found, failing := 0, 0
-	for seed := range uint64(400) {
+	for seed := range seeds(400) {
 		system := randomSystem(seed)
 		if !naiveFails(system, nil) {
 			continue
 		}
 		failing++
 		if answer, err := (&Prover{}).randomWalk(t.Context(), system); err == nil {
-			if found++; !naiveFails(system, append([]string{}, answer.Trace...)) {
+			found++
+			if !naiveFails(system, append([]string{}, answer.Trace...)) {
 				t.Fatalf("seed %d: %q is no counterexample", seed, answer.Trace)
 			}
 		}
@@ -197,26 +209,29 @@ func TestAuto(t *testing.T) {
 func TestCheckerAcceptsNoProofOfAFailingSystem(t *testing.T) {
 	t.Parallel()
 	tried := 0
-	for seed := range uint64(3000) {
+	for seed := range seeds(3000) {
 		system, r := randomSystem(seed), rand.New(rand.NewPCG(seed, 17))
 		answer, err := []strategy{each((*Prover).Weakest), (*Prover).Reduce}[seed%2](&Prover{}, t.Context(), system)
 		if err != nil || answer.Proof == nil {
 			continue
 		}
 		i := r.IntN(len(system))
-		if system[i] = randomComponent(r, system[i].Name, 3+len(system), 10); !naiveFails(system, nil) {
+		system[i] = randomComponent(r, system[i].Name, 3+len(system), 10)
+		if !naiveFails(system, nil) {
 			continue
 		}
 		for range 4 {
 			forged := proofOf(system, answer.Proof)
-			switch p := &forged.Premises[r.IntN(len(forged.Premises))]; r.IntN(5) {
+			p := &forged.Premises[r.IntN(len(forged.Premises))]
+			switch r.IntN(5) {
 			case 0:
 				g, err := lts.Minimise(t.Context(), randomComponent(r, "", 3+len(system), 5).Graph, 0)
 				p.Guarantee = func() (*lts.LTS, error) { return g, err }
 			case 1:
 				p.Watches = p.Watches[:r.IntN(len(p.Watches)+1)]
 			case 2:
-				p.Components, p.Watches = append(slices.Clone(p.Components), system[i].Name), append(slices.Clone(p.Watches), system[i].Name)
+				p.Components = append(slices.Clone(p.Components), system[i].Name)
+				p.Watches = append(slices.Clone(p.Watches), system[i].Name)
 			case 3:
 				p.Assumes = append(p.Assumes, r.IntN(len(forged.Premises)))
 			}
@@ -226,7 +241,7 @@ func TestCheckerAcceptsNoProofOfAFailingSystem(t *testing.T) {
 			}
 		}
 	}
-	if tried < 500 {
+	if tried < int(seeds(500)) {
 		t.Errorf("only %d forgeries were tried", tried)
 	}
 }

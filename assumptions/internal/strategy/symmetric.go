@@ -67,7 +67,8 @@ func (p *Prover) symmetric(ctx context.Context, h halves) (Answer, error) {
 }
 
 func (s *side) conjecture(ctx context.Context, name string) error {
-	if s.guarantee = s.graph; s.table == nil {
+	s.guarantee = s.graph
+	if s.table == nil {
 		return nil
 	}
 	assumption, err := s.safeConjecture(ctx, s.table, name)

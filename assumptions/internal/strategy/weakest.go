@@ -111,7 +111,8 @@ func (f *fold) advance(ctx context.Context) error {
 	for _, m := range step.members {
 		f.commit(m)
 	}
-	f.steps, f.effort = append(f.steps, step), max(firstEffort, 16*step.graph.Transitions(), 2*step.effort)
+	f.steps = append(f.steps, step)
+	f.effort = max(firstEffort, 16*step.graph.Transitions(), 2*step.effort)
 	switch n := len(step.members); {
 	case n == 1:
 		f.round(step.graph.States(), "folded %s%s", step.members[0].Name, f.policy)
@@ -140,7 +141,8 @@ func (f *fold) try(ctx context.Context, members []*member, effort int) (foldStep
 	maps.DeleteFunc(step.keeps, func(label string, _ bool) bool { return !f.needs(label) })
 	graphs, kept, classes := align(append(parts, f.last().classed), f.needs)
 	out, err := f.do(ctx, subcheck.Job{Kind: subcheck.Failures, Graphs: graphs, Keep: kept, Effort: effort})
-	if f.spent += max(out.Effort, f.last().graph.Transitions()); out.Exceeded && effort > 0 && (f.Limit == 0 || out.States < f.Limit) {
+	f.spent += max(out.Effort, f.last().graph.Transitions())
+	if out.Exceeded && effort > 0 && (f.Limit == 0 || out.States < f.Limit) {
 		f.spent, err = f.spent+max(0, effort-out.Effort), errTooCostly
 	}
 	if err != nil {
@@ -162,7 +164,8 @@ func (f *fold) next(ctx context.Context) (foldStep, error) {
 	if f.steps == nil {
 		policy, property := f.policy, f.goal.Property.Graph
 		f.frontier, f.deferred = newFrontier(f.goal.Others), map[string]int{}
-		f.policy, f.steps = policy, []foldStep{{classed: classify(property), keeps: setOf(property.Alphabet())}}
+		f.policy = policy
+		f.steps = []foldStep{{classed: classify(property), keeps: setOf(property.Alphabet())}}
 		return f.try(ctx, nil, 0)
 	}
 	if step, ok, err := f.tryBatch(ctx); ok || err != nil {
@@ -188,7 +191,8 @@ func (f *fold) choose(ctx context.Context, candidates []candidate) (best foldSte
 			if trials == mostTrials || size < f.deferred[p.kind] != deferred || deferred && best.graph != nil {
 				continue
 			}
-			trials, tried = trials+1, append(tried, p.kind)
+			trials++
+			tried = append(tried, p.kind)
 			step, err := f.try(ctx, []*member{p.member}, f.effort)
 			if errors.Is(err, errTooCostly) {
 				failure = err
@@ -220,7 +224,8 @@ func (f *fold) choose(ctx context.Context, candidates []candidate) (best foldSte
 // costly. That must cost less than folding them in turn, and leave the assumption as small.
 func (f *fold) tryBatch(ctx context.Context) (step foldStep, ok bool, err error) {
 	last := f.last()
-	if f.pause--; f.batch == 0 || f.pause > 0 || last.effort < worthBatching || len(last.members) == 0 {
+	f.pause--
+	if f.batch == 0 || f.pause > 0 || last.effort < worthBatching || len(last.members) == 0 {
 		return step, false, nil
 	}
 	var members []*member
@@ -245,7 +250,8 @@ func (f *fold) tryBatch(ctx context.Context) (step foldStep, ok bool, err error)
 		f.batch *= 2
 		return step, true, nil
 	}
-	if f.batch /= 2; f.batch < 2 || len(last.members) == 1 {
+	f.batch /= 2
+	if f.batch < 2 || len(last.members) == 1 {
 		f.lastPause = 2*f.lastPause + 1
 		f.batch, f.pause = 2, f.lastPause
 	}

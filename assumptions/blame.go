@@ -44,7 +44,10 @@ func nameStates(a *lts.LTS) []string {
 			if names[e.To] != "" {
 				continue
 			}
-			if names[e.To], ways[e.To], queue = fmt.Sprintf("state S%d", e.To), way, append(queue, e.To); len(way) < longest {
+			names[e.To] = fmt.Sprintf("state S%d", e.To)
+			ways[e.To] = way
+			queue = append(queue, e.To)
+			if len(way) < longest {
 				ways[e.To] = append(slices.Clip(way), a.Alphabet()[e.Label])
 				names[e.To] = "the state reached by " + strings.Join(ways[e.To], ", ")
 			}

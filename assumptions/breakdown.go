@@ -92,9 +92,11 @@ func newSelection(graph *lts.LTS, limit int) *selection {
 			label := graph.Alphabet()[e.Label]
 			switch {
 			case e.To == lts.Error && !fails[e.Label]:
-				fails[e.Label], s.needed = true, append(s.needed, label)
+				fails[e.Label] = true
+				s.needed = append(s.needed, label)
 			case e.To != lts.Error && !occurs[e.Label]:
-				occurs[e.Label], s.optional = true, append(s.optional, label)
+				occurs[e.Label] = true
+				s.optional = append(s.optional, label)
 			}
 		}
 	}
@@ -134,7 +136,8 @@ func (s *selection) smallest(ctx context.Context) (events []string, proved bool,
 			return nil, false, err
 		}
 		if !ok {
-			s.needed, s.optional = append(s.needed, event), rest
+			s.needed = append(s.needed, event)
+			s.optional = rest
 		}
 	}
 	best = without(best, s.needed)
@@ -183,7 +186,8 @@ var errTooManySets = errors.New("too many sets of events to try")
 // the first such set that suffices, or nil.
 func (s *selection) subset(ctx context.Context, chosen, events []string, size int, tries *int) ([]string, error) {
 	if len(chosen) == size {
-		if *tries--; *tries < 0 {
+		*tries--
+		if *tries < 0 {
 			return nil, errTooManySets
 		}
 		if ok, err := s.suffices(ctx, chosen); !ok {

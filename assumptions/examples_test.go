@@ -26,7 +26,8 @@ func listing(a *lts.LTS) string {
 		var edges []string
 		loops := 0
 		for _, e := range a.Edges(s) {
-			if edges = append(edges, fmt.Sprint(a.Alphabet()[e.Label], ">", e.To)); e.To == s {
+			edges = append(edges, fmt.Sprint(a.Alphabet()[e.Label], ">", e.To))
+			if e.To == s {
 				loops++
 			}
 		}
@@ -150,7 +151,8 @@ func TestCEVPerAssertion(t *testing.T) {
 		}
 		summary := map[string]string{}
 		for _, a := range b.Assertions {
-			if summary[a.Message] = "unpreventable"; a.Interface != nil && a.Interface.Automaton != nil {
+			summary[a.Message] = "unpreventable"
+			if a.Interface != nil && a.Interface.Automaton != nil {
 				summary[a.Message] = fmt.Sprint(a.Interface.Automaton.Alphabet(), readable(a.Interface), a.Smallest)
 			}
 		}

@@ -20,7 +20,8 @@ func Learn(ctx context.Context, p Problem) (*Interface, error) {
 		return nil, err
 	}
 	search := s.space.Result
-	if err = vm.Limit(search.Incomplete); search.Incomplete == "" {
+	err = vm.Limit(search.Incomplete)
+	if search.Incomplete == "" {
 		var result *Interface
 		if result, err = s.solve(ctx, s.space.LTS, s.Alphabet, nil); err == nil {
 			return result, nil
@@ -79,9 +80,12 @@ func explore(ctx context.Context, p Problem) (*learning, error) {
 	if s.space, err = lts.Generate(ctx, s.Model, p.Search); err != nil {
 		return nil, err
 	}
-	s.Search.Listeners, s.Search.DepthFirst, s.Search.Deadlock = vm.Unobserved(s.Search.Listeners), false, false
+	s.Search.Listeners = vm.Unobserved(s.Search.Listeners)
+	s.Search.DepthFirst = false
+	s.Search.Deadlock = false
 
-	if s.Alphabet = nil; p.Alphabet == nil {
+	s.Alphabet = nil // the loop below checks the problem's labels, and drops repeats
+	if p.Alphabet == nil {
 		s.Alphabet = s.labels
 	}
 	unused := setOf(s.labels)
@@ -91,7 +95,8 @@ func explore(ctx context.Context, p Problem) (*learning, error) {
 			return nil, fmt.Errorf("the alphabet has %q, which is not an event of the model", label)
 		}
 		if free {
-			s.Alphabet, unused[label] = append(s.Alphabet, label), false
+			s.Alphabet = append(s.Alphabet, label)
+			unused[label] = false
 		}
 	}
 	return s, nil

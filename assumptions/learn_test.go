@@ -128,7 +128,8 @@ func TestLimitsNeverGiveAWrongInterface(t *testing.T) {
 				p.Search, p.Direct = opts, direct
 				got, err := assumptions.Learn(t.Context(), p)
 				var incomplete *assumptions.IncompleteError
-				if outcomes[err == nil]++; err == nil && listing(got.Automaton) != tutorialListing ||
+				outcomes[err == nil]++
+				if err == nil && listing(got.Automaton) != tutorialListing ||
 					err != nil && (got != nil || !errors.As(err, &incomplete) || !strings.Contains(incomplete.Reason, "limit")) {
 					t.Errorf("%+v: got %+v, %v", opts, got, err)
 				}
@@ -267,7 +268,8 @@ func TestSmallestSetOrMinimal(t *testing.T) {
 	var good, bad []lts.Edge
 	for i := range int32(10) {
 		labels = append(labels, fmt.Sprint("good", i), fmt.Sprint("bad", i))
-		good, bad = append(good, lts.Edge{Label: 2 + 2*i, To: 2}), append(bad, lts.Edge{Label: 3 + 2*i, To: 3})
+		good = append(good, lts.Edge{Label: 2 + 2*i, To: 2})
+		bad = append(bad, lts.Edge{Label: 3 + 2*i, To: 3})
 	}
 	b := lts.NewBuilder(labels)
 	b.Add(append(bad, lts.Edge{Label: 1, To: 1})...)

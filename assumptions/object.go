@@ -82,7 +82,8 @@ func (s *objectLearning) learn(ctx context.Context) (*ObjectInterface, error) {
 	s.log.Alphabet = first.Events()
 	var model vm.Model
 	if model, s.unproved = s.Capture(first); s.unproved == nil {
-		if found, err := s.exhaust(ctx, model); s.unproved == nil {
+		found, err := s.exhaust(ctx, model)
+		if s.unproved == nil {
 			return found, err
 		}
 	}
@@ -112,7 +113,9 @@ func (s *objectLearning) exhaust(ctx context.Context, model vm.Model) (*ObjectIn
 	if err != nil {
 		return nil, err
 	}
-	whole.Model, whole.Search.MaxStates, whole.Direct = model, 0, s.Direct || minimal.States() > largeInterface
+	whole.Model = model
+	whole.Search.MaxStates = 0
+	whole.Direct = s.Direct || minimal.States() > largeInterface
 	found, err := whole.solve(ctx, whole.space.LTS, whole.Alphabet, nil)
 	if err != nil {
 		return nil, err

@@ -13,6 +13,14 @@ import (
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
+// seeds returns how many random cases a test tries: fewer with -short.
+func seeds(full uint64) uint64 {
+	if testing.Short() {
+		return full / 4
+	}
+	return full
+}
+
 func learn(t *testing.T, p assumptions.Problem) *assumptions.Interface {
 	t.Helper()
 	result, err := assumptions.Learn(t.Context(), p)
@@ -32,14 +40,15 @@ func texts(set *assumptions.RuleSet) []string {
 
 func TestRandomNetworks(t *testing.T) {
 	seen := map[string]int{}
-	for seed := range uint64(600) {
+	for seed := range seeds(600) {
 		n, alphabet := randomNetwork(rand.New(rand.NewPCG(seed, 1)))
 		if seed%4 == 0 {
 			n, alphabet = withAlikeLabels(n, alphabet)
 		}
 		learned := learn(t, assumptions.Problem{Model: n.model, Alphabet: alphabet})
 		direct := learn(t, assumptions.Problem{Model: n.model, Alphabet: alphabet, Direct: true})
-		if direct.Queries = learned.Queries; !reflect.DeepEqual(learned, direct) {
+		direct.Queries = learned.Queries
+		if !reflect.DeepEqual(learned, direct) {
 			t.Fatalf("seed %d: L* gives %+v, and the direct construction %+v", seed, learned.Automaton, direct.Automaton)
 		}
 		if err := audit(newReference(n, alphabet, -1), learned, seen); err != nil {
@@ -177,7 +186,7 @@ func siteOf(message string) int {
 
 func TestRandomNetworksPerAssertion(t *testing.T) {
 	seen := map[string]int{}
-	for seed := range uint64(200) {
+	for seed := range seeds(200) {
 		n, alphabet := randomNetwork(rand.New(rand.NewPCG(seed, 2)))
 		b, err := assumptions.PerAssertion(t.Context(), assumptions.Problem{Model: n.model, Alphabet: alphabet, Direct: seed%2 == 0})
 		if err != nil {
@@ -220,7 +229,8 @@ func suffices(n network, alphabet, events []string, site int) bool {
 		add := func(from global, wanted func(string) bool) {
 			for _, m := range n.moves(from) {
 				if wanted(m.label) && !slices.Contains(to, m.to) {
-					to, fails = append(to, m.to), fails || m.to[site] == lts.Error
+					fails = fails || m.to[site] == lts.Error
+					to = append(to, m.to)
 				}
 			}
 		}
@@ -249,7 +259,8 @@ func suffices(n network, alphabet, events []string, site int) bool {
 				return false
 			}
 			if key := fmt.Sprint(wide, narrow); !seen[key] {
-				seen[key], queue = true, append(queue, [2][]global{wide, narrow})
+				seen[key] = true
+				queue = append(queue, [2][]global{wide, narrow})
 			}
 		}
 	}

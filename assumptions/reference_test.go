@@ -174,7 +174,8 @@ func (r reference) judge(word []string) (performed bool, failure int) {
 				next.read++
 			}
 			if _, ok := depth[next]; !ok {
-				depth[next], queue = depth[a]+1, append(queue, next)
+				depth[next] = depth[a] + 1
+				queue = append(queue, next)
 			}
 		}
 	}
@@ -336,7 +337,8 @@ func read(sentence string) (form string, obeys func(word []string) bool) {
 		if p == nil {
 			continue
 		}
-		if p = p[1:]; strings.HasPrefix(form, "at most N") {
+		p = p[1:]
+		if strings.HasPrefix(form, "at most N") {
 			p[0], p[1] = p[1], p[0]
 		}
 		return form, func(word []string) bool {

@@ -168,7 +168,8 @@ func (t *teacher) resume(ctx context.Context, from []int32, query vm.Listener) (
 			return illegal, lts.Exceeded(t.limit)
 		}
 		node = int32(len(t.sets))
-		t.nodes[key], t.sets = node, append(t.sets, slices.Compact(reached))
+		t.nodes[key] = node
+		t.sets = append(t.sets, slices.Compact(reached))
 		t.next = append(t.next, slices.Repeat([]int32{unasked}, len(t.only))...)
 	}
 	return node, nil

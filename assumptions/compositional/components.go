@@ -59,7 +59,8 @@ func hasSmallParts(a *assembly.Assembly) bool {
 		for queue := []int32{0}; len(queue) > 0 && len(seen) <= smallPart; queue = queue[1:] {
 			for _, e := range p.Edges(queue[0]) {
 				if !seen[e.To] {
-					seen[e.To], queue = true, append(queue, e.To)
+					seen[e.To] = true
+					queue = append(queue, e.To)
 				}
 			}
 		}

@@ -24,7 +24,11 @@ var strategies = []compositional.Strategy{compositional.Whole, compositional.Lea
 // eachModel runs a test on random models, with the graph that a search gives. The test says
 // whether it has found something, and both answers must be common.
 func eachModel(t *testing.T, count uint64, test func(p compositional.Problem, space *lts.Space, seed uint64) bool) {
-	found, count := uint64(0), count**scale
+	count *= *scale
+	if testing.Short() {
+		count /= 8
+	}
+	var found uint64
 	for seed := range count {
 		p := compositional.Problem{Model: randomModel(seed), Strategy: strategies[seed/4%4], Search: vm.Options{Deadlock: seed%5 > 0}}
 		if test(p, must(lts.Generate(t.Context(), p.Model, p.Search)), seed) {
@@ -80,7 +84,8 @@ func TestMonitorsTakePart(t *testing.T) {
 	b.Add(lts.Edge{Label: 1, To: 0}, lts.Edge{Label: 0, To: 1})
 	eachModel(t, 200, func(p compositional.Problem, _ *lts.Space, seed uint64) bool {
 		p.Search = vm.Options{Listeners: []vm.Listener{[]func(string, *lts.LTS) vm.Listener{listeners.Assume, listeners.Require}[seed%2]("m", b.LTS())}}
-		v, want := must(compositional.Safety(t.Context(), p)).Violation, must(vm.Search(t.Context(), p.Model, p.Search)).Violations
+		v := must(compositional.Safety(t.Context(), p)).Violation
+		want := must(vm.Search(t.Context(), p.Model, p.Search)).Violations
 		if (v == nil) != (len(want) == 0) {
 			t.Errorf("got %v, want %v", v, want)
 		}
@@ -95,7 +100,8 @@ func TestLassosAgreeWithTheWholeGraph(t *testing.T) {
 		}
 		var v *vm.Violation
 		var want *lts.Lasso
-		if goal := (lts.Progress{Then: []string{"e0", "e2"}}); seed%2 == 0 {
+		goal := (lts.Progress{Then: []string{"e0", "e2"}})
+		if seed%2 == 0 {
 			_, want, _ = lts.Starves(t.Context(), space.LTS, []lts.Progress{goal})
 			v = must(compositional.Progress(t.Context(), p, []compositional.Goal{{Progress: goal}})).Violation
 		} else {
@@ -198,7 +204,9 @@ func counted() sc.Model {
 	s.On("up").Do(func(*sc.Step) { n++ })
 	s.On("down").Do(func(s *sc.Step) { n--; s.Assert(n >= 0, "negative") })
 	user := sc.New("user")
-	none, one, two := user.State("none"), user.State("one"), user.State("two")
+	none := user.State("none")
+	one := user.State("one")
+	two := user.State("two")
 	none.On("up").Goto(one)
 	one.On("up").Goto(two)
 	one.On("down").Goto(none)

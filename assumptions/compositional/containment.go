@@ -85,7 +85,8 @@ func changes(ctx context.Context, a *assembly.Assembly, old []Outline, opts vm.O
 	all := a.Parts()
 	for _, part := range all {
 		name := family.ReplaceAllString(part.Name, "")
-		left[part.Name], families[name] = true, append(families[name], part)
+		left[part.Name] = true
+		families[name] = append(families[name], part)
 	}
 	results, matched := make([]*Change, len(old)), make([]bool, len(old))
 	for _, pass := range []struct{ sameName, unchanged bool }{{true, true}, {false, true}, {true, false}, {false, false}} {

@@ -34,7 +34,10 @@ func ProbeDeadlock(ctx context.Context, model vm.Model, opts vm.Options, parts i
 	opts.MaxStates = min(bound, cmp.Or(opts.MaxStates, bound))
 	opts.Listeners = vm.Unobserved(opts.Listeners)
 	opts.Workers = 1 // building more instances would cost more than they save
-	opts.Deadlock, opts.AllErrors, opts.DepthFirst, opts.NoProfile = true, false, false, true
+	opts.Deadlock = true
+	opts.AllErrors = false
+	opts.DepthFirst = false
+	opts.NoProfile = true
 	near, err := seekDeadlock(ctx, model, opts)
 	if err != nil || !near.Bounded {
 		return near, err

@@ -39,7 +39,8 @@ func (b *builder) chart(property bool) (*sc.Chart, []string) {
 		c.State("boot").OnDone().Do(func(s *sc.Step) { s.Goto(states[s.Choose(len(states))]) })
 	}
 	for i := range states {
-		if states[i] = c.State(fmt.Sprint("s", i)); b.IntN(3) > 0 {
+		states[i] = c.State(fmt.Sprint("s", i))
+		if b.IntN(3) > 0 {
 			states[i].MayRest()
 		}
 	}
@@ -76,14 +77,17 @@ func (b *builder) system(charts int) (sc.Model, []string) {
 		return slices.DeleteFunc(slices.Clone(events), func(string) bool { return b.IntN(3) > 0 })
 	}
 	s := sc.Compose(p, q)
-	if gates := some(); b.IntN(4) == 0 {
+	gates := some()
+	if b.IntN(4) == 0 {
 		s = sc.Par(sc.Gated(p, gates...), sc.Gated(q, gates...))
 	}
 	if b.IntN(4) == 0 {
 		property, own := b.chart(true)
-		s, events = s.Require(property), append(events, own...)
+		s = s.Require(property)
+		events = append(events, own...)
 	}
-	if hidden := some(); b.IntN(2) == 0 {
+	hidden := some()
+	if b.IntN(2) == 0 {
 		return sc.Hide(s, hidden...), slices.DeleteFunc(events, func(e string) bool { return slices.Contains(hidden, e) })
 	}
 	return s, events
@@ -104,7 +108,8 @@ func randomModel(seed uint64) vm.Model {
 		if err != nil {
 			return nil, err
 		}
-		if net.Trusted = seed%16 > 0; b.fancy && b.IntN(3) == 0 {
+		net.Trusted = seed%16 > 0
+		if b.fancy && b.IntN(3) == 0 {
 			net = compose.Prefer(net, func(label string) bool { return label == "e0" || label == "e1" })
 		}
 		return net, nil

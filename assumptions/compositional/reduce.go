@@ -85,7 +85,8 @@ func (b *Behaviour) read(a *assembly.Assembly, l *lts.LTS) {
 		}
 		return seen
 	})
-	b.withCuts, b.LTS = l, rewrite(l, labels, func(_ int32, e lts.Edge) (lts.Edge, bool) {
+	b.withCuts = l
+	b.LTS = rewrite(l, labels, func(_ int32, e lts.Edge) (lts.Edge, bool) {
 		if e.Label == lts.Tau {
 			return e, true
 		}
@@ -104,7 +105,8 @@ func rewrite(l *lts.LTS, alphabet []string, change func(from int32, e lts.Edge) 
 				edges = append(edges, e)
 			}
 		}
-		if b.Add(edges...); l.Rests(state) {
+		b.Add(edges...)
+		if l.Rests(state) {
 			b.Rest()
 		}
 	}
@@ -130,7 +132,9 @@ func (b *Behaviour) Model(name string) vm.Model {
 		visible := net.Syncs[len(net.Syncs)-len(b.syncs):] // a hidden step comes first
 		taken := map[string]bool{}
 		for i, s := range b.syncs {
-			visible[i].Label, visible[i].Fails, taken[s.Label] = s.Label, s.Fails, true
+			visible[i].Label = s.Label
+			visible[i].Fails = s.Fails
+			taken[s.Label] = true
 		}
 		for _, label := range b.LTS.Alphabet() {
 			if !taken[label] {

@@ -63,7 +63,8 @@ func (i Interface) over(ctx context.Context, a *assembly.Assembly, names []strin
 	byLabel := map[string][]int32{}
 	for _, name := range names {
 		if label := a.Action(name).Label; label != vm.Tau && i.Gate(label) {
-			byLabel[label], gated = append(byLabel[label], int32(len(gated))), append(gated, name)
+			byLabel[label] = append(byLabel[label], int32(len(gated)))
+			gated = append(gated, name)
 		}
 	}
 	b := lts.NewBuilder(gated)
@@ -108,7 +109,8 @@ func project(model assembly.Graph, product *assembly.Product, both *lts.LTS, cut
 	for s := range int32(both.States()) {
 		state := product.Tuple(s)[0]
 		if _, ok := number[state]; !ok {
-			number[state], kept = int32(len(kept)), append(kept, state)
+			number[state] = int32(len(kept))
+			kept = append(kept, state)
 		}
 		for _, e := range both.Edges(s) {
 			allowed[use{state, e.Label}] = true
@@ -119,7 +121,8 @@ func project(model assembly.Graph, product *assembly.Product, both *lts.LTS, cut
 	alphabet, cutLabel := slices.Clone(model.Alphabet()), make([]int32, len(cuts))
 	for label, name := range cuts {
 		if name != "" {
-			cutLabel[label], alphabet = int32(len(alphabet)), append(alphabet, name)
+			cutLabel[label] = int32(len(alphabet))
+			alphabet = append(alphabet, name)
 		}
 	}
 	b := lts.NewBuilder(alphabet)
@@ -132,7 +135,8 @@ func project(model assembly.Graph, product *assembly.Product, both *lts.LTS, cut
 				edges = append(edges, lts.Edge{Label: cutLabel[e.Label], To: lts.Error})
 			}
 		}
-		if b.Add(edges...); model.Rests(state) {
+		b.Add(edges...)
+		if model.Rests(state) {
 			b.Rest()
 		}
 	}

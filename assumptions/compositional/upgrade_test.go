@@ -24,7 +24,8 @@ func randomTable(r *rand.Rand) (t table) {
 
 func (t table) changed(r *rand.Rand) table {
 	targets := &t[r.IntN(3)][r.IntN(5)]
-	if *targets = append(slices.Clone(*targets), r.Int32N(3)); r.IntN(25) == 0 {
+	*targets = append(slices.Clone(*targets), r.Int32N(3))
+	if r.IntN(25) == 0 {
 		*targets = []int32{lts.Error}
 	} else if r.IntN(4) == 0 {
 		*targets = nil
@@ -89,10 +90,12 @@ func shortestLost(old, now table, visible []int) int {
 	for queue := [][2]int{start}; len(queue) > 0; queue = queue[1:] {
 		for _, event := range visible {
 			next := [2]int{old.follow(queue[0][0], event, visible), now.follow(queue[0][1], event, visible)}
-			if _, seen := depth[next]; next[0] != 0 && next[1] == 0 {
+			_, seen := depth[next]
+			if next[0] != 0 && next[1] == 0 {
 				return depth[queue[0]] + 1
 			} else if !seen {
-				depth[next], queue = depth[queue[0]]+1, append(queue, next)
+				depth[next] = depth[queue[0]] + 1
+				queue = append(queue, next)
 			}
 		}
 	}
@@ -136,7 +139,8 @@ func TestUpgradesAgreeWithScratchAndWithInclusion(t *testing.T) {
 				}
 				lost += min(1, len(got))
 			}
-			if tables, kept = next, kept+u.Kept+u.Checked; u.Violation != nil {
+			tables, kept = next, kept+u.Kept+u.Checked
+			if u.Violation != nil {
 				failing++
 			} else if _, err := compositional.Recheck(t.Context(), v.Model, vm.Options{}, u.Proof); err != nil {
 				t.Fatalf("seed %d: %v", seed, err)

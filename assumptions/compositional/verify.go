@@ -146,7 +146,8 @@ func (w *verifier) search(ctx context.Context, most int) error {
 	if err != nil {
 		return err
 	}
-	if w.prover.Count(0, result.States); result.Incomplete != "" {
+	w.prover.Count(0, result.States)
+	if result.Incomplete != "" {
 		return vm.Limit(result.Incomplete)
 	}
 	w.verdict = Verdict{Strategy: "monolithic", Search: result}
@@ -172,7 +173,8 @@ func (w *verifier) byParts(ctx context.Context, a *assembly.Assembly) error {
 
 // answer applies the strategy to the components.
 func (w *verifier) answer(ctx context.Context, s *system) (answer strategy.Answer, err error) {
-	switch w.verdict.Strategy = w.Strategy; w.Strategy {
+	w.verdict.Strategy = w.Strategy
+	switch w.Strategy {
 	case "auto":
 		var delay time.Duration
 		if w.Prove {
@@ -216,7 +218,8 @@ func inTurns(ctx context.Context, tries []func(context.Context) error) error {
 		try, err := tries[0], tries[0](timed)
 		late := timed.Err() != nil
 		stop()
-		if tries = tries[1:]; err == nil || ctx.Err() != nil || !late && !errors.As(err, new(vm.Limit)) {
+		tries = tries[1:]
+		if err == nil || ctx.Err() != nil || !late && !errors.As(err, new(vm.Limit)) {
 			return err
 		} else if late {
 			tries = append(tries, try)

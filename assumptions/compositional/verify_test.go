@@ -43,7 +43,8 @@ func TestMisuseCountsOnlyWhereTheWholeComes(t *testing.T) {
 			pool.State("s").On("take").Do(func(s *sc.Step) { s.Choose(items); items-- })
 			user := sc.New("user")
 			first, second := user.State("first"), user.State("second")
-			if first.On("take").Goto(second); !careful {
+			first.On("take").Goto(second)
+			if !careful {
 				second.On("take")
 			}
 			return sc.Compose(pool, user)

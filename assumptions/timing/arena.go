@@ -82,7 +82,10 @@ func newPlayer(s Side, side int) *player {
 
 func (g *game) setUp(assumption, changed Side) (reason string) {
 	g.m, g.a = newPlayer(changed, 0), newPlayer(assumption, 1)
-	g.forbidden, g.shared, g.preceded, g.targets = assumption.Network.Forbidden, map[int]bool{}, map[string]bool{}, map[string]set{}
+	g.forbidden = assumption.Network.Forbidden
+	g.shared = map[int]bool{}
+	g.preceded = map[string]bool{}
+	g.targets = map[string]set{}
 	theirs, used := map[string]bool{}, map[string]bool{}
 	for v, sets := range usesOfOthers(assumption.Network, assumption.Component) {
 		theirs[v.Name] = sets
@@ -107,7 +110,8 @@ func (g *game) setUp(assumption, changed Side) (reason string) {
 		for i := 0; i < v.Size && shared && used[v.Name]; i++ {
 			own := g.m.net.Integers[slices.IndexFunc(g.m.net.Integers, func(w *timed.Variable) bool { return w.Name == v.Name })]
 			n := sharedInteger{[2]int{own.First + i, v.First + i}, int32(v.Min), int32(v.Max)}
-			if g.integers = append(g.integers, n); sets {
+			g.integers = append(g.integers, n)
+			if sets {
 				g.openInts = append(g.openInts, n)
 			}
 		}
@@ -142,7 +146,8 @@ func (g *game) numberClocks(theirs map[string]bool) {
 					count++
 					x = count
 				}
-				if p.clocks[v.First+i], g.shared[x] = x, shared; shared {
+				p.clocks[v.First+i], g.shared[x] = x, shared
+				if shared {
 					common[v.Element(i)] = x
 				}
 				if sets && !known {
@@ -186,7 +191,8 @@ func (g *game) choices() iter.Seq[[]int32] {
 func (g *game) under(p *player, values, choice []int32) []int32 {
 	values = slices.Clone(values)
 	for i, n := range g.openInts {
-		if values[n.at[p.side]] = n.min; choice != nil {
+		values[n.at[p.side]] = n.min
+		if choice != nil {
 			values[n.at[p.side]] = choice[i]
 		}
 	}
@@ -281,7 +287,9 @@ func (g *game) mismatch(m, a location) string {
 // expand finds what is lost in a position at once, and its challenges.
 func (g *game) expand(p *position) {
 	m, a := g.m.at(p.m), g.a.at(p.a)
-	mismatch, stays, challenges := g.mismatch(m, a), map[string]set{}, map[string]bool{}
+	mismatch := g.mismatch(m, a)
+	stays := map[string]set{}
+	challenges := map[string]bool{}
 	for choice := range g.choices() {
 		own, ok, err := g.m.test(m.Invariant, g.under(g.m, p.m.values, choice))
 		other, otherOK, otherErr := g.a.test(a.Invariant, g.under(g.a, p.a.values, choice))
@@ -295,7 +303,8 @@ func (g *game) expand(p *position) {
 		case !ok || stay == nil:
 			continue
 		}
-		if stays[fmt.Sprint(own)] = stay; mismatch != "" {
+		stays[fmt.Sprint(own)] = stay
+		if mismatch != "" {
 			g.lose(p, stay, loss{reason: mismatch})
 			continue
 		}
@@ -325,7 +334,8 @@ func (g *game) expand(p *position) {
 // strictly returns the upper bounds of an invariant as they hold where time can still pass.
 func strictly(invariant []dbm.Constraint) (strict []dbm.Constraint) {
 	for _, c := range invariant {
-		if c.Bound = dbm.Below(int(c.Bound.Value())); c.J == 0 {
+		c.Bound = dbm.Below(int(c.Bound.Value()))
+		if c.J == 0 {
 			strict = append(strict, c)
 		}
 	}
@@ -358,13 +368,15 @@ func (g *game) challenge(p *position, e *timed.Edge, stay set, tested, run []int
 			if !o.fails {
 				a.resets, a.to = slices.Concat(o.resets, reply.resets), g.position(o.to, reply.to)
 			}
-			c.answers, key = append(c.answers, a), key+fmt.Sprint(a.guard, a.resets, o.to, reply.to)
+			c.answers = append(c.answers, a)
+			key += fmt.Sprint(a.guard, a.resets, o.to, reply.to)
 		}
 	}
 	if seen[key] {
 		return
 	}
-	seen[key], p.challenges = true, append(p.challenges, c)
+	seen[key] = true
+	p.challenges = append(p.challenges, c)
 	for _, a := range c.answers {
 		a.to.before = append(a.to.before, p)
 	}

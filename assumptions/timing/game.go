@@ -110,12 +110,14 @@ func (g *game) play() (reason string) {
 	}
 	for work := slices.Clone(g.positions); len(work) > 0 && g.err == nil; work = work[1:] {
 		p := work[0]
-		if p.queued = false; !g.update(p) {
+		p.queued = false
+		if !g.update(p) {
 			continue
 		}
 		for _, q := range p.before {
 			if !q.queued {
-				q.queued, work = true, append(work, q)
+				q.queued = true
+				work = append(work, q)
 			}
 		}
 	}
@@ -186,11 +188,15 @@ steps:
 		for _, a := range l.by.answers {
 			after := g.each(g.where(zones, a.guard...), func(z dbm.Zone) bool { z.Apply(a.resets...); return true })
 			if next, common := first(a.to, after, l.number); common != nil {
-				events, p, l, zones = append(events, l.by.event), a.to, next, common
+				events = append(events, l.by.event)
+				p = a.to
+				l = next
+				zones = common
 				continue steps
 			}
 		}
-		if l.reason = "can take " + l.by.event + " at a time when the assumption cannot"; l.by.answers == nil {
+		l.reason = "can take " + l.by.event + " at a time when the assumption cannot"
+		if l.by.answers == nil {
 			l.reason = "can take " + l.by.event + ", and the assumption cannot, or not with the same effect on what is shared"
 		}
 	}

@@ -87,7 +87,8 @@ func (g *graph) situationOf(state timed.State) *situation {
 	s := g.byKey[string(key)]
 	if s == nil {
 		s = &situation{state: slices.Clone(state), nodes: make([]*node, len(g.net.Processes[g.component].Locations))}
-		g.byKey[string(key)], g.situations = s, append(g.situations, s)
+		g.byKey[string(key)] = s
+		g.situations = append(g.situations, s)
 	}
 	return s
 }
@@ -115,8 +116,10 @@ func (g *graph) arcs(from *node, state timed.State) (arcs []*arc) {
 			break
 		}
 		a := &arc{from: from, enabling: slices.Clone(step.Enabling())}
-		if arcs = append(arcs, a); step.Err == nil && !g.net.Forbids(step.To) {
-			a.to, a.resets = g.node(g.situationOf(step.To), int(step.To[g.component])), slices.Clone(step.Resets)
+		arcs = append(arcs, a)
+		if step.Err == nil && !g.net.Forbids(step.To) {
+			a.to = g.node(g.situationOf(step.To), int(step.To[g.component]))
+			a.resets = slices.Clone(step.Resets)
 		}
 	}
 	return arcs
@@ -190,7 +193,8 @@ func (g *graph) follow(a *arc, z dbm.Zone) bool {
 	if !g.spendOnZone(z) || a.to == nil || !z.Constrain(a.enabling...) {
 		return false
 	}
-	if z.Apply(a.resets...); !a.to.Urgent {
+	z.Apply(a.resets...)
+	if !a.to.Urgent {
 		z.Future(a.to.Invariant...)
 	}
 	z.Extrapolate(g.limits.At(g.stateOf(a.to)))
@@ -218,16 +222,19 @@ func (g *graph) flow(n *node, z dbm.Zone) bool {
 // image appends the marks that one step gives from a mark.
 func (g *graph) image(marks []mark, m mark) []mark {
 	z := m.zone.Clone()
-	if g.expand(m.node); g.backward {
+	g.expand(m.node)
+	if g.backward {
 		for _, a := range m.in {
-			if z.Set(m.zone); g.retrace(a, z) {
+			z.Set(m.zone)
+			if g.retrace(a, z) {
 				marks = append(marks, mark{a.from, z.Clone()})
 			}
 		}
 		return marks
 	}
 	for _, a := range m.out {
-		if z.Set(m.zone); g.follow(a, z) {
+		z.Set(m.zone)
+		if g.follow(a, z) {
 			marks = append(marks, mark{a.to, z.Clone()})
 		}
 	}
@@ -243,7 +250,8 @@ func (g *graph) solve() {
 	put := func(marks []mark) {
 		for _, m := range marks {
 			if g.add(&m.must, m.zone) {
-				m.may, work = m.must, append(work, m)
+				m.may = m.must
+				work = append(work, m)
 			}
 		}
 	}
@@ -280,7 +288,8 @@ func (g *graph) addsNothing(s *situation, from, into int) bool {
 		if widened {
 			return false
 		}
-		if marked, widened = g.widen(n), true; !g.covers(marked, z) {
+		marked, widened = g.widen(n), true
+		if !g.covers(marked, z) {
 			return false
 		}
 	}

@@ -138,7 +138,8 @@ func (m *merger) classes(g *graph) [][]int {
 		if i := slices.IndexFunc(alike[key], func(other int) bool { return g.err != nil || g.agree(other, l) }); i >= 0 && g.err == nil {
 			representative = alike[key][i]
 		} else {
-			alike[key], representatives = append(alike[key], l), append(representatives, []int{l})
+			alike[key] = append(alike[key], l)
+			representatives = append(representatives, []int{l})
 		}
 		members[representative] = append(members[representative], l)
 	}
@@ -158,7 +159,8 @@ func (m *merger) classes(g *graph) [][]int {
 		for i := 0; i < len(representatives) && g.err == nil; i++ {
 			for j := i + 1; j < len(representatives); j++ {
 				if fit(representatives[i], representatives[j]) {
-					representatives[i], grown = append(representatives[i], representatives[j]...), true
+					representatives[i] = append(representatives[i], representatives[j]...)
+					grown = true
 					representatives, j = slices.Delete(representatives, j, j+1), j-1
 				}
 			}
@@ -181,7 +183,8 @@ next:
 		c.Bound = -dbm.Infinity
 		for _, l := range class {
 			own := tightest(m.bounds[l], c)
-			if c.Bound = max(c.Bound, own); own == dbm.Infinity {
+			c.Bound = max(c.Bound, own)
+			if own == dbm.Infinity {
 				continue next
 			}
 		}
@@ -228,7 +231,8 @@ func (m *merger) quotient(classes [][]int) *timed.Process {
 				names = append(names, m.Locations[l].Name)
 			}
 		}
-		if merged.Edges = nil; len(lost[class[0]]) > 0 {
+		merged.Edges = nil
+		if len(lost[class[0]]) > 0 {
 			merged.Invariant = m.net.Condition(hull...)
 		}
 		if len(class) > 1 {
@@ -247,7 +251,8 @@ func (m *merger) quotient(classes [][]int) *timed.Process {
 			merged.To, merged.Guard = classOf[e.To], guard
 			if i := slices.IndexFunc(alike[key], func(f *timed.Edge) bool { return implies(guard, f.Guard) || implies(f.Guard, guard) }); i < 0 {
 				source := q.Locations[classOf[from]]
-				source.Edges, alike[key] = append(source.Edges, &merged), append(alike[key], &merged)
+				source.Edges = append(source.Edges, &merged)
+				alike[key] = append(alike[key], &merged)
 			} else if kept := alike[key][i]; !implies(guard, kept.Guard) {
 				kept.Guard = guard
 			}

@@ -35,7 +35,8 @@ type abstractState struct {
 // newAbstraction starts from one block.
 func newAbstraction(g *graph) *abstraction {
 	a := &abstraction{graph: g, blocks: 1}
-	if g.list(); g.partial && !g.backward {
+	g.list()
+	if g.partial && !g.backward {
 		g.err = errTooMany
 	}
 	whole := &block{must: make([]bool, len(g.net.Processes[g.component].Locations))}
@@ -67,7 +68,8 @@ func (a *abstraction) images(marks []mark) (all []mark) {
 		for _, next := range a.image(nil, m) {
 			zones, known := found[next.node]
 			if !slices.ContainsFunc(next.must, next.zone.Within) && a.add(&zones, next.zone) {
-				if found[next.node] = zones; !known {
+				found[next.node] = zones
+				if !known {
 					nodes = append(nodes, next.node)
 				}
 			}
@@ -132,7 +134,8 @@ func (a *abstraction) split(t *target) *block {
 			c.zones, c = rest, &cell{situation: c.situation, zones: t.parts[c]}
 			c.cells = append(c.cells, c)
 		}
-		c.block, inside.cells = inside, append(inside.cells, c)
+		c.block = inside
+		inside.cells = append(inside.cells, c)
 	}
 	return inside
 }
@@ -158,7 +161,8 @@ func (a *abstraction) refine() (exact bool) {
 	a.frontier = nil
 	for len(fresh) > 0 && a.err == nil {
 		image := a.images(fresh)
-		fresh, a.frontier = nil, append(a.frontier, image...)
+		fresh = nil
+		a.frontier = append(a.frontier, image...)
 		for _, t := range a.targets(image) {
 			if a.fills(t) {
 				fresh = a.settle(t.abstractState, fresh)
@@ -193,7 +197,8 @@ func (a *abstraction) bound() (exact bool) {
 		for _, m := range image {
 			for _, c := range m.cells {
 				if s := (abstractState{c.block, m.location}); a.spend(20) && !s.must[s.location] && !may[s] && a.meets(c.zones, m.zone) {
-					may[s], marks = true, append(marks, a.marks(s)...)
+					may[s] = true
+					marks = append(marks, a.marks(s)...)
 				}
 			}
 		}

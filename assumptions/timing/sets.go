@@ -35,10 +35,12 @@ func newEffort(ctx context.Context, patient bool) *effort {
 
 // spend reports whether the work may go on.
 func (e *effort) spend(work int) bool {
-	if e.left -= int64(work); e.left < 0 && e.err == nil {
+	e.left -= int64(work)
+	if e.left < 0 && e.err == nil {
 		e.err = errEffort
 	}
-	if e.calls++; e.calls%256 == 1 && e.err == nil {
+	e.calls++
+	if e.calls%256 == 1 && e.err == nil {
 		e.err = context.Cause(e.ctx)
 	}
 	return e.err == nil

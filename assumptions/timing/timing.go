@@ -60,17 +60,20 @@ func Synthesise(ctx context.Context, p Problem) (*Assumption, error) {
 	var before *graph
 	for _, backward := range []bool{false, true} {
 		net := stages[len(stages)-1]
-		m, g := newMerger(net, p.Component), newGraph(net, p.Component, backward, newEffort(ctx, p.Patient))
+		m := newMerger(net, p.Component)
+		g := newGraph(net, p.Component, backward, newEffort(ctx, p.Patient))
 		if backward {
 			g.inherit(before)
 		}
 		before = g
 		classes, err := s.classes(g, m)
-		if stages = append(stages, net.With(p.Component, m.quotient(classes))); err == nil && g.partial {
+		stages = append(stages, net.With(p.Component, m.quotient(classes)))
+		if err == nil && g.partial {
 			err = errTooMany
 		}
 		if err != nil {
-			if cut = err.Error(); err != errEffort && err != errTooMany {
+			cut = err.Error()
+			if err != errEffort && err != errTooMany {
 				break
 			}
 		}
@@ -81,7 +84,9 @@ func Synthesise(ctx context.Context, p Problem) (*Assumption, error) {
 		defer cancel()
 	}
 	opts := p.Search
-	opts.Listeners, opts.Deadlock, opts.AllErrors = nil, false, false
+	opts.Listeners = nil
+	opts.Deadlock = false
+	opts.AllErrors = false
 	for i := len(stages) - 1; ; i-- {
 		result, err := (&vm.Timed{Network: stages[i]}).Search(ctx, opts)
 		switch {
@@ -122,7 +127,8 @@ func (s *synthesis) classes(g *graph, m *merger) ([][]int, error) {
 		}
 	}
 	if !s.Modal {
-		if g.solve(); g.err == nil {
+		g.solve()
+		if g.err == nil {
 			report(0)
 		}
 		return best, g.err
@@ -131,7 +137,8 @@ func (s *synthesis) classes(g *graph, m *merger) ([][]int, error) {
 		if s.rounds == s.Rounds && s.Rounds > 0 {
 			return best, fmt.Errorf("the abstraction was not refined beyond round %d", s.rounds)
 		}
-		if exact = a.refine(); g.err == nil {
+		exact = a.refine()
+		if g.err == nil {
 			report(a.blocks)
 		}
 	}

@@ -84,7 +84,8 @@ func assemble(u *vm.Unfolding, read []int) (*Assembly, error) {
 	names := Distinct(u.Names())
 	a := &Assembly{unfolding: u, byName: map[string]int{}, repeats: map[string]int{}, names: names}
 	leaves := make([]*leaf, len(names))
-	a.leaves, a.tests = leaves, len(u.Network().Vectors())+len(slices.Concat(u.Network().Priorities...))
+	a.leaves = leaves
+	a.tests = len(u.Network().Vectors()) + len(slices.Concat(u.Network().Priorities...))
 	for part, name := range names {
 		start, err := u.Local(part, vm.None)
 		if err != nil {
@@ -118,7 +119,9 @@ func assemble(u *vm.Unfolding, read []int) (*Assembly, error) {
 // Distinct returns names that can serve as keys, also in a file: a number is added to each that
 // is taken.
 func Distinct(names []string) []string {
-	distinct, taken, tried := make([]string, len(names)), map[string]bool{}, map[string]int{}
+	distinct := make([]string, len(names))
+	taken := map[string]bool{}
+	tried := map[string]int{}
 	for i, name := range names {
 		name = strings.ToValidUTF8(name, "\uFFFD")
 		for distinct[i] = name; taken[distinct[i]]; distinct[i] = fmt.Sprintf("%s#%d", name, tried[name]+1) {

@@ -51,7 +51,8 @@ func (a *Assembly) fuse(read []int) {
 	slices.Sort(tied)
 	var members []*Piece
 	for _, part := range slices.Compact(tied) {
-		members, f.leaves = append(members, a.Pieces[part]), append(f.leaves, a.Pieces[part].leaf)
+		members = append(members, a.Pieces[part])
+		f.leaves = append(f.leaves, a.Pieces[part].leaf)
 	}
 	fused := a.Join(members, func(name string) string {
 		if _, tests := f.testOf[name]; tests {

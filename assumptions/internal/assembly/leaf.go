@@ -84,7 +84,8 @@ func (l *leaf) find(state int32) stateInfo {
 	}
 	edges := make([]lts.Edge, len(local.Moves))
 	for i, m := range local.Moves {
-		if edges[i] = (lts.Edge{Label: l.labels[m.Sync], To: int32(m.To)}); l.assembly.starts && m.To != vm.None {
+		edges[i] = (lts.Edge{Label: l.labels[m.Sync], To: int32(m.To)})
+		if l.assembly.starts && m.To != vm.None {
 			edges[i].To++
 		}
 	}

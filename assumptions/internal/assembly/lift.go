@@ -55,7 +55,8 @@ func (a *Assembly) Replay(ctx context.Context, whole *Piece, l lts.Lasso, settle
 			repeat = len(path) - length
 			break
 		}
-		if seen[key] = len(path); len(seen) > maxLaps {
+		seen[key] = len(path)
+		if len(seen) > maxLaps {
 			return nil, 0, nil, vm.Limit(fmt.Sprintf("the reduced system has a loop, which the model does not close in %d laps", maxLaps))
 		}
 	}
@@ -112,14 +113,16 @@ func (p *Piece) match(ctx context.Context, path []lts.Edge, settle bool) ([]Step
 	}
 	// A hidden loop must be matched by at least one step.
 	moves := len(path) > 0 && (!p.reduced || p.class != nil)
-	queue, seen := []arrival{{place: place{state: p.at}}}, map[place]bool{{state: p.at}: !moves}
+	queue := []arrival{{place: place{state: p.at}}}
+	seen := map[place]bool{{state: p.at}: !moves}
 	var steps []Step
 	for i := 0; i < len(queue); i++ {
 		if i%256 == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		here := queue[i].place
-		if steps = steps[:0]; here.state != lts.Error {
+		steps = steps[:0]
+		if here.state != lts.Error {
 			steps = p.product.Steps(steps, here.state)
 		}
 		arrived := int(here.done) == len(word) && (i > 0 || !moves) && (here.state == lts.Error) == (end == lts.Error)
@@ -133,12 +136,14 @@ func (p *Piece) match(ctx context.Context, path []lts.Edge, settle bool) ([]Step
 		for _, s := range steps {
 			next := place{s.To, here.done}
 			if !s.hidden() {
-				if next.done++; int(next.done) > len(word) || s.Label != word[here.done].Label {
+				next.done++
+				if int(next.done) > len(word) || s.Label != word[here.done].Label {
 					continue
 				}
 			}
 			if !seen[next] {
-				seen[next], queue = true, append(queue, arrival{next, s, i})
+				seen[next] = true
+				queue = append(queue, arrival{next, s, i})
 			}
 		}
 	}
@@ -184,7 +189,9 @@ func (p *Product) merge(steps []Step, shares [][]modelStep) (run []modelStep) {
 		for _, party := range p.parties(s) {
 			share := shares[party.graph]
 			n := slices.IndexFunc(share, func(s modelStep) bool { return s.visible })
-			run, joint.Sync, shares[party.graph] = append(run, share[:n]...), share[n].Sync, share[n+1:]
+			run = append(run, share[:n]...)
+			joint.Sync = share[n].Sync
+			shares[party.graph] = share[n+1:]
 			maps.Copy(joint.To, share[n].To)
 		}
 		run = append(run, joint)

@@ -31,14 +31,17 @@ type Minimisation struct {
 
 // Begin starts from these pieces, which must hold all the parts.
 func (m *Minimisation) Begin(pieces []*Piece) {
-	m.Current, m.users, m.rank = nil, map[string][]*Piece{}, map[*Piece]int{}
+	m.Current = nil
+	m.users = map[string][]*Piece{}
+	m.rank = map[*Piece]int{}
 	for _, p := range pieces {
 		m.add(p)
 	}
 }
 
 func (m *Minimisation) add(p *Piece) {
-	m.Current, m.rank[p] = append(m.Current, p), m.added
+	m.Current = append(m.Current, p)
+	m.rank[p] = m.added
 	m.added++
 	for _, name := range p.Alphabet() {
 		m.users[name] = append(m.users[name], p)

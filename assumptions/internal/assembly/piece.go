@@ -74,7 +74,10 @@ func (a *Assembly) Generate(ctx context.Context, children []*Piece, show func(st
 func (p *Piece) Minimise(ctx context.Context, by lts.Equivalence, limit int) error {
 	quotient, _, err := lts.Reduce(ctx, p.LTS(), by, limit)
 	if err == nil {
-		p.Graph, p.reduced, p.by, p.product = quotient, true, by, nil
+		p.Graph = quotient
+		p.reduced = true
+		p.by = by
+		p.product = nil
 	}
 	return err
 }

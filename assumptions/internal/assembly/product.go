@@ -64,12 +64,15 @@ func NewProduct(graphs []Graph, show func(label string) string) *Product {
 			if !ok {
 				as := show(name)
 				if _, ok := shown[as]; !ok {
-					shown[as], p.alphabet = int32(len(p.alphabet)), append(p.alphabet, as)
+					shown[as] = int32(len(p.alphabet))
+					p.alphabet = append(p.alphabet, as)
 				}
 				at, byName[name] = int32(len(p.joints)), int32(len(p.joints))
-				p.joints, p.hides[i] = append(p.joints, joint{label: shown[as]}), p.hides[i] || as == vm.Tau
+				p.joints = append(p.joints, joint{label: shown[as]})
+				p.hides[i] = p.hides[i] || as == vm.Tau
 			}
-			joints[label], p.joints[at].parties = at, append(p.joints[at].parties, party{int32(i), int32(label)})
+			p.joints[at].parties = append(p.joints[at].parties, party{int32(i), int32(label)})
+			joints[label] = at
 		}
 		p.jointOf = append(p.jointOf, joints)
 	}
@@ -123,7 +126,8 @@ func (p *Product) number(tuple []int32) int32 {
 	}
 	p.tuples = append(p.tuples, tuple...)
 	n := int32(p.States())
-	if *at = n; 2*int(n) > len(p.table) {
+	*at = n
+	if 2*int(n) > len(p.table) {
 		p.table = make([]int32, 2*len(p.table))
 		for s := range n {
 			*p.slot(p.Tuple(s)) = s + 1
@@ -165,7 +169,8 @@ func (p *Product) steps(steps []Step, state int32, onlyHidden bool) []Step {
 			for n < len(edges) && edges[n].Label == label {
 				n++
 			}
-			if p.offers = append(p.offers[:0], edges[:n]); label == lts.Tau {
+			p.offers = append(p.offers[:0], edges[:n])
+			if label == lts.Tau {
 				steps = p.take(steps, Step{lts.Edge{Label: lts.Tau}, ^int32(i)}, joint{parties: []party{{graph: int32(i)}}})
 			} else if at := p.jointOf[i][label]; p.joints[at].parties[0].graph == int32(i) && (!onlyHidden || p.joints[at].label == lts.Tau) {
 				steps = p.take(steps, Step{lts.Edge{Label: p.joints[at].label}, at}, p.joints[at])
@@ -187,9 +192,11 @@ func (p *Product) take(steps []Step, step Step, j joint) []Step {
 		if len(offer) == 0 {
 			return steps
 		}
-		p.offers, fails = append(p.offers, offer), fails || offer[0].To == lts.Error
+		p.offers = append(p.offers, offer)
+		fails = fails || offer[0].To == lts.Error
 	}
-	if step.To = lts.Error; fails {
+	step.To = lts.Error
+	if fails {
 		steps = append(steps, step)
 	}
 	if j.fails {
@@ -205,7 +212,8 @@ func (p *Product) combine(steps []Step, step Step, parties []party, i int) []Ste
 	}
 	graph := parties[i].graph
 	for _, e := range p.offers[i] {
-		if p.next[graph] = e.To; e.To != lts.Error {
+		p.next[graph] = e.To
+		if e.To != lts.Error {
 			steps = p.combine(steps, step, parties, i+1)
 		}
 	}
@@ -230,7 +238,8 @@ func (p *Product) Explore(ctx context.Context, limit int) (*lts.LTS, error) {
 		for _, s := range steps {
 			edges = append(edges, s.Edge)
 		}
-		if b.Add(edges...); p.rests(state) {
+		b.Add(edges...)
+		if p.rests(state) {
 			b.Rest()
 		}
 	}

@@ -96,7 +96,8 @@ func (m *Minimisation) smart(ctx context.Context, exploring bool) error {
 		}
 		switch err := s.try(ctx, group, s.allowance()); {
 		case errors.Is(err, lts.ErrLimit):
-			if s.failed = append(s.failed, group); atLimit && len(s.failed) > growth*mostFailures {
+			s.failed = append(s.failed, group)
+			if atLimit && len(s.failed) > growth*mostFailures {
 				return m.Explain(err, s.failed[0])
 			}
 		case err != nil:
@@ -169,7 +170,8 @@ func (s *smart) neighbours(p *Piece, most int) []*Piece {
 		}
 		for _, q := range users {
 			if !seen[q] {
-				seen[q], found = true, append(found, q)
+				seen[q] = true
+				found = append(found, q)
 			}
 		}
 		if len(found) >= most {
@@ -240,9 +242,12 @@ func (s *smart) rate(group []*Piece) float64 {
 	for i, p := range group {
 		own := profiles[i]
 		scale /= own.states
-		all, hidden, interleaved = all+(own.hidden+own.private)/own.states, hidden+own.hidden/own.states, interleaved+(own.hidden+own.private)/own.states
+		all += (own.hidden + own.private) / own.states
+		interleaved += (own.hidden + own.private) / own.states
+		hidden += own.hidden / own.states
 		if p == hub { // as if it met no other member; those correct that below
-			all, interleaved = all+own.shared/own.states, interleaved+own.shared/own.states
+			all += own.shared / own.states
+			interleaved += own.shared / own.states
 			continue
 		}
 		for _, name := range p.Alphabet() {
@@ -290,20 +295,24 @@ func (s *smart) profile(p *Piece) *profile {
 		return known
 	}
 	order, whole := []int32{0}, p.LTS()
-	counts, seen := make([]float64, 1+len(p.Alphabet())), map[int32]bool{0: true, lts.Error: true}
+	counts := make([]float64, 1+len(p.Alphabet()))
+	seen := map[int32]bool{0: true, lts.Error: true}
 	for state := int32(1); whole != nil && int(state) < whole.States(); state++ {
 		order = append(order, state)
 	}
 	for i := 0; i < len(order); i++ {
 		for _, e := range p.Edges(order[i]) {
-			if counts[e.Label+1]++; whole == nil && len(order) < firstBudget && !seen[e.To] {
-				seen[e.To], order = true, append(order, e.To)
+			counts[e.Label+1]++
+			if whole == nil && len(order) < firstBudget && !seen[e.To] {
+				seen[e.To] = true
+				order = append(order, e.To)
 			}
 		}
 	}
 	own := &profile{states: float64(len(order)), hidden: counts[0], edges: make(map[string]float64, len(p.Alphabet()))}
 	for label, name := range p.Alphabet() {
-		if own.edges[name] = counts[label+1]; len(s.users[name]) == 1 {
+		own.edges[name] = counts[label+1]
+		if len(s.users[name]) == 1 {
 			own.private += counts[label+1]
 		} else {
 			own.shared += counts[label+1]

@@ -50,7 +50,8 @@ func (a *Assembly) Parts() []Part {
 			} else if net.Event(party) == vm.Tau {
 				continue
 			}
-			if p.events[p.leaf.labels[action.index]] = event; event != vm.Tau {
+			p.events[p.leaf.labels[action.index]] = event
+			if event != vm.Tau {
 				p.Events = append(p.Events, event)
 			}
 			if event != vm.Tau && len(action.Parties) > 1 {
@@ -60,7 +61,8 @@ func (a *Assembly) Parts() []Part {
 	}
 	for i := range parts {
 		p := &parts[i]
-		p.Events, p.Shared = slices.Compact(slices.Sorted(slices.Values(p.Events))), slices.Compact(slices.Sorted(slices.Values(p.Shared)))
+		p.Events = slices.Compact(slices.Sorted(slices.Values(p.Events)))
+		p.Shared = slices.Compact(slices.Sorted(slices.Values(p.Shared)))
 	}
 	return parts
 }
@@ -85,7 +87,8 @@ func (a *Assembly) View(ctx context.Context, p Part, events, propositions []stri
 				continue
 			}
 			if _, ok := number[e.To]; !ok {
-				number[e.To], queue = int32(len(queue)), append(queue, e.To)
+				number[e.To] = int32(len(queue))
+				queue = append(queue, e.To)
 			}
 			shown := lts.Edge{Label: lts.Tau, To: number[e.To]}
 			if e.Label != lts.Tau {
@@ -97,7 +100,8 @@ func (a *Assembly) View(ctx context.Context, p Part, events, propositions []stri
 		}
 		if values := p.valuation(propositions, k.holds); values != "" {
 			if _, ok := index[values]; !ok {
-				index[values], alphabet = int32(len(alphabet)), append(alphabet, values)
+				index[values] = int32(len(alphabet))
+				alphabet = append(alphabet, values)
 			}
 			edges = append(edges, lts.Edge{Label: index[values], To: int32(s)})
 		}

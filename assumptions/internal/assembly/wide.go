@@ -73,7 +73,8 @@ func (p *Product) edgeGroupsOf(graph int32) []edgeGroup {
 		i, ok := byParties[string(key)]
 		if !ok {
 			i = len(edgeGroups)
-			byParties[string(key)], edgeGroups = i, append(edgeGroups, edgeGroup{others: others})
+			byParties[string(key)] = i
+			edgeGroups = append(edgeGroups, edgeGroup{others: others})
 		}
 		edgeGroups[i].edges = append(edgeGroups[i].edges, e)
 	}

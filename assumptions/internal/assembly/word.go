@@ -98,7 +98,9 @@ func (s *wordPaths) follow(i int, label int32, seen map[int32]bool) {
 	}
 	for _, e := range on(s.Edges(s.arrivals[i].To), label) {
 		if !seen[e.To] && !s.failed {
-			seen[e.To], s.arrivals, s.failed = true, append(s.arrivals, wordStep{e, i}), e.To == lts.Error
+			seen[e.To] = true
+			s.arrivals = append(s.arrivals, wordStep{e, i})
+			s.failed = e.To == lts.Error
 		}
 	}
 }

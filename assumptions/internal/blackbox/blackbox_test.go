@@ -21,7 +21,8 @@ func randomTable(random *rand.Rand, states int) table {
 	t := make(table, states)
 	for state := range t {
 		for event := range t[state] {
-			if t[state][event] = random.Int32N(int32(states)); random.IntN(6) == 0 {
+			t[state][event] = random.Int32N(int32(states))
+			if random.IntN(6) == 0 {
 				t[state][event] = -1
 			}
 		}
@@ -83,7 +84,9 @@ func TestWpFindsEveryDifferenceWithinItsBound(t *testing.T) {
 		}
 		mutant[at][random.IntN(2)] = random.Int32N(int32(len(mutant))+1) - 1
 
-		truth, s, found := mutant.minimal(t), newSuite(conjecture), false
+		truth := mutant.minimal(t)
+		s := newSuite(conjecture)
+		found := false
 		for level := 0; level <= extra && !found; level++ {
 			for word := range s.level(level) {
 				want := automata.Follow(conjecture, 0, word)

@@ -49,7 +49,8 @@ func (x *Exploration) Follow(model vm.Model) vm.Model {
 	return func() (*vm.Network, error) {
 		x.calls[0].number = x.log.begin(0, "", nil)
 		net, err := model()
-		if x.log.end(); err == nil {
+		x.log.end()
+		if err == nil {
 			net.Components[0] = &followed{net.Components[0], x}
 		}
 		return net, err
@@ -86,7 +87,8 @@ func (f *followed) Take(label int, s *vm.Step) error {
 	f.calls = append(f.calls, explored{after: after, event: int32(slices.Index(f.log.Alphabet, event))})
 	f.calls[call].number = f.log.begin(f.calls[after].number, event, f.wordOf(call))
 	err = f.Component.Take(label, s)
-	if f.log.end(); err != nil {
+	f.log.end()
+	if err != nil {
 		f.calls[call].illegal = errors.As(err, new(*vm.Violation))
 		return err
 	}

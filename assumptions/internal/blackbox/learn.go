@@ -76,7 +76,8 @@ func (l *Learner) Learn(ctx context.Context) (_ *lts.LTS, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if l.Round(conjecture, l.CallLog.labels(word), l.Why(word) == nil); word == nil {
+		l.Round(conjecture, l.CallLog.labels(word), l.Why(word) == nil)
+		if word == nil {
 			return conjecture, nil
 		}
 		if err := l.table.Refine(ctx, word); err != nil {
@@ -211,7 +212,8 @@ func (l *Learner) testExplored(ctx context.Context, conjecture *lts.LTS) ([]int3
 
 // testWalks runs even the words that it knows, which shows answers that do not repeat.
 func (l *Learner) testWalks(ctx context.Context, conjecture *lts.LTS) ([]int32, error) {
-	random, deadline := rand.New(rand.NewPCG(l.Seed, uint64(conjecture.States()))), l.deadline()
+	random := rand.New(rand.NewPCG(l.Seed, uint64(conjecture.States())))
+	deadline := l.deadline()
 	for i := 0; i < l.Walks && l.WalkLength > 0; i++ {
 		// Short walks come first, for short counterexamples and for slow calls.
 		longest := min(l.WalkLength, 8+i*max(1, 2*l.WalkLength/l.Walks))

@@ -76,7 +76,8 @@ func (o *oracle) try(ctx context.Context, word []int32, deadline time.Time) (leg
 }
 
 func (o *oracle) run(ctx context.Context, word []int32, deadline time.Time) (legal int, why *vm.Violation, err error) {
-	if o.runs++; o.runs%collectEvery == 0 {
+	o.runs++
+	if o.runs%collectEvery == 0 {
 		runtime.GC()
 	}
 	instance, err := Make(o.log, o.fresh)
@@ -107,7 +108,8 @@ func (o *oracle) run(ctx context.Context, word []int32, deadline time.Time) (leg
 		case old > 0 && why != nil:
 			return 0, nil, o.unrepeatable(soFar(), why)
 		}
-		if node = int(o.next[at]); why != nil {
+		node = int(o.next[at])
+		if why != nil {
 			break
 		}
 	}

@@ -22,7 +22,8 @@ func walk(l *lts.LTS, random *rand.Rand, length int) (word []int32) {
 		var chosen lts.Edge
 		var total float64
 		for _, e := range l.Edges(state) {
-			if total += weights[e.Label]; random.Float64()*total < weights[e.Label] {
+			total += weights[e.Label]
+			if random.Float64()*total < weights[e.Label] {
 				chosen = e
 			}
 		}
@@ -31,7 +32,8 @@ func walk(l *lts.LTS, random *rand.Rand, length int) (word []int32) {
 				chosen = again[0]
 			}
 		}
-		word, state = append(word, chosen.Label), chosen.To
+		word = append(word, chosen.Label)
+		state = chosen.To
 	}
 	last := int32(random.IntN(len(weights)))
 	for _, letter := range random.Perm(len(weights)) {

@@ -25,7 +25,8 @@ func newSuite(l *lts.LTS) *suite {
 	for queue := []int32{0}; len(queue) > 0; queue = queue[1:] {
 		for _, e := range l.Edges(queue[0]) {
 			if s.access[e.To] == nil {
-				s.access[e.To], queue = append(slices.Clip(s.access[queue[0]]), e.Label), append(queue, e.To)
+				s.access[e.To] = append(slices.Clip(s.access[queue[0]]), e.Label)
+				queue = append(queue, e.To)
 			}
 		}
 	}

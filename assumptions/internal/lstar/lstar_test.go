@@ -21,7 +21,8 @@ type modelTeacher struct {
 }
 
 func (k *modelTeacher) Member(_ context.Context, word []int32) (Verdict, error) {
-	if k.queries++; automata.Allows(k.LTS, word) {
+	k.queries++
+	if automata.Allows(k.LTS, word) {
 		return In, nil
 	}
 	return Out, nil

@@ -45,7 +45,8 @@ func (t *Table) lettersOf(words [][]string) [][]int32 {
 			}
 		}
 		if k := key(word); !seen[k] {
-			seen[k], spelt = true, append(spelt, word)
+			seen[k] = true
+			spelt = append(spelt, word)
 		}
 	}
 	return spelt
@@ -135,7 +136,8 @@ func (t *Table) Stored() *proof.Table {
 	}
 	stored := &proof.Table{Alphabet: t.alphabet}
 	for _, r := range t.rows {
-		stored.Prefixes, stored.Cells = append(stored.Prefixes, labels(r.access)), append(stored.Cells, string(r.cells))
+		stored.Prefixes = append(stored.Prefixes, labels(r.access))
+		stored.Cells = append(stored.Cells, string(r.cells))
 	}
 	for _, suffix := range t.suffixes {
 		stored.Suffixes = append(stored.Suffixes, labels(suffix))

@@ -65,7 +65,8 @@ func TestResumingTheSameLanguageTakesOneConjecture(t *testing.T) {
 		k := randomTeacher(rand.New(rand.NewPCG(seed, 3)), []string{"a", "b", "c"})
 		stored := finish(t, k, nil)
 		fresh += k.queries
-		if finish(t, k, stored); len(k.sizes) != 1 {
+		finish(t, k, stored)
+		if len(k.sizes) != 1 {
 			t.Fatalf("seed %d: conjectures of %v states", seed, k.sizes)
 		}
 		resumed += k.queries

@@ -76,7 +76,8 @@ func (t *Table) close(ctx context.Context) error {
 				continue
 			}
 			cell, err := t.ask(ctx, t.rows[state].access, []int32{letter})
-			if next[letter] = lts.Error; err == nil && Verdict(cell) != Out {
+			next[letter] = lts.Error
+			if err == nil && Verdict(cell) != Out {
 				next[letter], err = t.successor(ctx, state, letter, append(cells, cell))
 			}
 			if err != nil {

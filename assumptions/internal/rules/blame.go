@@ -19,7 +19,8 @@ func (s *Set) Blame(ctx context.Context) (map[Refusal][]*Rule, error) {
 			return nil, err
 		}
 		for at, always := range s.breaks(r) {
-			if possible[at] = append(possible[at], r); always && certain[at] == nil {
+			possible[at] = append(possible[at], r)
+			if always && certain[at] == nil {
 				certain[at] = []*Rule{r}
 			}
 		}
@@ -47,11 +48,13 @@ func (s *Set) breaks(r *Rule) map[Refusal]bool {
 			next, allowed := r.step(queue[0].rule, e.Label)
 			switch at, to := (Refusal{queue[0].state, e.Label}), (pair{e.To, next}); {
 			case e.To == lts.Error:
-				if kept[at] = kept[at] || allowed; !allowed {
+				kept[at] = kept[at] || allowed
+				if !allowed {
 					broken[at] = true
 				}
 			case !seen[to]:
-				seen[to], queue = true, append(queue, to)
+				seen[to] = true
+				queue = append(queue, to)
 			}
 		}
 	}

@@ -32,7 +32,8 @@ func TestBlamedRulesAreBroken(t *testing.T) {
 		var visit func(state int32, word []int32)
 		visit = func(state int32, word []int32) {
 			for _, e := range l.Edges(state) {
-				word, rules := append(word, e.Label), blame[Refusal{state, e.Label}]
+				word := append(word, e.Label)
+				rules := blame[Refusal{state, e.Label}]
 				switch {
 				case e.To != lts.Error && len(word) < 7:
 					visit(e.To, word)

@@ -109,7 +109,8 @@ func (c *checker) walk(live []bool, nodes int, step func(int, int32) (int, bool)
 		c.small[n.state] = 0
 	}
 	clear(c.large)
-	c.nodes, c.small[0] = append(c.nodes[:0], node{}), 1
+	c.nodes = append(c.nodes[:0], node{})
+	c.small[0] = 1
 	for i := 0; i < len(c.nodes); i++ {
 		if c.work < 0 || len(c.nodes) > nodes || i%256 == 0 && c.ctx.Err() != nil {
 			return nil, false
@@ -239,7 +240,8 @@ func (j *joint) step(state int, label int32) int {
 		if !allowed {
 			next = j.states[state][i] // the edge is forbidden, and leads nowhere
 		}
-		j.next, j.open = append(j.next, next), j.open && allowed == (r != j.only)
+		j.next = append(j.next, next)
+		j.open = j.open && allowed == (r != j.only)
 	}
 	if slices.Equal(j.next, j.states[state]) {
 		return state
@@ -255,7 +257,8 @@ func (j *joint) intern(states []int) int {
 	id, ok := j.ids[string(j.key)]
 	if !ok {
 		id = len(j.states)
-		j.ids[string(j.key)], j.states = id, append(j.states, slices.Clone(states))
+		j.ids[string(j.key)] = id
+		j.states = append(j.states, slices.Clone(states))
 	}
 	return id
 }
@@ -275,13 +278,15 @@ func (s *Set) Breaches(ctx context.Context, r *Rule) (*lts.LTS, error) {
 		edges = edges[:0]
 		for _, e := range l.Edges(int32(queue[i].state)) {
 			next, allowed := r.step(queue[i].rule, e.Label)
-			switch to := (pair{int(e.To), next}); {
+			to := (pair{int(e.To), next})
+			switch {
 			case !allowed:
 				edges = append(edges, e) // to Error, since the rule holds
 			case e.To == lts.Error, !live[e.To], r.form == opening && next > len(*r.word):
 			default:
 				if _, ok := ids[to]; !ok {
-					ids[to], queue = int32(len(queue)), append(queue, to)
+					ids[to] = int32(len(queue))
+					queue = append(queue, to)
 				}
 				edges = append(edges, lts.Edge{Label: e.Label, To: ids[to]})
 			}

@@ -64,7 +64,8 @@ func Derive(ctx context.Context, whole *lts.LTS, hidden []string, fallback bool)
 		s.Rules = s.Rules[:maxRules]
 		clear(s.done)
 	}
-	if s.checkComplete(); !s.Complete {
+	s.checkComplete()
+	if !s.Complete {
 		general := len(s.Rules)
 		for word := range bad {
 			if len(s.Rules) == general+maxOpenings {
@@ -73,7 +74,8 @@ func Derive(ctx context.Context, whole *lts.LTS, hidden []string, fallback bool)
 			s.addOpening(word)
 		}
 		gap := s.Gap
-		if s.checkComplete(); !s.Complete && !fallback {
+		s.checkComplete()
+		if !s.Complete && !fallback {
 			s.Rules, s.Gap = s.Rules[:general], gap
 		}
 	}
@@ -178,7 +180,10 @@ func (s *Set) best(bad, good []int32) (best *Rule, proof verdict) {
 		}
 		if worth := float64(gain) / float64(r.cost()); worth > score {
 			// Only a bare name could do better than a rule that settles the label.
-			best, proof, score, enough = r, v, worth, settled == s.open(label) && r.x == c.v.bare[label]
+			best = r
+			proof = v
+			score = worth
+			enough = settled == s.open(label) && r.x == c.v.bare[label]
 		}
 	}
 	return best, proof
@@ -208,7 +213,8 @@ func (s *Set) disablers(label int32) []event {
 // test is check, but first tries the words that have refuted other guesses.
 func (s *Set) test(r *Rule) verdict {
 	for _, word := range s.legal {
-		if s.checker.work -= len(word); r.refuses(word) {
+		s.checker.work -= len(word)
+		if r.refuses(word) {
 			return verdict{against: word}
 		}
 	}

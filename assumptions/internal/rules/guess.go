@@ -49,7 +49,8 @@ func (v *vocabulary) guesses(bad, good []int32, disablers []event) []*Rule {
 	var rules []*Rule
 	try := func(f form, x, y, z event) {
 		r := *v.rule(f, x)
-		if r.y[0], r.z = y, z; r.unambiguous() && r.fit(bad) {
+		r.y[0], r.z = y, z
+		if r.unambiguous() && r.fit(bad) {
 			rules = append(rules, new(Rule))
 			*rules[len(rules)-1] = r
 		}
@@ -137,7 +138,8 @@ func (r *Rule) unambiguous() bool {
 // before it, once it has the only number with which it can.
 func (r *Rule) fit(word []int32) bool {
 	counts := r.form == quota || r.form == lead || r.form == stretch || r.form == after
-	if r.n = 0; counts {
+	r.n = 0
+	if counts {
 		r.n = len(word) // out of reach, so that the state is the count
 	}
 	state, last := 0, len(word)-1

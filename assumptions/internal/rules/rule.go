@@ -42,11 +42,14 @@ type Rule struct {
 func (r *Rule) step(state int, label int32) (next int, allowed bool) {
 	exact, bare := r.v.exact[label], r.v.bare[label]
 	is := func(e event) bool { return e == exact || e == bare }
-	x, y, z := is(r.x), is(r.y[0]) || is(r.y[1]) || is(r.y[2]), is(r.z)
+	x := is(r.x)
+	y := is(r.y[0]) || is(r.y[1]) || is(r.y[2])
+	z := is(r.z)
 	next = state
 	switch r.form {
 	case quota:
-		if next += count(x); y {
+		next += count(x)
+		if y {
 			next = 0
 		}
 		allowed = state < r.n
@@ -71,7 +74,8 @@ func (r *Rule) step(state int, label int32) (next int, allowed bool) {
 		next, allowed = state+count(y)-count(z), state > 0
 	case opening:
 		word := *r.word
-		if next, allowed = len(word)+1, state != len(word); state < len(word) && r.v.exact[word[state]] == exact {
+		next, allowed = len(word)+1, state != len(word)
+		if state < len(word) && r.v.exact[word[state]] == exact {
 			next = state + 1
 		}
 	}
@@ -210,7 +214,8 @@ func (v *vocabulary) spell(word []int32) string {
 		} else {
 			n = 1
 		}
-		parts, word = append(parts, part), word[n:]
+		parts = append(parts, part)
+		word = word[n:]
 	}
 	return strings.Join(parts, ", ")
 }

@@ -39,7 +39,8 @@ func newVocabulary(l *lts.LTS, hidden []string) *vocabulary {
 	v := &vocabulary{names: slices.Clone(alphabet)}
 	for i, label := range alphabet {
 		family[vm.EventOf(label)] = append(family[vm.EventOf(label)], int32(i))
-		v.labels, v.exact = append(v.labels, []int32{int32(i)}), append(v.exact, event(i))
+		v.labels = append(v.labels, []int32{int32(i)})
+		v.exact = append(v.exact, event(i))
 	}
 	v.bare = slices.Clone(v.exact)
 	for i, label := range alphabet {

@@ -126,7 +126,8 @@ func (a *abstraction) number(state int32) (int32, error) {
 		return lts.Error, nil
 	}
 	if *status == safe {
-		*status, a.queue = numbered+int32(len(a.queue)), append(a.queue, state)
+		*status = numbered + int32(len(a.queue))
+		a.queue = append(a.queue, state)
 	}
 	return *status - numbered, nil
 }
@@ -134,11 +135,15 @@ func (a *abstraction) number(state int32) (int32, error) {
 // classify searches the hidden steps depth first. If it meets Error, the states on its stack
 // are doomed, and the others stay unknown. If not, all are safe.
 func (a *abstraction) classify(state int32) error {
-	a.stack, a.pending, a.visited = a.stack[:0], a.pending[:0], a.visited[:0]
+	a.stack = a.stack[:0]
+	a.pending = a.pending[:0]
+	a.visited = a.visited[:0]
 	fails := false
 	enter := func(state int32) error {
 		first := len(a.pending)
-		*a.at(state), a.visited, a.stack = visiting, append(a.visited, state), append(a.stack, visit{state, first})
+		*a.at(state) = visiting
+		a.visited = append(a.visited, state)
+		a.stack = append(a.stack, visit{state, first})
 		a.pending = a.product.HiddenSteps(a.pending, state)
 		for _, s := range a.pending[first:] {
 			fails = fails || s.To == lts.Error || *a.at(s.To) == doomed
@@ -153,12 +158,14 @@ func (a *abstraction) classify(state int32) error {
 			continue
 		}
 		next := a.pending[last].To
-		if a.pending = a.pending[:last]; *a.at(next) == unknown {
+		a.pending = a.pending[:last]
+		if *a.at(next) == unknown {
 			err = enter(next)
 		}
 	}
 	for _, s := range a.visited {
-		if a.status[s] = safe; fails {
+		a.status[s] = safe
+		if fails {
 			a.status[s] = unknown
 		}
 	}

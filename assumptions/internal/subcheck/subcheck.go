@@ -106,7 +106,8 @@ func (r *run) spend(steps []assembly.Step) error {
 	if r.Limit > 0 && r.product.States() > r.Limit || r.Effort > 0 && r.out.Effort > r.Effort {
 		return lts.ErrLimit
 	}
-	if r.polls++; r.polls%64 == 1 {
+	r.polls++
+	if r.polls%64 == 1 {
 		return r.ctx.Err()
 	}
 	return nil

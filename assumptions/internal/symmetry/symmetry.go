@@ -72,7 +72,8 @@ func Count(members []*lts.LTS, properties ...*lts.LTS) *Counted {
 	byKey := map[string]family{}
 	for i, g := range members {
 		if t, key := describe(i, g, users); t != nil {
-			if byKey[key] = append(byKey[key], t); len(byKey[key]) == minFamily {
+			byKey[key] = append(byKey[key], t)
+			if len(byKey[key]) == minFamily {
 				keys = append(keys, key)
 			}
 		}
@@ -104,7 +105,8 @@ func describe(index int, g *lts.LTS, users map[string][]use) (*member, string) {
 	}
 	roles, order := make([]string, len(g.Alphabet())), make([]int32, len(g.Alphabet()))
 	for label, name := range g.Alphabet() {
-		if order[label], roles[label] = int32(label), fmt.Sprintf("%q", name); len(users[name]) <= manyUsers {
+		order[label], roles[label] = int32(label), fmt.Sprintf("%q", name)
+		if len(users[name]) <= manyUsers {
 			roles[label] = fmt.Sprint(slices.DeleteFunc(slices.Clone(users[name]), func(u use) bool { return int(u.graph) == index }))
 		}
 	}
@@ -112,7 +114,8 @@ func describe(index int, g *lts.LTS, users map[string][]use) (*member, string) {
 	t, key := &member{index: index}, &strings.Builder{}
 	for _, label := range order {
 		name := g.Alphabet()[label]
-		t.labels, t.common = append(t.labels, name), append(t.common, len(users[name]) > manyUsers)
+		t.labels = append(t.labels, name)
+		t.common = append(t.common, len(users[name]) > manyUsers)
 		key.WriteString(roles[label])
 	}
 	number, queue := map[int32]int32{0: 0, lts.Error: lts.Error}, []int32{0}
@@ -120,7 +123,8 @@ func describe(index int, g *lts.LTS, users map[string][]use) (*member, string) {
 		for rank, label := range append([]int32{lts.Tau}, order...) {
 			for _, e := range g.On(queue[t.states], label) {
 				if _, ok := number[e.To]; !ok {
-					number[e.To], queue = int32(len(queue)), append(queue, e.To)
+					number[e.To] = int32(len(queue))
+					queue = append(queue, e.To)
 				}
 				t.moves = append(t.moves, move{t.states, int32(rank) + lts.Tau, number[e.To]})
 			}
@@ -159,7 +163,8 @@ func (c *Counted) add(f family, become map[string][]string, users map[string][]u
 		for names[i] = fmt.Sprintf("move %d of family %d", i, len(c.families)); users[names[i]] != nil; {
 			names[i] += "'"
 		}
-		if c.steps[names[i]] = (step{len(c.families), i}); m.label != lts.Tau {
+		c.steps[names[i]] = (step{len(c.families), i})
+		if m.label != lts.Tau {
 			become[first.labels[m.label]] = append(become[first.labels[m.label]], names[i])
 		}
 	}
@@ -226,7 +231,8 @@ func translated(g *lts.LTS, names map[string][]string) *lts.LTS {
 			as = []string{name}
 		}
 		for _, name := range as {
-			become[label], alphabet = append(become[label], int32(len(alphabet))), append(alphabet, name)
+			become[label] = append(become[label], int32(len(alphabet)))
+			alphabet = append(alphabet, name)
 		}
 	}
 	if slices.Equal(alphabet, g.Alphabet()) {
@@ -246,7 +252,8 @@ func (c *Counted) Trace(labels []string) (real []string) {
 			f := c.families[s.family]
 			m := f[0].moves[s.move]
 			who := slices.Index(states[s.family], m.from)
-			if states[s.family][who] = m.to; m.label != lts.Tau {
+			states[s.family][who] = m.to
+			if m.label != lts.Tau {
 				real = append(real, f[who].labels[m.label])
 			}
 			continue

@@ -30,7 +30,8 @@ func named(l *lts.LTS, names ...[]string) *lts.LTS {
 	become, n := make([][]int32, len(names)), int32(0)
 	for label := range names {
 		for range names[label] {
-			become[label], n = append(become[label], n), n+1
+			become[label] = append(become[label], n)
+			n++
 		}
 	}
 	return automata.Relabel(l, slices.Concat(names...), become)
@@ -70,7 +71,10 @@ func search(t *testing.T, graphs []*lts.LTS) (trace []string, fails bool, states
 func TestCountingKeepsFailures(t *testing.T) {
 	defer func(old int) { manyUsers = old }(manyUsers)
 	manyUsers = 3
-	const systems = 2000
+	systems := 2000
+	if testing.Short() {
+		systems = 400
+	}
 	failing, before, after := 0, 0, 0
 	for seed := range uint64(systems) {
 		graphs := randomSystem(rand.New(rand.NewPCG(seed, 19)))

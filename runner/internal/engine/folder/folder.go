@@ -76,7 +76,8 @@ var assumptionName = regexp.MustCompile(`assumption-[0-9a-f]{32}\.fsp`)
 
 // Encode returns the files of a proof. Guarantees that were read from the old files keep their text.
 func Encode(p *proof.Proof, old Files) (Files, error) {
-	files, m := Files{}, manifest{Format: format, Version: version, Strategy: p.Strategy, Components: p.Hashes}
+	files := Files{}
+	m := manifest{Format: format, Version: version, Strategy: p.Strategy, Components: p.Hashes}
 	for _, own := range p.Premises {
 		stored := premise{Components: own.Components, Watches: own.Watches, Guarantee: own.Stored, Exact: own.Exact, Table: own.Table}
 		for _, below := range own.Assumes {

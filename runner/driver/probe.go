@@ -8,7 +8,7 @@ import (
 
 // The names in this file are for generated code only. The command adds calls of
 // them to a copy of the model's source, to find the mistakes that
-// docs/soundness.md lists.
+// docs/reference/soundness.md lists.
 
 // ProbeVersion is for generated code only. It changes whenever a probe or the
 // plan does, and the command refuses a module that has another.
@@ -145,7 +145,7 @@ func All[M ~map[K]V, K comparable, V any](m M, site, shape int) iter.Seq2[K, V] 
 				loop.Leave()
 				return
 			}
-			if loop.Watches() && grew() {
+			if loop.ChecksGrowth() && grew() {
 				loop.Grew()
 			}
 		}

@@ -1,10 +1,11 @@
-// Package audit catches, while a model runs, the mistakes that would make a
-// verdict false: a step that changes memory which is not in its Data, uses
-// another chart's data, or consults the world outside. Where a step reaches code
-// that has no probes and is not known, it raises a [Doubt].
+// Package audit checks, while a model runs, what the search relies on: that a step is a
+// function of its own chart's data, and changes nothing else. It reports a mistake, which is
+// an error, if a step changes memory that is not in its Data, uses another chart's data, or
+// consults the world outside, say by time.Now. If a step runs unaudited code, whose effects
+// it cannot see, the verdict is incomplete: see [WhyIncomplete].
 //
-// Package instrument finds the candidates in the source and adds probes. Here
-// they are decided by real addresses. A process with probes serves one job.
+// Package instrument finds the candidates in the source, and puts a call of this package, a
+// probe, at each. The probes decide by real addresses. A process with probes serves one job.
 package audit
 
 import (
@@ -89,17 +90,17 @@ type model struct {
 	opts  statechart.Options
 
 	// aliases holds the variables that steps only read, but that reach the data.
-	// They have to be constants, or restoring a slice might move what they see.
+	// They are given to the heap as constants, or restoring a slice might move what they see.
 	// Other such variables are left out, which saves watching them.
 	aliases map[int]bool
 	// first holds the data of the first instance, until a second is compared with it.
-	first   []*heap.Data
-	trial   *trial
-	commons commons // set by the first instance
+	first  []*heap.Data
+	trial  *trial
+	common commonVariables // set by the first instance
 }
 
 func (m *model) instantiate() (*vm.Network, error) {
-	m.commons.mark()
+	m.common.mark()
 	var loops orders
 	built, kept, err := record(m.build, &loops)
 	if err != nil {
@@ -111,7 +112,8 @@ func (m *model) instantiate() (*vm.Network, error) {
 	}
 	roots := newRoots(scope, kept, m.aliases)
 	opts := m.opts
-	opts.Constants, opts.Slices = slices.Concat(opts.Constants, roots.constants), max(opts.Slices, scope.Slices)
+	opts.Constants = slices.Concat(opts.Constants, roots.constants)
+	opts.Slices = max(opts.Slices, scope.Slices)
 	net, err := statechart.Compile(built, opts)
 	if err != nil {
 		return nil, err
@@ -137,26 +139,27 @@ func (m *model) instantiate() (*vm.Network, error) {
 		if err := m.trial.check(scope, data, kept, roots.params); err != nil {
 			return nil, err
 		}
-		roots.suspectSinks(data)
-		m.first, m.commons = data, newCommons(scope, kept, data)
+		roots.checkSinks(data)
+		m.first = data
+		m.common = watchCommon(scope, kept, data)
 	} else if len(m.first) > 0 {
 		if err := roots.checkFresh(m.first, data, fresh); err != nil {
 			return nil, err
 		}
 		m.first = []*heap.Data{}
 	}
-	if err := m.commons.check(data); err != nil {
+	if err := m.common.check(data); err != nil {
 		return nil, err
 	}
-	suspectNoted(scope)
+	checkRepeatable(scope)
 	supervise(net, data, scope, roots)
 	if strict.Load() {
-		return net, verdict(nil)
+		return net, firstMistake(nil)
 	}
 	return net, nil
 }
 
-// record calls build with its maps in some order, and returns the variables that its closures captured.
+// record calls build with its loops over maps in the current order of o, and returns the variables that its closures captured.
 func record(build func() (statechart.Model, error), o *orders) (m statechart.Model, kept []capture, err error) {
 	entered = nil
 	Building.Store(true)
@@ -170,6 +173,7 @@ func record(build func() (statechart.Model, error), o *orders) (m statechart.Mod
 	return m, nil, err
 }
 
+// enteredScope merges the scopes of the functions that the last build has called.
 func enteredScope() (Scope, error) {
 	var all Scope
 	for _, name := range entered {
@@ -181,7 +185,7 @@ func enteredScope() (Scope, error) {
 		all.Reads = append(all.Reads, s.Reads...)
 		all.Exposes = append(all.Exposes, s.Exposes...)
 		all.Remembers = append(all.Remembers, s.Remembers...)
-		all.Unsteady = append(all.Unsteady, s.Unsteady...)
+		all.Unrepeatable = append(all.Unrepeatable, s.Unrepeatable...)
 		all.Loops = append(all.Loops, s.Loops...)
 		all.Slices = max(all.Slices, s.Slices)
 		all.Ranges = all.Ranges || s.Ranges

@@ -21,7 +21,6 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/host/backend/native"
 )
 
-
 // quickFiles are the files of models that are compiled under -short.
 var quickFiles = []string{"helpers.go", "hidden.go", "outside.go", "sharing.go"}
 
@@ -116,7 +115,6 @@ func check(t *testing.T, program string, fset *token.FileSet, file *ast.File, f 
 		}
 	}
 }
-
 
 // userModule copies testdata, and points the user's module at this checkout, in which an overlay makes
 // testdata/main.go the driver. So the packages below the driver come from Go's build cache.

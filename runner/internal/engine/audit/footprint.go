@@ -6,20 +6,21 @@ import (
 	"slices"
 )
 
-// If no turn of a loop touches memory that another writes, then each does the same whenever it
-// comes, and one order stands for all. This file records the accesses of a loop's turns to tell.
+// If no iteration of a loop touches memory that another writes, then the iterations are
+// independent, and one order stands for all. This file records the accesses of a loop's iterations to tell.
 
 // Tracking is true while a loop is running whose accesses are recorded.
 var Tracking bool
 
-// An Access is a way of touching memory. Those above Stores are the stores of one constant each.
+// An Access is a way of touching memory. Each statement that stores a constant has a value of its own,
+// above Stores, since it commutes with itself.
 type Access int
 
 // The kinds of access.
 const (
 	Reads Access = iota
 	Writes
-	Adds // to an integer, which any turn may do first
+	Adds // to an integer, which any iteration may do first
 	readsEntry
 	writesEntry
 	Stores
@@ -47,26 +48,26 @@ type access struct {
 	Access
 }
 
-// several stands for a turn where more than one has made the same access.
+// several stands for an iteration where more than one has made the same access.
 const several = -1
 
-// A footprint has the turn that has made each access.
+// A footprint has the iteration that has made each access.
 type footprint struct {
 	memory, entries map[access]int
 	kept            []any // so that no address is used twice
 }
 
-func mark(turns map[access]int, a access, turn int) {
-	if other, ok := turns[a]; ok && other != turn {
-		turn = several
+func mark(byAccess map[access]int, a access, iteration int) {
+	if other, ok := byAccess[a]; ok && other != iteration {
+		iteration = several
 	}
-	turns[a] = turn
+	byAccess[a] = iteration
 }
 
-// conflicts reports whether two turns have made accesses that do not commute.
+// conflicts reports whether two iterations have made accesses that do not commute.
 func (f *footprint) conflicts() bool {
-	clash := func(turns map[access]int, a, b access) bool {
-		return !commutes(a.Access, b.Access) && (turns[a] != turns[b] || turns[a] == several)
+	clash := func(byAccess map[access]int, a, b access) bool {
+		return !commutes(a.Access, b.Access) && (byAccess[a] != byAccess[b] || byAccess[a] == several)
 	}
 	byEntry := map[place][]access{}
 	for a := range f.entries {
@@ -90,7 +91,7 @@ func (f *footprint) conflicts() bool {
 }
 
 // track adds to the footprint of each loop that is running.
-func track(add func(f *footprint, turn int)) {
+func track(add func(f *footprint, iteration int)) {
 	running.Lock()
 	defer running.Unlock()
 	if running.orders != nil && !byListener() {
@@ -101,8 +102,8 @@ func track(add func(f *footprint, turn int)) {
 }
 
 func trackMemory(start, size uintptr, how Access) {
-	track(func(f *footprint, turn int) {
-		mark(f.memory, access{place{start: start, end: start + size}, how}, turn)
+	track(func(f *footprint, iteration int) {
+		mark(f.memory, access{place{start: start, end: start + size}, how}, iteration)
 	})
 }
 
@@ -119,7 +120,9 @@ func trackEntry(m reflect.Value, key any, how Access) {
 		onMap = readsEntry
 	}
 	trackMemory(m.Pointer(), 1, onMap)
-	track(func(f *footprint, turn int) { mark(f.entries, access{place{start: m.Pointer(), key: key}, how}, turn) })
+	track(func(f *footprint, iteration int) {
+		mark(f.entries, access{place{start: m.Pointer(), key: key}, how}, iteration)
+	})
 }
 
 // Touch is [Use] for code that may run in a loop whose accesses are recorded. Its operand

@@ -17,16 +17,16 @@ type instance struct {
 	parts  []vm.Component
 	roots  *roots
 	watch  *heap.Watch // nil if steps can change nothing but data
-	ledger *ledger     // nil if charts cannot share
+	owners *ownerTable // nil if charts cannot share
 	ranges bool        // its steps may loop over maps under probes
-	walks  bool        // it takes one of the final walks, in which maps have Go's own order
+	walks  bool        // it takes one of the random walks after the search, in which maps have Go's own order
 	state  atomic.Int32
 }
 
 // The states of an instance.
 const (
 	idle      = iota
-	holding   // a call of it has the turn
+	holding   // a call of it holds the serial lock
 	abandoned // a call of it has not returned, and nobody waits for that any more
 )
 
@@ -34,7 +34,7 @@ const (
 func (in *instance) abandon() {
 	if in.state.Swap(abandoned) == holding {
 		setOrders(nil)
-		turn.Unlock()
+		serial.Unlock()
 	}
 }
 
@@ -44,8 +44,8 @@ var (
 	// newest is set once building an instance has changed what the others watch.
 	// Package-level pointers may then lead to memory that only its watch covers.
 	newest *instance
-	// turn lets the steps of racy instances run one at a time.
-	turn sync.Mutex
+	// serial lets the steps of racy instances run one at a time.
+	serial sync.Mutex
 )
 
 // supervise wraps the parts of a network, unless there is nothing to check.
@@ -55,14 +55,17 @@ func supervise(net *vm.Network, data []*heap.Data, scope Scope, roots *roots) {
 		in.watch = heap.NewWatch(data...)
 	}
 	if scope.Shares && len(in.parts) > 1 {
-		in.ledger = newLedger(in, data)
+		in.owners = newOwnerTable(in, data)
 	}
 	if scope.Foreign {
 		Sharing = true
 	}
 	if in.watch != nil {
 		watched = append(watched, weak.Make(in))
-	} else if roots.racy = false; in.ledger == nil && !scope.Outside && !scope.Foreign && !roots.sharesParam && !in.ranges {
+	} else {
+		roots.racy = false
+	}
+	if in.watch == nil && in.owners == nil && !scope.Outside && !scope.Foreign && !roots.sharesParam && !in.ranges {
 		return
 	}
 
@@ -113,8 +116,8 @@ type component struct {
 	vm.Component
 	in             *instance
 	index          int
-	labelled       bool // it has propositions, which it works out with its guards
-	steps, surveys orders
+	labelled       bool   // it has propositions, which it works out with its guards
+	steps, queries orders // of its actions, and of its guards and invariants
 }
 
 // What a call does, when it does not take a label.
@@ -132,7 +135,7 @@ func (c *component) Start(s *vm.Step) error {
 
 func (c *component) Enabled(labels []int) ([]int, error) {
 	all, err := c.enabled(labels)
-	if c.surveys.open() {
+	if c.queries.open() {
 		chart := c.Component.(interface{ Selected(labels []int) []int })
 		first := chart.Selected(all[len(labels):])
 		otherwise := "its guards give different answers"
@@ -144,11 +147,11 @@ func (c *component) Enabled(labels []int) ([]int, error) {
 			return slices.Equal(first, chart.Selected(again))
 		})
 	}
-	return all, verdict(err)
+	return all, firstMistake(err)
 }
 
 func (c *component) enabled(labels []int) ([]int, error) {
-	c.enter(&c.surveys)
+	c.enter(&c.queries)
 	labels, err := c.Component.Enabled(labels)
 	return labels, c.leave(guarding, err)
 }
@@ -162,33 +165,33 @@ func (c *component) Check() error { return c.check(c.Component.Check) }
 
 func (c *component) check(invariants func() error) error {
 	run := func() error {
-		c.enter(&c.surveys)
+		c.enter(&c.queries)
 		return c.leave(checking, invariants())
 	}
 	err := run()
-	if c.surveys.open() {
+	if c.queries.open() {
 		c.inEveryOrder("an invariant holds on one run and not on another", func() bool { return (run() == nil) == (err == nil) })
 	}
-	return verdict(err)
+	return firstMistake(err)
 }
 
-// takesTurns reports whether no other instance may run beside this one.
-func (in *instance) takesTurns() bool {
+// runsAlone reports whether no other instance may run beside this one.
+func (in *instance) runsAlone() bool {
 	return in.roots.racy || in.roots.sharesParam || in.ranges || newest != nil
 }
 
 func (c *component) enter(o *orders) {
-	if c.in.takesTurns() {
-		turn.Lock()
+	if c.in.runsAlone() {
+		serial.Lock()
 		if !c.in.state.CompareAndSwap(idle, holding) {
-			turn.Unlock()
+			serial.Unlock()
 			runtime.Goexit()
 		}
 	}
 	if c.in.ranges && !c.in.walks {
 		setOrders(o)
 	}
-	if l := c.in.ledger; l != nil {
+	if l := c.in.owners; l != nil {
 		l.running.Store(int32(c.index))
 	}
 }
@@ -199,43 +202,43 @@ func (c *component) leave(label int, err error) error {
 	if in.state.Load() == abandoned {
 		runtime.Goexit()
 	}
-	if l := in.ledger; l != nil {
+	if l := in.owners; l != nil {
 		l.running.Store(nobody)
-		if t := l.trespass.Load(); t != nil {
+		if t := l.crossAccess.Load(); t != nil {
 			owner := in.parts[t.owner]
 			fail(fmt.Errorf("%s uses %s, which is data of chart %s\n\tit is used at %s\n\tcharts share no data: let them meet on an event, with Param for a value; only a system's invariant may read across charts",
 				c.describe(label), owner.Data().PathOf(t.address), owner.Name(), plan.Sites[t.site].Place))
 		}
 	}
-	for _, watcher := range [...]*instance{in, newest} {
-		if watcher != nil {
-			if path, changed := watcher.watch.Changed(); changed {
-				watcher.changed(c.describe(label), path)
+	for _, watching := range [...]*instance{in, newest} {
+		if watching != nil {
+			if path, changed := watching.watch.Changed(); changed {
+				watching.changed(c.describe(label), path)
 			}
 		}
 	}
 	if in.ranges {
 		setOrders(nil)
 	}
-	if in.takesTurns() && in.state.CompareAndSwap(holding, idle) {
-		turn.Unlock()
+	if in.runsAlone() && in.state.CompareAndSwap(holding, idle) {
+		serial.Unlock()
 	}
-	return verdict(err)
+	return firstMistake(err)
 }
 
 // changed is told that some code has changed the value at a path of the watch. A library's
 // own state may be a mere cache, and is not the user's to pass to Data.
 func (in *instance) changed(culprit, path string) {
 	if id, ok := in.roots.variables[in.roots.rootAt(path)]; ok && plan.Variables[id].Library {
-		suspectVariable(culprit, id, in.roots.mentions)
+		markLibraryState(culprit, id, in.roots.mentions)
 		in.watch.Reset()
 		return
 	}
 	fail(in.roots.hidden(culprit, path))
 }
 
-// verdict returns the first mistake found, or else err.
-func verdict(err error) error {
+// firstMistake returns the first mistake found, or else err.
+func firstMistake(err error) error {
 	if first := failure.Load(); first != nil {
 		return *first
 	}

@@ -6,10 +6,10 @@ import (
 )
 
 // This file lists the code that needs no probes, since its effects are known: it works
-// only on what it is given. Whatever is not listed here is doubted.
+// only on what it is given. Whatever is not listed here is unaudited.
 
-// closed holds such packages, each with the names in it that are not so. A type stands for its methods too.
-var closed = map[string]string{
+// knownPackages holds such packages, each with its exceptions. A type stands for its methods too.
+var knownPackages = map[string]string{
 	"archive/tar": "", "bufio": "", "bytes": "", "cmp": "",
 	"compress/bzip2": "", "compress/flate": "", "compress/gzip": "", "compress/lzw": "", "compress/zlib": "",
 	"container/heap": "", "container/list": "", "container/ring": "",
@@ -33,9 +33,9 @@ var closed = map[string]string{
 	"unicode": "", "unicode/utf16": "", "unicode/utf8": "", "unique": "",
 }
 
-// partlyClosed holds the other packages of which something is known, each with those names.
+// partlyKnown holds the other packages of which something is known, each with those names.
 // Of a file, only the standard output and error may be written, which its probe decides.
-var partlyClosed = map[string]string{
+var partlyKnown = map[string]string{
 	"math/rand":         "New NewSource NewZipf Rand Zipf rngSource",
 	"math/rand/v2":      "ChaCha8 New NewChaCha8 NewPCG NewZipf PCG Rand Zipf",
 	"net":               "CIDRMask HardwareAddr IP IPAddr IPMask IPNet IPv4 IPv4Mask JoinHostPort ParseCIDR ParseIP ParseMAC SplitHostPort TCPAddr UDPAddr",
@@ -55,8 +55,8 @@ var loggers = []string{
 	"go.uber.org/zap", "go.uber.org/zap/zapcore", "go.uber.org/zap/zaptest", "k8s.io/klog/v2",
 }
 
-// insides names their functions and methods that hand out what a logger keeps.
-var insides = []string{"Core", "GetSink", "Handler", "StandardLogger", "Writer"}
+// loggerInternals names their functions and methods that hand out what a logger keeps.
+var loggerInternals = []string{"Core", "GetSink", "Handler", "StandardLogger", "Writer"}
 
 // Logs reports whether a package is a logger.
 func Logs(pkg string) bool { return slices.Contains(loggers, pkg) }
@@ -71,7 +71,7 @@ func Configures(name string) bool {
 // The receiver is the name of a method's type, and else empty.
 func Known(pkg, receiver, name string) bool {
 	if Logs(pkg) {
-		return !Configures(name) && !slices.Contains(insides, name)
+		return !Configures(name) && !slices.Contains(loggerInternals, name)
 	}
 	listed := func(names string) bool {
 		list := strings.Fields(names)
@@ -80,10 +80,10 @@ func Known(pkg, receiver, name string) bool {
 		}
 		return slices.Contains(list, receiver) || slices.Contains(list, receiver+"."+name)
 	}
-	if open, ok := closed[pkg]; ok {
+	if open, ok := knownPackages[pkg]; ok {
 		return !listed(open)
 	}
-	return listed(partlyClosed[pkg])
+	return listed(partlyKnown[pkg])
 }
 
 // Module is the import path of Proviso's module.

@@ -14,16 +14,16 @@ type Shape int
 const (
 	// AnyShape needs every order.
 	AnyShape Shape = iota
-	// Finds does nothing until the turn in which it ends. It needs each entry first.
+	// Finds does nothing until the iteration in which it ends, as a lookup does. It needs each entry first.
 	Finds
-	// Tests is like Finds, and ends in the same way at any entry, unless it panics.
+	// Tests is like Finds, but ends in the same way at any entry, unless it panics. It is an any or all test.
 	Tests
 	// Ties does the same in every order, unless the sort after it meets a tie, or it
 	// writes one entry twice. It then needs every order.
 	Ties
-	// Tracked is like Ties, and also needs every order if it ends early, or if one turn touches what another writes.
+	// Tracked is like Ties, and also needs every order if it ends early, or if one iteration touches what another writes.
 	Tracked
-	// Commutes does the same in every order. It is sorted for the sake of what it runs.
+	// Commutes does the same in every order. It is sorted only so that the loops and declarations in it repeat.
 	Commutes
 )
 
@@ -39,7 +39,7 @@ type Loop struct {
 
 	positions []int // of its digits, until they are needed
 	needed    bool  // every order is
-	moved     bool  // it has picked an entry out of turn
+	moved     bool  // it has picked an entry out of sorted order
 	written   map[any]bool
 	footprint footprint
 }
@@ -63,10 +63,12 @@ func NewLoop(keys, values any, site, shape int) *Loop {
 		// Keys that look alike must still come in one order on every run.
 		return cmp.Or(compare(v.Index(i), v.Index(j), mostDepth), compare(k.Index(i), k.Index(j), byAddress))
 	})
-	l.orders, l.needed = running.orders, l.shape == AnyShape || l.shape == Tracked && running.once
+	l.orders = running.orders
+	l.needed = l.shape == AnyShape || l.shape == Tracked && running.once
 	if l.shape == Tracked && !l.needed && len(l.order) > 1 {
 		l.footprint = footprint{memory: map[access]int{}, entries: map[access]int{}}
-		l.tracked, Tracking = append(l.tracked, l), true
+		l.tracked = append(l.tracked, l)
+		Tracking = true
 	}
 	if l.latest == nil {
 		l.latest = map[int]*Loop{}
@@ -116,7 +118,8 @@ func (l *Loop) pick(rest []int) {
 	value, position := l.draw(len(rest))
 	entry := rest[value]
 	copy(rest[1:], rest[:value])
-	rest[0], l.moved = entry, l.moved || value > 0
+	rest[0] = entry
+	l.moved = l.moved || value > 0
 	l.positions = append(l.positions, position)
 	switch {
 	case searches && position >= 0 && value > 0 && l.digits[position].exit == value+1:
@@ -129,23 +132,23 @@ func (l *Loop) pick(rest []int) {
 // branch asks for all the values of the loop's digits, from one on.
 func (l *Loop) branch(from int) {
 	if l.moved {
-		l.deviant, l.deviates = l.site, true
+		l.differingSite, l.differs = l.site, true
 	}
 	for i := from; i < len(l.positions); i++ {
 		radix := len(l.order) - i
 		l.need(l.site, l.positions[i], radix)
-		if l.positions[i] >= 0 && !l.excess {
-			l.ways *= radix
-			l.excess = l.ways*len(l.order) > workLimit()
+		if l.positions[i] >= 0 && !l.tooMany {
+			l.product *= radix
+			l.tooMany = l.product*len(l.order) > workLimit()
 		}
 	}
 }
 
-// Watches reports whether to look now for an entry that the loop has added to its map. If the order
-// of more turns than these matters, the loop is doubted anyway, and if not a look at the end is enough.
-func (l *Loop) Watches() bool {
-	const firstTurns = 10
-	return l.orders != nil && (l.shape == AnyShape || l.shape == Tracked) && l.visited <= firstTurns
+// ChecksGrowth reports whether to look now for an entry that the loop has added to its map. After the
+// first few iterations, a look at the end is enough: a loop whose order matters has too many orders by then.
+func (l *Loop) ChecksGrowth() bool {
+	const firstIterations = 10
+	return l.orders != nil && (l.shape == AnyShape || l.shape == Tracked) && l.visited <= firstIterations
 }
 
 // Grew is told that the loop has added an entry, which Go may or may not visit, at any
@@ -157,10 +160,10 @@ func (l *Loop) Grew() bool {
 	running.Lock()
 	defer running.Unlock()
 	if l.once {
-		note(l.site)
+		noteBuildSite(l.site)
 		return false
 	}
-	l.excess = true
+	l.tooMany = true
 	l.list(l.site)
 	return l.sample%2 == 1
 }
@@ -180,7 +183,7 @@ func (l *Loop) End() {
 		l.tracked = slices.DeleteFunc(l.tracked, func(other *Loop) bool { return other == l })
 		Tracking = len(l.tracked) > 0
 		if !l.done || l.footprint.conflicts() {
-			l.tie()
+			l.needAllOrders()
 		}
 		l.footprint = footprint{}
 	case !l.done && len(l.positions) > 0 && (l.shape == Finds || l.shape == Tests):
@@ -195,7 +198,7 @@ func (l *Loop) found() {
 	case l.moved && (alike || l.repeats):
 		l.repeats = true
 	case l.moved:
-		l.deviant, l.deviates = l.site, true
+		l.differingSite, l.differs = l.site, true
 	case l.once && alike:
 	case l.once || position < 0:
 		l.need(l.site, position, len(l.order))
@@ -218,16 +221,17 @@ func Sorts(site, elements int, before func(i, j int) bool) {
 	running.Lock()
 	l := latestLoop(site)
 	running.Unlock()
-	if l == nil || elements <= mostSorted && ranks(elements, before) {
+	if l == nil || elements <= mostSorted && isTotalOrder(elements, before) {
 		return
 	}
 	running.Lock()
 	defer running.Unlock()
-	l.tie()
+	l.needAllOrders()
 }
 
-// ranks reports whether a relation is a strict total order, in which each element precedes another number of others.
-func ranks(elements int, before func(i, j int) bool) (total bool) {
+// isTotalOrder reports whether a relation is a strict total order. It is if it orders each pair, and no
+// two elements precede the same number of others.
+func isTotalOrder(elements int, before func(i, j int) bool) (total bool) {
 	defer func() { _ = recover() }() // the sort may not compare that pair
 	wins := make([]int, elements)
 	for i := range elements {
@@ -259,7 +263,7 @@ func Wrote(key any, site int) {
 		l.written = map[any]bool{}
 	}
 	if l.written[key] {
-		l.tie()
+		l.needAllOrders()
 	}
 	l.written[key] = true
 }
@@ -271,7 +275,7 @@ func latestLoop(site int) *Loop {
 	return running.latest[site]
 }
 
-func (l *Loop) tie() {
+func (l *Loop) needAllOrders() {
 	if !l.needed {
 		l.needed = true
 		l.branch(0)

@@ -24,28 +24,28 @@ const (
 //
 // A step with choices is several calls under one schedule. Each reads it from the start.
 type orders struct {
-	digits []digit
-	work   int   // the entries of all loops since the first schedule
-	sample int   // if not 0, the number of the random order that stands in for a schedule
-	excess bool  // there are too many orders
-	sites  []int // of the loops that have several
-	// deviant is the site of a loop that has done what it would not do in sorted order, if deviates.
-	deviant  int
-	deviates bool
+	digits  []digit
+	work    int   // the entries of all loops since the first schedule
+	sample  int   // if not 0, the number of the random order that stands in for a schedule
+	tooMany bool  // there are too many orders
+	sites   []int // of the loops that have several
+	// differingSite is the site of a loop that has done what it would not do in sorted order, if differs is set.
+	differingSite int
+	differs       bool
 	// once says that the code cannot be run again, so that there is only the first schedule.
 	once bool
 
 	// These are of the running call.
 	at      int  // the next digit
-	repeats bool // the rest of it can only do what a call under another schedule does
-	ways    int  // the product of its radixes
+	repeats bool // the rest of it is redundant: a call under another schedule does the same
+	product int  // of its radixes
 	latest  map[int]*Loop
 	tracked []*Loop // those that are running, and whose accesses are recorded
 }
 
 type digit struct {
 	value, radix int
-	// exit is 1 more than the entry at which a loop that finds has ended in sorted order.
+	// exit is 1 more than the entry at which a [Finds] loop has ended in sorted order.
 	// It is 0 if it never has, and -1 if calls differ.
 	exit int
 }
@@ -56,16 +56,17 @@ var running = struct {
 	*orders
 }{orders: &orders{once: true}}
 
-// setOrders is called by the instance whose turn it is, around each call.
+// setOrders is called by the instance that holds the serial lock, around each call.
 func setOrders(o *orders) {
 	running.Lock()
 	defer running.Unlock()
 	if o != nil {
-		o.at, o.repeats, o.ways = 0, false, 1
+		o.at, o.repeats, o.product = 0, false, 1
 		clear(o.latest)
 		o.tracked = o.tracked[:0]
 	}
-	running.orders, Tracking = o, false
+	running.orders = o
+	Tracking = false
 }
 
 // exceeded is set once some step has had too many orders. No later one is then worth much work.
@@ -83,11 +84,12 @@ func (o *orders) open() bool { return len(o.sites) > 0 }
 
 // advance moves on to the next schedule. If there is none, it reports false and goes back to the first.
 func (o *orders) advance() bool {
-	if o.excess || o.work > workLimit() {
+	if o.tooMany || o.work > workLimit() {
 		if o.sample == 0 {
 			o.giveUp()
 		}
-		if o.sample++; o.sample <= samples {
+		o.sample++
+		if o.sample <= samples {
 			return true
 		}
 		o.digits = o.digits[:0]
@@ -107,13 +109,13 @@ func (o *orders) advance() bool {
 func (o *orders) reset() { *o = orders{digits: o.digits[:0], sites: o.sites[:0], latest: o.latest} }
 
 func (o *orders) giveUp() {
-	o.excess = true
+	o.tooMany = true
 	for _, site := range o.sites {
 		s := &plan.Sites[site]
 		if Building.Load() {
-			note(site)
+			noteBuildSite(site)
 		} else {
-			s.suspect("a step", "ranges over a map in more orders than can be tried (sort the keys to settle it)", s.Package)
+			s.markUnaudited("a step", "ranges over a map in more orders than can be tried (sort the keys to settle it)", s.Package)
 		}
 	}
 	if WhyIncomplete() != "" {
@@ -167,7 +169,7 @@ func (o *orders) need(site, position, radix int) {
 	switch {
 	case position < 0:
 	case o.once:
-		note(site)
+		noteBuildSite(site)
 	default:
 		o.digits[position].radix = max(o.digits[position].radix, radix)
 		o.list(site)
@@ -183,15 +185,15 @@ func (o *orders) list(site int) {
 // inEveryOrder is called after guards or invariants have run. It runs them again in
 // the other orders, and lastly in the first, and fails unless they say the same.
 func (c *component) inEveryOrder(otherwise string, same func() bool) {
-	for c.surveys.advance() {
+	for c.queries.advance() {
 		if !same() {
 			where := ""
 			if c.index != nobody {
 				where = " in " + c.Name() + " in " + strings.Join(c.Active(), ", ")
 			}
-			fail(fmt.Errorf("hidden nondeterminism%s: %s; it depends on %s", where, otherwise, &c.surveys))
+			fail(fmt.Errorf("hidden nondeterminism%s: %s; it depends on %s", where, otherwise, &c.queries))
 		}
 	}
 	same()
-	c.surveys.reset()
+	c.queries.reset()
 }

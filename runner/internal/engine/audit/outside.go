@@ -16,13 +16,13 @@ import (
 // source of values which do not repeat, it ends the step that is running on this goroutine.
 func Outside(site int) {
 	if Building.Load() {
-		note(site)
+		noteBuildSite(site)
 		return
 	}
 	switch s := &plan.Sites[site]; {
-	case s.InStep == Doubtful && doubt.Load() == nil && !trusted(s.Package) && !trusted(s.Uses) && inStep():
-		s.suspect("a step", s.Source, s.Uses)
-	case s.InStep == Mistaken && !trusted(s.Uses) && inStep():
+	case s.InStep == Unaudited && incomplete.Load() == nil && !trusted(s.Package) && !trusted(s.Uses) && inStep():
+		s.markUnaudited("a step", s.Source, s.Uses)
+	case s.InStep == Mistake && !trusted(s.Uses) && inStep():
 		err := fmt.Errorf("%s: a step %s, so it may not do the same twice and the search would miss behaviours\n\tlet Step.Choose pick among the outcomes, or make each an event", s.Place, s.Source)
 		fail(err)
 		panic(err)
@@ -58,7 +58,7 @@ func Func(f any, site int, receiver any) any {
 		if !Tracking && (Building.Load() || !Sharing) {
 			return
 		}
-		trackOrder() // what it is bound to may be out of sight
+		trackOrder() // no probe may see its receiver
 		s := &plan.Sites[site]
 		switch {
 		case receiver != nil:

@@ -2,8 +2,8 @@ package audit
 
 import "github.com/proviso-go/proviso/vm/heap"
 
-// A Plan is what the analysis of the source tells the audit. Probes name its
-// sites and variables by index.
+// A Plan holds the results of the static analysis, and is compiled into the program as JSON.
+// Probes name its sites and variables by index.
 type Plan struct {
 	Packages  []string // the paths of those that have probes
 	Libraries []string // those among them that are not the user's own
@@ -37,7 +37,7 @@ type Variable struct {
 	// HasMap and HasLock say that the variable can reach a map, or a type of
 	// package sync.
 	HasMap, HasLock bool
-	// Helper says that it holds a function, which each call of the model's makes anew.
+	// Helper says that it is a local variable of the model's function, and holds a function.
 	Helper bool
 	// Table says that all it can reach is plain values, which DeepEqual tells apart.
 	Table bool
@@ -58,7 +58,7 @@ type Mention struct {
 	Unit     int      // the function that it is in, if that is a library's
 	Fields   []string // those that the expression selects, in order
 	// Write is set for an assignment, and Read for a read through a pointer.
-	// Any other mention hands a pointer on.
+	// Any other mention lets a pointer escape, as f(&v) does.
 	Write, Read bool
 }
 
@@ -76,15 +76,15 @@ type Scope struct {
 	Slices heap.Detail
 	// Foreign says that its steps may hold values of types whose methods are not known.
 	Foreign bool
-	// Unsteady lists the sites that make its function unrepeatable, if they are reached while
+	// Unrepeatable lists the sites that make its function unrepeatable, if they are reached while
 	// it is built or packages are initialised. Loops lists those of the loops over maps there.
-	Unsteady, Loops []int
+	Unrepeatable, Loops []int
 	// Remembers lists the variables that its function reads, and that may change from one call to the next.
 	Remembers []int
 	// Calls has, for the functions of libraries, an index into the plan's Calls.
 	Calls map[int]int
-	// Objects says that it has a real object. Uncallable names the methods that are no events
-	// of those in a system, though the model does not say so.
+	// Objects says that it has a real object. Uncallable names the methods of such objects
+	// that have parameters, and so are not events, unless the model lists the events itself.
 	Objects    bool
 	Uncallable []string
 }
@@ -102,8 +102,8 @@ type Site struct {
 	Always bool
 	// Probed says that the function of a [Func] is a method expression whose body has probes.
 	Probed bool
-	// Access is what the site does to the memory that it uses. Ordered says that it uses
-	// none that can be seen, and yet that the order of its runs matters.
+	// Access is what the site does to the memory that it uses. Ordered says that its effect
+	// cannot be seen, so that no two iterations of a loop that reach it commute.
 	Access  Access
 	Ordered bool
 	Reach
@@ -114,9 +114,9 @@ type Severity int
 
 // The severities.
 const (
-	Harmless Severity = iota
-	Doubtful
-	Mistaken
+	Harmless  Severity = iota
+	Unaudited          // the verdict is incomplete
+	Mistake            // the step fails with an error
 )
 
 // A Reach says which memory an operation uses, given its operand. The zero

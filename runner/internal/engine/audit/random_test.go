@@ -14,11 +14,11 @@ var (
 	rounds = flag.Int("rounds", 1, "how many times as many random models to try")
 )
 
-// A hideout keeps a counter outside the data. The declarations stand in the model's function or at
+// A hiddenCounter lies outside the data. The declarations stand in the model's function or at
 // package level, and the statements raise the counter and leave it in n. A # is made unique.
-type hideout struct{ declarations, statements string }
+type hiddenCounter struct{ declarations, statements string }
 
-var hideouts = []hideout{
+var counters = []hiddenCounter{
 	{`var x# int`, `x#++; n = x#`},
 	{`var x# = new(int)`, `*x#++; n = *x#`},
 	{`var x# = map[int]int{}`, `x#[0]++; n = x#[0]`},
@@ -78,8 +78,8 @@ var hideouts = []hideout{
 	{`var x# = third.NewBox(new(int))`, `x#.Set(x#.Get() + 1); n = x#.Get()`},
 }
 
-// detours lead from a step to the statements, by way of a variable f that is a func() int.
-var detours = []string{
+// callPaths lead from a step to the statements, by way of a variable f that is a func() int.
+var callPaths = []string{
 	`f := func() (n int) { STATEMENTS; return n }`,
 	`g := func() (n int) { defer func() { STATEMENTS }(); return }; f := g`,
 	`f := map[string]func() int{"f": func() (n int) { STATEMENTS; return n }}["f"]`,
@@ -165,8 +165,8 @@ func compare(table map[int]int, onMap func(map[int]int) string, inOrder func(ite
 }
 `
 
-// turns are statements for the body of a loop over k and v.
-var turns = strings.Split(`a += v|a -= k|a *= v|b += a|b = k|b = 1|b = 2|b = max(b, v)|if v > b { b = v }|if v < a { a = v }|if v > a { a, b = v, k }|`+
+// bodyStatements are statements for the body of a loop over k and v.
+var bodyStatements = strings.Split(`a += v|a -= k|a *= v|b += a|b = k|b = 1|b = 2|b = max(b, v)|if v > b { b = v }|if v < a { a = v }|if v > a { a, b = v, k }|`+
 	`p.A += v|p.B = v|p.add(k)|*q += k|a += *q|cells[v]++|cells[v] = k|cells[v] = 1|a += cells[0]|p.Cell[v] += k|a += p.Cell[1]|`+
 	`fresh[v]++|fresh[v] = k|fresh[k] = v|a += len(fresh)|p.Map[k] = v|p.Map[v] = k|p.Map[v] += k|a += p.Map[1]|delete(p.Map, k)|`+
 	`{ x := v; x *= k; a += x }|for i := range v { if i == 1 { break }; a += i }|switch v { case 1: a++; case 2: continue }|`+
@@ -181,20 +181,20 @@ func randomModels() (source string, hidden, orders int) {
 	r := rand.New(rand.NewPCG(*seed, 0))
 	var text strings.Builder
 	text.WriteString(randomPrelude)
-	for ; hidden < *rounds*len(hideouts); hidden++ {
-		h := hideouts[hidden%len(hideouts)]
+	for ; hidden < *rounds*len(counters); hidden++ {
+		h := counters[hidden%len(counters)]
 		outside, inside := "", h.declarations
 		if r.IntN(2) == 0 && !strings.Contains(inside, "iter.Pull") { // Go ties a coroutine of initialisation to its thread
 			outside, inside = inside, outside
 		}
 		model := fmt.Sprintf("\n%s\n\nfunc Hidden#() *sc.Chart {\n%s\n%s\nc := sc.New(\"c\")\ns := c.State(\"s\")\n%s\nreturn c\n}\n",
-			outside, inside, strings.Replace(pick(r, detours), "STATEMENTS", h.statements, 1), pick(r, uses))
+			outside, inside, strings.Replace(pick(r, callPaths), "STATEMENTS", h.statements, 1), pick(r, uses))
 		text.WriteString(strings.ReplaceAll(model, "#", fmt.Sprint(hidden)))
 	}
 	for ; orders < *rounds*24; orders++ {
 		var body []string
 		for range 1 + r.IntN(3) {
-			body = append(body, fmt.Sprintf(pick(r, []string{"{ %s }", "if v == 1 { %s }", "if k > 1 { %s }"}), pick(r, turns)))
+			body = append(body, fmt.Sprintf(pick(r, []string{"{ %s }", "if v == 1 { %s }", "if k > 1 { %s }"}), pick(r, bodyStatements)))
 		}
 		loop := `(result string) {
 			a, b, p := 1, 0, &memory{Map: map[int]int{1: 1}}
@@ -236,8 +236,8 @@ func modelText(source, name string) string {
 func testHiddenCounters(t *testing.T, program, source string, count int) {
 	for i := range count {
 		name := fmt.Sprint("Hidden", i)
-		if out := output(t, program, name); !strings.Contains(out, "error: ") && !strings.Contains(out, "doubt: ") {
-			t.Errorf("%s\nis neither refused nor doubted: %s", modelText(source, name), out)
+		if out := output(t, program, name); !strings.Contains(out, "error: ") && !strings.Contains(out, "incomplete: ") {
+			t.Errorf("%s\nis neither refused nor incomplete: %s", modelText(source, name), out)
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 // aliases returns the read-only variables that reach some of the data.
 func (r *roots) aliases(data []*heap.Data) map[int]bool {
-	found, s := map[int]bool{}, &search{spans: spansOf(data), seen: map[visit]bool{}}
+	found, s := map[int]bool{}, &pathSearch{spans: spansOf(data), seen: map[visit]bool{}}
 	for _, c := range r.readOnly {
 		if !found[c.variable] && s.reaches(reflect.ValueOf(c.value)) {
 			found[c.variable] = true
@@ -21,12 +21,13 @@ func (r *roots) aliases(data []*heap.Data) map[int]bool {
 	return found
 }
 
-// suspectSinks doubts a logger that writes to a chart's data, where steps could read the time in its lines.
-func (r *roots) suspectSinks(data []*heap.Data) {
+// checkSinks marks the audit incomplete for a logger that writes to a chart's data, where steps could read the time in its lines.
+func (r *roots) checkSinks(data []*heap.Data) {
 	for _, c := range r.sinks {
-		s := &search{spans: spansOf(data), seen: map[visit]bool{}}
-		if v := plan.Variables[c.variable]; s.reaches(reflect.ValueOf(c.value)) {
-			raise(v.Package, "%s: a logger, which reads the clock, writes to %s, which leads to a chart's data", v.Place, v.Name)
+		s := &pathSearch{spans: spansOf(data), seen: map[visit]bool{}}
+		if s.reaches(reflect.ValueOf(c.value)) {
+			v := plan.Variables[c.variable]
+			markIncomplete(v.Package, "%s: a logger, which reads the clock, writes to %s, which leads to a chart's data", v.Place, v.Name)
 		}
 	}
 }
@@ -43,7 +44,7 @@ func (r *roots) checkFresh(first, second []*heap.Data, params []any) error {
 		what  string
 		spans []span
 	}{{"a chart's data", spansOf(second)}, {"the variable of a Param", merged(fresh)}} {
-		s := &search{spans: target.spans, avoid: avoid, seen: map[visit]bool{}}
+		s := &pathSearch{spans: target.spans, avoid: avoid, seen: map[visit]bool{}}
 		for _, c := range r.common {
 			if len(s.spans) > 0 && s.reaches(reflect.ValueOf(c.value)) {
 				return overwritten(c.variable, "leads to "+target.what+", so building the model again changes the copies that are running")
@@ -67,8 +68,8 @@ func merged(spans []span) (list []span) {
 	return list
 }
 
-// A search looks for ways that instrumented code has into some data.
-type search struct {
+// A pathSearch looks for a chain of pointers into the spans that code with probes could follow.
+type pathSearch struct {
 	spans, avoid []span
 	seen         map[visit]bool // since the last success
 	states       bool           // a State leads to its chart's data
@@ -79,7 +80,7 @@ type visit struct {
 	typ           reflect.Type
 }
 
-func (s *search) reaches(v reflect.Value) bool {
+func (s *pathSearch) reaches(v reflect.Value) bool {
 	switch v.Kind() {
 	case reflect.Interface:
 		return s.reaches(v.Elem())
@@ -122,7 +123,7 @@ func visible(f reflect.StructField) bool {
 }
 
 // follow tests the memory that v refers to, and then what is in it.
-func (s *search) follow(v reflect.Value, size uintptr, inside func() bool) bool {
+func (s *pathSearch) follow(v reflect.Value, size uintptr, inside func() bool) bool {
 	key := visit{v.Pointer(), size, v.Type()}
 	if v.IsNil() || size == 0 || s.seen[key] || len(overlapping(s.avoid, key.address, size)) > 0 {
 		return false
@@ -131,7 +132,7 @@ func (s *search) follow(v reflect.Value, size uintptr, inside func() bool) bool 
 	return len(overlapping(s.spans, key.address, size)) > 0 || inside()
 }
 
-func (s *search) elements(v reflect.Value) bool {
+func (s *pathSearch) elements(v reflect.Value) bool {
 	if v.Type().Elem().Kind() <= reflect.Complex128 {
 		return false
 	}

@@ -50,8 +50,8 @@ func takeKept() []capture {
 	return slices.DeleteFunc(list, capture.trusted)
 }
 
-// plainSink reports whether a logger writes to something that can only grow or be thrown
-// away. A step that looks at it has a variable for it, which is watched.
+// plainSink reports whether a logger writes to a buffer or to another logger. Such a sink needs
+// no watch: a step can read it only through a variable, which is watched.
 func (c capture) plainSink() bool {
 	if c.variable < 0 || !plan.Variables[c.variable].Sink {
 		return false
@@ -71,8 +71,8 @@ func (c capture) plainSink() bool {
 // listening says that the job has a listener of the user's.
 var listening atomic.Bool
 
-// Listen is told of a listener of the user's, whose code has no part in the plan. All
-// that steps read is then watched, since it may change that.
+// Listen says that the job has a listener of the user's. Its code is not in the plan, and
+// may change anything, so all that steps read is then watched.
 func Listen() { listening.Store(true) }
 
 // roots are the variables through which the steps of an instance can change memory.
@@ -103,7 +103,8 @@ func newRoots(scope Scope, own []capture, aliases map[int]bool) *roots {
 			continue
 		}
 		r.mentions = append(r.mentions, m)
-		exposed[m.Variable], written[m.Variable] = true, written[m.Variable] || m.Write
+		exposed[m.Variable] = true
+		written[m.Variable] = written[m.Variable] || m.Write
 	}
 	if listening.Load() {
 		for _, id := range scope.Reads {
@@ -140,7 +141,7 @@ func newRoots(scope Scope, own []capture, aliases map[int]bool) *roots {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b capture) int { return a.variable - b.variable })
-	seen, namesakes := map[any]bool{}, map[string]int{}
+	seen, uses := map[any]bool{}, map[string]int{}
 	for _, c := range all {
 		pointer, identity := rootOf(c.value)
 		if pointer == nil || seen[identity] {
@@ -149,8 +150,9 @@ func newRoots(scope Scope, own []capture, aliases map[int]bool) *roots {
 		seen[identity] = true
 		// Names are made unique, so that a changed path leads back to its variable.
 		name := plan.Variables[c.variable].Name
-		if namesakes[name]++; namesakes[name] > 1 {
-			name += "#" + strconv.Itoa(namesakes[name])
+		uses[name]++
+		if uses[name] > 1 {
+			name += "#" + strconv.Itoa(uses[name])
 		}
 		r.constants = append(r.constants, heap.Root{Name: name, Pointer: pointer})
 		r.variables[name] = c.variable

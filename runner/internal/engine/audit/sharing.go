@@ -14,18 +14,18 @@ import (
 	"github.com/proviso-go/proviso/vm/heap"
 )
 
-// Sharing turns the probes of memory accesses on. It is set, while no step
+// Sharing enables the probes of memory accesses. It is set, while no step
 // runs, for the first network that has several parts and some data, or foreign values.
 var Sharing bool
 
 const nobody = -1
 
-// A ledger says which part of an instance owns which addresses. It holds no
+// An ownerTable says which part of an instance owns which addresses. It holds no
 // pointer to the instance, which is free to be collected.
-type ledger struct {
-	spans    []span
-	running  atomic.Int32
-	trespass atomic.Pointer[trespass]
+type ownerTable struct {
+	spans       []span
+	running     atomic.Int32
+	crossAccess atomic.Pointer[crossAccess]
 }
 
 type span struct {
@@ -53,39 +53,39 @@ func overlapping(spans []span, start, size uintptr) []span {
 	return spans[:sort.Search(len(spans), func(i int) bool { return spans[i].start >= start+size })]
 }
 
-// A trespass is a use of memory by a part that does not own it.
-type trespass struct {
+// A crossAccess is a use of memory by a part that does not own it.
+type crossAccess struct {
 	address     uintptr
 	owner, site int
 }
 
 var (
-	ledgersMu sync.Mutex // for writers, who replace the list
-	ledgers   atomic.Pointer[[]*ledger]
+	ownerTablesMu sync.Mutex // for writers, who replace the list
+	ownerTables   atomic.Pointer[[]*ownerTable]
 )
 
-func editLedgers(edit func([]*ledger) []*ledger) {
-	ledgersMu.Lock()
-	defer ledgersMu.Unlock()
-	var list []*ledger
-	if old := ledgers.Load(); old != nil {
+func editOwnerTables(edit func([]*ownerTable) []*ownerTable) {
+	ownerTablesMu.Lock()
+	defer ownerTablesMu.Unlock()
+	var list []*ownerTable
+	if old := ownerTables.Load(); old != nil {
 		list = slices.Clone(*old)
 	}
 	list = edit(list)
-	ledgers.Store(&list)
+	ownerTables.Store(&list)
 }
 
-// newLedger returns nil if no part has data of the user's.
-func newLedger(in *instance, data []*heap.Data) *ledger {
+// newOwnerTable returns nil if no part has data of the user's.
+func newOwnerTable(in *instance, data []*heap.Data) *ownerTable {
 	if !slices.ContainsFunc(data, func(d *heap.Data) bool { return len(d.Fields()) > 0 }) {
 		return nil
 	}
-	l := &ledger{spans: spansOf(data)}
+	l := &ownerTable{spans: spansOf(data)}
 	l.running.Store(nobody)
-	editLedgers(func(list []*ledger) []*ledger { return append(list, l) })
-	runtime.AddCleanup(in, func(l *ledger) {
-		editLedgers(func(list []*ledger) []*ledger {
-			return slices.DeleteFunc(list, func(other *ledger) bool { return other == l })
+	editOwnerTables(func(list []*ownerTable) []*ownerTable { return append(list, l) })
+	runtime.AddCleanup(in, func(l *ownerTable) {
+		editOwnerTables(func(list []*ownerTable) []*ownerTable {
+			return slices.DeleteFunc(list, func(other *ownerTable) bool { return other == l })
 		})
 	}, l)
 	Sharing = true
@@ -205,7 +205,7 @@ func (u use) memory(start, size uintptr) {
 // own checks that the running part may use a range of addresses. Those of one instance are
 // used by one goroutine at a time, so the instance that owns them tells who is asking.
 func (u use) own(start, size uintptr) {
-	list := ledgers.Load()
+	list := ownerTables.Load()
 	if start == 0 || size == 0 || list == nil {
 		return
 	}
@@ -216,7 +216,7 @@ func (u use) own(start, size uintptr) {
 		}
 		for _, s := range overlapping(l.spans, start, size) {
 			if s.owner != running {
-				l.trespass.CompareAndSwap(nil, &trespass{max(start, s.start), s.owner, int(u)})
+				l.crossAccess.CompareAndSwap(nil, &crossAccess{max(start, s.start), s.owner, int(u)})
 			}
 		}
 	}

@@ -9,17 +9,17 @@ import (
 	"github.com/proviso-go/proviso/vm/heap"
 )
 
-// A trial is the first instance of a model, which never runs. What it has in common with
-// the next one is common to all, and what the next one does not make again has been kept.
+// A trial is the first instance of a model, which is built only to be compared with the second.
+// That shows what the model's function carries over from one call to the next.
 type trial struct {
 	data     []*heap.Data
 	params   map[any]bool
 	captures []capture // until they are checked
 	values   contents  // of the captures
 	memory   contents  // of the variables in which the model's function may remember its calls
-	// unsteady is the error that another order of a map has changed a captured value. It
+	// orderError is the error that another order of a map has changed a captured value. It
 	// stands only if the same order does not.
-	unsteady error
+	orderError error
 }
 
 func newTrial(scope Scope, data []*heap.Data, captures []capture, params []any) *trial {
@@ -50,7 +50,7 @@ func (t *trial) check(scope Scope, data []*heap.Data, captures []capture, params
 	for _, p := range params {
 		current = append(current, spanOf(p))
 	}
-	s := &search{spans: merged(stale), avoid: merged(current), seen: map[visit]bool{}, states: true}
+	s := &pathSearch{spans: merged(stale), avoid: merged(current), seen: map[visit]bool{}, states: true}
 	for _, c := range slices.Concat(initial, captures) {
 		if slices.Contains(scope.Reads, c.variable) && s.reaches(reflect.ValueOf(c.value)) {
 			return overwritten(c.variable, "leads to what an earlier call of the model's function has made, so steps would use that in place of their own")
@@ -59,14 +59,14 @@ func (t *trial) check(scope Scope, data []*heap.Data, captures []capture, params
 
 	if v, ok := t.values.difference(contentsOf(captures)); ok {
 		if !trusted(v.Package) {
-			raise(v.Package, "%s: each call of the model's function gives %s another value, and only one is searched", v.Place, v.Name)
+			markIncomplete(v.Package, "%s: each call of the model's function gives %s another value, and only one is searched", v.Place, v.Name)
 		}
-	} else if t.unsteady != nil {
-		return t.unsteady
+	} else if t.orderError != nil {
+		return t.orderError
 	}
 	// If a call leaves all that it reads as it found it, then every later call does the same.
 	if v, ok := t.memory.difference(memoryOf(scope)); ok && !trusted(v.Package) {
-		raise(v.Package, "%s: each call of the model's function changes %s, which it also reads, so a later call may build something else", v.Place, v.Name)
+		markIncomplete(v.Package, "%s: each call of the model's function changes %s, which it also reads, so a later call may build something else", v.Place, v.Name)
 	}
 
 	surplus := map[int]int{}
@@ -91,20 +91,20 @@ func (t *trial) check(scope Scope, data []*heap.Data, captures []capture, params
 // mostBuilds bounds the orders in which a model is built, once it is known that they may matter.
 const mostBuilds = 32
 
-// reorder builds the model in the other orders of the loops that the trial has run. Since
-// two models cannot be compared in full, any order in which a loop does something else is a doubt.
+// reorder builds the model in the other orders of the loops that the trial has run. Two models
+// cannot be compared in full, so the audit is incomplete if a loop does something else in some order.
 func (t *trial) reorder(build func() (statechart.Model, error), o *orders) error {
-	for doubted := 0; doubted < mostBuilds && t.unsteady == nil && o.advance(); {
+	for differing := 0; differing < mostBuilds && t.orderError == nil && o.advance(); {
 		_, captures, err := record(build, o)
 		if err != nil {
 			return fmt.Errorf("%w\nthat depends on %s", err, o)
 		}
 		if v, ok := t.values.difference(contentsOf(captures)); ok {
-			t.unsteady = fmt.Errorf("the model's function does not repeat: %s, declared at %s, depends on %s", v.Name, v.Place, o)
+			t.orderError = fmt.Errorf("the model's function does not repeat: %s, declared at %s, depends on %s", v.Name, v.Place, o)
 		}
-		if o.deviates {
-			doubted++
-			note(o.deviant)
+		if o.differs {
+			differing++
+			noteBuildSite(o.differingSite)
 		}
 	}
 	return nil

@@ -11,7 +11,7 @@ import (
 )
 
 // A walk goes where code without probes may go from an operand. It uses the memory on the way,
-// and doubts each value whose methods that code may call, unless they are known.
+// and marks the audit incomplete if that code may call methods which are not known.
 type walk struct {
 	use
 	Inspection
@@ -23,11 +23,11 @@ type walk struct {
 type origin int
 
 const (
-	unnamed  origin = iota // it has none
-	probed                 // its methods have probes
-	wrapper                // known code, which may follow the pointers in its fields
-	contains               // known code, which only stores what it is given, or has insides that may not be read
-	foreign                // unknown code
+	unnamed   origin = iota // it has none
+	probed                  // its methods have probes
+	wrapper                 // known code, which may follow the pointers in its fields
+	container               // known code, which only stores what it is given, or has insides that may not be read
+	foreign                 // unknown code
 )
 
 var origins sync.Map // by reflect.Type
@@ -51,14 +51,14 @@ func classify(t reflect.Type) origin {
 	case slices.Contains(plan.Packages, pkg):
 		return probed
 	case t == reflect.TypeFor[reflect.Value]():
-		return wrapper // each of its methods is doubted where it is named
+		return wrapper // each of its methods counts as unaudited where it is named
 	case Logs(pkg), Own(pkg), top == "internal", top == "crypto" && strings.Contains(pkg, "/internal/"):
-		return contains
+		return container
 	case !Known(pkg, "", name) && t.Kind() > reflect.Complex128 && t.Kind() != reflect.String &&
 		reflect.PointerTo(t).NumMethod() > 0 && !reflect.PointerTo(t).Implements(reflect.TypeFor[error]()) && top != "testing":
 		return foreign
 	case slices.Contains([]string{"container", "context", "reflect", "regexp", "sync", "testing", "time", "unique"}, top):
-		return contains
+		return container
 	}
 	return wrapper
 }
@@ -73,14 +73,14 @@ func (w *walk) operand(v reflect.Value) {
 			w.use.operand(v.Index(i), Reach{Library: true, Inspection: w.Inspection})
 		}
 	case w.Inspection == Logged:
-	case w.Inspection != 0 && w.words(v):
+	case w.Inspection != 0 && w.formatsItself(v):
 	case originOf(target.Type()) != probed || w.Inspection != 0 || target.Kind() != reflect.Struct:
 		w.called(target)
 	}
 }
 
-// words reports whether v has a method with probes by which a reflecting library has it word itself.
-func (w *walk) words(v reflect.Value) bool {
+// formatsItself reports whether v has a method with probes, such as String, that a library calls in place of reflection.
+func (w *walk) formatsItself(v reflect.Value) bool {
 	if w.Inspection == Compared || v.NumMethod() == 0 || !v.CanInterface() || !w.call(v, AnyMethod) {
 		return false
 	}
@@ -92,12 +92,12 @@ func (w *walk) words(v reflect.Value) bool {
 func (w *walk) called(v reflect.Value) {
 	t := v.Type()
 	if o := originOf(t); o != foreign {
-		if o == contains && plan.Sites[w.use].Access != Reads && !Logs(t.PkgPath()) && t.PkgPath() != "time" {
+		if o == container && plan.Sites[w.use].Access != Reads && !Logs(t.PkgPath()) && t.PkgPath() != "time" {
 			trackOrder() // its methods touch more than the walk sees
 		}
 		w.inside(v)
-	} else if doubt.Load() == nil && !isConsole(v) && !trusted(t.PkgPath()) && inStep() {
-		plan.Sites[w.use].suspect("a step", "uses a value of type "+t.String()+", whose effects are not known", t.PkgPath())
+	} else if incomplete.Load() == nil && !isConsole(v) && !trusted(t.PkgPath()) && inStep() {
+		plan.Sites[w.use].markUnaudited("a step", "uses a value of type "+t.String()+", whose effects are not known", t.PkgPath())
 	}
 }
 
@@ -155,8 +155,9 @@ func (w *walk) checkKeys(m reflect.Value) {
 			texts[text] = true
 		}
 	}
-	if s := &plan.Sites[w.use]; (len(failures) > 1 || len(failures) == 0 && len(texts) < m.Len()) && inStep() {
-		s.suspect("a step", "encodes a map whose order shows, since MarshalText fails or gives the same text for several keys", s.Package)
+	if (len(failures) > 1 || len(failures) == 0 && len(texts) < m.Len()) && inStep() {
+		s := &plan.Sites[w.use]
+		s.markUnaudited("a step", "encodes a map whose order shows, since MarshalText fails or gives the same text for several keys", s.Package)
 	}
 }
 
@@ -188,14 +189,15 @@ func (w *walk) dynamic(v reflect.Value) {
 
 // part goes into a field or element.
 func (w *walk) part(v reflect.Value) {
-	if w.Inspection == 0 || v.Kind() == reflect.Interface || !w.words(v) {
+	if w.Inspection == 0 || v.Kind() == reflect.Interface || !w.formatsItself(v) {
 		w.inside(v)
 	}
 }
 
 // follows reports whether the library may go through a pointer that it finds in its operand.
 func (w *walk) follows(target reflect.Type) bool {
-	switch o := originOf(target); w.Inspection {
+	o := originOf(target)
+	switch w.Inspection {
 	case 0:
 		return o != probed
 	case Printed:
@@ -208,7 +210,8 @@ func (w *walk) follows(target reflect.Type) bool {
 func (w *walk) enter(v reflect.Value, size uintptr) bool {
 	w.memory(v.Pointer(), size)
 	const short = 32
-	if w.steps++; w.steps <= short {
+	w.steps++
+	if w.steps <= short {
 		return true
 	}
 	if w.seen == nil {
@@ -234,7 +237,7 @@ func (w *walk) fields(v reflect.Value) {
 	case t == reflect.TypeFor[reflect.Value]():
 		w.memory(v.FieldByName("ptr").Pointer(), 1)
 		return
-	case o == foreign, o == contains, o == probed && w.Inspection == 0:
+	case o == foreign, o == container, o == probed && w.Inspection == 0:
 		return
 	}
 	for i := range v.NumField() {

@@ -38,7 +38,7 @@ func Main(funcs map[string]any) {
 		fmt.Println("violation:", result.Violations[0], "at", result.Violations[0].Place)
 		return
 	case audit.WhyIncomplete() != "":
-		fmt.Println("doubt:", audit.WhyIncomplete())
+		fmt.Println("incomplete:", audit.WhyIncomplete())
 		return
 	}
 	fmt.Println(result.States, "states", result.Incomplete)

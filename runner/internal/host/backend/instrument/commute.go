@@ -13,8 +13,8 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/engine/audit"
 )
 
-// A summary says what the body of a loop over a map does. Its turns commute if each
-// only folds values into variables that none of them reads.
+// A summary says what the body of a loop over a map does. Its iterations commute if each
+// only folds values into variables that none of them reads, as sum += v does.
 type summary struct {
 	*analysis
 	loop cursor
@@ -34,23 +34,23 @@ type summary struct {
 	// it reads them under the loop's key, and whether under any other.
 	writes               map[string]string
 	readsOwn, readsOther map[string]bool
-	scatters             ast.Expr // a key under which it writes, and that may be another in each turn
+	otherKey             ast.Expr // a key under which it writes, and that may be another in each iteration
 
-	// steady says that it needs the same order on each run: it has another loop
+	// needsFixedOrder says that it needs the same order on each run: it has another loop
 	// over a map inside, or declares transitions.
-	steady, declares bool
-	// trackable says that probes can see all that makes the order of its turns matter.
+	needsFixedOrder, declares bool
+	// trackable says that probes can see all that makes the order of its iterations matter.
 	trackable bool
 	appends   []*ast.AssignStmt // to the slice that it sorts
 
-	own   []ast.Node // the code whose variables are a turn's own: the loop, and the functions that it is in
+	own   []ast.Node // the code whose variables are an iteration's own: the loop, and the functions that it is in
 	loops int        // how many inner loops and switches it is in
 }
 
-// ownKey is how an entry is written under the loop's key, and scattered how under any other.
+// ownKey is how an entry is written under the loop's key, and underOtherKey how under any other.
 const (
-	ownKey    = "own key"
-	scattered = "scattered"
+	underOwnKey   = "own key"
+	underOtherKey = "other key"
 )
 
 // anyExit is a way of leaving a loop that depends on the entry.
@@ -67,13 +67,13 @@ func (a *analysis) newSummary(loop cursor) *summary {
 func (a *analysis) summarise(c cursor, keyed bool) *summary {
 	s, ranged := a.newSummary(c.Parent()), a.typeOf(expr(c))
 	call, _ := c.Node().(*ast.CallExpr)
-	if rangers[s.callee(call)] > 0 {
+	if mapIterators[s.callee(call)] > 0 {
 		ranged = a.typeOf(call.Args[0])
 	}
 	s.readsOwn[container(ranged)] = true
 	switch n, _ := c.Parent().Node().(*ast.RangeStmt); {
 	case s.callee(call) == "maps.DeleteFunc":
-		s.write(container(ranged), ownKey)
+		s.write(container(ranged), underOwnKey)
 		s.function(call.Args[1])
 	case s.callee(call) == "maps.Equal":
 		s.exits, s.panics = []string{"return false"}, true
@@ -87,7 +87,8 @@ func (a *analysis) summarise(c cursor, keyed bool) *summary {
 		if id, ok := n.Key.(*ast.Ident); ok && keyed {
 			s.key = a.info.Defs[id]
 		}
-		s.unknown, s.own = n.Tok == token.ASSIGN, []ast.Node{n}
+		s.unknown = n.Tok == token.ASSIGN
+		s.own = []ast.Node{n}
 		s.trackable = !s.unknown && !has[*ast.DeferStmt](n.Body) && !s.sharesVariables()
 		s.statements(n.Body.List)
 	}
@@ -95,7 +96,7 @@ func (a *analysis) summarise(c cursor, keyed bool) *summary {
 		s.unknown = s.unknown || s.reads[name]
 	}
 	for kind, how := range s.writes {
-		s.unknown = s.unknown || s.readsOther[kind] || s.readsOwn[kind] && how != ownKey
+		s.unknown = s.unknown || s.readsOther[kind] || s.readsOwn[kind] && how != underOwnKey
 	}
 	// A map in generic code may be any of the others.
 	kinds := slices.Concat(slices.Collect(maps.Keys(s.writes)), slices.Collect(maps.Keys(s.readsOwn)), slices.Collect(maps.Keys(s.readsOther)))
@@ -106,11 +107,11 @@ func (a *analysis) summarise(c cursor, keyed bool) *summary {
 	return s
 }
 
-// changesAnything reports whether a turn that does not end the loop may have an effect.
+// changesAnything reports whether an iteration that does not end the loop may have an effect.
 func (s *summary) changesAnything() bool { return len(s.folds)+len(s.writes) > 0 || s.declares }
 
-// shape returns the loop's shape, if it needs a probe. It is told whether code may go on after a panic.
-func (s *summary) shape(resumes bool) (_ audit.Shape, probed bool) {
+// classify returns the loop's shape, if it needs a probe. It is told whether code may go on after a panic.
+func (s *summary) classify(resumes bool) (_ audit.Shape, probed bool) {
 	ends := s.exits != nil || s.panics && resumes
 	switch {
 	case s.trackable && (s.unknown || ends && s.changesAnything()):
@@ -121,14 +122,14 @@ func (s *summary) shape(resumes bool) (_ audit.Shape, probed bool) {
 		return audit.Finds, true
 	case ends && s.panics:
 		return audit.Tests, true
-	case s.sorting.comparison != nil, s.scatters != nil:
+	case s.sorting.comparison != nil, s.otherKey != nil:
 		return audit.Ties, true
 	}
-	return audit.Commutes, s.steady || s.declares
+	return audit.Commutes, s.needsFixedOrder || s.declares
 }
 
 // exemptCollector keeps the appends to a slice that is sorted afterwards from counting
-// as a conflict between turns, unless the loop uses that slice otherwise.
+// as a conflict between iterations, unless the loop uses that slice otherwise.
 func (s *summary) exemptCollector() {
 	var mentions []ast.Node
 	for _, stmt := range s.appends {
@@ -147,7 +148,7 @@ func (s *summary) statements(list []ast.Stmt) {
 		return
 	}
 	for i := 0; i < len(list); i++ {
-		if i+1 < len(list) && s.fills(list[i], list[i+1]) {
+		if i+1 < len(list) && s.fillsSorted(list[i], list[i+1]) {
 			i++
 		} else {
 			s.statement(list[i])
@@ -174,7 +175,7 @@ func (s *summary) leaves(list []ast.Stmt) bool {
 	return false
 }
 
-// exit spells statements that assign constants to plain variables, and then break or
+// exit returns a text for statements that assign constants to plain variables, and then break or
 // return constants. For any others it returns anyExit.
 func (s *summary) exit(list []ast.Stmt) (text string) {
 	for _, stmt := range list {
@@ -203,7 +204,7 @@ func (s *summary) exit(list []ast.Stmt) (text string) {
 	return text
 }
 
-// constant spells e if it is a constant or nil.
+// constant returns a text for e if it is a constant or nil, and else "".
 func (s *summary) constant(e ast.Expr) string {
 	switch tv := s.info.Types[e]; {
 	case tv.Value != nil:
@@ -221,7 +222,7 @@ func (s *summary) statement(stmt ast.Stmt) {
 		s.statements(n.List)
 	case *ast.IfStmt:
 		s.statement(n.Init)
-		if !s.extreme(n) {
+		if !s.minOrMax(n) {
 			s.read(n.Cond)
 			s.statement(n.Body)
 			s.statement(n.Else)
@@ -233,7 +234,7 @@ func (s *summary) statement(stmt ast.Stmt) {
 		s.inner(n.Body)
 	case *ast.RangeStmt:
 		s.unknown = s.unknown || n.Tok == token.ASSIGN || is[*types.Signature](s.typeOf(n.X)) || is[*types.Chan](s.typeOf(n.X))
-		s.steady = s.steady || is[*types.Map](s.typeOf(n.X))
+		s.needsFixedOrder = s.needsFixedOrder || is[*types.Map](s.typeOf(n.X))
 		s.readAll(n.X)
 		s.inner(n.Body)
 	case *ast.SwitchStmt:
@@ -273,8 +274,8 @@ func (s *summary) inner(body *ast.BlockStmt) {
 	s.loops--
 }
 
-// extreme sums up "if x > most { most = x }", and reports whether the statement has that form.
-func (s *summary) extreme(n *ast.IfStmt) bool {
+// minOrMax sums up "if x > most { most = x }", and reports whether the statement has that form.
+func (s *summary) minOrMax(n *ast.IfStmt) bool {
 	cond, _ := n.Cond.(*ast.BinaryExpr)
 	if cond == nil || n.Else != nil || len(n.Body.List) != 1 {
 		return false
@@ -307,9 +308,9 @@ func (s *summary) effect(e ast.Expr) {
 	call, _ := e.(*ast.CallExpr)
 	switch name := s.callee(call); {
 	case name == "delete" && len(call.Args) == 2 && s.isKey(call.Args[1]):
-		s.write(container(s.typeOf(call.Args[0])), ownKey)
+		s.write(container(s.typeOf(call.Args[0])), underOwnKey)
 		s.read(call.Args[0])
-	case name == statechart+".Assert": // whose message is worded only if it fails
+	case name == statechart+".Assert": // whose message is formatted only if it fails
 		s.panics = true
 		s.read(call.Args...)
 	case strings.HasPrefix(name, statechart+"."):

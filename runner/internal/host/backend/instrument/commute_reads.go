@@ -30,7 +30,7 @@ func (s *summary) read(list ...ast.Expr) {
 	}
 }
 
-// sharesVariables reports whether all turns of the loop have the same variables, as they do before Go 1.22.
+// sharesVariables reports whether all iterations of the loop have the same variables, as they do before Go 1.22.
 func (s *summary) sharesVariables() bool {
 	n, _ := s.loop.Node().(*ast.RangeStmt)
 	return n != nil && slices.ContainsFunc([]ast.Expr{n.Key, n.Value}, func(e ast.Expr) bool {
@@ -93,7 +93,7 @@ func (s *summary) readNode(e ast.Expr) {
 
 func (s *summary) allBasic(list []ast.Expr) bool {
 	return !slices.ContainsFunc(list, func(e ast.Expr) bool {
-		return !isBasic(s.typeOf(e), types.IsConstType) || s.wordsItself(types.Unalias(s.typeOf(e)))
+		return !isBasic(s.typeOf(e), types.IsConstType) || s.formatsItself(types.Unalias(s.typeOf(e)))
 	})
 }
 
@@ -117,7 +117,7 @@ func (s *summary) call(call *ast.CallExpr) {
 		s.panics = true
 	case slices.Contains(inspectors, name):
 		s.panics = s.panics || holds(s.typeOf(call.Args[0]), types.IsInterface)
-		s.steady = s.steady || name == "maps.Equal"
+		s.needsFixedOrder = s.needsFixedOrder || name == "maps.Equal"
 		s.readAll(call.Args...)
 	case f != nil && f.Signature().Recv() == nil && (inPackage(f, "strings") || inPackage(f, "strconv") || inPackage(f, "math") || name == "fmt.Sprint" || name == "fmt.Sprintf"):
 		s.panics = true
@@ -131,17 +131,17 @@ func (s *summary) call(call *ast.CallExpr) {
 	}
 }
 
-// logsPlainly reports whether a call only logs, and runs no code of the model's to word its arguments.
+// logsPlainly reports whether a call only logs, and runs no code of the model's to format its arguments.
 func (s *summary) logsPlainly(call *ast.CallExpr) bool {
 	callee := typeutil.Callee(s.info, call)
 	return s.logs(callee, call) && known(callee) && !slices.ContainsFunc(call.Args, func(arg ast.Expr) bool {
 		inner, _ := arg.(*ast.CallExpr)
-		return !s.isConsole(arg) && (inner == nil || !s.logsPlainly(inner)) && holds(s.typeOf(arg), s.wordsItself)
+		return !s.isConsole(arg) && (inner == nil || !s.logsPlainly(inner)) && holds(s.typeOf(arg), s.formatsItself)
 	})
 }
 
-// wordsItself reports whether a value may have a method with probes that runs as it is printed.
-func (s *summary) wordsItself(t types.Type) bool {
+// formatsItself reports whether a value may have a method with probes that runs as it is printed.
+func (s *summary) formatsItself(t types.Type) bool {
 	named, ok := t.(*types.Named)
 	if !ok || types.IsInterface(t) {
 		return types.IsInterface(t)
@@ -151,7 +151,7 @@ func (s *summary) wordsItself(t types.Type) bool {
 	})
 }
 
-// function sums up a function value that is called in each turn.
+// function sums up a function value that is called in each iteration.
 func (s *summary) function(e ast.Expr) {
 	if literal, ok := e.(*ast.FuncLit); ok {
 		s.body(literal, literal.Body)

@@ -17,7 +17,7 @@ var folding = map[token.Token]string{
 }
 
 func (s *summary) assignment(n *ast.AssignStmt) {
-	// Declared variables are the turn's own, since the body is a scope.
+	// Declared variables are the iteration's own, since the body is a scope.
 	if n.Tok == token.DEFINE || !slices.ContainsFunc(n.Lhs, func(e ast.Expr) bool { return !s.isOwn(e) }) {
 		s.panics = s.panics || n.Tok != token.DEFINE && n.Tok != token.ASSIGN && folding[n.Tok] == ""
 		s.read(n.Rhs...)
@@ -32,7 +32,7 @@ func (s *summary) assignment(n *ast.AssignStmt) {
 		s.unknown = true
 	case entry != nil && s.isEntry(entry) && name != "append":
 		s.panics = true
-		s.write(container(s.typeOf(entry.X)), ownKey)
+		s.write(container(s.typeOf(entry.X)), underOwnKey)
 		s.read(entry, value)
 	case folding[n.Tok] != "":
 		s.fold(target, folding[n.Tok], types.IsInteger, value)
@@ -47,28 +47,29 @@ func (s *summary) assignment(n *ast.AssignStmt) {
 		s.fold(target, name, types.IsInteger|types.IsString, call.Args[1:]...)
 	case again && name == "append" && !s.inCall() && !call.Ellipsis.IsValid() && s.sortOfAppends(call).ok && s.startsEmpty(target):
 		s.unknown = s.unknown || cmp.Or(s.folds[types.ExprString(target)], name) != name
-		s.folds[types.ExprString(target)], s.appends = name, append(s.appends, n)
+		s.folds[types.ExprString(target)] = name
+		s.appends = append(s.appends, n)
 		if sorting := s.sortOfAppends(call); sorting.comparison != nil {
 			s.sorting = sorting
 		}
 		s.read(call.Args[1:]...)
-	case entry != nil && s.scatters == nil && !s.inCall() && s.constant(entry.Index) == "" && !s.typedByContext(entry.Index) && s.isOneContainer(entry.X):
-		s.scatters = entry.Index
-		s.element(entry, scattered)
+	case entry != nil && s.otherKey == nil && !s.inCall() && s.constant(entry.Index) == "" && !s.typedByContext(entry.Index) && s.isOneContainer(entry.X):
+		s.otherKey = entry.Index
+		s.element(entry, underOtherKey)
 		s.read(value)
 	default:
 		s.unknown = true
 	}
 }
 
-// isOneContainer reports whether different keys of e are different memory in all turns, as those of overlapping slices are not.
+// isOneContainer reports whether different keys of e are different memory in all iterations, as those of overlapping slices are not.
 func (s *summary) isOneContainer(e ast.Expr) bool {
 	_, named := e.(*ast.Ident)
 	return is[*types.Map](s.typeOf(e)) || named && !s.isOwn(e)
 }
 
-// fills sums up "list[i] = x; i++" for a list that is sorted afterwards, and reports whether the statements have that form.
-func (s *summary) fills(first, second ast.Stmt) bool {
+// fillsSorted sums up "list[i] = x; i++" for a list that is sorted afterwards, and reports whether the statements have that form.
+func (s *summary) fillsSorted(first, second ast.Stmt) bool {
 	set, _ := first.(*ast.AssignStmt)
 	count, _ := second.(*ast.IncDecStmt)
 	if set == nil || count == nil || count.Tok != token.INC || set.Tok != token.ASSIGN || len(set.Lhs) != 1 || s.inCall() {
@@ -86,7 +87,9 @@ func (s *summary) fills(first, second ast.Stmt) bool {
 	how := s.place(first.Pos())
 	s.fold(index, how, types.IsInteger, set.Rhs[0])
 	_, again := s.folds[types.ExprString(element.X)]
-	s.folds[types.ExprString(element.X)], s.unknown, s.panics = how, s.unknown || again, true
+	s.folds[types.ExprString(element.X)] = how
+	s.unknown = s.unknown || again
+	s.panics = true
 	return true
 }
 
@@ -97,7 +100,7 @@ func (s *summary) sortOfAppends(call *ast.CallExpr) sorting {
 	return by
 }
 
-// isOwn reports whether e is a variable that no other turn has, or a field of one.
+// isOwn reports whether e is a variable that no other iteration has, or a field of one.
 func (s *summary) isOwn(e ast.Expr) bool {
 	switch n := e.(type) {
 	case *ast.Ident:
@@ -200,17 +203,20 @@ func (s *summary) fold(target ast.Expr, how string, kinds types.BasicInfo, value
 	switch n := target.(type) {
 	case *ast.Ident:
 		v, _ := s.info.Uses[n].(*types.Var)
-		name, s.foldsShared = n.Name, s.foldsShared || v == nil || global(v) || s.addressed[v]
+		name = n.Name
+		s.foldsShared = s.foldsShared || v == nil || global(v) || s.addressed[v]
 		s.unknown = s.unknown || v == s.key
 	case *ast.SelectorExpr:
-		name, s.foldsShared, s.panics = n.Sel.Name, true, true
+		name = n.Sel.Name
+		s.foldsShared = true
+		s.panics = true
 		s.narrowed[n.X] = true
 		s.read(n.X)
 	case *ast.IndexExpr:
 		s.read(values...)
 		if s.isEntry(n) {
 			s.panics = true
-			s.write(container(s.typeOf(n.X)), ownKey)
+			s.write(container(s.typeOf(n.X)), underOwnKey)
 			s.read(n)
 		} else {
 			s.unknown = s.unknown || !isBasic(s.typeOf(target), kinds)

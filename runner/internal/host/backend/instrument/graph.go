@@ -11,8 +11,8 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/engine/audit"
 )
 
-// A graph tells which code may run while a model is built, and which in its
-// steps. It errs towards "may", which costs a needless probe at worst.
+// A graph is a call graph. It tells which code may run while a model is built, and which in its
+// steps. It over-approximates, which costs a needless probe at worst.
 type graph struct {
 	units []*unit // those that have code, in source order
 	// nodes holds the unit of each function, function literal, package-level
@@ -22,8 +22,8 @@ type graph struct {
 	// interface, and imported those of the interfaces in the packages that it imports.
 	dynamic, imported map[string]bool
 	objectTypes       []types.Type // those that a real object may have
-	// namesakes holds the methods of the types without probes in those packages, by name.
-	namesakes map[string][]*types.Func
+	// libraryMethods holds the methods of the types without probes in those packages, by name.
+	libraryMethods map[string][]*types.Func
 }
 
 // A unit is a function or an initialiser. Variables and types have one without code.
@@ -35,17 +35,17 @@ type unit struct {
 	edges   []link
 
 	features     feature
-	initialises  bool   // its package
-	step, build  bool   // it may run in a step, or before the first
-	reached      bool   // either
-	objects      []part // those that it makes charts of
-	builder      bool   // it returns a chart or a system
-	resumes      bool   // it may run in a step that goes on after a panic
-	shares       bool   // it may run in a step of a model that has several charts and data
-	tracks       bool   // it may run in a loop whose accesses are recorded
-	meetsForeign bool   // it may run in a step of a model that has foreign values
-	sharesLater  bool   // it is reached from a model of either kind
-	number       int    // by which the plan knows it, if it is a library's
+	initialises  bool         // it runs as its package is initialised
+	step, build  bool         // it may run in a step, or before the first
+	reached      bool         // one of the two
+	objects      []realObject // those that it makes charts of
+	builder      bool         // it returns a chart or a system
+	resumes      bool         // it may run in a step that goes on after a panic
+	shares       bool         // it may run in a step of a model that has several charts and data
+	tracks       bool         // it may run in a loop whose accesses are recorded
+	meetsForeign bool         // it may run in a step of a model that has foreign values
+	sharesLater  bool         // a model that shares, tracks or has foreign values reaches it
+	number       int          // by which the plan knows it, if it is a library's
 
 	// What the unit adds to the scope of a model when it runs in a step, and
 	// when it runs at all.
@@ -157,15 +157,14 @@ func (a *analysis) buildGraph() {
 // logging is the key of a node that stands for the variables of all loggers.
 type logging struct{}
 
-func isLogger(f *types.Func) bool { return f != nil && f.Pkg() != nil && audit.Logs(f.Pkg().Path()) }
-
 func initialisers(units []*unit) []*unit {
 	return slices.DeleteFunc(slices.Clone(units), func(u *unit) bool { return !u.initialises })
 }
 
 func (a *analysis) findInterfaceMethods() {
-	a.dynamic, a.imported = map[string]bool{}, map[string]bool{"Error": true, "String": true}
-	a.namesakes = map[string][]*types.Func{}
+	a.dynamic = map[string]bool{}
+	a.imported = map[string]bool{"Error": true, "String": true}
+	a.libraryMethods = map[string][]*types.Func{}
 	for _, sel := range a.info.Selections {
 		if method, ok := sel.Obj().(*types.Func); ok && abstract(method) {
 			a.dynamic[method.Name()] = true
@@ -191,7 +190,7 @@ func (a *analysis) noteMethods(scope *types.Scope) {
 			}
 		} else if named, ok := t.(*types.Named); ok && named.Obj().Name() == name {
 			for method := range named.Methods() {
-				a.namesakes[method.Name()] = append(a.namesakes[method.Name()], method)
+				a.libraryMethods[method.Name()] = append(a.libraryMethods[method.Name()], method)
 			}
 		}
 	}
@@ -249,7 +248,8 @@ func (a *analysis) collect(u *unit, pkg *Package, file, c cursor) {
 		if lit, ok := e.(*ast.FuncLit); ok {
 			inner := a.node(lit)
 			sig, _ := a.typeOf(lit).(*types.Signature)
-			inner.literal, inner.builder = lit, sig != nil && returnsModel(sig)
+			inner.literal = lit
+			inner.builder = sig != nil && returnsModel(sig)
 			a.collect(inner, pkg, file, c.Child(lit.Body))
 			return false
 		}
@@ -285,7 +285,7 @@ func (a *analysis) linkNode(u *unit, c cursor) {
 		u.mark(composes, f.Name() == "Compose" || f.Name() == "Require" || returns(f.Signature(), "System"))
 		u.mark(hasData, f.Name() == "Data" || isObject)
 		if isObject {
-			u.objects = append(u.objects, a.partAt(u, called(c)))
+			u.objects = append(u.objects, a.objectAt(u, called(c)))
 		}
 	} else if f != nil && a.local[f.Pkg()] != nil {
 		kind := calls
@@ -406,14 +406,14 @@ func (a *analysis) linkType(u *unit, t types.Type) {
 }
 
 // calledByReflection reports whether a step may call a method that no code names. One of a library
-// must be the event of a real object, since all other reflection that calls methods is doubted.
+// must be the event of a real object, since all other reflection that calls methods is unaudited.
 func (a *analysis) calledByReflection(method *types.Func) bool {
 	isEvent := method.Exported() && method.Signature().Params().Len() == 0
 	if !a.inLibrary(method.Pkg()) {
 		return isEvent || method.Exported() && !listenerMethods[method.Name()]
 	}
 	return isEvent && slices.ContainsFunc(a.objectTypes, func(t types.Type) bool {
-		sel := part{typ: t}.methods().Lookup(method.Pkg(), method.Name())
+		sel := realObject{typ: t}.methods().Lookup(method.Pkg(), method.Name())
 		return types.IsInterface(t) || sel != nil && (sel.Obj().(*types.Func).Origin() == method || abstract(sel.Obj().(*types.Func)))
 	})
 }

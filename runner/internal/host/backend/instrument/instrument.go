@@ -1,7 +1,7 @@
 // Package instrument adds to a model's source the probes that package audit needs.
 //
 // [Analyze] decides which expressions get which probe, and knows nothing of how
-// a probe is written. [Result.Rewrite] spells them as generic calls into package
+// a probe is written. [Result.Rewrite] writes them as generic calls into package
 // driver, by insertions that leave every token on its line.
 package instrument
 
@@ -40,7 +40,7 @@ type Program struct {
 type Package struct {
 	Types *types.Package
 	Files []*ast.File
-	// Library says that it is not the user's own. What it hides is then a doubt, and no mistake.
+	// Library says that it is not the user's own. What would be a mistake in it only makes the verdict incomplete.
 	Library bool
 }
 
@@ -59,67 +59,67 @@ func NewInfo() *types.Info {
 // A Result is the probes of a program, and the plan that they refer to.
 type Result struct {
 	Plan audit.Plan
-	// Probes holds each file's probes. Of two on one node, the later encloses the earlier.
-	Probes map[*ast.File][]Probe
-	// Globals holds the package-level variables that each package registers by
+	// probes holds each file's probes. Of two on one node, the later encloses the earlier.
+	probes map[*ast.File][]probe
+	// globals holds the package-level variables that each package registers by
 	// address, once it is initialised. Some may be those of packages that it imports.
-	Globals map[*Package][]Capture
-	// Funcs names the functions of the model's package that are not generic and
-	// have a result. Listeners names its types that have a listener's method.
-	Funcs, Listeners []string
+	globals map[*Package][]capture
+	// funcs names the functions of the model's package that are not generic and
+	// have a result, and listeners names its types that have a listener's method.
+	funcs, listeners []string
 
 	program *Program
-	// ranging holds the files for an older Go that must be raised to range over a probe.
+	// ranging holds the files for an older Go whose language version must be raised, to range over a function.
 	ranging map[*ast.File]bool
 }
 
-// A Probe is a call into the audit that is made as a node is evaluated.
-type Probe struct {
-	Kind Kind
-	Node ast.Node
-	// ID indexes the plan's Variables for a [Receiver], and its Sites otherwise.
-	ID int
-	// Shape is that of a [Range] or a [MapsCall].
-	Shape audit.Shape
-	// Address says that the probe takes the address of Node, or of a [Func]'s Operand.
-	Address bool
-	// Operand is, for a [Func], the receiver if there is one, for a [Made] the first
-	// argument, and for a [MapsCall] the function's name. For a [Use] it is
-	// nil, unless a call later in the statement may change what Node denotes. A
-	// probe in place would then evaluate Node sooner than the compiler does.
-	// Instead a copy of Node is probed when Operand, a variable in it, is reached.
-	Operand ast.Expr
-	// Argument is one more for the probe: the key of a [Touch] of a map, or the list of a [Less] or [Compare].
-	Argument string
-	Captures []Capture // of a [Closure]
+// A probe is a call into the audit that is made as a node is evaluated.
+type probe struct {
+	kind probeKind
+	node ast.Node
+	// id indexes the plan's Variables for a receiverProbe, and its Sites otherwise.
+	id int
+	// shape is that of a rangeProbe or a mapsCallProbe.
+	shape audit.Shape
+	// address says that the probe takes the address of the node, or of a funcProbe's operand.
+	address bool
+	// operand is the receiver of a funcProbe, the first argument of a madeProbe, and the
+	// function's name for a mapsCallProbe.
+	//
+	// For a useProbe it is set if a later call may change what the node denotes, as in
+	// a[i] = g(). A probe around the node would read a sooner than the compiler does.
+	// Instead a copy of the node is probed when operand, a variable in it, is reached.
+	operand ast.Expr
+	// argument is the key of a touchProbe of a map, or the list of a lessProbe or compareProbe.
+	argument string
+	captures []capture // of a closureProbe
 }
 
-// A Kind is a kind of [Probe].
-type Kind int
+type probeKind int
 
 // The kinds of probe, with the function of package audit that each calls.
 const (
-	Closure    Kind = iota // Keep, for each variable that a function literal captures; at it or before its statement
-	Receiver               // Keep, for the receiver of a method value or the variable of a Param
-	Use                    // Use, for an operand that may refer to a chart's data
-	Touch                  // Touch, in place of Use; TouchEntry if it has an Argument
-	Outside                // Outside, at a function or before a statement
-	Func                   // Func, for a function value that has no probes inside
-	Made                   // Made, for a call that returns such a function
-	NewChannel             // NewChannel, for the result of make
-	Channel                // Channel, for the operand of a channel operation
-	Timer                  // Timer, for an interface whose Stop or Reset is called
-	Range                  // NewLoop, for the map of a range clause
-	MapsCall               // NewLoop, for a call of a function of package maps that ranges
-	Less                   // Sorts, for the function by which package sort orders what a loop has collected
-	Compare                // Sorts, for that by which package slices does
-	Key                    // Wrote, for the key or index under which a loop writes
+	closureProbe    probeKind = iota // Keep, for each variable that a function literal captures; at it or before its statement
+	receiverProbe                    // Keep, for the receiver of a method value or the variable of a Param
+	useProbe                         // Use, for an operand that may refer to a chart's data
+	touchProbe                       // Touch, in place of Use; TouchEntry if it has an argument
+	outsideProbe                     // Outside, at a function or before a statement
+	funcProbe                        // Func, for a function value that has no probes inside
+	madeProbe                        // Made, for a call that returns such a function
+	newChannelProbe                  // NewChannel, for the result of make
+	channelProbe                     // Channel, for the operand of a channel operation
+	timerProbe                       // Timer, for an interface whose Stop or Reset is called
+	rangeProbe                       // NewLoop, for the map of a range clause
+	mapsCallProbe                    // NewLoop, for a call of a function of package maps that ranges
+	lessProbe                        // Sorts, for the function by which package sort orders what a loop has collected
+	compareProbe                     // Sorts, for that by which package slices does
+	keyProbe                         // Wrote, for the key or index under which a loop writes
 )
 
-// A Capture is a variable to register, and its index in the plan's Variables.
-type Capture struct {
-	Var *types.Var
-	ID  int
+// A capture is a variable to register, and its index in the plan's Variables.
+type capture struct {
+	variable *types.Var
+	id       int
 }
 
 type cursor = inspector.Cursor
@@ -149,7 +149,7 @@ type analysis struct {
 // Analyze finds the probes that a program needs.
 func Analyze(p *Program) *Result {
 	a := &analysis{
-		Result:     &Result{Probes: map[*ast.File][]Probe{}, Globals: map[*Package][]Capture{}, program: p, ranging: map[*ast.File]bool{}},
+		Result:     &Result{probes: map[*ast.File][]probe{}, globals: map[*Package][]capture{}, program: p, ranging: map[*ast.File]bool{}},
 		info:       p.Info,
 		local:      map[*types.Package]*Package{},
 		uses:       map[*types.Var][]cursor{},
@@ -182,7 +182,7 @@ func Analyze(p *Program) *Result {
 			a.probeSharing(u, c)
 			a.probeOutside(u, c)
 			a.probeOrder(u, c)
-			a.probeTurns(u, c)
+			a.probeOrdered(u, c)
 		}
 	}
 	a.planMethods()
@@ -190,7 +190,7 @@ func Analyze(p *Program) *Result {
 	for _, m := range models {
 		scope := m.scope(a.variables)
 		if scope.Objects {
-			scope.Unsteady = append(scope.Unsteady, a.doubtObjects(m)...)
+			scope.Unrepeatable = append(scope.Unrepeatable, a.unauditedInObjects(m)...)
 		}
 		scope.Remembers = a.remembered(m)
 		scope.Slices = a.sliceDetail(m)
@@ -200,8 +200,8 @@ func Analyze(p *Program) *Result {
 	return a.Result
 }
 
-func (a *analysis) add(u *unit, p Probe) {
-	a.Probes[u.file] = append(a.Probes[u.file], p)
+func (a *analysis) add(u *unit, p probe) {
+	a.probes[u.file] = append(a.probes[u.file], p)
 }
 
 func (a *analysis) site(u *unit, n ast.Node, reach audit.Reach) int {

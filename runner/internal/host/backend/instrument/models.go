@@ -24,9 +24,10 @@ type model struct {
 	name       string
 	all, steps []*unit
 	builds     []*unit // the code that its function may run
-	// readers are the steps, less those that count only since a test passes the model's function as a value.
+	// readers are the steps, less any function that builds a model. A test passes that as a
+	// value, which makes it look like a step.
 	readers []*unit
-	shares  bool
+	shares  bool       // it may have several charts, and data
 	foreign bool       // it may have values that the audit must inspect when a library gets them
 	object  types.Type // if that is what the function returns
 }
@@ -37,7 +38,7 @@ type effects struct {
 	reads, exposes              []*types.Var
 	receivers                   []int // in the plan's Variables
 	outside, writesMaps, ranges bool
-	unsteady, loops             []int // in the plan's Sites
+	unrepeatable, loops         []int // in the plan's Sites
 }
 
 // findModels lists what the model's package offers, and marks the units that each model reaches.
@@ -51,14 +52,14 @@ func (a *analysis) findModels() []model {
 		switch obj := scope.Lookup(name).(type) {
 		case *types.TypeName:
 			if t, ok := obj.Type().(*types.Named); ok && t.TypeParams() == nil && listens(t) {
-				a.Listeners = append(a.Listeners, name)
+				a.listeners = append(a.listeners, name)
 			}
 		case *types.Func:
 			sig := obj.Signature()
 			if sig.TypeParams() != nil || sig.Results().Len() == 0 {
 				continue
 			}
-			a.Funcs = append(a.Funcs, name)
+			a.funcs = append(a.funcs, name)
 			if buildsModel(sig) {
 				m := newModel(name, a.node(obj))
 				if result := sig.Results().At(0).Type(); !isChart(result) {
@@ -120,12 +121,14 @@ func newModel(name string, root *unit) model {
 	m.foreign = m.has(getsForeign) || m.has(usesJSON) && m.has(hasTextKeys)
 	m.readers = reach(calls, slices.DeleteFunc(values, func(u *unit) bool { return u.builder })...)
 	for _, u := range m.all {
-		u.reached, u.sharesLater = true, u.sharesLater || m.shares || m.foreign
+		u.reached = true
+		u.sharesLater = u.sharesLater || m.shares || m.foreign
 	}
 	resumes := slices.ContainsFunc(m.steps, func(u *unit) bool { return u.features&recovers != 0 })
 	for _, u := range m.steps {
 		u.resumes = u.resumes || resumes
-		u.step, u.shares = true, u.shares || m.shares
+		u.step = true
+		u.shares = u.shares || m.shares
 		u.meetsForeign = u.meetsForeign || m.foreign
 	}
 	m.builds = reach(anyLink&^hooks, root)
@@ -142,10 +145,14 @@ func (m model) has(f feature) bool {
 func (m model) scope(variables map[*types.Var]int) audit.Scope {
 	s := audit.Scope{Shares: m.shares, Foreign: m.foreign, Objects: m.objects() != nil, Uncallable: m.uncallable()}
 	add := func(e effects) {
-		s.Mentions, s.Ranges = append(s.Mentions, e.mentions...), s.Ranges || e.ranges
-		s.Reads, s.Exposes = append(s.Reads, e.receivers...), append(s.Exposes, e.receivers...)
-		s.Unsteady, s.Loops = append(s.Unsteady, e.unsteady...), append(s.Loops, e.loops...)
-		s.Outside, s.WritesMaps = s.Outside || e.outside, s.WritesMaps || e.writesMaps
+		s.Mentions = append(s.Mentions, e.mentions...)
+		s.Ranges = s.Ranges || e.ranges
+		s.Reads = append(s.Reads, e.receivers...)
+		s.Exposes = append(s.Exposes, e.receivers...)
+		s.Unrepeatable = append(s.Unrepeatable, e.unrepeatable...)
+		s.Loops = append(s.Loops, e.loops...)
+		s.Outside = s.Outside || e.outside
+		s.WritesMaps = s.WritesMaps || e.writesMaps
 	}
 	for _, u := range m.steps {
 		add(u.inStep)
@@ -162,7 +169,8 @@ func (m model) scope(variables map[*types.Var]int) audit.Scope {
 		return ids
 	}
 	for _, u := range m.readers {
-		s.Reads, s.Exposes = planned(s.Reads, u.inStep.reads), planned(s.Exposes, u.inStep.exposes)
+		s.Reads = planned(s.Reads, u.inStep.reads)
+		s.Exposes = planned(s.Exposes, u.inStep.exposes)
 	}
 	slices.Sort(s.Mentions)
 	return s

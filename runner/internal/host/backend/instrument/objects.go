@@ -17,23 +17,23 @@ import (
 // are called by reflection, where no probe stands, and its interface is a claim about every
 // instance that its constructor will ever make.
 
-// A part is a real object in a system.
-type part struct {
+// A realObject is a value of a Go type whose methods are the events of a chart.
+type realObject struct {
 	typ    types.Type
 	events []string // nil if it may have any
 	maker  *unit
 }
 
-// partAt returns the object of a call of statechart.Object, which is nil if the function is used as a value.
-func (a *analysis) partAt(u *unit, call *ast.CallExpr) part {
+// objectAt returns the object of a call of statechart.Object, which is nil if the function is used as a value.
+func (a *analysis) objectAt(u *unit, call *ast.CallExpr) realObject {
 	if call == nil {
-		return part{typ: types.Universe.Lookup("any").Type(), maker: u}
+		return realObject{typ: types.Universe.Lookup("any").Type(), maker: u}
 	}
-	p := part{typ: a.typeOf(call.Args[0]), maker: u}
+	p := realObject{typ: a.typeOf(call.Args[0]), maker: u}
 	for _, arg := range call.Args[1:] {
 		value := a.info.Types[arg].Value
 		if value == nil {
-			return part{typ: p.typ, maker: u}
+			return realObject{typ: p.typ, maker: u}
 		}
 		p.events = append(p.events, constant.StringVal(value))
 	}
@@ -54,15 +54,15 @@ func (a *analysis) findObjectTypes() {
 	}
 	for c := range a.root.Preorder((*ast.Ident)(nil), (*ast.SelectorExpr)(nil)) {
 		if f := a.function(c); f != nil && qualified(f) == statechart+".Object" {
-			a.objectTypes = append(a.objectTypes, a.partAt(nil, called(c)).typ)
+			a.objectTypes = append(a.objectTypes, a.objectAt(nil, called(c)).typ)
 		}
 	}
 }
 
 // objects returns the real objects that a model is, or may have.
-func (m model) objects() (list []part) {
+func (m model) objects() (list []realObject) {
 	if m.object != nil {
-		list = append(list, part{typ: m.object, maker: m.all[0]})
+		list = append(list, realObject{typ: m.object, maker: m.all[0]})
 	}
 	for _, u := range m.all {
 		list = append(list, u.objects...)
@@ -71,29 +71,29 @@ func (m model) objects() (list []part) {
 }
 
 // callsBuffer reports whether an event may be a method of a library's buffer, which no source then names.
-func callsBuffer(o part) bool {
+func callsBuffer(o realObject) bool {
 	return types.IsInterface(o.typ) || slices.ContainsFunc(slices.Collect(o.methods().Methods()), func(sel *types.Selection) bool {
 		f := sel.Obj().(*types.Func)
 		return abstract(f) || hidesSlice(pointee(f.Signature().Recv().Type()))
 	})
 }
 
-// doubtObjects returns the sites of what is doubtful in a model's real objects, whichever calls are made.
-func (a *analysis) doubtObjects(m model) (sites []int) {
+// unauditedInObjects returns the sites of what is unaudited in a model's real objects, whichever calls are made.
+func (a *analysis) unauditedInObjects(m model) (sites []int) {
 	root := m.all[0]
-	doubt := func(u *unit, n ast.Node, what, uses string) {
+	add := func(u *unit, n ast.Node, what, uses string) {
 		sites = append(sites, a.certainSite(u, n, what, uses))
 	}
 	for _, o := range m.objects() {
 		if f := a.unseenEvent(o, m.foreign); f != nil && o.maker.pkg != nil {
-			doubt(o.maker, o.maker.code[0].Node(), "makes an object with the method "+shortName(f)+", whose effects are not known", f.Pkg().Path())
+			add(o.maker, o.maker.code[0].Node(), "makes an object with the method "+shortName(f)+", whose effects are not known", f.Pkg().Path())
 		}
 	}
 	for _, u := range reach(calls, root) {
 		for _, c := range u.code {
 			if v := a.variable(c); v != nil && global(v) && a.local[v.Pkg()] != nil {
 				if what := a.differsLater(c, v, m.object != nil); what != "" {
-					doubt(u, c.Node(), what, v.Pkg().Path())
+					add(u, c.Node(), what, v.Pkg().Path())
 					return sites
 				}
 			}
@@ -117,7 +117,7 @@ func (m model) uncallable() (names []string) {
 	return names
 }
 
-func (o part) methods() *types.MethodSet {
+func (o realObject) methods() *types.MethodSet {
 	if types.IsInterface(o.typ) {
 		return types.NewMethodSet(o.typ)
 	}
@@ -126,7 +126,7 @@ func (o part) methods() *types.MethodSet {
 
 // unseenEvent returns an event of an object that has no probes, and whose effects are not known. That
 // is so even of a known method, if the object may hold foreign values for it to call.
-func (a *analysis) unseenEvent(o part, foreign bool) *types.Func {
+func (a *analysis) unseenEvent(o realObject, foreign bool) *types.Func {
 	for sel := range o.methods().Methods() {
 		f := sel.Obj().(*types.Func).Origin()
 		first, size := utf8.DecodeRuneInString(f.Name())

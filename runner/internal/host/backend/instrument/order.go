@@ -11,14 +11,14 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/engine/audit"
 )
 
-// rangers holds the functions of package maps whose order shows, by how many arguments they take.
-var rangers = map[string]int{"maps.All": 1, "maps.Keys": 1, "maps.Values": 1, "maps.DeleteFunc": 2, "maps.Equal": 2, "maps.EqualFunc": 3}
+// mapIterators holds the functions of package maps whose order shows, by how many arguments they take.
+var mapIterators = map[string]int{"maps.All": 1, "maps.Keys": 1, "maps.Values": 1, "maps.DeleteFunc": 2, "maps.Equal": 2, "maps.EqualFunc": 3}
 
 // ranges reports whether c names such a function. The order of maps.Equal shows only if comparing two values can panic.
 func (a *analysis) ranges(c cursor) bool {
 	f := a.function(c)
 	if f == nil || qualified(f) != "maps.Equal" {
-		return f != nil && rangers[qualified(f)] > 0
+		return f != nil && mapIterators[qualified(f)] > 0
 	}
 	sig, ok := a.typeOf(expr(instantiated(c))).(*types.Signature)
 	if !ok {
@@ -30,7 +30,7 @@ func (a *analysis) ranges(c cursor) bool {
 
 // A loop is the probe of one over a map, and what else its shape needs. The Node is nil if it needs none.
 type loop struct {
-	Probe
+	probe
 	*summary
 }
 
@@ -40,17 +40,19 @@ func (a *analysis) loopAt(u *unit, c cursor) loop {
 	if l, known := a.loops[e]; known || !ok || !u.step && !u.build {
 		return l
 	}
-	p, operand, keyed := Probe{Kind: Range, Node: e}, c, true
-	if f := a.function(c); a.ranges(c) && called(c) != nil && len(called(c).Args) == rangers[qualified(f)] {
-		p, operand, keyed = Probe{Kind: MapsCall, Node: called(c), Operand: e}, outer(instantiated(c)).Parent(), f.Name() != "Values"
+	p, operand, keyed := probe{kind: rangeProbe, node: e}, c, true
+	if f := a.function(c); a.ranges(c) && called(c) != nil && len(called(c).Args) == mapIterators[qualified(f)] {
+		p = probe{kind: mapsCallProbe, node: called(c), operand: e}
+		operand = outer(instantiated(c)).Parent()
+		keyed = f.Name() != "Values"
 	} else if c.ParentEdgeKind() != edge.RangeStmt_X || !is[*types.Map](a.typeOf(e)) {
 		return loop{}
 	}
 	s := a.summarise(operand, keyed)
-	if p.Shape, ok = s.shape(u.resumes); !ok {
-		p = Probe{}
+	if p.shape, ok = s.classify(u.resumes); !ok {
+		p = probe{}
 	}
-	if p.Shape == audit.Tracked {
+	if p.shape == audit.Tracked {
 		s.exemptCollector()
 	}
 	a.loops[e] = loop{p, s}
@@ -60,27 +62,28 @@ func (a *analysis) loopAt(u *unit, c cursor) loop {
 // probeOrder puts a loop over a map under the audit's control, unless its order plainly does not matter.
 func (a *analysis) probeOrder(u *unit, c cursor) {
 	l := a.loopAt(u, c)
-	p, s := l.Probe, l.summary
-	if p.Node == nil {
+	p, s := l.probe, l.summary
+	if p.node == nil {
 		return
 	}
-	if p.Kind == Range && !a.mayRange(u.file) {
-		a.probeEscape(u, c, escape{"ranges over a map, whose order is covered only from Go 1.22 on", u.pkg.Types.Path(), audit.Doubtful, true})
+	if p.kind == rangeProbe && !a.mayRange(u.file) {
+		a.probeUnaudited(u, c, unaudited{"ranges over a map, whose order is covered only from Go 1.22 on", u.pkg.Types.Path(), audit.Unaudited, true})
 		return
 	}
-	p.ID, u.inStep.ranges = a.site(u, c.Node(), audit.Reach{}), true
-	u.anyTime.loops = append(u.anyTime.loops, p.ID)
-	if (p.Shape == audit.Ties || p.Shape == audit.Tracked) && s.sorting.comparison != nil {
-		a.add(u, Probe{Kind: s.sorting.kind, Node: s.sorting.comparison, ID: p.ID, Argument: s.sorting.list})
+	p.id = a.site(u, c.Node(), audit.Reach{})
+	u.inStep.ranges = true
+	u.anyTime.loops = append(u.anyTime.loops, p.id)
+	if (p.shape == audit.Ties || p.shape == audit.Tracked) && s.sorting.comparison != nil {
+		a.add(u, probe{kind: s.sorting.kind, node: s.sorting.comparison, id: p.id, argument: s.sorting.list})
 	}
-	if p.Shape == audit.Ties && s.scatters != nil {
-		a.add(u, Probe{Kind: Key, Node: s.scatters, ID: p.ID})
+	if p.shape == audit.Ties && s.otherKey != nil {
+		a.add(u, probe{kind: keyProbe, node: s.otherKey, id: p.id})
 	}
 	a.add(u, p)
 }
 
 // mayRange reports whether a file can range over a probe's function. One for an older Go is
-// raised to that, unless it could tell that each turn of a loop then has its own variables.
+// raised to that, unless it could tell that each iteration of a loop then has its own variables.
 func (a *analysis) mayRange(file *ast.File) bool {
 	v := a.info.FileVersions[file]
 	if v != "" && version.Compare(v, "go1.22") < 0 && !a.ranging[file] {

@@ -57,7 +57,14 @@ func Model() M {
 `
 
 func TestWhichLoopsAreProbed(t *testing.T) {
-	const none, sorted, tests, finds, ties, all = "no probe", "one order", "each entry first, for a panic", "each entry first", "all orders at a tie", "all orders, unless its turns are seen to commute"
+	const (
+		none   = "no probe"
+		sorted = "one order"
+		tests  = "each entry first, for a panic"
+		finds  = "each entry first"
+		ties   = "all orders at a tie"
+		all    = "all orders, unless its iterations are seen to commute"
+	)
 	library := importer.Default()
 	for loop, want := range map[string]string{
 		"for k, v := range m { sum += k * v; sum-- }":                                                           none,
@@ -144,9 +151,9 @@ func TestWhichLoopsAreProbed(t *testing.T) {
 		}
 		result, got := Analyze(&Program{Fset: fset, Info: info, Packages: []*Package{{Types: pkg, Files: []*ast.File{file}}}}), none
 		outermost := ""
-		for _, p := range result.Probes[file] {
-			if p.Kind == Range || p.Kind == MapsCall {
-				got = cmp.Or(outermost, []string{audit.AnyShape: all, audit.Finds: finds, audit.Tests: tests, audit.Ties: ties, audit.Tracked: all, audit.Commutes: sorted}[p.Shape])
+		for _, p := range result.probes[file] {
+			if p.kind == rangeProbe || p.kind == mapsCallProbe {
+				got = cmp.Or(outermost, []string{audit.AnyShape: all, audit.Finds: finds, audit.Tests: tests, audit.Ties: ties, audit.Tracked: all, audit.Commutes: sorted}[p.shape])
 				outermost = got
 			}
 		}

@@ -12,13 +12,13 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/engine/audit"
 )
 
-// probeOutside probes the node at c if it escapes the audit, or makes a function
+// probeOutside probes the node at c if it is unaudited, or makes a function
 // value whose calls no probe would see.
 func (a *analysis) probeOutside(u *unit, c cursor) {
 	if !u.reached {
 		return
 	}
-	e := a.escapeAt(u, c)
+	e := a.unauditedAt(u, c)
 	f := a.function(c)
 	// A generic function is no value until its types are inferred.
 	isValue := f != nil && (f.Signature().TypeParams() == nil || instantiated(c) != c)
@@ -26,14 +26,14 @@ func (a *analysis) probeOutside(u *unit, c cursor) {
 	case isValue && (called(c) == nil || a.instrumented(f)):
 		a.probeFuncValue(u, c, f, e)
 	case f != nil && called(c) == nil && !a.instrumented(f) && u.sharesLater && e.what == "" && takesPointers(a.typeOf(expr(c))):
-		a.probeEscape(u, c, escape{"keeps " + shortName(f) + ", whose arguments cannot be followed", f.Pkg().Path(), audit.Doubtful, true})
+		a.probeUnaudited(u, c, unaudited{"keeps " + shortName(f) + ", whose arguments cannot be followed", f.Pkg().Path(), audit.Unaudited, true})
 	case f != nil && called(c) == nil:
-		e.unsteady = true // a step may call it later
-		a.probeEscape(u, c, e)
-	case isValue && e.counts(u):
-		a.add(u, Probe{Kind: Outside, Node: instantiated(c).Node(), ID: a.escapeSite(u, c, e)})
+		e.unrepeatable = true // a step may call it later
+		a.probeUnaudited(u, c, e)
+	case isValue && e.matters(u):
+		a.add(u, probe{kind: outsideProbe, node: instantiated(c).Node(), id: a.unauditedSite(u, c, e)})
 	default:
-		a.probeEscape(u, c, e)
+		a.probeUnaudited(u, c, e)
 	}
 	if call, ok := c.Node().(*ast.CallExpr); ok && u.build {
 		a.probeMade(u, c, call)
@@ -43,32 +43,34 @@ func (a *analysis) probeOutside(u *unit, c cursor) {
 	}
 }
 
-// counts reports whether a unit may run when its escape matters.
-func (e escape) counts(u *unit) bool { return e.what != "" && (u.step || u.build && e.unsteady) }
+// matters reports whether there is something unaudited, and the unit may run when that matters.
+func (e unaudited) matters(u *unit) bool {
+	return e.what != "" && (u.step || u.build && e.unrepeatable)
+}
 
-// escapeSite returns a new site for an escape at c.
-func (a *analysis) escapeSite(u *unit, c cursor, e escape) int {
+// unauditedSite returns a new site for what is unaudited at c.
+func (a *analysis) unauditedSite(u *unit, c cursor, e unaudited) int {
 	id := a.site(u, c.Node(), audit.Reach{})
 	s := &a.Plan.Sites[id]
 	s.Source, s.Uses, s.InStep = e.what, e.uses, e.inStep
-	if u.pkg.Library { // its author has not written it for a search
-		s.InStep = min(s.InStep, audit.Doubtful)
+	if u.pkg.Library { // the user cannot mend it
+		s.InStep = min(s.InStep, audit.Unaudited)
 	}
 	u.inStep.outside = u.inStep.outside || e.what != ""
-	if e.what != "" && e.unsteady {
-		u.anyTime.unsteady = append(u.anyTime.unsteady, id)
+	if e.what != "" && e.unrepeatable {
+		u.anyTime.unrepeatable = append(u.anyTime.unrepeatable, id)
 	}
 	return id
 }
 
-// probeEscape puts a probe before the statement that c is in.
-func (a *analysis) probeEscape(u *unit, c cursor, e escape) {
-	if !e.counts(u) {
+// probeUnaudited puts a probe before the statement that c is in.
+func (a *analysis) probeUnaudited(u *unit, c cursor, e unaudited) {
+	if !e.matters(u) {
 		return
 	}
-	id := a.escapeSite(u, c, e)
+	id := a.unauditedSite(u, c, e)
 	if stmt := statementAround(c); stmt != nil {
-		a.add(u, Probe{Kind: Outside, Node: stmt, ID: id})
+		a.add(u, probe{kind: outsideProbe, node: stmt, id: id})
 	} else {
 		a.Plan.Sites[id].Always = true
 	}
@@ -96,21 +98,21 @@ func statementAround(c cursor) ast.Node {
 
 // probeChannels probes a step's use of a channel or timer that may be older than the step.
 func (a *analysis) probeChannels(u *unit, c cursor) {
-	probe := func(kind Kind, n ast.Node, what string) {
-		a.add(u, Probe{Kind: kind, Node: n, ID: a.escapeSite(u, c, escape{what, u.pkg.Types.Path(), audit.Mistaken, false})})
+	add := func(kind probeKind, n ast.Node, what string) {
+		a.add(u, probe{kind: kind, node: n, id: a.unauditedSite(u, c, unaudited{what, u.pkg.Types.Path(), audit.Mistake, false})})
 	}
 	switch n := c.Node().(type) {
 	case *ast.SelectorExpr:
 		if f := a.function(c); f != nil && abstract(f) && a.info.Types[n.X].IsValue() && types.IsInterface(a.typeOf(n.X)) && controlsTimer(f) {
-			probe(Timer, n.X, "stops or resets a timer")
+			add(timerProbe, n.X, "stops or resets a timer")
 		}
 	case *ast.CallExpr:
 		if id, ok := ast.Unparen(n.Fun).(*ast.Ident); ok && a.info.Uses[id] == types.Universe.Lookup("make") && is[*types.Chan](a.typeOf(n)) {
-			a.add(u, Probe{Kind: NewChannel, Node: n})
+			a.add(u, probe{kind: newChannelProbe, node: n})
 		}
 	}
 	if e, ok := c.Node().(ast.Expr); ok && is[*types.Chan](a.typeOf(e)) && a.operatesOn(c) {
-		probe(Channel, e, "uses a channel that outlives it")
+		add(channelProbe, e, "uses a channel that outlives it")
 	}
 }
 
@@ -136,8 +138,8 @@ func (a *analysis) operatesOn(c cursor) bool {
 
 // probeFuncValue probes a function such as time.Now or buffer.Len that is kept to be called
 // later, and a method expression that reads its receiver before the method's own probes do.
-func (a *analysis) probeFuncValue(u *unit, c cursor, f *types.Func, e escape) {
-	p, reach := Probe{Kind: Func, Node: instantiated(c).Node()}, audit.Reach{Inspection: a.inspection(f, nil)}
+func (a *analysis) probeFuncValue(u *unit, c cursor, f *types.Func, e unaudited) {
+	p, reach := probe{kind: funcProbe, node: instantiated(c).Node()}, audit.Reach{Inspection: a.inspection(f, nil)}
 	selector, _ := c.Node().(*ast.SelectorExpr)
 	sel := a.info.Selections[selector]
 	shares := u.sharesLater && !inPackage(f, statechart)
@@ -149,21 +151,23 @@ func (a *analysis) probeFuncValue(u *unit, c cursor, f *types.Func, e escape) {
 			shares = len(reach.Paths) > 0
 		}
 	case sel == nil || sel.Kind() != types.MethodVal:
-		shares = sel != nil || takesPointers(a.typeOf(p.Node.(ast.Expr)))
+		shares = sel != nil || takesPointers(a.typeOf(p.node.(ast.Expr)))
 	case !pointerReceiver(f) && !abstract(f) && (!carries(f.Signature().Recv().Type()) || is[*types.Pointer](sel.Recv())): // the value holds a copy
 	case a.repeatable(selector.X):
-		p.Operand, p.Address = selector.X, a.role(c.Child(selector.X)) == pointedTo
-		if reach = a.methodReach(a.typeOf(selector.X), implied(sel), f); abstract(f) && len(implied(sel)) == 0 {
+		p.operand, p.address = selector.X, a.role(c.Child(selector.X)) == pointedTo
+		reach = a.methodReach(a.typeOf(selector.X), implied(sel), f)
+		if abstract(f) && len(implied(sel)) == 0 {
 			reach.Paths = nil
 		}
 	case e.what == "" && carries(sel.Recv()):
-		e = escape{"calls a method value whose receiver is in no variable, and so cannot be followed", u.pkg.Types.Path(), audit.Doubtful, false}
+		e = unaudited{"calls a method value whose receiver is in no variable, and so cannot be followed", u.pkg.Types.Path(), audit.Unaudited, false}
 	}
 	if e.what == "" && !shares {
 		return
 	}
-	p.ID = a.escapeSite(u, c, e)
-	a.Plan.Sites[p.ID].Reach, a.Plan.Sites[p.ID].Probed = reach, a.instrumented(f)
+	p.id = a.unauditedSite(u, c, e)
+	a.Plan.Sites[p.id].Reach = reach
+	a.Plan.Sites[p.id].Probed = a.instrumented(f)
 	a.add(u, p)
 	u.anyTime.outside = u.anyTime.outside || e.what != ""
 }
@@ -192,7 +196,7 @@ func (a *analysis) probeMade(u *unit, c cursor, call *ast.CallExpr) {
 	if !ok || !a.makesFunction(f) {
 		return
 	}
-	e := escape{"calls a function from " + shortName(f) + ", whose state is not known", f.Pkg().Path(), audit.Doubtful, false}
+	e := unaudited{"calls a function from " + shortName(f) + ", whose state is not known", f.Pkg().Path(), audit.Unaudited, false}
 	consumer, _ := a.argument(c)
 	switch outer(c).ParentEdgeKind() {
 	case edge.RangeStmt_X, edge.ExprStmt_X, edge.DeferStmt_Call, edge.GoStmt_Call:
@@ -200,12 +204,12 @@ func (a *analysis) probeMade(u *unit, c cursor, call *ast.CallExpr) {
 	}
 	switch {
 	case f.Signature().Results().Len() > 1:
-		e.what, e.unsteady = "keeps functions from "+shortName(f)+", whose state is not known", true
-		a.probeEscape(u, c, e)
+		e.what, e.unrepeatable = "keeps functions from "+shortName(f)+", whose state is not known", true
+		a.probeUnaudited(u, c, e)
 	case consumer == nil || !slices.Contains(consumers, qualified(consumer)):
-		p := Probe{Kind: Made, Node: call, ID: a.escapeSite(u, c, e)}
+		p := probe{kind: madeProbe, node: call, id: a.unauditedSite(u, c, e)}
 		if len(call.Args) > 0 && carries(a.typeOf(call.Args[0])) && a.repeatable(call.Args[0]) {
-			p.Operand = call.Args[0]
+			p.operand = call.Args[0]
 		}
 		a.add(u, p)
 		u.anyTime.outside = true

@@ -46,7 +46,7 @@ var readers = map[string]bool{
 }
 
 // onlyReads reports whether the mention of a variable at c plainly reads flat
-// values, so that it can neither change anything nor hand on a pointer.
+// values, so that it can neither change anything nor let a pointer escape.
 func (a *analysis) onlyReads(c cursor) bool {
 	c = a.pathFrom(c).end
 	t := a.typeOf(expr(c))
@@ -74,7 +74,7 @@ func (a *analysis) onlyReads(c cursor) bool {
 	}
 	switch callee, index := a.argument(c); callee := callee.(type) {
 	case *types.Builtin:
-		return callee.Name() == "copy" && index == 1 || callee.Name() == "append" && spread(c)
+		return callee.Name() == "copy" && index == 1 || callee.Name() == "append" && hasEllipsis(c)
 	case *types.Func:
 		return readers[qualified(callee)]
 	}
@@ -100,7 +100,7 @@ func (a *analysis) probeRoots(u *unit, c cursor) {
 	}
 	if callee, index := a.argument(c); index == 0 && inPackage(callee, statechart) && callee.Name() == "Param" {
 		if t := a.typeOf(expr(c)); u.build && (is[*types.Pointer](t) || types.IsInterface(t)) {
-			a.add(u, Probe{Kind: Receiver, Node: c.Node(), ID: audit.ParamVariable})
+			a.add(u, probe{kind: receiverProbe, node: c.Node(), id: audit.ParamVariable})
 		}
 	}
 	if !u.build {
@@ -116,32 +116,13 @@ func (a *analysis) probeRoots(u *unit, c cursor) {
 	switch n := c.Node().(type) {
 	case *ast.FuncLit:
 		if captures := a.captures(c, n); len(captures) > 0 {
-			a.add(u, Probe{Kind: Closure, Node: definition(c), Captures: captures})
+			a.add(u, probe{kind: closureProbe, node: definition(c), captures: captures})
 		}
 	case *ast.SelectorExpr:
 		if sel := a.info.Selections[n]; sel != nil && sel.Kind() == types.MethodVal && called(c) == nil {
 			a.keepReceiver(u, c.Child(n.X))
 		}
 	}
-}
-
-// isSink reports whether c is what a logger is to write to. The logger's own memory is not watched.
-func (a *analysis) isSink(c cursor) bool {
-	callee, index := a.argument(c)
-	f, _ := callee.(*types.Func)
-	if !isLogger(f) || outer(c) != c || index >= f.Signature().Params().Len() || a.info.Types[expr(c)].IsNil() || is[*types.Tuple](a.typeOf(expr(c))) {
-		return false
-	}
-	return takesSink(f.Signature().Params().At(index))
-}
-
-// takesSink reports whether a logger's parameter is for something that it calls whenever it logs.
-func takesSink(param *types.Var) bool {
-	if name := typeName(param.Type()); name != nil && qualified(name) == "log/slog.HandlerOptions" {
-		return true
-	}
-	methods := types.NewMethodSet(param.Type())
-	return slices.ContainsFunc([]string{"Write", "Handle", "Fire"}, func(name string) bool { return methods.Lookup(nil, name) != nil })
 }
 
 // definition returns the statement "f := func..." that the literal at c is in, or
@@ -170,7 +151,8 @@ func (a *analysis) mention(u *unit, c cursor, v *types.Var) {
 		u.inStep.writesMaps = u.inStep.writesMaps || is[*types.Map](a.typeOf(expr(operand)))
 	}
 	if outlives(v, u) && a.matters(c, v) {
-		m.Variable, m.Read = a.planVariable(u, v), a.onlyReads(c)
+		m.Variable = a.planVariable(u, v)
+		m.Read = a.onlyReads(c)
 	} else if !m.Write || !p.indirect || len(p.fields) == 0 {
 		return
 	}
@@ -187,7 +169,8 @@ func (a *analysis) noteRead(u *unit, c cursor, v *types.Var) {
 	if !a.onlyReads(c) {
 		u.inStep.exposes = append(u.inStep.exposes, v)
 	}
-	if u.inStep.reads = append(u.inStep.reads, v); global(v) && (a.changes(v) || !flat(v.Type())) {
+	u.inStep.reads = append(u.inStep.reads, v)
+	if global(v) && (a.changes(v) || !flat(v.Type())) {
 		a.planVariable(u, v)
 	}
 }
@@ -206,10 +189,11 @@ func (a *analysis) planVariable(u *unit, v *types.Var) int {
 		name = v.Pkg().Name() + "." + name
 	}
 	id := a.newVariable(v.Pkg(), name, v.Pos(), v.Type(), global(v) || a.changes(v))
-	a.variables[v], a.Plan.Variables[id].Helper = id, a.isHelper(v)
+	a.variables[v] = id
+	a.Plan.Variables[id].Helper = a.isHelper(v)
 	if global(v) {
 		a.Plan.Variables[id].Global = true
-		a.Globals[u.pkg] = append(a.Globals[u.pkg], Capture{v, id})
+		a.globals[u.pkg] = append(a.globals[u.pkg], capture{v, id})
 	}
 	return id
 }
@@ -224,7 +208,7 @@ func (a *analysis) newVariable(pkg *types.Package, name string, pos token.Pos, t
 
 // captures returns the variables that the literal at c must register when it is made. Even one
 // that steps only read must have the same value in each instance.
-func (a *analysis) captures(c cursor, lit *ast.FuncLit) []Capture {
+func (a *analysis) captures(c cursor, lit *ast.FuncLit) []capture {
 	u := a.node(lit)
 	if !u.step || a.runsAtOnce(c) {
 		return nil
@@ -235,14 +219,14 @@ func (a *analysis) captures(c cursor, lit *ast.FuncLit) []Capture {
 			return nil
 		}
 	}
-	var list []Capture
+	var list []capture
 	for use := range c.Preorder((*ast.Ident)(nil)) {
 		v := a.variable(use)
 		if v == nil || global(v) || !outlives(v, u) || !a.matters(use, v) && !a.ownedByInstance(v) && (inert(v.Type()) || is[*types.Signature](v.Type())) {
 			continue
 		}
-		if capture := (Capture{v, a.planVariable(u, v)}); !slices.Contains(list, capture) {
-			list = append(list, capture)
+		if captured := (capture{v, a.planVariable(u, v)}); !slices.Contains(list, captured) {
+			list = append(list, captured)
 		}
 	}
 	return list
@@ -302,7 +286,7 @@ func (a *analysis) keep(u *unit, x cursor, address bool) (id int, ok bool) {
 		name = amp.X
 	}
 	id = a.newVariable(u.pkg.Types, types.ExprString(name), pos, t, address)
-	a.add(u, Probe{Kind: Receiver, Node: x.Node(), ID: id, Address: address})
+	a.add(u, probe{kind: receiverProbe, node: x.Node(), id: id, address: address})
 	if !isState(t) {
 		u.anyTime.mentions = append(u.anyTime.mentions, len(a.Plan.Mentions))
 		a.Plan.Mentions = append(a.Plan.Mentions, audit.Mention{Variable: id, Place: a.place(x.Node().Pos()), Unit: a.number(u)})

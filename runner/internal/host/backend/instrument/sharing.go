@@ -42,7 +42,7 @@ func (a *analysis) probeSharing(u *unit, c cursor) {
 	}
 }
 
-// probeTuple doubts a call whose several results go straight to code without probes, since no probe can stand between.
+// probeTuple marks f(g()) as unaudited if g has several results and f has no probes, since no probe can stand between.
 func (a *analysis) probeTuple(u *unit, c cursor, results *types.Tuple) {
 	callee, _ := a.argument(c)
 	if f, ok := callee.(*types.Func); callee == nil || a.logs(callee, nil) || ok && (a.instrumented(f.Origin()) || inPackage(f, statechart)) {
@@ -51,7 +51,7 @@ func (a *analysis) probeTuple(u *unit, c cursor, results *types.Tuple) {
 	for v := range results.Variables() {
 		if carries(v.Type()) && v.Type() != types.Universe.Lookup("error").Type() {
 			what := "passes several results at once to " + callee.Name() + ", where they cannot be followed (assign them first)"
-			a.probeEscape(u, c, escape{what, u.pkg.Types.Path(), audit.Doubtful, false})
+			a.probeUnaudited(u, c, unaudited{what, u.pkg.Types.Path(), audit.Unaudited, false})
 			return
 		}
 	}
@@ -79,7 +79,7 @@ func (a *analysis) inCgoCall(c cursor) bool {
 func (a *analysis) mayBeData(u *unit, c cursor) bool {
 	for {
 		if v := a.variable(c); v != nil {
-			return outlives(v, u) && a.addressed[v] || u.tracks && a.spansTurns(u, c, v)
+			return outlives(v, u) && a.addressed[v] || u.tracks && a.spansIterations(u, c, v)
 		}
 		x, ok := a.base(c)
 		if !ok {
@@ -246,7 +246,7 @@ func (a *analysis) follows(c cursor) (audit.Reach, bool) {
 		case "copy":
 			return audit.Reach{}, true
 		case "append":
-			return audit.Reach{Appends: index == 0}, index == 0 || spread(c)
+			return audit.Reach{Appends: index == 0}, index == 0 || hasEllipsis(c)
 		}
 	case *types.Func:
 		return a.passed(c, callee.Origin(), index)
@@ -260,11 +260,11 @@ func (a *analysis) passed(c cursor, f *types.Func, index int) (audit.Reach, bool
 		return audit.Reach{Method: f.Name()}, true
 	}
 	if abstract(f) && a.local[f.Pkg()] != nil { // a library's type may implement the user's interface
-		i := slices.IndexFunc(a.namesakes[f.Name()], func(method *types.Func) bool { return types.Identical(method.Type(), f.Type()) })
+		i := slices.IndexFunc(a.libraryMethods[f.Name()], func(method *types.Func) bool { return types.Identical(method.Type(), f.Type()) })
 		if i < 0 {
 			return audit.Reach{}, false
 		}
-		f = a.namesakes[f.Name()][i]
+		f = a.libraryMethods[f.Name()][i]
 	}
 	if a.instrumented(f) || inPackage(f, statechart) {
 		return audit.Reach{}, false
@@ -275,7 +275,7 @@ func (a *analysis) passed(c cursor, f *types.Func, index int) (audit.Reach, bool
 		return reach, true
 	}
 	param := params.At(min(index, params.Len()-1)).Type()
-	if f.Signature().Variadic() && index >= params.Len()-1 && !spread(c) {
+	if f.Signature().Variadic() && index >= params.Len()-1 && !hasEllipsis(c) {
 		param = param.(*types.Slice).Elem()
 	}
 	iface, ok := under(param).(*types.Interface)
@@ -347,7 +347,8 @@ func (a *analysis) planMethods() {
 
 // either returns what a library uses that may call one method or another.
 func either(a, b audit.Reach) audit.Reach {
-	a.Paths, a.Library = slices.Concat(a.Paths, b.Paths), a.Library || b.Library
+	a.Paths = slices.Concat(a.Paths, b.Paths)
+	a.Library = a.Library || b.Library
 	if b.Method != "" {
 		a.Method = audit.AnyMethod
 	}
@@ -362,27 +363,27 @@ func (a *analysis) use(u *unit, c cursor, address bool, reach audit.Reach) {
 	if !u.shares && !u.tracks && !mayMeetForeign {
 		return
 	}
-	p := Probe{Kind: Use, Node: c.Node(), Address: address}
+	p := probe{kind: useProbe, node: c.Node(), address: address}
 	switch origin, later := a.origin(c), a.laterCalls(c); {
 	case later == nil:
 	case a.variable(origin) != nil && a.repeatable(expr(c)):
 		// Probing the address of a variable or of a field in it evaluates nothing.
 		if !address || a.pathFrom(origin).indirect || has[*ast.IndexExpr](c.Node()) {
-			p.Operand = expr(origin)
+			p.operand = expr(origin)
 		}
 	case a.mayReplace(later, c, address):
 		const what = "has an operand that a later call may change, so that Go's order of evaluation matters (assign that call's result first)"
-		a.probeEscape(u, c, escape{what, u.pkg.Types.Path(), audit.Doubtful, true})
+		a.probeUnaudited(u, c, unaudited{what, u.pkg.Types.Path(), audit.Unaudited, true})
 		return
 	}
-	p.ID = a.site(u, c.Node(), reach)
-	a.Plan.Sites[p.ID].Access = a.access(c, address, reach)
+	p.id = a.site(u, c.Node(), reach)
+	a.Plan.Sites[p.id].Access = a.access(c, address, reach)
 	// A walk through a map's entries would copy pointers to the heap, so those must not lead to a stack.
 	if u.tracks || toLibrary && holds(t, is[*types.Map]) {
-		p.Kind = Touch
+		p.kind = touchProbe
 	}
 	if key := a.keyAt(c); key != nil && u.tracks && !address {
-		p.Argument = types.ExprString(key)
+		p.argument = types.ExprString(key)
 	}
 	a.add(u, p)
 }

@@ -203,7 +203,7 @@ func takesInterface(sig *types.Signature) bool {
 	opaque := func(t types.Type) bool { _, ok := t.(*types.Interface); return ok }
 	return sig.Recv() != nil && holds(sig.Recv().Type(), opaque) ||
 		slices.ContainsFunc(slices.Collect(sig.Params().Variables()), func(p *types.Var) bool {
-			return spelledWith(p.Type(), func(t types.Type) bool { _, generic := t.(*types.TypeParam); return !generic && types.IsInterface(t) })
+			return mentionsType(p.Type(), func(t types.Type) bool { _, generic := t.(*types.TypeParam); return !generic && types.IsInterface(t) })
 		})
 }
 
@@ -228,7 +228,7 @@ func (a *analysis) overlaps(h holder, t types.Type, cell cursor) bool {
 	return a.mayCoincide(h, other) && alike(t, otherType) || within(other, otherType, t) || within(h, t, otherType)
 }
 
-// text spells an expression so that equal texts name the same things. It is empty if the expression runs code.
+// text returns a form of an expression in which equal texts name the same things. It is empty if the expression runs code.
 func (a *analysis) text(e ast.Expr) string {
 	if a.runsAny(e) {
 		return ""

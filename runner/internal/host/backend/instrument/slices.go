@@ -9,15 +9,19 @@ import (
 	"github.com/proviso-go/proviso/vm/heap"
 )
 
-// A sliceAnalysis finds how much of a slice the steps of one model can tell. Capacity
-// shows when code asks for it, or appends to an array that something else still refers
-// to. The tail shows when a bound exceeds the length. Any use of a slice that is not
-// understood counts as keeping a second reference to its array.
+// A sliceAnalysis finds how much of a slice the steps of one model can observe, so that the
+// state can leave out the rest. The capacity shows when code calls cap, or appends to an array
+// that has an alias: after snap = log, whether log = append(log, x) copies decides whether snap
+// sees later writes. The elements beyond the length show when a bound exceeds the length.
+//
+// It is a unification-based alias analysis with a borrow check. Places between which an array
+// may pass form a class. A short-lived alias, such as an argument, is a loan, and harmless
+// unless the array grows meanwhile. Any use that is not understood counts as a lasting alias.
 type sliceAnalysis struct {
 	*sideEffects
 	least  heap.Detail
-	owners map[holder][]typedFamily
-	all    []*family
+	owners map[holder][]typedClass
+	all    []*aliasClass
 	loans  []loan
 	events []event
 
@@ -33,21 +37,21 @@ const (
 	anyTarget  = "*"  // of a pointer, which may be any place but a private variable
 )
 
-// A family is the places between which an array may pass.
-type family struct {
-	parent *family
+// An aliasClass is the set of places between which an array may pass.
+type aliasClass struct {
+	parent *aliasClass
 	traits trait
 }
 
-type typedFamily struct {
+type typedClass struct {
 	elem types.Type
-	*family
+	*aliasClass
 }
 
 type trait uint8
 
 const (
-	stale    trait = 1 << iota // its arrays may come from an earlier step
+	restored trait = 1 << iota // its arrays may come from an earlier step
 	shared                     // two of its places may refer to one array
 	grown                      // appended to
 	measured                   // passed to cap
@@ -57,17 +61,17 @@ const (
 
 // A loan is a second reference to an array, which lasts while some code runs.
 type loan struct {
-	*family
+	*aliasClass
 	provenance
 	span []ast.Node
-	// A handover is no loan unless the code also reads a lasting place of the family:
-	// the lender is overwritten at the end, as in q = push(q, x).
-	handover bool
+	// moves says that the lender is overwritten at the end, as in q = push(q, x). Growth
+	// is then harmless, unless the code also reads a lasting place of the class.
+	moves bool
 }
 
-// An event is something that happens to an array of a family, and may spoil a loan.
+// An event is something that happens to an array of a class, and may invalidate a loan.
 type event struct {
-	*family
+	*aliasClass
 	provenance
 	pos    token.Pos
 	change bool // it grows, or moves to another place; or else it is only read
@@ -75,18 +79,18 @@ type event struct {
 
 // A provenance is what is known of the place that a slice is read from.
 type provenance struct {
-	lasting  bool       // it is no part of a private variable
+	lasting  bool       // it outlives the call: it is no part of a private variable
 	variable *types.Var // if it is one that is private
 }
 
-// apart reports whether one is a lasting place, and the other a variable that has its array to itself.
-func (s *sliceAnalysis) apart(x, y provenance) bool {
+// disjoint reports whether one is a lasting place, and the other a variable that has its array to itself.
+func (s *sliceAnalysis) disjoint(x, y provenance) bool {
 	return x.lasting && y.variable != nil && !s.borrowers[y.variable]
 }
 
 // sliceDetail returns the least detail with which the search of a model is exact.
 func (a *analysis) sliceDetail(m model) heap.Detail {
-	s := &sliceAnalysis{sideEffects: a.newSideEffects(m.steps), least: heap.Elements, owners: map[holder][]typedFamily{}, borrowers: map[*types.Var]bool{}}
+	s := &sliceAnalysis{sideEffects: a.newSideEffects(m.steps), least: heap.Elements, owners: map[holder][]typedClass{}, borrowers: map[*types.Var]bool{}}
 	for _, u := range m.all {
 		s.noteLibraryTypes(u)
 	}
@@ -102,13 +106,13 @@ func (a *analysis) sliceDetail(m model) heap.Detail {
 		}
 	}
 	for _, l := range s.loans {
-		if t := l.root().traits; t&shared == 0 && t&(grown|buffered) != 0 && s.spoiled(l) {
+		if t := l.root().traits; t&shared == 0 && t&(grown|buffered) != 0 && s.invalidated(l) {
 			l.mark(shared)
 		}
 	}
 	for _, f := range s.all {
 		switch t := f.root().traits; {
-		case t&stale == 0:
+		case t&restored == 0:
 		case t&buffered != 0 && t&(shared|measured|extended) != 0:
 			s.require(heap.Buffers)
 		case t&extended != 0:
@@ -122,48 +126,50 @@ func (a *analysis) sliceDetail(m model) heap.Detail {
 
 func (s *sliceAnalysis) require(detail heap.Detail) { s.least = max(s.least, detail) }
 
-// spoiled reports whether an array may grow or move while it is lent.
-func (s *sliceAnalysis) spoiled(l loan) bool {
+// invalidated reports whether an array may grow or move while it is lent.
+func (s *sliceAnalysis) invalidated(l loan) bool {
 	code := s.during(l.span...)
 	var changed, read bool
 	for _, e := range s.events {
-		if e.root() == l.root() && !s.apart(e.provenance, l.provenance) && !s.apart(l.provenance, e.provenance) &&
+		if e.root() == l.root() && !s.disjoint(e.provenance, l.provenance) && !s.disjoint(l.provenance, e.provenance) &&
 			slices.ContainsFunc(code, func(n ast.Node) bool { return contains(n, e.pos) }) {
-			changed, read = changed || e.change, read || !e.change
+			changed = changed || e.change
+			read = read || !e.change
 		}
 	}
-	return changed && (read || !l.handover)
+	return changed && (read || !l.moves)
 }
 
-func (s *sliceAnalysis) newFamily(traits trait) *family {
-	f := &family{traits: traits}
+func (s *sliceAnalysis) newClass(traits trait) *aliasClass {
+	f := &aliasClass{traits: traits}
 	s.all = append(s.all, f)
 	return f
 }
 
-func (f *family) root() *family {
+func (f *aliasClass) root() *aliasClass {
 	for f.parent != nil {
 		f = f.parent
 	}
 	return f
 }
 
-func (f *family) mark(t trait) { f.root().traits |= t }
+func (f *aliasClass) mark(t trait) { f.root().traits |= t }
 
-func (f *family) join(g *family) {
+func (f *aliasClass) join(g *aliasClass) {
 	if f, g = f.root(), g.root(); f != g {
-		g.parent, f.traits = f, f.traits|g.traits
+		g.parent = f
+		f.traits = f.traits | g.traits
 	}
 }
 
-// familyOf returns the family of the slices of an element type that a holder keeps.
-func (s *sliceAnalysis) familyOf(h holder, elem types.Type) *family {
+// classOf returns the class of the slices of an element type that a holder keeps.
+func (s *sliceAnalysis) classOf(h holder, elem types.Type) *aliasClass {
 	for _, known := range s.owners[h] {
 		if types.Identical(known.elem, elem) {
-			return known.family
+			return known.aliasClass
 		}
 	}
-	f := s.newFamily(stale)
+	f := s.newClass(restored)
 	// Growing a slice of slices copies them, however new it is.
 	if s.private(h) && !carriesSlices(elem) {
 		f.traits = 0
@@ -175,27 +181,27 @@ func (s *sliceAnalysis) familyOf(h holder, elem types.Type) *family {
 			}
 		}
 	}
-	s.owners[h] = append(s.owners[h], typedFamily{elem, f})
+	s.owners[h] = append(s.owners[h], typedClass{elem, f})
 	return f
 }
 
-// held returns the families of a value of type t in a holder: its own if it is a slice,
+// held returns the classes of a value of type t in a holder: its own if it is a slice,
 // and those of its parts if it is a struct or an array.
-func (s *sliceAnalysis) held(h holder, t types.Type) (families []*family) {
+func (s *sliceAnalysis) held(h holder, t types.Type) (classes []*aliasClass) {
 	if hidesSlice(t) {
-		return []*family{s.newFamily(stale | shared | buffered)} // a copy has the same array
+		return []*aliasClass{s.newClass(restored | shared | buffered)} // a copy has the same array
 	}
 	switch t := under(t).(type) {
 	case *types.Slice:
-		return []*family{s.familyOf(h, t.Elem())}
+		return []*aliasClass{s.classOf(h, t.Elem())}
 	case *types.Array:
 		return s.held(anyElement, t.Elem())
 	case *types.Struct:
 		for f := range t.Fields() {
-			families = append(families, s.held(f.Name(), f.Type())...)
+			classes = append(classes, s.held(f.Name(), f.Type())...)
 		}
 	}
-	return families
+	return classes
 }
 
 // carriesSlices reports whether a copy of a t is a copy of some slice.
@@ -217,17 +223,17 @@ func inside(t types.Type, test func(types.Type) bool) bool {
 // alike reports whether two types may be the same once their type parameters are known.
 func alike(x, y types.Type) bool {
 	generic := func(t types.Type) bool { _, ok := t.(*types.TypeParam); return ok }
-	return types.IdenticalIgnoreTags(x.Underlying(), y.Underlying()) || spelledWith(x, generic) || spelledWith(y, generic)
+	return types.IdenticalIgnoreTags(x.Underlying(), y.Underlying()) || mentionsType(x, generic) || mentionsType(y, generic)
 }
 
-// spelledWith reports whether t, or a type that is named in writing it, passes the test.
-func spelledWith(t types.Type, test func(types.Type) bool) bool {
+// mentionsType reports whether t, or a type that is named in writing it, passes the test.
+func mentionsType(t types.Type, test func(types.Type) bool) bool {
 	t = types.Unalias(t)
 	list := slices.Collect(parts(t))
 	if named, ok := t.(*types.Named); ok {
 		list = slices.Collect(named.TypeArgs().Types())
 	}
-	return test(t) || slices.ContainsFunc(list, func(part types.Type) bool { return spelledWith(part, test) })
+	return test(t) || slices.ContainsFunc(list, func(part types.Type) bool { return mentionsType(part, test) })
 }
 
 // noteTypeArguments deals with generic code, which may copy a slice without knowing that it is one.
@@ -243,7 +249,7 @@ func (s *sliceAnalysis) noteTypeArguments(m model) {
 	}
 }
 
-// noteUnknownCallers lends to each function that can be called out of sight whatever it takes.
+// noteUnknownCallers lends to each function with callers that are not known whatever it takes.
 func (s *sliceAnalysis) noteUnknownCallers(m model) {
 	values := map[*unit]bool{}
 	for _, u := range m.all {
@@ -275,20 +281,20 @@ func (s *sliceAnalysis) noteUnknownCallers(m model) {
 	}
 }
 
-func share(families []*family) {
-	for _, f := range families {
+func share(classes []*aliasClass) {
+	for _, f := range classes {
 		f.mark(shared)
 	}
 }
 
-func (s *sliceAnalysis) lend(families []*family, l loan) {
-	for _, l.family = range families {
+func (s *sliceAnalysis) lend(classes []*aliasClass, l loan) {
+	for _, l.aliasClass = range classes {
 		s.loans = append(s.loans, l)
 	}
 }
 
-func (s *sliceAnalysis) happen(families []*family, e event) {
-	for _, e.family = range families {
+func (s *sliceAnalysis) record(classes []*aliasClass, e event) {
+	for _, e.aliasClass = range classes {
 		s.events = append(s.events, e)
 	}
 }

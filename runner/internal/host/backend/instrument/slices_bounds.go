@@ -23,10 +23,11 @@ func (s *sliceAnalysis) withinLength(c cursor) bool {
 	const depth = 3
 	n := c.Node().(*ast.SliceExpr)
 	b := boundCheck{s, c, n.X}
-	return !slices.ContainsFunc([]ast.Expr{n.High, n.Max}, func(bound ast.Expr) bool {
+	within := func(bound ast.Expr) bool {
 		x, offset := s.splitOffset(bound)
-		return (x != nil || offset > 0) && !(b.stableSince(n, bound) && b.fits(bound, 0, depth))
-	})
+		return x == nil && offset == 0 || b.stableSince(n, bound) && b.fits(bound, 0, depth)
+	}
+	return within(n.High) && within(n.Max)
 }
 
 // splitOffset writes e as x+offset. For a constant, x is nil.
@@ -60,10 +61,10 @@ func (a *analysis) difference(x, y ast.Expr) (n int64, ok bool) {
 // fits reports whether e+extra is at most the length, by way of so many definitions and comparisons.
 func (b boundCheck) fits(e ast.Expr, extra int64, depth int) bool {
 	x, offset := b.splitOffset(e)
-	if depth < 0 || x == nil && offset+extra <= 0 {
-		return depth >= 0
+	if x == nil && offset+extra <= 0 {
+		return true
 	}
-	return b.fitsByForm(x, offset+extra, depth) || b.fitsByOperand(e, extra) || b.fitsByTest(e, extra, depth)
+	return depth >= 0 && (b.fitsByForm(x, offset+extra, depth) || b.fitsByOperand(e, extra) || b.fitsByTest(e, extra, depth))
 }
 
 func (b boundCheck) fitsByForm(e ast.Expr, extra int64, depth int) bool {
@@ -84,7 +85,8 @@ func (b boundCheck) fitsByForm(e ast.Expr, extra int64, depth int) bool {
 		if !ok || !b.private(v) || b.changes(v) {
 			return false
 		}
-		switch name := b.declaration(v); def := name.Parent().Node().(type) {
+		name, _ := b.root.FindByPos(v.Pos(), v.Pos()+1)
+		switch def := name.Parent().Node().(type) {
 		case *ast.RangeStmt:
 			return extra <= 1 && def.Key == name.Node() && b.sameText(def.X, b.slice) && b.stableSince(def.Key, e)
 		case *ast.AssignStmt:
@@ -150,7 +152,7 @@ func (b boundCheck) fitsByTest(e ast.Expr, extra int64, depth int) bool {
 			}
 		case *ast.BlockStmt, *ast.CaseClause:
 			for before, ok := c.PrevSibling(); ok; before, ok = before.PrevSibling() {
-				if n, ok := before.Node().(*ast.IfStmt); ok && endsInJump(n.Body.List) && implies(n.Cond, n.Cond, false) {
+				if n, ok := before.Node().(*ast.IfStmt); ok && endsInJump(n.Body) && implies(n.Cond, n.Cond, false) {
 					return true
 				}
 			}
@@ -181,8 +183,7 @@ func (b boundCheck) stableSince(from ast.Node, e ast.Expr) bool {
 	own := statement(b.at)
 	var between []ast.Node
 	for c := b.at; !contains(c.Node(), from.Pos()); c = c.Parent() {
-		loop := c.Parent().Node()
-		switch n := loop.(type) {
+		switch n := c.Parent().Node().(type) {
 		case *ast.ForStmt:
 			if from == n.Cond { // which is tested again before each iteration
 				between = append(between, from)
@@ -190,15 +191,16 @@ func (b boundCheck) stableSince(from ast.Node, e ast.Expr) bool {
 			}
 			between = append(between, n)
 		case *ast.RangeStmt:
-			if !endsLoop(own, n) {
-				between = append(between, n)
-			} else {
+			if endsLoop(own, n) {
 				between = append(between, allBut(own, c.Parent())...)
+			} else {
+				between = append(between, n)
 			}
 		}
 		for before, ok := c.PrevSibling(); ok && before.Node().End() > from.Pos(); before, ok = before.PrevSibling() {
 			_, isStatement := before.Node().(ast.Stmt)
-			if (isStatement || !own.Contains(c) || c == own) && before.ParentEdgeKind() != edge.IfStmt_Body {
+			isOperand := !isStatement && c != own && own.Contains(c)
+			if !isOperand && before.ParentEdgeKind() != edge.IfStmt_Body {
 				between = append(between, before.Node())
 			}
 		}
@@ -213,8 +215,8 @@ func isFunctionBody(c cursor) bool {
 	return k == edge.FuncLit_Body || k == edge.FuncDecl_Body || k == edge.File_Decls
 }
 
-func endsInJump(list []ast.Stmt) bool {
-	return len(list) > 0 && jumps(list[len(list)-1])
+func endsInJump(b *ast.BlockStmt) bool {
+	return len(b.List) > 0 && jumps(b.List[len(b.List)-1])
 }
 
 func jumps(n ast.Node) bool {
@@ -223,7 +225,7 @@ func jumps(n ast.Node) bool {
 	return returns || branches
 }
 
-// endsLoop reports whether the statement at c runs in the last round of a loop only.
+// endsLoop reports whether the statement at c runs in the last iteration of a loop only.
 func endsLoop(c cursor, loop *ast.RangeStmt) bool {
 	if _, simple := c.Node().(*ast.AssignStmt); !simple {
 		return false

@@ -10,24 +10,25 @@ import (
 
 // A flow is a value that carries slices, on its way from where it is read to where it ends up.
 type flow struct {
-	families []*family
-	from, at cursor // the expression that gave it, and the one that it has become
-	spent    bool   // it was a call's result, so no place has it
-	grew     bool
+	classes   []*aliasClass
+	from, at  cursor // the expression that gave it, and the one that it has become
+	temporary bool   // it was a call's result, so no place has it
+	grew      bool
 }
 
 // follow passes a value through the expressions that keep its array, and on to its end.
 func (s *sliceAnalysis) follow(f flow) {
-	if len(f.families) == 0 {
+	if len(f.classes) == 0 {
 		return
 	}
 	for s.passes(&f) {
 	}
 	c := f.at
 	if name, _ := s.builtin(c); name != "len" {
-		s.lend(f.families, loan{span: otherOperands(f.from)})
+		s.lend(f.classes, loan{span: otherOperands(f.from)})
 	}
-	switch parent := c.Parent().Node(); c.ParentEdgeKind() {
+	parent := c.Parent().Node()
+	switch c.ParentEdgeKind() {
 	case edge.AssignStmt_Rhs:
 		s.assign(f, c.Parent().Child(parent.(*ast.AssignStmt).Lhs[c.ParentEdgeIndex()]))
 	case edge.ValueSpec_Values:
@@ -41,22 +42,25 @@ func (s *sliceAnalysis) follow(f flow) {
 	case edge.CallExpr_Args:
 		s.pass(f, parent.(*ast.CallExpr))
 	case edge.IndexExpr_X:
-		if s.view(f); !s.confined(c.Parent(), f.families, nil) {
-			share(f.families)
+		s.view(f)
+		if !s.confined(c.Parent(), f.classes, nil) {
+			share(f.classes)
 		}
 	case edge.RangeStmt_X:
-		if s.view(f); rangesOverValues(c) {
-			s.lend(f.families, loan{span: []ast.Node{parent}, provenance: s.provenanceOf(f)})
+		s.view(f)
+		if rangesOverValues(c) {
+			s.lend(f.classes, loan{span: []ast.Node{parent}, provenance: s.provenanceOf(f)})
 		}
 	case edge.SelectorExpr_X:
 		s.joinAll(f, anyTarget, s.typeOf(expr(c))) // see noteUnknownCallers
-		if s.view(f); deferred(c.Parent().Parent()) {
-			share(f.families)
+		s.view(f)
+		if deferred(c.Parent().Parent()) {
+			share(f.classes)
 		}
 	case edge.BinaryExpr_X, edge.BinaryExpr_Y, edge.SwitchStmt_Tag, edge.ExprStmt_X:
 		s.view(f)
 	default:
-		share(f.families)
+		share(f.classes)
 	}
 }
 
@@ -66,7 +70,7 @@ func (s *sliceAnalysis) passes(f *flow) bool {
 	switch parent := f.at.Parent(); n := parent.Node().(type) {
 	case *ast.SliceExpr:
 		if !s.withinLength(parent) {
-			f.families[0].mark(extended)
+			f.classes[0].mark(extended)
 		}
 	case *ast.CallExpr:
 		if f.at.ParentEdgeKind() != edge.CallExpr_Args || f.at.ParentEdgeIndex() > 0 {
@@ -84,8 +88,8 @@ func (s *sliceAnalysis) passes(f *flow) bool {
 		}
 		if kind == grows && !s.appendsWithin(parent, n) {
 			f.grew = true
-			f.families[0].mark(grown)
-			s.happen(f.families, event{pos: n.Rparen, change: true, provenance: s.provenanceOf(*f)})
+			f.classes[0].mark(grown)
+			s.record(f.classes, event{pos: n.Rparen, change: true, provenance: s.provenanceOf(*f)})
 		}
 	default:
 		return false
@@ -103,8 +107,8 @@ func (s *sliceAnalysis) provenanceOf(f flow) provenance {
 
 // view ends a flow that is only looked at. If it grew, the place that it came from still has the array.
 func (s *sliceAnalysis) view(f flow) {
-	if f.grew && !f.spent {
-		share(f.families)
+	if f.grew && !f.temporary {
+		share(f.classes)
 	}
 }
 
@@ -112,32 +116,34 @@ func (s *sliceAnalysis) view(f flow) {
 func (s *sliceAnalysis) joinAll(f flow, h holder, t types.Type) {
 	switch {
 	case !carriesSlices(t): // as in an interface
-		share(f.families)
+		share(f.classes)
 	case is[*types.Slice](t):
-		f.families[0].join(s.held(h, t)[0])
+		f.classes[0].join(s.held(h, t)[0])
 	}
 }
 
 // store ends a flow in a place that may last.
 func (s *sliceAnalysis) store(f flow, h holder, t types.Type) {
-	if s.joinAll(f, h, t); f.spent {
+	s.joinAll(f, h, t)
+	if f.temporary {
 		return
 	}
-	if s.givenUp(f) {
-		s.happen(f.families, event{pos: expr(f.from).Pos(), change: true, provenance: s.provenanceOf(f)})
+	if s.movedOut(f) {
+		s.record(f.classes, event{pos: expr(f.from).Pos(), change: true, provenance: s.provenanceOf(f)})
 	} else {
-		share(f.families)
+		share(f.classes)
 	}
 }
 
 // bind lends arrays to a variable.
-func (s *sliceAnalysis) bind(families []*family, v *types.Var, l loan) {
-	if len(families) > 0 {
-		s.joinAll(flow{families: families}, v, v.Type())
+func (s *sliceAnalysis) bind(classes []*aliasClass, v *types.Var, l loan) {
+	if len(classes) > 0 {
+		s.joinAll(flow{classes: classes}, v, v.Type())
 	}
 	s.borrowers[v] = true
-	if s.lend(families, l); !s.private(v) || v.Kind() == types.ResultVar {
-		share(families)
+	s.lend(classes, l)
+	if !s.private(v) || v.Kind() == types.ResultVar {
+		share(classes)
 	}
 }
 
@@ -153,10 +159,10 @@ func (s *sliceAnalysis) assign(f flow, to cursor) {
 	}
 	v, _ := h.(*types.Var)
 	switch {
-	case !f.spent && (s.samePlace(to, f.from) || s.putsBack(f, to)):
+	case !f.temporary && (s.samePlace(to, f.from) || s.writesBack(f, to)):
 		s.joinAll(f, h, t)
-	case v != nil && s.private(v) && !f.spent && !s.givenUp(f):
-		s.bind(f.families, v, s.lifetime(f, v))
+	case v != nil && s.private(v) && !f.temporary && !s.movedOut(f):
+		s.bind(f.classes, v, s.lifetime(f, v))
 	default:
 		s.store(f, h, t)
 	}
@@ -166,11 +172,12 @@ func (s *sliceAnalysis) assign(f flow, to cursor) {
 func (s *sliceAnalysis) pass(f flow, call *ast.CallExpr) {
 	c, whole := f.at, loan{span: []ast.Node{call}}
 	if deferred(c.Parent()) {
-		share(f.families)
+		share(f.classes)
 	}
 	if s.info.Types[call.Fun].IsType() { // to a string, an array or something that keeps the array
-		if s.view(f); !flat(s.typeOf(call)) {
-			share(slices.Concat(f.families, s.held(anyTarget, s.typeOf(call))))
+		s.view(f)
+		if !flat(s.typeOf(call)) {
+			share(slices.Concat(f.classes, s.held(anyTarget, s.typeOf(call))))
 		}
 		return
 	}
@@ -180,22 +187,23 @@ func (s *sliceAnalysis) pass(f flow, call *ast.CallExpr) {
 	case s.isLibrary(call):
 		s.passToLibrary(f, call)
 	case sig == nil:
-		share(f.families)
-	case sig.Variadic() && index >= sig.Params().Len()-1 && !spread(c):
+		share(f.classes)
+	case sig.Variadic() && index >= sig.Params().Len()-1 && !hasEllipsis(c):
 		s.store(f, anyElement, sig.Params().At(sig.Params().Len()-1).Type().(*types.Slice).Elem())
 	case callee == nil:
 		s.view(f)
 		s.joinAll(f, anyTarget, sig.Params().At(index).Type())
-		s.lend(f.families, whole)
-	case f.spent || s.lastUse(f.from):
+		s.lend(f.classes, whole)
+	case f.temporary || s.lastUse(f.from):
 		s.store(f, callee.Params().At(index), callee.Params().At(index).Type())
 	default:
 		// The operands after this one still count, but not the reading of this one.
-		if whole.handover = s.assignedBack(f.from, c.Parent()); whole.handover {
+		whole.moves = s.assignedBack(f.from, c.Parent())
+		if whole.moves {
 			whole.span = s.calledBy(call)
 		}
 		s.view(f)
-		s.bind(f.families, callee.Params().At(index), whole)
+		s.bind(f.classes, callee.Params().At(index), whole)
 	}
 }
 

@@ -99,7 +99,8 @@ func (s *sliceAnalysis) noteLibraryUse(c cursor) {
 		s.require(heap.Buffers)
 	case abstract(f), qualified(f) == "reflect.DeepEqual" && !s.hasBuffer:
 	case !s.understood(f.Pkg()) && !passesOnlyValues(sig):
-		if s.require(heap.Tail); s.hasBuffer {
+		s.require(heap.Tail)
+		if s.hasBuffer {
 			s.require(heap.Buffers)
 		}
 	case call == nil && (carriesAny(sig.Results()) || inPackage(f, "maps")):
@@ -116,7 +117,7 @@ func (s *sliceAnalysis) noteLibraryUse(c cursor) {
 		if call != nil {
 			pos = call.Rparen
 		}
-		s.happen([]*family{s.bufferFamily()}, event{pos: pos, change: true})
+		s.record([]*aliasClass{s.bufferClass()}, event{pos: pos, change: true})
 	}
 }
 
@@ -135,13 +136,13 @@ func passesOnlyValues(sig *types.Signature) bool {
 	})
 }
 
-// bufferFamily returns the family of the arrays that are inside a bytes.Buffer.
-func (s *sliceAnalysis) bufferFamily() *family {
+// bufferClass returns the class of the arrays that are inside a bytes.Buffer.
+func (s *sliceAnalysis) bufferClass() *aliasClass {
 	const owner = "bytes.Buffer"
 	if s.owners[owner] == nil {
-		s.owners[owner] = []typedFamily{{types.Typ[types.Invalid], s.newFamily(stale | buffered)}}
+		s.owners[owner] = []typedClass{{types.Typ[types.Invalid], s.newClass(restored | buffered)}}
 	}
-	return s.owners[owner][0].family
+	return s.owners[owner][0].aliasClass
 }
 
 // libraryResult returns the flow that starts at a call, if it does not come from an argument.
@@ -149,7 +150,7 @@ func (s *sliceAnalysis) libraryResult(c cursor, call *ast.CallExpr, t types.Type
 	kind := s.sliceFunctionOf(call)
 	_, several := s.typeOf(call).(*types.Tuple)
 	if kind == exposes {
-		return flow{families: []*family{s.bufferFamily()}, from: c, at: c}
+		return flow{classes: []*aliasClass{s.bufferClass()}, from: c, at: c}
 	}
 	if slice, ok := under(t).(*types.Slice); ok && kind != shrinks && !s.info.Types[call.Fun].IsBuiltin() {
 		share(s.held(anyElement, slice.Elem()))
@@ -167,22 +168,22 @@ func (s *sliceAnalysis) passToLibrary(f flow, call *ast.CallExpr) {
 	if callee.Pkg() != nil {
 		pkg = callee.Pkg().Path()
 	}
-	if kind == grows && f.at.ParentEdgeIndex() > 0 && !spread(f.at) && is[*types.Slice](s.typeOf(call)) && pkg != "fmt" {
+	if kind == grows && f.at.ParentEdgeIndex() > 0 && !hasEllipsis(f.at) && is[*types.Slice](s.typeOf(call)) && pkg != "fmt" {
 		s.store(f, anyElement, under(s.typeOf(call)).(*types.Slice).Elem())
 		return
 	}
 	s.view(f)
 	if kind == grows {
-		s.lend(f.families, loan{span: s.calledBy(call)})
+		s.lend(f.classes, loan{span: s.calledBy(call)})
 	} else if name != "len" {
-		s.lend(f.families, loan{span: []ast.Node{call}})
+		s.lend(f.classes, loan{span: []ast.Node{call}})
 	}
 	if types.NewMethodSet(t).Len() > 0 && pkg != "" {
 		s.joinAll(f, anyTarget, t) // see noteUnknownCallers
 	}
 	switch prints := pkg == "fmt" || pkg == "log" || pkg == "testing" || Own(pkg); {
 	case name == "cap":
-		f.families[0].mark(measured)
+		f.classes[0].mark(measured)
 	case strings.HasPrefix(name, "bytes.New"):
 		s.require(heap.Buffers)
 	case name == "len", name == "clear", prints, pkg == "sort", strings.HasPrefix(name, "slices.Sort"), name == "slices.Reverse",
@@ -192,10 +193,10 @@ func (s *sliceAnalysis) passToLibrary(f flow, call *ast.CallExpr) {
 			share(s.held(anyElement, slice.Elem()))
 		}
 	case outer(f.at.Parent()).ParentEdgeKind() == edge.RangeStmt_X && pkg == "slices":
-		s.lend(f.families, loan{span: []ast.Node{outer(f.at.Parent()).Parent().Node()}})
+		s.lend(f.classes, loan{span: []ast.Node{outer(f.at.Parent()).Parent().Node()}})
 	default:
 		s.joinAll(f, anyTarget, t)
-		share(f.families)
+		share(f.classes)
 	}
 }
 
@@ -230,7 +231,7 @@ func (s *sliceAnalysis) filters(c cursor, call *ast.CallExpr) bool {
 	if v == nil {
 		return false
 	}
-	between, _, ok := s.roundTrip(v)
+	between, _, ok := s.writtenBack(v)
 	if !ok {
 		return false
 	}

@@ -14,8 +14,8 @@ import (
 // lifetime returns the loan that a private variable takes when it is given a flow.
 func (s *sliceAnalysis) lifetime(f flow, v *types.Var) loan {
 	at := statement(f.at)
-	if between, _, ok := s.roundTrip(v); ok {
-		return loan{span: between, handover: !s.withinPrivate(f.from)}
+	if between, _, ok := s.writtenBack(v); ok {
+		return loan{span: between, moves: !s.withinPrivate(f.from)}
 	}
 	// It lasts from here to the last statement that mentions the variable, with any loop around the two.
 	for !contains(at.Parent().Node(), v.Pos()) {
@@ -26,7 +26,8 @@ func (s *sliceAnalysis) lifetime(f flow, v *types.Var) loan {
 		return loan{span: []ast.Node{at.Parent().Node()}}
 	}
 	for _, next := range following(at) {
-		if span = append(span, next.Node()); s.mentions(next.Node(), v) {
+		span = append(span, next.Node())
+		if s.mentions(next.Node(), v) {
 			used = len(span)
 		}
 	}
@@ -63,9 +64,9 @@ func unsliced(e ast.Expr) ast.Expr {
 	}
 }
 
-// roundTrip finds whether a variable is taken from a place and put back there in its last
+// writtenBack finds whether a variable is taken from a place and put back there in its last
 // use, as in n := m[k]; n.q = append(n.q, x); m[k] = n. It returns the statements between, and the last.
-func (s *sliceAnalysis) roundTrip(v *types.Var) (between []ast.Node, last *ast.AssignStmt, ok bool) {
+func (s *sliceAnalysis) writtenBack(v *types.Var) (between []ast.Node, last *ast.AssignStmt, ok bool) {
 	at, place := s.definition(v)
 	if place == nil {
 		return nil, nil, false
@@ -118,19 +119,19 @@ func leaves(n ast.Node) bool {
 	return false
 }
 
-// putsBack reports whether a flow ends the round trip of a variable.
-func (s *sliceAnalysis) putsBack(f flow, to cursor) bool {
+// writesBack reports whether a flow is the last statement that writtenBack finds.
+func (s *sliceAnalysis) writesBack(f flow, to cursor) bool {
 	v := s.variable(f.from)
 	if v == nil {
 		return false
 	}
-	_, last, ok := s.roundTrip(v)
+	_, last, ok := s.writtenBack(v)
 	return ok && last == to.Parent().Node()
 }
 
 // confined follows the element or the pointer to one at c, and lends the array to each
-// pointer that is made to it. It reports false if it loses sight of one.
-func (s *sliceAnalysis) confined(c cursor, families []*family, seen []*types.Var) bool {
+// pointer that is made to it. It reports false if one escapes.
+func (s *sliceAnalysis) confined(c cursor, classes []*aliasClass, seen []*types.Var) bool {
 	for c = outer(c); s.role(c) == narrowed; {
 		c = outer(c.Parent())
 	}
@@ -142,21 +143,22 @@ func (s *sliceAnalysis) confined(c cursor, families []*family, seen []*types.Var
 	} else if c.ParentEdgeKind() == edge.SliceExpr_X {
 		return false
 	}
-	return s.pointerConfined(c, families, seen)
+	return s.pointerConfined(c, classes, seen)
 }
 
-func (s *sliceAnalysis) pointerConfined(c cursor, families []*family, seen []*types.Var) bool {
+func (s *sliceAnalysis) pointerConfined(c cursor, classes []*aliasClass, seen []*types.Var) bool {
 	var v *types.Var
 	var l loan
-	s.lend(families, loan{span: otherOperands(c)})
-	switch parent := c.Parent(); c.ParentEdgeKind() {
+	s.lend(classes, loan{span: otherOperands(c)})
+	parent := c.Parent()
+	switch c.ParentEdgeKind() {
 	case edge.BinaryExpr_X, edge.BinaryExpr_Y: // an element's address says whether the array has moved
 		return s.info.Types[parent.Node().(*ast.BinaryExpr).Y].IsNil()
 	case edge.StarExpr_X, edge.IndexExpr_X:
-		return s.confined(parent, families, seen)
+		return s.confined(parent, classes, seen)
 	case edge.SelectorExpr_X:
 		if s.selection(c).Kind() == types.FieldVal {
-			return s.confined(parent, families, seen)
+			return s.confined(parent, classes, seen)
 		}
 		if call := called(parent); call != nil && s.calleeOf(call) != nil && !deferred(outer(parent).Parent()) {
 			v, l.span = s.calleeOf(call).Recv(), []ast.Node{call}
@@ -174,8 +176,8 @@ func (s *sliceAnalysis) pointerConfined(c cursor, families []*family, seen []*ty
 	if v == nil || !s.private(v) || types.IsInterface(v.Type()) {
 		return false
 	}
-	s.lend(families, l)
+	s.lend(classes, l)
 	return slices.Contains(seen, v) || !is[*types.Pointer](v.Type()) || !slices.ContainsFunc(s.uses[v], func(use cursor) bool {
-		return !s.pointerConfined(outer(use), families, append(seen, v))
+		return !s.pointerConfined(outer(use), classes, append(seen, v))
 	})
 }

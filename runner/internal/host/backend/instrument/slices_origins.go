@@ -48,9 +48,9 @@ func (s *sliceAnalysis) noteFlow(c cursor) {
 		if h == nil || !carriesSlices(s.typeOf(n)) || s.role(c) != loaded {
 			return
 		}
-		f := flow{families: s.held(h, s.typeOf(n)), from: c, at: c}
+		f := flow{classes: s.held(h, s.typeOf(n)), from: c, at: c}
 		if !s.withinPrivate(c) {
-			s.happen(f.families, event{pos: n.Pos()})
+			s.record(f.classes, event{pos: n.Pos()})
 		}
 		s.follow(f)
 	}
@@ -58,13 +58,13 @@ func (s *sliceAnalysis) noteFlow(c cursor) {
 
 // unknown returns a value whose arrays anything may refer to.
 func (s *sliceAnalysis) unknown(c cursor, t types.Type) flow {
-	f := flow{from: c, at: c, spent: true}
+	f := flow{from: c, at: c, temporary: true}
 	if is[*types.Slice](t) {
-		f.families = []*family{s.newFamily(stale)}
+		f.classes = []*aliasClass{s.newClass(restored)}
 	} else {
-		f.families = s.held(anyTarget, t)
+		f.classes = s.held(anyTarget, t)
 	}
-	share(f.families)
+	share(f.classes)
 	return f
 }
 
@@ -79,23 +79,25 @@ func (s *sliceAnalysis) noteResults(c cursor, call *ast.CallExpr) {
 	}
 	for i := range results.Len() {
 		t := results.At(i).Type()
-		f := flow{from: c, at: c, spent: true}
+		f := flow{from: c, at: c, temporary: true}
 		switch callee := s.calleeOf(call); {
 		case !carriesSlices(t):
 		case s.isLibrary(call):
 			f = s.libraryResult(c, call, t)
 		case callee != nil && carriesSlices(callee.Results().At(i).Type()):
-			if f.families = s.held(callee.Results().At(i), t); !s.private(callee.Results().At(i)) {
-				share(f.families)
+			f.classes = s.held(callee.Results().At(i), t)
+			if !s.private(callee.Results().At(i)) {
+				share(f.classes)
 			}
 		default:
 			f = s.unknown(c, t)
 		}
-		switch assignment, ok := outer(c).Parent().Node().(*ast.AssignStmt); {
+		assignment, ok := outer(c).Parent().Node().(*ast.AssignStmt)
+		switch {
 		case !many:
 			s.follow(f)
-		case len(f.families) == 0:
-		case ok && f.spent:
+		case len(f.classes) == 0:
+		case ok && f.temporary:
 			s.assign(f, outer(c).Parent().Child(assignment.Lhs[i]))
 		default:
 			s.require(heap.Tail)
@@ -111,16 +113,16 @@ func (s *sliceAnalysis) noteRange(c cursor, n *ast.RangeStmt) {
 		if e == nil || id != nil && id.Name == "_" {
 			continue
 		}
-		families := s.held(anyTarget, s.typeOf(e))
+		classes := s.held(anyTarget, s.typeOf(e))
 		if container != nil && !is[*types.Chan](s.typeOf(n.X)) && e == n.Value {
-			families = s.held(anyElement, container.Elem())
+			classes = s.held(anyElement, container.Elem())
 		} else {
-			share(families)
+			share(classes)
 		}
 		if v, ok := s.info.Defs[id].(*types.Var); ok {
-			s.bind(families, v, loan{span: []ast.Node{n.Body}})
-		} else if to := unparen(c.Child(e)); len(families) > 0 {
-			share(slices.Concat(families, s.held(s.holderAt(to), s.typeOf(e))))
+			s.bind(classes, v, loan{span: []ast.Node{n.Body}})
+		} else if len(classes) > 0 {
+			share(slices.Concat(classes, s.held(s.holderAt(unparen(c.Child(e))), s.typeOf(e))))
 		}
 	}
 }
@@ -130,7 +132,7 @@ func (s *sliceAnalysis) noteTypeSwitch(c cursor, n *ast.TypeSwitchStmt) {
 	for use := range c.Preorder((*ast.Ident)(nil)) {
 		if v := s.variable(use); v != nil && contains(n.Assign, v.Pos()) {
 			for _, f := range s.held(v, v.Type()) {
-				f.mark(stale | shared)
+				f.mark(restored | shared)
 			}
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/tools/go/ast/edge"
 )
 
-// This file tells when a place gives up its slice.
+// This file tells when a slice is moved out of its place, so that no alias stays behind.
 
 func unparen(c cursor) cursor {
 	for {
@@ -72,8 +72,8 @@ func (s *sliceAnalysis) samePlace(x, y cursor) bool {
 	return s.sameText(expr(x), expr(y)) && s.unchanged(s.calledBy(statement(x).Node()), expr(x))
 }
 
-// givenUp reports whether the place that a flow came from never shows its array again.
-func (s *sliceAnalysis) givenUp(f flow) bool {
+// movedOut reports whether the place that a flow came from never shows its array again.
+func (s *sliceAnalysis) movedOut(f flow) bool {
 	if s.lastUse(f.from) {
 		return true
 	}

@@ -15,8 +15,8 @@ import (
 type sorting struct {
 	ok         bool
 	comparison ast.Expr
-	kind       Kind   // of its probe
-	list       string // spells the elements
+	kind       probeKind // of its probe
+	list       string    // an expression for the elements
 }
 
 // sortOf returns how the iterator at c is sorted, if it is only collected for that. It is told whether that gives keys.
@@ -36,8 +36,8 @@ func (a *analysis) sortOf(c cursor, keys bool) sorting {
 	s := a.sortBy(sort, a.typeOf(sort), keys)
 	s.list = sibling(sort.Fun, "Collect") + "(" + types.ExprString(iterator) + ")"
 	_, instantiated := sort.Fun.(*ast.IndexExpr)
-	ranger := typeutil.StaticCallee(a.info, iterator)
-	s.ok = s.ok && (s.comparison == nil || inPackage(ranger, "maps") && a.repeatable(iterator.Args[0]) && !instantiated)
+	ofMap := inPackage(typeutil.StaticCallee(a.info, iterator), "maps")
+	s.ok = s.ok && (s.comparison == nil || ofMap && a.repeatable(iterator.Args[0]) && !instantiated)
 	return s
 }
 
@@ -47,8 +47,8 @@ func (a *analysis) sortOfSlice(c cursor, keys bool) sorting {
 		return a.sortAfter(c.Parent(), s.Lhs[0], keys)
 	}
 	if user, index := a.argument(c); user != nil {
-		blind := index == 0 && slices.Contains([]string{"len", "slices.Contains", "slices.Max", "slices.Min"}, qualified(user))
-		return sorting{ok: blind && hasNoTies(a.typeOf(expr(c)), keys)}
+		orderFree := index == 0 && slices.Contains([]string{"len", "slices.Contains", "slices.Max", "slices.Min"}, qualified(user))
+		return sorting{ok: orderFree && hasNoTies(a.typeOf(expr(c)), keys)}
 	}
 	return a.sortByCallers(c, keys)
 }
@@ -142,12 +142,12 @@ func (a *analysis) sortBy(call *ast.CallExpr, slice types.Type, keys bool) sorti
 	if f == nil {
 		return sorting{}
 	}
-	kind := Compare
+	kind := compareProbe
 	switch qualified(f) {
 	case "slices.Sort", "slices.Sorted", "sort.Float64s", "sort.Ints", "sort.Strings":
 		return sorting{ok: hasNoTies(slice, keys)}
 	case "sort.Slice", "sort.SliceStable":
-		kind = Less
+		kind = lessProbe
 	case "slices.SortFunc", "slices.SortStableFunc", "slices.SortedFunc", "slices.SortedStableFunc":
 	default:
 		return sorting{}
@@ -157,8 +157,8 @@ func (a *analysis) sortBy(call *ast.CallExpr, slice types.Type, keys bool) sorti
 	var ok bool
 	switch named := typeutil.StaticCallee(a.info, &ast.CallExpr{Fun: comparison}); {
 	case literal != nil:
-		ok = !assigns(literal) && (kind == Compare || a.indexesOnly(literal, call.Args[0]))
-	case named == nil || kind == Less:
+		ok = !assigns(literal) && (kind == compareProbe || a.indexesOnly(literal, call.Args[0]))
+	case named == nil || kind == lessProbe:
 	case qualified(named) == "cmp.Compare", qualified(named) == "strings.Compare":
 		return sorting{ok: hasNoTies(slice, keys)}
 	case a.instrumented(named) && named.Signature().TypeParams() == nil:

@@ -97,8 +97,8 @@ func (a *analysis) builtin(c cursor) (name string, index int) {
 	return "", 0
 }
 
-// spread reports whether c is an argument that is followed by "...".
-func spread(c cursor) bool {
+// hasEllipsis reports whether c is an argument that is followed by "...".
+func hasEllipsis(c cursor) bool {
 	c = outer(c)
 	call, ok := c.Parent().Node().(*ast.CallExpr)
 	return ok && call.Ellipsis.IsValid() && c.Node() == call.Args[len(call.Args)-1]
@@ -275,10 +275,4 @@ func (a *analysis) callee(call *ast.CallExpr) string {
 		}
 	}
 	return ""
-}
-
-// declaration returns the identifier that declares a variable of the program.
-func (a *analysis) declaration(v *types.Var) cursor {
-	name, _ := a.root.FindByPos(v.Pos(), v.Pos()+token.Pos(len(v.Name())))
-	return name
 }

@@ -36,7 +36,8 @@ func (a *analysis) findTestModels() []model {
 		case *ast.FuncDecl:
 			key = a.info.Defs[f.Name]
 			if obj, ok := key.(*types.Func); ok {
-				sig, alone = obj.Signature(), f.Recv == nil && f.Type.TypeParams == nil
+				sig = obj.Signature()
+				alone = f.Recv == nil && f.Type.TypeParams == nil
 			}
 			if a.isTest(f) && f.Name.Name != "TestMain" {
 				add(f.Name.Name, a.node(key))
@@ -48,7 +49,8 @@ func (a *analysis) findTestModels() []model {
 			sig, _ = a.typeOf(f).(*types.Signature)
 		}
 		// A running program cannot tell the functions of one line apart.
-		switch place := a.place(c.Node().Pos()); {
+		place := a.place(c.Node().Pos())
+		switch {
 		case sig == nil || sig.Results().Len() == 0:
 		case alone && returnsCharts(sig):
 			add(place, a.node(key))

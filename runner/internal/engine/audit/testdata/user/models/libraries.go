@@ -19,7 +19,7 @@ func PureLibrary() *sc.Chart {
 	}).Data(&n)
 }
 
-// want doubt:
+// want incomplete:
 // want event a.tick of chart a calls third.Next, which changes the library's own variable third.issued
 // want +vm.trusted=example.com/third
 func StateOfALibrary() *sc.Chart {
@@ -44,7 +44,7 @@ func WronglyVouchedLibrary() *sc.Chart {
 	return ticker("a", func(s *sc.Step) { s.Assert(next() < 450, "many") })
 }
 
-// want doubt:
+// want incomplete:
 // want a step calls third.Late, which calls time.Now
 func ClockOfALibrary() *sc.Chart {
 	return asker("a", func() bool {

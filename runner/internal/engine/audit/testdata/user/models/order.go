@@ -157,7 +157,7 @@ func ChoosesAmongTheKeys() *sc.Chart {
 	}).Data(&m)
 }
 
-// want doubt:
+// want incomplete:
 // want in more orders than can be tried
 func TooManyOrders() *sc.Chart {
 	return ticker("a", func(s *sc.Step) {
@@ -275,7 +275,7 @@ func LeaderFromAMap() *sc.Chart {
 	return ticker("a", func(s *sc.Step) { s.Assert(leader == 0, "the other") })
 }
 
-// want doubt:
+// want incomplete:
 // want the code that builds the model may depend on the order of a map
 func InitialStateFromAMap() *sc.Chart {
 	c := sc.New("a")
@@ -287,7 +287,7 @@ func InitialStateFromAMap() *sc.Chart {
 
 var chosen = anyKey(upTo(2))
 
-// want doubt:
+// want incomplete:
 // want may depend on the order of a map
 func LeaderFromInitialisation() *sc.Chart {
 	return ticker("a", func(s *sc.Step) { s.Assert(chosen < 2, "chosen") })

@@ -340,7 +340,7 @@ func ThroughAUnionOfTypes() *sc.System {
 	return sc.Compose(owner(&text), asker("b", func() bool { return byteAt(view, 0) > 0 }))
 }
 
-// want doubt:
+// want incomplete:
 // want passes several results at once to Contains
 func ThroughSeveralResults() *sc.System {
 	list := []int{1}
@@ -366,7 +366,7 @@ func LaterCallReplacesTheOperand() *sc.System {
 	}).Data(d))
 }
 
-// want doubt:
+// want incomplete:
 // want Go's order of evaluation matters
 func OperandThatCannotBeProbed() *sc.System {
 	d := &rack{[]int{0}}

@@ -26,7 +26,7 @@ import (
 	"github.com/proviso-go/proviso/vm"
 )
 
-// want doubt:
+// want incomplete:
 // want a step calls os.Getenv, whose effects are not known
 // want +vm.trusted=os
 func UnknownCall() *sc.Chart {
@@ -54,7 +54,7 @@ func UnknownCallThatNoStepReaches() *sc.Chart {
 }
 
 // want violation: assertion: real
-func ViolationBesideADoubt() *sc.Chart {
+func ViolationBesideUnauditedCode() *sc.Chart {
 	return ticker("a", func(s *sc.Step) { s.Assert(os.Getpid() < 0, "real") })
 }
 
@@ -73,7 +73,7 @@ func KnownLibraries() *sc.Chart {
 	})
 }
 
-// want doubt:
+// want incomplete:
 // want a step uses a value of type os.File
 func FileInAnInterface() *sc.Chart {
 	var r io.Reader
@@ -83,7 +83,7 @@ func FileInAnInterface() *sc.Chart {
 	})
 }
 
-// want doubt:
+// want incomplete:
 // want a step uses a value of type os.File
 func FileInsideWrappers() *sc.Chart {
 	f, _ := os.Open(os.DevNull)
@@ -93,35 +93,35 @@ func FileInsideWrappers() *sc.Chart {
 
 type embedsFile struct{ *os.File }
 
-// want doubt:
+// want incomplete:
 // want a step uses a value of type os.File
 func WrittenFile() *sc.Chart {
 	f, _ := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
 	return ticker("a", func(*sc.Step) { _, _ = fmt.Fprint(f, "x") })
 }
 
-// want doubt:
+// want incomplete:
 // want rand.Reader
 func RandomBehindABuffer() *sc.Chart {
 	source := crypto.Reader
 	return ticker("a", func(*sc.Step) { _, _ = bufio.NewReader(source).ReadByte() })
 }
 
-// want doubt:
+// want incomplete:
 // want a step calls sync.Pool.Get
 func Pool() *sc.Chart {
 	var pool sync.Pool
 	return ticker("a", func(*sc.Step) { pool.Get() })
 }
 
-// want doubt:
+// want incomplete:
 // want keeps functions from iter.Pull
 func Pulled() *sc.Chart {
 	next, _ := iter.Pull(func(func(int) bool) {})
 	return ticker("a", func(*sc.Step) { next() })
 }
 
-// want doubt:
+// want incomplete:
 // want a step calls a function from strings.Lines
 func SingleUseIterator() *sc.Chart {
 	lines := strings.Lines("a\nb\n")
@@ -144,7 +144,7 @@ func MadeFunctionsThatDoNotOutliveTheirPhase() *sc.Chart {
 	}).Data(&n)
 }
 
-// want doubt:
+// want incomplete:
 // want a step converts an unsafe.Pointer
 func Unsafe() *sc.Chart {
 	p := reflect.ValueOf(new(int)).UnsafePointer()
@@ -155,11 +155,11 @@ func Unsafe() *sc.Chart {
 	})
 }
 
-// want doubt:
+// want incomplete:
 // want a step calls reflect.ValueOf
 func Reflection() *sc.Chart { return ticker("a", func(*sc.Step) { reflect.ValueOf(1) }) }
 
-// want doubt:
+// want incomplete:
 // want a step calls sync.Map.Range
 func RangeOfASyncMap() *sc.Chart {
 	var m sync.Map
@@ -170,7 +170,7 @@ type lineCounter struct{ lines int }
 
 func (t *lineCounter) Write(p []byte) (int, error) { t.lines++; return len(p), nil }
 
-// want doubt:
+// want incomplete:
 // want logs to w, which keeps state
 func StateBehindALogger() *sc.Chart {
 	w := &lineCounter{}
@@ -181,7 +181,7 @@ func StateBehindALogger() *sc.Chart {
 	})
 }
 
-// want doubt:
+// want incomplete:
 // want the code that builds the model calls rand.Intn
 func RandomWhileBuilding() *sc.Chart {
 	rare := rand.Intn(1e9) == 0 // here
@@ -190,7 +190,7 @@ func RandomWhileBuilding() *sc.Chart {
 
 var leapDay = time.Now().YearDay() == 400
 
-// want doubt:
+// want incomplete:
 // want the code that builds the model calls time.Now
 func ClockWhileInitialising() *sc.Chart {
 	return ticker("a", func(s *sc.Step) { s.Assert(!leapDay, "leap") })
@@ -203,7 +203,7 @@ func ClockThatIsOnlyLogged() *sc.Chart {
 	return ticker("a", func(*sc.Step) {})
 }
 
-// want doubt:
+// want incomplete:
 // want the code that builds the model starts a goroutine
 func GoroutineWhileBuilding() *sc.Chart {
 	stopped := false
@@ -213,7 +213,7 @@ func GoroutineWhileBuilding() *sc.Chart {
 
 var calls int
 
-// want doubt:
+// want incomplete:
 // want gives first another value
 func FirstCallDiffers() *sc.Chart {
 	calls++
@@ -234,13 +234,13 @@ func ListenerChangesWhatStepsRead() *sc.Chart {
 	return deep(func(s *sc.Step) { s.Assert(advances < 1e9, "late") })
 }
 
-// want doubt:
+// want incomplete:
 // want a step goes into a crc32.Table
 func CounterInASharedTable() *sc.Chart {
 	return ticker("a", func(*sc.Step) { crc32.MakeTable(crc32.Castagnoli)[0]++ })
 }
 
-// want doubt:
+// want incomplete:
 // want a step uses the error of log.Logger.Output
 func ErrorOfALog() *sc.Chart {
 	logger := log.New(io.Discard, "", 0)
@@ -258,7 +258,7 @@ func ChecksumsAndLogsAsTheyAreMeant() *sc.Chart {
 
 var timesBuilt int
 
-// want doubt:
+// want incomplete:
 // want each call of the model's function changes timesBuilt, which it also reads
 // want unknown.go:259
 func LateCallDiffers() *sc.Chart {
@@ -280,31 +280,31 @@ func (t census) many(name string) bool { return t.byName[name] > 1000 }
 
 var (
 	history  []string
-	counts  = census{map[string]int{}}
+	counts   = census{map[string]int{}}
 	serial   atomic.Int64
 	dice     = rand.New(rand.NewSource(1))
 	nextCall = func() func() int { calls := 0; return func() int { calls = calls + 1; return calls } }()
 )
 
-// want doubt:
+// want incomplete:
 // want changes history,
 func CallsInASlice() *sc.Chart {
 	history = append(history, "built")
 	return failsIf(len(history) > 1000)
 }
 
-// want doubt:
+// want incomplete:
 // want changes counts,
 func CallsBehindMethods() *sc.Chart {
 	counts.add("a")
 	return failsIf(counts.many("a"))
 }
 
-// want doubt:
+// want incomplete:
 // want changes serial,
 func CallsInAnAtomic() *sc.Chart { return failsIf(serial.Add(1) > 1000) }
 
-// want doubt:
+// want incomplete:
 // want changes dice,
 func CallsInAGenerator() *sc.Chart { return failsIf(dice.Intn(1e9) == 0) }
 
@@ -344,7 +344,7 @@ func (c code) MarshalText() ([]byte, error) {
 	return []byte{'0' + byte(c%10)}, nil
 }
 
-// want doubt:
+// want incomplete:
 // want a step encodes a map whose order shows
 func TwoKeysFail() *sc.Chart {
 	return ticker("a", func(*sc.Step) {
@@ -352,7 +352,7 @@ func TwoKeysFail() *sc.Chart {
 	})
 }
 
-// want doubt:
+// want incomplete:
 // want a step encodes a map whose order shows
 func TwoKeysHaveOneText() *sc.Chart {
 	message := struct{ Codes any }{map[code]int{1: 1, 11: 2}}

@@ -10,13 +10,13 @@ import (
 	"github.com/proviso-go/proviso/vm/heap"
 )
 
-// commons are the ways in which steps read memory that all instances have in common.
-// Building one more must leave it as the others know it.
-type commons []*common
+// commonVariables are those that steps read and that all instances have in common, such as
+// package-level ones. Building one more instance must not change them under those that run.
+type commonVariables []*commonVariable
 
-// A common is one variable of all instances, or else all that the closures of the first
+// A commonVariable is one variable of all instances, or else all that the closures of the first
 // have captured, which may point into such a variable.
-type common struct {
+type commonVariable struct {
 	captures []capture
 	// replaceable says that steps read only plain values from the one variable, and so
 	// cannot tell it from an equal copy.
@@ -25,21 +25,21 @@ type common struct {
 	old         reflect.Value // of a replaceable variable, before the build
 }
 
-func newCommons(scope Scope, own []capture, data []*heap.Data) (list commons) {
+func watchCommon(scope Scope, own []capture, data []*heap.Data) (list commonVariables) {
 	unread := func(c capture) bool { return !slices.Contains(scope.Reads, c.variable) }
 	for _, c := range slices.DeleteFunc(slices.Clone(initial), unread) {
 		v := plan.Variables[c.variable]
-		list = append(list, &common{captures: []capture{c}, replaceable: v.ByAddress && v.Table && !slices.Contains(scope.Exposes, c.variable)})
+		list = append(list, &commonVariable{captures: []capture{c}, replaceable: v.ByAddress && v.Table && !slices.Contains(scope.Exposes, c.variable)})
 	}
-	list = append(list, &common{captures: slices.DeleteFunc(slices.Clone(own), unread)})
+	list = append(list, &commonVariable{captures: slices.DeleteFunc(slices.Clone(own), unread)})
 	for _, c := range list {
 		c.rewatch(data)
 	}
-	return slices.DeleteFunc(list, func(c *common) bool { return c.watch == nil })
+	return slices.DeleteFunc(list, func(c *commonVariable) bool { return c.watch == nil })
 }
 
 // rewatch leaves out the data, which is restored before each step. A root is named by its variable's index.
-func (c *common) rewatch(data []*heap.Data) {
+func (c *commonVariable) rewatch(data []*heap.Data) {
 	var roots []heap.Root
 	for _, captured := range c.captures {
 		pointer, _ := rootOf(captured.value)
@@ -51,18 +51,19 @@ func (c *common) rewatch(data []*heap.Data) {
 }
 
 // mark notes the values before a build.
-func (list commons) mark() {
+func (list commonVariables) mark() {
 	for _, c := range list {
-		if c.watch.Reset(); c.replaceable {
+		c.watch.Reset()
+		if c.replaceable {
 			c.old = copyOf(c.variable())
 		}
 	}
 }
 
-func (c *common) variable() reflect.Value { return reflect.ValueOf(c.captures[0].value).Elem() }
+func (c *commonVariable) variable() reflect.Value { return reflect.ValueOf(c.captures[0].value).Elem() }
 
 // check reports a variable that has changed since it was marked.
-func (list commons) check(data []*heap.Data) error {
+func (list commonVariables) check(data []*heap.Data) error {
 	for _, c := range list {
 		path, changed := c.watch.Changed()
 		if !changed {
@@ -88,7 +89,7 @@ func (list commons) check(data []*heap.Data) error {
 }
 
 // replacedByEqual reports whether the variable has an equal value, and its old one is intact.
-func (c *common) replacedByEqual() bool {
+func (c *commonVariable) replacedByEqual() bool {
 	variable := c.variable()
 	now := copyOf(variable)
 	variable.Set(c.old)
@@ -104,11 +105,11 @@ func copyOf(v reflect.Value) reflect.Value {
 }
 
 // overwritten is the error for a variable that each call of the model's function sets anew.
-// It is nil for a library's, which is only doubted.
+// It is nil for a library's, which only makes the audit incomplete.
 func overwritten(variable int, how string) error {
 	v := plan.Variables[variable]
 	if v.Library {
-		suspectVariable(builder, variable, nil)
+		markLibraryState(builder, variable, nil)
 		return nil
 	}
 	kind := "variable"

@@ -1,14 +1,12 @@
 package instrument
 
 import (
+	"cmp"
 	"go/ast"
 	"go/constant"
 	"go/types"
 	"slices"
 	"strings"
-
-	"golang.org/x/tools/go/ast/edge"
-	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/audit"
 )
@@ -16,12 +14,12 @@ import (
 // This file tells which code does something that the audit cannot follow. A function is
 // followed if it has probes or is known to work only on what it is given.
 
-// An escape is something that code does beyond the audit's sight.
-type escape struct {
-	what     string // empty if there is none
-	uses     string // the package by which it does so
-	inStep   audit.Severity
-	unsteady bool // it makes the model's function unrepeatable
+// unaudited describes something that code does whose effects the audit cannot see.
+type unaudited struct {
+	what         string // empty if there is none
+	uses         string // the package by which it does so
+	inStep       audit.Severity
+	unrepeatable bool // it makes the model's function unrepeatable
 }
 
 // sources lists, by package, the functions whose answers do not repeat. So do
@@ -50,101 +48,122 @@ var sourceMethods = map[string][]string{
 // What the model's function reads from files, the environment or the network is its input. But of the
 // standard library's code that is not known, these packages and names depend on chance or leave code running.
 var (
-	unsteadyPackages = []string{"context", "crypto", "hash", "math", "os/signal", "testing/quick", "weak"}
-	unsteadyNames    = strings.Fields(`os.Getpid os.Getppid reflect.MakeFunc reflect.MapKeys reflect.MapRange reflect.Method reflect.MethodByName
+	unrepeatablePackages = []string{"context", "crypto", "hash", "math", "os/signal", "testing/quick", "weak"}
+	unrepeatableNames    = strings.Fields(`os.Getpid os.Getppid reflect.MakeFunc reflect.MapKeys reflect.MapRange reflect.Method reflect.MethodByName
 		reflect.Seq reflect.Seq2 runtime.AddCleanup runtime.NumGoroutine runtime.ReadMemStats runtime.SetFinalizer sync.Go sync.Range
 		time.After time.AfterFunc time.Now time.Since time.Tick time.Until`)
 )
 
 const startsGoroutine = "starts a goroutine"
 
-// escapeAt returns what the node at c does beyond the audit's sight.
-func (a *analysis) escapeAt(u *unit, c cursor) escape {
+// unauditedAt returns what is unaudited in the node at c, if anything.
+func (a *analysis) unauditedAt(u *unit, c cursor) unaudited {
+	e := a.unauditedSyntax(u, c)
+	if _, ok := c.Node().(ast.Expr); ok && u.step {
+		e = cmp.Or(e, a.unauditedValue(c))
+	}
+	switch obj := a.object(c).(type) {
+	case *types.Func:
+		return cmp.Or(e, a.unauditedCall(c, obj.Origin()))
+	case *types.Var:
+		return cmp.Or(e, a.unauditedVariable(c, obj))
+	}
+	return e
+}
+
+// unauditedSyntax covers what the language itself offers: concurrency, C and package unsafe.
+func (a *analysis) unauditedSyntax(u *unit, c cursor) unaudited {
 	own := u.pkg.Types.Path()
 	switch n := c.Node().(type) {
 	case *ast.GoStmt:
-		return escape{startsGoroutine, own, audit.Mistaken, true}
+		return unaudited{startsGoroutine, own, audit.Mistake, true}
 	case *ast.SelectStmt:
 		if competes(n) {
-			return escape{"selects among several channels", own, audit.Mistaken, true}
+			return unaudited{"selects among several channels", own, audit.Mistake, true}
 		}
 	case *ast.Ident:
 		if name, ok := a.info.Uses[n].(*types.PkgName); ok && name.Imported().Path() == "C" {
-			return escape{"uses C", own, audit.Doubtful, true}
+			return unaudited{"uses C", own, audit.Unaudited, true}
 		}
 	case *ast.CallExpr:
 		if a.info.Types[n.Fun].IsType() && (isUnsafe(a.typeOf(n)) || isUnsafe(a.typeOf(n.Args[0]))) {
-			return escape{"converts an unsafe.Pointer", "unsafe", audit.Doubtful, true}
+			return unaudited{"converts an unsafe.Pointer", "unsafe", audit.Unaudited, true}
 		}
 	}
-	if e, ok := c.Node().(ast.Expr); ok && u.step {
-		switch t := a.typeOf(e); {
-		case is[*types.Struct](t) && a.role(c) == assigned && (inert(t) || t.String() == "time.Location"):
-			return escape{"overwrites a " + shortName(typeName(t)) + ", whose inside is not watched", typeName(t).Pkg().Path(), audit.Doubtful, false}
-		case a.opensTable(c, t):
-			return escape{"goes into a " + shortName(typeName(t)) + ", which its package may share", typeName(t).Pkg().Path(), audit.Doubtful, false}
-		case a.isSink(c) && !a.isConsole(e) && !a.isDiscard(e) && !inert(t) && !isLoggerType(t):
-			callee, _ := a.argument(c)
-			return escape{"makes a logger, which reads the clock, write where steps can read", callee.Pkg().Path(), audit.Doubtful, false}
-		}
+	if b, ok := a.object(c).(*types.Builtin); ok && b.Pkg() != nil {
+		return unaudited{"calls unsafe." + b.Name(), "unsafe", audit.Unaudited, true}
 	}
-	switch obj := a.object(c).(type) {
-	case *types.Builtin:
-		if obj.Pkg() != nil {
-			return escape{"calls unsafe." + obj.Name(), "unsafe", audit.Doubtful, true}
-		}
-	case *types.Func:
-		return a.escapeBy(c, obj.Origin())
-	case *types.Var:
-		if isSource(obj) {
-			return escape{"reads " + shortName(obj), obj.Pkg().Path(), audit.Mistaken, isUnsteady(obj)}
-		}
-		if inPackage(obj, "sync") && obj.Name() == "New" {
-			return escape{"uses a sync.Pool", "sync", audit.Doubtful, false}
-		}
-		if obj.IsField() && inPackage(obj, "time") && obj.Name() == "C" {
-			return escape{"reads the clock from a timer", "time", audit.Harmless, true} // a step's use of the channel has its own probe
-		}
-		if obj.IsField() && obj.Pkg() != nil && audit.Logs(obj.Pkg().Path()) && obj.Name() == "Time" {
-			return escape{"reads the clock from a log's record", obj.Pkg().Path(), audit.Doubtful, false}
-		}
-		if a.holdsUnknownCode(obj) && a.role(c) != assigned {
-			return escape{"uses " + shortName(obj) + ", whose effects are not known", obj.Pkg().Path(), audit.Doubtful, true}
-		}
-	}
-	return escape{}
+	return unaudited{}
 }
 
-// escapeBy returns the escape of the function that c names.
-func (a *analysis) escapeBy(c cursor, f *types.Func) escape {
-	if abstract(f) || a.instrumented(f) || Own(f.Pkg().Path()) {
-		return escape{}
+// unauditedValue covers the ways in which a step can reach memory that no watch covers, although its type is known.
+func (a *analysis) unauditedValue(c cursor) unaudited {
+	t := a.typeOf(expr(c))
+	var what string
+	var owner types.Object = typeName(t)
+	switch {
+	case is[*types.Struct](t) && a.role(c) == assigned && (inert(t) || t.String() == "time.Location"):
+		what = "overwrites a " + shortName(owner) + ", whose inside is not watched"
+	case a.opensTable(c, t):
+		what = "goes into a " + shortName(owner) + ", which its package may share"
+	case a.isSink(c) && !a.isConsole(expr(c)) && !a.isDiscard(expr(c)) && !inert(t) && !isLoggerType(t):
+		what = "makes a logger, which reads the clock, write where steps can read"
+		owner, _ = a.argument(c)
+	default:
+		return unaudited{}
 	}
-	e := escape{"calls " + shortName(f) + ", whose effects are not known", f.Pkg().Path(), audit.Doubtful, isUnsteady(f)}
+	return unaudited{what, owner.Pkg().Path(), audit.Unaudited, false}
+}
+
+// unauditedVariable covers the variables and fields of packages without probes.
+func (a *analysis) unauditedVariable(c cursor, v *types.Var) unaudited {
+	switch {
+	case v.Pkg() == nil:
+	case isSource(v):
+		return unaudited{"reads " + shortName(v), v.Pkg().Path(), audit.Mistake, isUnrepeatable(v)}
+	case inPackage(v, "sync") && v.Name() == "New":
+		return unaudited{"uses a sync.Pool", "sync", audit.Unaudited, false}
+	case inPackage(v, "time") && v.Name() == "C": // a step's use of the channel has its own probe
+		return unaudited{"reads the clock from a timer", "time", audit.Harmless, true}
+	case v.IsField() && v.Name() == "Time" && audit.Logs(v.Pkg().Path()):
+		return unaudited{"reads the clock from a log's record", v.Pkg().Path(), audit.Unaudited, false}
+	case a.holdsUnknownCode(v) && a.role(c) != assigned:
+		return unaudited{"uses " + shortName(v) + ", whose effects are not known", v.Pkg().Path(), audit.Unaudited, true}
+	}
+	return unaudited{}
+}
+
+// unauditedCall covers the function that c names. One without probes is unaudited unless it
+// is known, and the cases before that one are the exceptions or have a better message.
+func (a *analysis) unauditedCall(c cursor, f *types.Func) unaudited {
+	if abstract(f) || a.instrumented(f) || Own(f.Pkg().Path()) {
+		return unaudited{}
+	}
+	e := unaudited{"calls " + shortName(f) + ", whose effects are not known", f.Pkg().Path(), audit.Unaudited, isUnrepeatable(f)}
 	switch name := qualified(f); {
 	case shortName(f) == "sync.WaitGroup.Go":
-		e.what, e.inStep = startsGoroutine, audit.Mistaken
+		e.what, e.inStep = startsGoroutine, audit.Mistake
 	case isSource(f):
-		e.what, e.inStep = "calls "+strings.TrimPrefix(shortName(f), qualifier(f)), audit.Mistaken
+		e.what, e.inStep = "calls "+strings.TrimPrefix(shortName(f), qualifier(f)), audit.Mistake
 		if name == "time.Now" || name == "time.Since" || name == "time.Until" {
-			e.unsteady = called(c) == nil || !a.onlyLogged(outer(c).Parent(), map[*types.Var]bool{})
+			e.unrepeatable = called(c) == nil || !a.onlyLogged(outer(c).Parent(), map[*types.Var]bool{})
 		}
 	case a.local[f.Pkg()] != nil:
-		e.what, e.unsteady = "calls "+shortName(f)+", which has no source in Go", true
-	case a.ranges(c) && (called(c) == nil || len(called(c).Args) != rangers[name]):
-		e.what, e.unsteady = "calls "+name+", whose order is not covered here", true
+		e.what, e.unrepeatable = "calls "+shortName(f)+", which has no source in Go", true
+	case a.ranges(c) && (called(c) == nil || len(called(c).Args) != mapIterators[name]):
+		e.what, e.unrepeatable = "calls "+name+", whose order is not covered here", true
 	case name == "unique.Value" && !flat(a.typeOf(expr(c)).(*types.Signature).Results().At(0).Type()):
 		e.what = "takes a pointer out of a unique.Handle, where it is not watched"
 	case called(c) == nil && (a.makesFunction(f) || isLogger(f) && slices.ContainsFunc(slices.Collect(f.Signature().Params().Variables()), takesSink)):
-		e.unsteady = true
+		e.unrepeatable = true
 	case inPackage(f, "fmt") && called(c) != nil && !a.logs(f, called(c)) && slices.ContainsFunc(called(c).Args, a.formatsAddress):
-		e.what, e.unsteady = "formats an address, which differs from run to run", true
+		e.what, e.unrepeatable = "formats an address, which differs from run to run", true
 	case isLogger(f) && called(c) != nil && a.typeOf(called(c)) == types.Universe.Lookup("error").Type() && !a.onlyLogged(outer(c).Parent(), map[*types.Var]bool{}):
 		e.what = "uses the error of " + shortName(f) + ", which depends on where the log goes"
 	case known(f):
-		return escape{}
+		return unaudited{}
 	case !isStandard(f.Pkg()) && !audit.Logs(e.uses):
-		e.unsteady = true
+		e.unrepeatable = true
 	}
 	return e
 }
@@ -233,8 +252,8 @@ func isSource(obj types.Object) bool {
 	return obj.Parent() == obj.Pkg().Scope() && (random || slices.Contains(sources[path], obj.Name()))
 }
 
-func isUnsteady(obj types.Object) bool {
-	return slices.Contains(unsteadyNames, qualified(obj)) || slices.ContainsFunc(unsteadyPackages, func(path string) bool {
+func isUnrepeatable(obj types.Object) bool {
+	return slices.Contains(unrepeatableNames, qualified(obj)) || slices.ContainsFunc(unrepeatablePackages, func(path string) bool {
 		return strings.HasPrefix(obj.Pkg().Path()+"/", path+"/")
 	})
 }
@@ -253,70 +272,6 @@ func competes(s *ast.SelectStmt) bool {
 		}
 	}
 	return cases > 1
-}
-
-// onlyLogged reports whether the value at c, and all that is worked out from it, ends in a log or nowhere.
-func (a *analysis) onlyLogged(c cursor, seen map[*types.Var]bool) bool {
-	switch c = outer(c); c.ParentEdgeKind() {
-	case edge.ExprStmt_X, edge.AssignStmt_Lhs:
-		return true
-	case edge.BinaryExpr_X, edge.BinaryExpr_Y, edge.SelectorExpr_X, edge.CallExpr_Fun:
-		return a.onlyLogged(c.Parent(), seen)
-	case edge.CallExpr_Args:
-		call := c.Parent().Node().(*ast.CallExpr)
-		callee := typeutil.Callee(a.info, call)
-		passes := a.info.Types[call.Fun].IsType() || inPackage(callee, "time") || inPackage(callee, "fmt") && strings.HasPrefix(callee.Name(), "Sprint")
-		message := callee != nil && qualified(callee) == statechart+".Assert" && c.ParentEdgeIndex() > 0
-		return message || a.logs(callee, call) || passes && a.onlyLogged(c.Parent(), seen)
-	case edge.AssignStmt_Rhs:
-		target, _ := c.Parent().Node().(*ast.AssignStmt).Lhs[c.ParentEdgeIndex()].(*ast.Ident)
-		return target != nil && a.onlyLogs(target, seen)
-	case edge.ValueSpec_Values:
-		return a.onlyLogs(c.Parent().Node().(*ast.ValueSpec).Names[c.ParentEdgeIndex()], seen)
-	}
-	return false
-}
-
-// onlyLogs is onlyLogged for each use of a variable.
-func (a *analysis) onlyLogs(name *ast.Ident, seen map[*types.Var]bool) bool {
-	v, ok := a.info.ObjectOf(name).(*types.Var)
-	if !ok || seen[v] {
-		return true
-	}
-	seen[v] = true
-	return v.Kind() != types.ResultVar && !slices.ContainsFunc(a.uses[v], func(use cursor) bool { return !a.onlyLogged(use, seen) })
-}
-
-// logs reports whether a call only writes its arguments to a log or the console.
-func (a *analysis) logs(callee types.Object, call *ast.CallExpr) bool {
-	switch {
-	case callee == nil:
-		return false
-	case callee.Pkg() == nil:
-		return callee.Name() == "print" || callee.Name() == "println"
-	case inPackage(callee, "fmt"):
-		return strings.HasPrefix(callee.Name(), "Print") || strings.HasPrefix(callee.Name(), "Fprint") && call != nil && a.isConsole(call.Args[0])
-	}
-	return audit.Logs(callee.Pkg().Path()) || inPackage(callee, "testing")
-}
-
-// isConsole reports whether e is os.Stdout or os.Stderr.
-func (a *analysis) isConsole(e ast.Expr) bool {
-	if sel, ok := ast.Unparen(e).(*ast.SelectorExpr); ok {
-		obj := a.info.Uses[sel.Sel]
-		return inPackage(obj, "os") && (obj.Name() == "Stdout" || obj.Name() == "Stderr")
-	}
-	return false
-}
-
-func (a *analysis) isDiscard(e ast.Expr) bool {
-	sel, ok := e.(*ast.SelectorExpr)
-	return ok && sel.Sel.Name == "Discard" && inPackage(a.info.Uses[sel.Sel], "io")
-}
-
-func isLoggerType(t types.Type) bool {
-	name := typeName(t)
-	return name != nil && name.Pkg() != nil && audit.Logs(name.Pkg().Path())
 }
 
 // foreignType reports whether the methods of a type without probes may do what is not known.

@@ -25,14 +25,14 @@ type Source struct {
 	Entry string
 }
 
-// Rewrite spells the probes of a package, whose files have the given text.
+// Rewrite inserts the probes into a package, whose files have the given text.
 func (r *Result) Rewrite(pkg *Package, text map[*ast.File][]byte) (Source, error) {
-	s := speller{Result: r, pkg: pkg, driver: freeName(pkg, "proviso")}
+	s := rewriter{Result: r, pkg: pkg, driver: freeName(pkg, "proviso")}
 	source := Source{Files: map[*ast.File][]byte{}}
 	last := pkg == r.program.Packages[len(r.program.Packages)-1]
 	model := last && !r.program.Tests
 	for _, file := range pkg.Files {
-		wraps := s.probes(file)
+		wraps := s.wraps(file)
 		if model && pkg.Types.Name() == "main" {
 			wraps = append(wraps, s.renameMain(file)...)
 		}
@@ -47,13 +47,13 @@ func (r *Result) Rewrite(pkg *Package, text map[*ast.File][]byte) (Source, error
 		}
 	}
 	var err error
-	if last || len(r.Globals[pkg]) > 0 {
+	if last || len(r.globals[pkg]) > 0 {
 		source.Extra, err = s.extra(source.Entry, last)
 	}
 	return source, err
 }
 
-type speller struct {
+type rewriter struct {
 	*Result
 	pkg    *Package
 	driver string // the name under which files import package driver
@@ -77,24 +77,24 @@ type wrap struct {
 	before, after string
 }
 
-// probes returns the wraps of a file. Of two with one range, the later encloses the earlier.
-func (s speller) probes(file *ast.File) []wrap {
-	if len(s.Probes[file]) == 0 {
+// wraps returns the wraps of a file. Of two with one range, the later encloses the earlier.
+func (s rewriter) wraps(file *ast.File) []wrap {
+	if len(s.probes[file]) == 0 {
 		return nil
 	}
 	var inner, wraps, redirected []wrap
-	for _, p := range s.Probes[file] {
-		if p.Kind == MapsCall {
+	for _, p := range s.probes[file] {
+		if p.kind == mapsCallProbe {
 			redirected = append(redirected, s.redirect(file, p)...)
 			continue
 		}
-		w := wrap{from: p.Node.Pos(), to: p.Node.End()}
-		w.before, w.after = s.spell(p)
-		if (p.Kind == Use || p.Kind == Touch) && p.Operand != nil {
-			check := w.before + types.ExprString(p.Node.(ast.Expr)) + w.after
+		w := wrap{from: p.node.Pos(), to: p.node.End()}
+		w.before, w.after = s.probeText(p)
+		if (p.kind == useProbe || p.kind == touchProbe) && p.operand != nil {
+			check := w.before + types.ExprString(p.node.(ast.Expr)) + w.after
 			before := fmt.Sprintf("(*%[1]s.Then(%[1]s.Sharing() && %[1]s.Try(func() { _ = %s }), &", s.driver, check)
-			inner = append(inner, wrap{p.Operand.Pos(), p.Operand.End(), before, "))"})
-		} else if p.Address && p.Kind != Func { // these alone leave the node addressable
+			inner = append(inner, wrap{p.operand.Pos(), p.operand.End(), before, "))"})
+		} else if p.address && p.kind != funcProbe { // these alone leave the node addressable
 			inner = append(inner, w)
 		} else {
 			wraps = append(wraps, w)
@@ -105,19 +105,19 @@ func (s speller) probes(file *ast.File) []wrap {
 	return slices.Concat(inner, wraps, redirected, s.allowGenerics(file))
 }
 
-// redirect sends a call of a function of package maps to its namesake in the driver.
-func (s speller) redirect(file *ast.File, p Probe) []wrap {
-	call := p.Node.(*ast.CallExpr)
+// redirect sends a call of a function of package maps to the driver's function of that name.
+func (s rewriter) redirect(file *ast.File, p probe) []wrap {
+	call := p.node.(*ast.CallExpr)
 	last := call.Args[len(call.Args)-1]
-	name := wrap{p.Operand.Pos(), p.Operand.Pos(), s.driver + ".", ""}
-	if qualified, ok := p.Operand.(*ast.SelectorExpr); ok {
+	name := wrap{p.operand.Pos(), p.operand.Pos(), s.driver + ".", ""}
+	if qualified, ok := p.operand.(*ast.SelectorExpr); ok {
 		name = wrap{qualified.X.Pos(), qualified.X.End(), " /*", "*/" + s.driver}
 	}
-	keepImport := "\nvar _ = " + sibling(p.Operand, "Keys") + "[map[struct{}]struct{}]\n"
-	return []wrap{name, {last.Pos(), last.End(), "", fmt.Sprintf(", %d, %d", p.ID, p.Shape)}, {file.FileEnd, file.FileEnd, keepImport, ""}}
+	keepImport := "\nvar _ = " + sibling(p.operand, "Keys") + "[map[struct{}]struct{}]\n"
+	return []wrap{name, {last.Pos(), last.End(), "", fmt.Sprintf(", %d, %d", p.id, p.shape)}, {file.FileEnd, file.FileEnd, keepImport, ""}}
 }
 
-// sibling spells another name of the package that a function is from.
+// sibling returns another name of the package that a function is from: maps.Keys for maps.All.
 func sibling(function ast.Expr, name string) string {
 	if qualified, ok := function.(*ast.SelectorExpr); ok {
 		return types.ExprString(qualified.X) + "." + name
@@ -125,62 +125,62 @@ func sibling(function ast.Expr, name string) string {
 	return name
 }
 
-func (s speller) spell(p Probe) (before, after string) {
+func (s rewriter) probeText(p probe) (before, after string) {
 	call := func(name string) string { return " " + s.driver + "." + name + "(" }
-	after = fmt.Sprintf(", %d)", p.ID)
-	if p.Argument != "" {
-		after = fmt.Sprintf(", %d, %s)", p.ID, p.Argument)
+	after = fmt.Sprintf(", %d)", p.id)
+	if p.argument != "" {
+		after = fmt.Sprintf(", %d, %s)", p.id, p.argument)
 	}
-	switch p.Kind {
-	case Closure:
+	switch p.kind {
+	case closureProbe:
 		// The variables are boxed, and so allocated, only while a model is built.
 		before = call("Building") + ")"
-		for _, c := range p.Captures {
-			before += fmt.Sprintf(" &&%s%d, %s%s)", call("Keep"), c.ID, ampersand(s.Plan.Variables[c.ID].ByAddress), c.Var.Name())
+		for _, c := range p.captures {
+			before += fmt.Sprintf(" &&%s%d, %s%s)", call("Keep"), c.id, ampersand(s.Plan.Variables[c.id].ByAddress), c.variable.Name())
 		}
-		if _, ok := p.Node.(ast.Stmt); ok {
+		if _, ok := p.node.(ast.Stmt); ok {
 			return "_ =" + before + "; ", ""
 		}
 		return call("Then") + before + ", ", ")"
-	case Func, Made:
+	case funcProbe, madeProbe:
 		name, operand := "Func", "nil"
-		if p.Kind == Made {
+		if p.kind == madeProbe {
 			name = "Made"
 		}
-		if p.Operand != nil {
-			operand = ampersand(p.Address) + types.ExprString(p.Operand)
+		if p.operand != nil {
+			operand = ampersand(p.address) + types.ExprString(p.operand)
 		}
-		return call(name), fmt.Sprintf(", %d, %s)", p.ID, operand)
-	case Key:
+		return call(name), fmt.Sprintf(", %d, %s)", p.id, operand)
+	case keyProbe:
 		return call("Key"), after
-	case NewChannel:
+	case newChannelProbe:
 		return call("NewChannel"), ")"
-	case Channel:
+	case channelProbe:
 		return call("Channel"), after
-	case Timer:
+	case timerProbe:
 		return call("Timer"), after
-	case Less:
+	case lessProbe:
 		return call("Less"), after
-	case Compare:
+	case compareProbe:
 		return call("Compare"), after
-	case Range:
-		return call("All"), fmt.Sprintf(", %d, %d)", p.ID, p.Shape)
-	case Outside:
-		if _, ok := p.Node.(ast.Stmt); ok {
+	case rangeProbe:
+		return call("All"), fmt.Sprintf(", %d, %d)", p.id, p.shape)
+	case outsideProbe:
+		if _, ok := p.node.(ast.Stmt); ok {
 			return call("Outside") + "0" + after + "; ", ""
 		}
 		return call("Outside"), after
-	case Receiver:
+	case receiverProbe:
 		before = call("KeepReceiver")
-	case Use:
+	case useProbe:
 		before = call("Use")
-	case Touch:
+	case touchProbe:
 		before = call("Touch")
-		if p.Argument != "" {
+		if p.argument != "" {
 			before = call("TouchEntry")
 		}
 	}
-	if p.Address {
+	if p.address {
 		return "(*" + before + "&", after + ")"
 	}
 	return before, after
@@ -196,7 +196,7 @@ func ampersand(address bool) string {
 // allowGenerics raises the language version of an old file to the last one in
 // which loops share their variables, or to the first that ranges over functions. The
 // file has been chosen already, so its own build constraint can go.
-func (s speller) allowGenerics(file *ast.File) []wrap {
+func (s rewriter) allowGenerics(file *ast.File) []wrap {
 	needed := "go1.21"
 	if s.ranging[file] {
 		needed = "go1.23"
@@ -217,7 +217,7 @@ func (s speller) allowGenerics(file *ast.File) []wrap {
 }
 
 // renameMain makes room for the driver's main function.
-func (s speller) renameMain(file *ast.File) []wrap {
+func (s rewriter) renameMain(file *ast.File) []wrap {
 	main := s.pkg.Types.Scope().Lookup("main")
 	var wraps []wrap
 	for n := range ast.Preorder(file) {
@@ -255,17 +255,17 @@ func apply(file *token.File, text []byte, wraps []wrap) []byte {
 
 // extra returns a file that registers package-level variables. That of the last
 // package has the plan too, and the entry function unless its name is empty.
-func (s speller) extra(entry string, last bool) ([]byte, error) {
+func (s rewriter) extra(entry string, last bool) ([]byte, error) {
 	var imports, body bytes.Buffer
 	fmt.Fprintf(&imports, "// Code generated by proviso. DO NOT EDIT.\n\npackage %s\n\nimport %s %q\n", s.pkg.Types.Name(), s.driver, Driver)
 	body.WriteString("\nfunc init() {\n")
-	for _, c := range s.Globals[s.pkg] {
-		name := c.Var.Name()
-		if pkg := c.Var.Pkg(); pkg != s.pkg.Types {
-			fmt.Fprintf(&imports, "import %s%d %q\n", s.driver, c.ID, pkg.Path())
-			name = fmt.Sprintf("%s%d.%s", s.driver, c.ID, name)
+	for _, c := range s.globals[s.pkg] {
+		name := c.variable.Name()
+		if pkg := c.variable.Pkg(); pkg != s.pkg.Types {
+			fmt.Fprintf(&imports, "import %s%d %q\n", s.driver, c.id, pkg.Path())
+			name = fmt.Sprintf("%s%d.%s", s.driver, c.id, name)
 		}
-		fmt.Fprintf(&body, "\t%s.Keep(%d, &%s)\n", s.driver, c.ID, name)
+		fmt.Fprintf(&body, "\t%s.Keep(%d, &%s)\n", s.driver, c.id, name)
 	}
 	body.WriteString("}\n")
 	if last {
@@ -278,10 +278,10 @@ func (s speller) extra(entry string, last bool) ([]byte, error) {
 		}
 		// The package may have given a meaning of its own to any, new or string.
 		fmt.Fprintf(&body, "\nfunc %s() {\n\t%[2]s.Main(%[2]s.Audited(%q, %[2]s.Funcs{\n", entry, s.driver, plan)
-		for _, name := range s.Funcs {
+		for _, name := range s.funcs {
 			fmt.Fprintf(&body, "\t\t%q: %[1]s,\n", name)
 		}
-		for _, name := range s.Listeners {
+		for _, name := range s.listeners {
 			fmt.Fprintf(&body, "\t\t%q: func() *%[1]s { var %s %[1]s; return &%[2]s },\n", name, s.driver)
 		}
 		body.WriteString("\t}))\n}\n")

@@ -13,13 +13,13 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/engine/audit"
 )
 
-// Where the source does not show that the turns of a loop over a map commute, the audit records
+// Where the source does not show that the iterations of a loop over a map commute, the audit records
 // their accesses. The probes are those of sharing. This file has what they need besides.
 
 // markTracked marks the code that may run in such a loop of a model.
 func (a *analysis) markTracked(m model) {
 	hasLoop := func(u *unit) bool {
-		return slices.ContainsFunc(u.code, func(c cursor) bool { return a.loopAt(u, c).Shape == audit.Tracked })
+		return slices.ContainsFunc(u.code, func(c cursor) bool { return a.loopAt(u, c).shape == audit.Tracked })
 	}
 	for _, code := range [][]*unit{m.steps, m.builds} {
 		if !slices.ContainsFunc(code, hasLoop) {
@@ -34,8 +34,8 @@ func (a *analysis) markTracked(m model) {
 	}
 }
 
-// spansTurns reports whether several turns of a loop may touch the variable that c names.
-func (a *analysis) spansTurns(u *unit, c cursor, v *types.Var) bool {
+// spansIterations reports whether several iterations of a loop may touch the variable that c names.
+func (a *analysis) spansIterations(u *unit, c cursor, v *types.Var) bool {
 	if !a.changes(v) || a.collectors[c.Node()] {
 		return false
 	}
@@ -145,18 +145,18 @@ func (a *analysis) typedByContext(e ast.Expr) bool {
 // orderless names the methods of package statechart whose calls may come in any order.
 var orderless = []string{"Active", "Alphabet", "Assert", "Choose", "Data", "Internal", "Invariant", "MayRest", "On", "OnDone", "String"}
 
-// probeTurns probes what else makes the order of turns matter, besides memory that probes can see.
-func (a *analysis) probeTurns(u *unit, c cursor) {
+// probeOrdered probes what else makes the order of iterations matter, besides memory that probes can see.
+func (a *analysis) probeOrdered(u *unit, c cursor) {
 	if !u.tracks {
 		return
 	}
-	probe := func(n ast.Node, ordered bool) {
+	add := func(n ast.Node, ordered bool) {
 		id := a.site(u, n, audit.Reach{})
 		a.Plan.Sites[id].Ordered, a.Plan.Sites[id].Access = ordered, audit.Writes
-		a.add(u, Probe{Kind: Touch, Node: n, ID: id})
+		a.add(u, probe{kind: touchProbe, node: n, id: id})
 	}
 	if a.runsOldIterator(c) {
-		probe(c.Node(), true)
+		add(c.Node(), true)
 	}
 	call, ok := c.Node().(*ast.CallExpr)
 	if !ok || !a.info.Types[call.Fun].IsValue() {
@@ -166,20 +166,20 @@ func (a *analysis) probeTurns(u *unit, c cursor) {
 	method, _ := call.Fun.(*ast.SelectorExpr)
 	switch f, _ := typeutil.Callee(a.info, call).(*types.Func); {
 	case f == nil:
-		// It may be a library's yield, or a method value of a chart's.
+		// It may be a library's yield function, or a method value such as chart.State.
 		if sig, ok := under(a.typeOf(expr(callee))).(*types.Signature); ok && !a.isOwnClosure(callee) && (yields(sig) || a.boundCharts) {
-			probe(call.Fun, true)
+			add(call.Fun, true)
 		}
 	case !inPackage(f, statechart) || f.Signature().Recv() == nil || slices.Contains(orderless, f.Name()):
 	case method != nil && a.info.Types[method.X].IsValue() && is[*types.Pointer](a.typeOf(method.X)) && inert(a.typeOf(method.X)):
-		probe(method.X, false)
+		add(method.X, false)
 	default:
-		probe(call.Fun, true)
+		add(call.Fun, true)
 	}
 }
 
 // runsOldIterator reports whether the context of c runs an iterator that a library may have made before
-// the turn. No probe sees what that reads.
+// the iteration. No probe sees what that reads.
 func (a *analysis) runsOldIterator(c cursor) bool {
 	e, _ := c.Node().(ast.Expr)
 	if !a.info.Types[e].IsValue() || a.function(c) != nil {

@@ -9,28 +9,29 @@ import (
 	"sync/atomic"
 )
 
-// A mistake is something that the audit has seen go wrong. A doubt is something that it
-// cannot see into. The search goes on, since a violation is replayed and so is real, but
-// its finding none proves nothing.
+// Unaudited code, such as os.Getenv, may have effects that the audit cannot see. The search goes
+// on after a step has run some, since a violation is replayed and so is real. But if it finds
+// none, the verdict is incomplete.
 
 var (
-	doubt atomic.Pointer[string] // the first
+	incomplete atomic.Pointer[string] // the first reason
 
-	// strict makes a doubt end the search, as a mistake does.
+	// strict makes unaudited code end the search, as a mistake does.
 	strict atomic.Bool
 
-	// vouched holds the user's patterns, and audited the packages with probes that they leave.
+	// vouched holds the user's patterns, and audited the packages with probes that these do not cover.
 	vouched []string
 	audited map[string]bool
 
-	// noted holds the sites that were reached while packages were initialised or a model was built.
-	noted sync.Map
+	// buildSites holds the sites that were reached while packages were initialised or a model was built.
+	buildSites sync.Map
 )
 
-// note adds a site to noted. What a test does before it names a model is its choice of one, and does not count.
-func note(site int) {
-	if settingUp := TestPlan != "" && plan.Models == nil; !settingUp {
-		noted.Store(site, nil)
+// noteBuildSite adds a site to buildSites. What a test does before it names a model is its choice of one, and does not count.
+func noteBuildSite(site int) {
+	settingUp := TestPlan != "" && plan.Models == nil
+	if !settingUp {
+		buildSites.Store(site, nil)
 	}
 }
 
@@ -42,22 +43,23 @@ func Examined(function string) bool { return IsConstructor(function) }
 
 // WhyIncomplete says why the search may have missed behaviours of the model, or returns "".
 func WhyIncomplete() string {
-	if first := doubt.Load(); first != nil {
+	if first := incomplete.Load(); first != nil {
 		return *first
 	}
 	return ""
 }
 
-// Strict makes each doubt from now on an error of the step that raises it.
+// Strict makes it an error, from now on, for a step to run unaudited code.
 func Strict() { strict.Store(true) }
 
-// Trust takes the user's word for packages, given by path or as PATH/... It covers
+// Trust exempts the packages that the user vouches for, given by path or as PATH/... That covers
 // the libraries that only they import. Call it before a model is built.
 func Trust(patterns []string) {
 	if len(plan.Packages) == 0 {
 		return // there are no probes, and jobs may run side by side
 	}
-	vouched, audited = patterns, map[string]bool{}
+	vouched = patterns
+	audited = map[string]bool{}
 	var visit func(path string)
 	visit = func(path string) {
 		if !audited[path] && !isVouched(path) {
@@ -85,7 +87,7 @@ func isVouched(path string) bool {
 	})
 }
 
-// trusted reports whether the user's word covers a package.
+// trusted reports whether [Trust] has exempted a package.
 func trusted(path string) bool {
 	if _, probed := plan.Imports[path]; probed && audited != nil {
 		return !audited[path]
@@ -97,63 +99,63 @@ func (c capture) trusted() bool {
 	return c.variable >= 0 && plan.Variables[c.variable].Library && trusted(plan.Variables[c.variable].Package)
 }
 
-// raise records a doubt, and names the package that the user might vouch for.
-func raise(pkg, format string, args ...any) {
+// markIncomplete records why the audit is incomplete, and names the package that the user might vouch for.
+func markIncomplete(pkg, format string, args ...any) {
 	text := fmt.Sprintf(format, args...) + "; if that has no bearing on the model, vouch for it with +vm.trusted=" + pkg
-	if doubt.CompareAndSwap(nil, &text) && strict.Load() {
+	if incomplete.CompareAndSwap(nil, &text) && strict.Load() {
 		fail(errors.New(text))
 	}
 }
 
-// suspect records the doubt that some code has done something at a site. If that lies in a
-// library, the doubt names the user's call that leads there.
-func (s *Site) suspect(who, what, pkg string) {
-	if doubt.Load() != nil || trusted(s.Package) || trusted(pkg) {
+// markUnaudited records that who, such as "a step", has done what the audit cannot follow. If
+// the site lies in a library, the message names the user's call that leads there.
+func (s *Site) markUnaudited(who, what, pkg string) {
+	if incomplete.Load() != nil || trusted(s.Package) || trusted(pkg) {
 		return
 	}
 	switch call, ok := callTo(s.Unit); {
 	case !ok:
-		raise(pkg, "%s: %s %s", s.Place, who, what)
+		markIncomplete(pkg, "%s: %s %s", s.Place, who, what)
 	case who == builder: // the call may be a step's, and need what its package has initialised
-		raise(call.Package, "%s: the model calls %s, which rests on code that %s at %s", call.Place, call.Name, what, s.Place)
+		markIncomplete(call.Package, "%s: the model calls %s, which rests on code that %s at %s", call.Place, call.Name, what, s.Place)
 	default:
-		raise(call.Package, "%s: %s calls %s, which %s at %s", call.Place, who, call.Name, what, s.Place)
+		markIncomplete(call.Package, "%s: %s calls %s, which %s at %s", call.Place, who, call.Name, what, s.Place)
 	}
 }
 
-// suspectVariable records the doubt that some code has changed a library's own state.
-func suspectVariable(who string, variable int, mentions []Mention) {
+// markLibraryState records that some code has changed a library's own state.
+func markLibraryState(who string, variable int, mentions []Mention) {
 	v := plan.Variables[variable]
 	if v.Sink {
-		raise(v.Package, "%s: %s logs to %s, which keeps state that no chart's Data reaches", v.Place, who, v.Name)
+		markIncomplete(v.Package, "%s: %s logs to %s, which keeps state that no chart's Data reaches", v.Place, who, v.Name)
 		return
 	}
 	for _, write := range []bool{true, false} {
 		for _, m := range mentions {
 			if call, ok := callTo(m.Unit); ok && m.Variable == variable && m.Write == write {
-				raise(call.Package, "%s: %s calls %s, which changes the library's own variable %s, at %s", call.Place, who, call.Name, v.Name, m.Place)
+				markIncomplete(call.Package, "%s: %s calls %s, which changes the library's own variable %s, at %s", call.Place, who, call.Name, v.Name, m.Place)
 				return
 			}
 		}
 	}
-	raise(v.Package, "%s: %s changes %s, a variable of package %s that no chart's Data reaches", v.Place, who, v.Name, v.Package)
+	markIncomplete(v.Package, "%s: %s changes %s, a variable of package %s that no chart's Data reaches", v.Place, who, v.Name, v.Package)
 }
 
-// builder is what doubts call the model's function, together with the initialisation that it needs.
+// builder is what messages call the model's function, together with the initialisation that it needs.
 const builder = "the code that builds the model"
 
-// suspectNoted records a doubt for each way in which the model's function has been seen not to repeat.
-func suspectNoted(scope Scope) {
-	for _, site := range scope.Unsteady {
+// checkRepeatable marks the audit incomplete if building the model has run nondeterministic code.
+func checkRepeatable(scope Scope) {
+	for _, site := range scope.Unrepeatable {
 		s := &plan.Sites[site]
-		if _, reached := noted.Load(site); reached || s.Always {
-			s.suspect(builder, s.Source, s.Uses)
+		if _, reached := buildSites.Load(site); reached || s.Always {
+			s.markUnaudited(builder, s.Source, s.Uses)
 		}
 	}
 	for _, site := range scope.Loops {
-		if _, open := noted.Load(site); open {
+		if _, open := buildSites.Load(site); open {
 			s := &plan.Sites[site]
-			s.suspect(builder, "may depend on the order of a map", s.Package)
+			s.markUnaudited(builder, "may depend on the order of a map", s.Package)
 		}
 	}
 }

@@ -27,7 +27,7 @@ const (
 // A Program is the part of a model that gets probes, type-checked.
 type Program struct {
 	Fset *token.FileSet
-	Info *types.Info // from [NewInfo]
+	Info *types.Info // with Types, Defs, Uses, Selections, Instances and FileVersions
 	// Packages lists each package after those that it imports, the model's last.
 	Packages []*Package
 	// Partial says that there are libraries, other than the standard one and loggers, that get no probes.
@@ -42,18 +42,6 @@ type Package struct {
 	Files []*ast.File
 	// Library says that it is not the user's own. What would be a mistake in it only makes the verdict incomplete.
 	Library bool
-}
-
-// NewInfo returns an Info that records all that [Analyze] reads.
-func NewInfo() *types.Info {
-	return &types.Info{
-		Types:        map[ast.Expr]types.TypeAndValue{},
-		Defs:         map[*ast.Ident]types.Object{},
-		Uses:         map[*ast.Ident]types.Object{},
-		Selections:   map[*ast.SelectorExpr]*types.Selection{},
-		Instances:    map[*ast.Ident]types.Instance{},
-		FileVersions: map[*ast.File]string{},
-	}
 }
 
 // A Result is the probes of a program, and the plan that they refer to.

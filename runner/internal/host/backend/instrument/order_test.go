@@ -162,3 +162,15 @@ func TestWhichLoopsAreProbed(t *testing.T) {
 		}
 	}
 }
+
+// NewInfo returns an Info that records all that [Analyze] reads.
+func NewInfo() *types.Info {
+	return &types.Info{
+		Types:        map[ast.Expr]types.TypeAndValue{},
+		Defs:         map[*ast.Ident]types.Object{},
+		Uses:         map[*ast.Ident]types.Object{},
+		Selections:   map[*ast.SelectorExpr]*types.Selection{},
+		Instances:    map[*ast.Ident]types.Instance{},
+		FileVersions: map[*ast.File]string{},
+	}
+}

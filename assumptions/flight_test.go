@@ -9,7 +9,8 @@ import (
 	"github.com/proviso-go/proviso/vm"
 )
 
-// closable needs a second search for the rules of its second assertion, which ends at its first failure.
+// closable needs a second search for the rules of its second assertion, which ends at its first
+// failure.
 func closable() (*vm.Network, error) {
 	var closed bool
 	c := sc.New("c").Data(&closed)

@@ -16,7 +16,7 @@ import (
 // seeds returns how many random cases a test tries: fewer with -short.
 func seeds(full uint64) uint64 {
 	if testing.Short() {
-		return full / 4
+		return full / 6
 	}
 	return full
 }

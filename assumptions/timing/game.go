@@ -22,11 +22,11 @@ type Revalidation struct {
 // does to the variables that they share. If so, the changed network can reach forbidden labels only
 // if the assumption's can. The environments must be the same, and are not explored.
 //
-// It solves a simulation game. The component waits or takes an edge, and the assumption must wait as long, or take
-// an edge with the same event and the same effect on what is shared. It may answer an event that
-// the component takes alone with any such event of its own, or with none. Each has its own copy of
-// the clocks and integers that the environment does not use. The environment may at any time give
-// any value to a variable that it assigns to anywhere.
+// It solves a simulation game. The component waits or takes an edge, and the assumption must wait
+// as long, or take an edge with the same event and the same effect on what is shared. It may answer
+// an event that the component takes alone with any such event of its own, or with none. Each has
+// its own copy of the clocks and integers that the environment does not use. The environment may at
+// any time give any value to a variable that it assigns to anywhere.
 func Revalidate(ctx context.Context, assumption, changed Side, patient bool) *Revalidation {
 	g := &game{effort: newEffort(ctx, patient), byKey: map[string]*position{}}
 	reason := g.setUp(assumption, changed)

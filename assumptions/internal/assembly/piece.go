@@ -35,7 +35,8 @@ func (p *Piece) LTS() *lts.LTS {
 }
 
 // Join composes pieces on the fly. It shows each action as show says, which must give
-// the same answer each time. Only an action that no other piece has may be hidden, or shown as another.
+// the same answer each time. Only an action that no other piece has may be hidden, or shown as
+// another.
 func (a *Assembly) Join(children []*Piece, show func(name string) string) *Piece {
 	p := &Piece{Name: children[0].Name, children: children, show: show}
 	for _, c := range children {

@@ -58,8 +58,8 @@ type smart struct {
 // Smart aggregates groups until one piece is left.
 func (m *Minimisation) Smart(ctx context.Context) error { return m.smart(ctx, false) }
 
-// ExploreAll builds the whole graph of each piece by itself. One that is too large for that is aggregated with
-// as few others as it takes.
+// ExploreAll builds the whole graph of each piece by itself. One that is too large for that is
+// aggregated with as few others as it takes.
 func (m *Minimisation) ExploreAll(ctx context.Context) error { return m.smart(ctx, true) }
 
 func (m *Minimisation) smart(ctx context.Context, exploring bool) error {

@@ -14,7 +14,8 @@ import (
 // A place is a state of one of a product's graphs.
 type place struct{ graph, state int32 }
 
-// An edgeGroup is those edges of a place whose joints have the same parties, of which its graph is the first.
+// An edgeGroup is those edges of a place whose joints have the same parties, of which its graph is
+// the first.
 type edgeGroup struct {
 	others []party // but for their labels; none for a hidden edge
 	edges  []lts.Edge

@@ -64,7 +64,8 @@ func firstDifference(a, b string) int {
 	return -1
 }
 
-// separator returns a shortest word of one more letter that parts two states with equal answers, or nil.
+// separator returns a shortest word of one more letter that parts two states with equal answers, or
+// nil.
 func (s *suite) separator(answers []string) (best []int32) {
 	first := map[string]int32{}
 	for state := range int32(len(answers)) {

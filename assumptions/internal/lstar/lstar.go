@@ -37,8 +37,8 @@ type Teacher interface {
 	Counterexample(ctx context.Context, conjecture *lts.LTS) ([]int32, error)
 }
 
-// ErrInconsistent says that the teacher's answers fit no prefix-closed language.
-var ErrInconsistent = errors.New("the teacher's counterexample contradicts its answers to queries")
+// errInconsistent says that the teacher's answers fit no prefix-closed language.
+var errInconsistent = errors.New("the teacher's counterexample contradicts its answers to queries")
 
 // Learn returns the first conjecture that the teacher accepts, or nil if the
 // language is empty. No automaton for the language has fewer states.

@@ -87,7 +87,7 @@ func (inconsistentTeacher) Counterexample(context.Context, *lts.LTS) ([]int32, e
 }
 
 func TestInconsistentTeacher(t *testing.T) {
-	if _, err := Learn(t.Context(), []string{"a"}, inconsistentTeacher{}); !errors.Is(err, ErrInconsistent) {
+	if _, err := Learn(t.Context(), []string{"a"}, inconsistentTeacher{}); !errors.Is(err, errInconsistent) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -159,7 +159,7 @@ func (t *Table) Refine(ctx context.Context, word []int32) error {
 		}
 		if guess == Verdict(truth) {
 			if !refined {
-				return ErrInconsistent
+				return errInconsistent
 			}
 			return nil
 		}
@@ -184,7 +184,7 @@ func (t *Table) Refine(ctx context.Context, word []int32) error {
 			return err
 		}
 		if len(t.rows) == before {
-			return ErrInconsistent
+			return errInconsistent
 		}
 	}
 }

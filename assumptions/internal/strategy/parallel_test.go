@@ -157,7 +157,8 @@ func TestStrategiesShareAProver(t *testing.T) {
 	}
 }
 
-// The cycles are independent and all different, so the levels of the search are wide enough to share out.
+// The cycles are independent and all different, so the levels of the search are wide enough to
+// share out.
 func TestSubChecksWithSeveralWorkers(t *testing.T) {
 	good, bad := rings(4)
 	var cycles []proof.Component

@@ -11,8 +11,8 @@ import (
 // and are never expanded in full.
 type abstraction struct {
 	*run
-	// status has an entry for each state of the product: unknown, doomed, safe, or its number in the result
-	// plus numbered.
+	// status has an entry for each state of the product: unknown, doomed, safe, or its number in the
+	// result plus numbered.
 	status []int32
 	queue  []int32
 

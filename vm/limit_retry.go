@@ -235,7 +235,7 @@ func (t *callTracker) intercept(net *Network) {
 	)
 }
 
-// A trackedPart component leaves out the calls that its tracker refuses.
+// A trackedPart leaves out the calls that its tracker refuses.
 type trackedPart struct {
 	Component
 	*callTracker

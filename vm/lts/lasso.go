@@ -79,9 +79,9 @@ func Livelock(ctx context.Context, l *LTS) (*Lasso, error) {
 type Progress struct{ If, Then []string }
 
 // Starves checks progress. It returns the index of a goal that l can fail, with a lasso into a
-// terminal strongly connected component in which it fails.
-// The lasso is nil if all goals are met. A state without
-// edges fails every goal that has no If. An edge to [Error] counts as a way to leave.
+// terminal strongly connected component in which it fails. The lasso is nil if all goals are
+// met. A state without edges fails every goal that has no If. An edge to [Error]
+// counts as a way to leave.
 func Starves(ctx context.Context, l *LTS, goals []Progress) (goal int, lasso *Lasso, err error) {
 	c, err := hiddenCycles(ctx, l, slices.Repeat([]int32{Tau}, 1+len(l.alphabet)))
 	if err != nil {

@@ -2,7 +2,6 @@ package strategy
 
 import (
 	"cmp"
-	"encoding/binary"
 	"slices"
 
 	"github.com/proviso-go/proviso/assumptions/proof"
@@ -41,8 +40,6 @@ type candidate struct {
 	growth int
 	// recency is how late a neighbour of it was taken.
 	recency int
-	// kind is the same for components that look alike from here.
-	kind string
 }
 
 func newFrontier(components []proof.Component) *frontier {
@@ -81,25 +78,21 @@ func (f *frontier) candidates(alphabet labelSet) (found []candidate) {
 		if m.graph == nil {
 			m.classed = classify(m.Graph)
 		}
-		p, kind := candidate{member: m}, binary.AppendUvarint(nil, uint64(m.graph.Transitions()))
+		c := candidate{member: m}
 		for _, class := range m.classes {
-			var adds, hides, meets byte
+			var adds, hides int
 			for _, label := range class {
-				p.recency = max(p.recency, f.since[label])
-				switch alone := len(f.users[label]) == 1; {
-				case alphabet[label] && alone:
+				c.recency = max(c.recency, f.since[label])
+				alone := len(f.users[label]) == 1
+				if alphabet[label] && alone {
 					hides = 1
-				case alphabet[label]:
-					meets = 1
-				case !alone:
+				} else if !alphabet[label] && !alone {
 					adds = 1
 				}
 			}
-			p.growth += int(adds) - int(hides)
-			kind = append(kind, adds|hides<<1|meets<<2)
+			c.growth += adds - hides
 		}
-		p.kind = string(kind)
-		found = append(found, p)
+		found = append(found, c)
 	}
 	slices.SortStableFunc(found, func(a, b candidate) int {
 		if wider := cmp.Compare(len(b.Graph.Alphabet()), len(a.Graph.Alphabet())); f.policy == hubs && wider != 0 {

@@ -21,8 +21,6 @@ import (
 const (
 	// firstEffort is the least that a step may cost before it is put aside.
 	firstEffort = 1 << 14
-	// mostTrials is how many kinds of component are tried when the first makes the assumption grow.
-	mostTrials = 4
 	// worthBatching is the effort of a step from which it pays to fold several components at once.
 	worthBatching = 1 << 13
 	// laterStart is the effort after which other orders are tried, and horizon how many steps
@@ -40,9 +38,6 @@ type fold struct {
 
 	// effort is what the next step may cost, and spent what all have cost.
 	effort, spent int
-	// deferred holds, for a kind of component that has lost a trial, the size that the
-	// assumption must reach before it gets another.
-	deferred map[string]int
 	// batch is how many components to fold next, or 0 if they go one by one. After a batch that
 	// did not pay, there is a pause, which grows.
 	batch, pause, lastPause int
@@ -163,7 +158,7 @@ var errTooCostly = errors.New("too much effort")
 func (f *fold) next(ctx context.Context) (foldStep, error) {
 	if f.steps == nil {
 		policy, property := f.policy, f.goal.Property.Graph
-		f.frontier, f.deferred = newFrontier(f.goal.Others), map[string]int{}
+		f.frontier = newFrontier(f.goal.Others)
 		f.policy = policy
 		f.steps = []foldStep{{classed: classify(property), keeps: setOf(property.Alphabet())}}
 		return f.try(ctx, nil, 0)
@@ -171,53 +166,11 @@ func (f *fold) next(ctx context.Context) (foldStep, error) {
 	if step, ok, err := f.tryBatch(ctx); ok || err != nil {
 		return step, err
 	}
-	seen := map[string]bool{}
-	return f.choose(ctx, slices.DeleteFunc(f.candidates(f.alphabet()), func(p candidate) bool {
-		again := seen[p.kind]
-		seen[p.kind] = true
-		return again
-	}))
-}
-
-// choose takes the first candidate if that leaves the assumption about as small as it is, and
-// otherwise the one of several that leaves it smallest.
-func (f *fold) choose(ctx context.Context, candidates []candidate) (best foldStep, err error) {
-	size, trials := f.last().graph.States(), 0
-	var tried []string
-	var winner string
-	failure := lts.ErrLimit
-	for _, deferred := range []bool{false, true} {
-		for _, p := range candidates {
-			if trials == mostTrials || size < f.deferred[p.kind] != deferred || deferred && best.graph != nil {
-				continue
-			}
-			trials++
-			tried = append(tried, p.kind)
-			step, err := f.try(ctx, []*member{p.member}, f.effort)
-			if errors.Is(err, errTooCostly) {
-				failure = err
-			}
-			if errors.Is(err, errTooCostly) || errors.Is(err, lts.ErrLimit) {
-				continue
-			} else if err != nil {
-				return foldStep{}, err
-			}
-			if best.graph == nil || step.graph.States() < best.graph.States() {
-				best, winner = step, p.kind
-			}
-			if f.policy != narrow || best.graph.States() <= size+max(1, size/8) {
-				trials = mostTrials
-			}
-		}
+	next := f.candidates(f.alphabet())
+	if next == nil {
+		return foldStep{}, lts.ErrLimit
 	}
-	if best.graph == nil {
-		return best, failure
-	}
-	for _, kind := range tried {
-		f.deferred[kind] = size + size/2
-	}
-	delete(f.deferred, winner)
-	return best, nil
+	return f.try(ctx, []*member{next[0].member}, f.effort)
 }
 
 // tryBatch folds several like components at once, where a large assumption makes each step
@@ -232,12 +185,11 @@ func (f *fold) tryBatch(ctx context.Context) (step foldStep, ok bool, err error)
 	alphabet := f.alphabet()
 	for len(members) < f.batch {
 		next := f.candidates(alphabet)
-		i := slices.IndexFunc(next, func(p candidate) bool { return last.graph.States() >= f.deferred[p.kind] })
-		if i < 0 || next[i].Graph.Transitions() > 2*last.members[0].Graph.Transitions() {
+		if next == nil || next[0].Graph.Transitions() > 2*last.members[0].Graph.Transitions() {
 			break
 		}
-		f.pass(alphabet, next[i].member)
-		members = append(members, next[i].member)
+		f.pass(alphabet, next[0].member)
+		members = append(members, next[0].member)
 	}
 	for _, m := range members {
 		f.putBack(m)

@@ -62,6 +62,11 @@ func MayRead(dir string) (files []string) {
 	for i := 0; i < len(dirs); i++ {
 		sources, _ := SourceFiles(dirs[i])
 		files = append(files, sources...)
+		for _, name := range []string{"go.mod", "go.sum", "go.work", "go.work.sum"} {
+			if path := filepath.Join(dirs[i], name); exists(path) {
+				files = append(files, path)
+			}
+		}
 		pkg, _ := anyTags.ImportDir(dirs[i], 0)
 		for _, pattern := range pkg.EmbedPatterns {
 			files = append(files, Embedded(dirs[i], pattern)...)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -142,7 +141,7 @@ func checksum(path string) (string, error) {
 		return "", err
 	}
 	h := crc32.NewIEEE()
-	_, err = io.Copy(h, f)
+	_, err = hashFile(h, f)
 	return fmt.Sprint(info.Size(), " ", info.Mode()&0o100, " ", h.Sum32()), err
 }
 

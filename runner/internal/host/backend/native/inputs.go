@@ -7,11 +7,14 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"hash"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"syscall"
 
 	"github.com/proviso-go/proviso/runner/internal/host/goload"
 )
@@ -48,13 +51,13 @@ func (in input) read() input {
 	h := sha256.New()
 	note := func(a ...any) { _, _ = fmt.Fprintln(h, a...) } // a hash takes all
 	add := func(path string) {
-		f, err := os.Open(path)
+		f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // saves package os four system calls
 		if err != nil {
 			note(err)
 			return
 		}
 		defer func() { _ = f.Close() }()
-		n, err := io.Copy(h, f)
+		n, err := hashFile(h, f)
 		note(path, n, err)
 		if info, err := f.Stat(); err == nil {
 			in.times += info.ModTime().UnixNano()
@@ -83,6 +86,15 @@ func (in input) read() input {
 	}
 	in.Sum = hex.EncodeToString(h.Sum(nil))
 	return in
+}
+
+// buffers serve [hashFile]. With a new one for each file, collecting them costs more than hashing.
+var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
+func hashFile(h hash.Hash, f *os.File) (size int64, err error) {
+	buffer := buffers.Get().(*[64 << 10]byte)
+	defer buffers.Put(buffer)
+	return io.CopyBuffer(h, struct{ io.Reader }{f}, buffer[:]) // the file's WriteTo would ignore the buffer
 }
 
 // identity tells one version of an installed program from another.

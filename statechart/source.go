@@ -35,8 +35,9 @@ var InterpretedStack func(prefix string) []string
 // During a panic, it returns the user's line that panicked.
 func caller() string {
 	if InterpretedStack == nil {
-		// Most callers are near, and unwinding is the main cost of building a chart.
-		var pcs [3]uintptr
+		// Unwinding is the main cost of building a chart, and most callers are as near as
+		// that of State.On, which calls addTransition, which calls edit.
+		var pcs [4]uintptr
 		for _, pc := range pcs[:runtime.Callers(2, pcs[:])] {
 			if place := frameAt(pc).place; place != "" {
 				return place
@@ -91,12 +92,16 @@ func userStack() (found []string) {
 }
 
 func compiledStack() (found []string) {
+	// Below the action lies the whole search, which it is slow to unwind.
 	var pcs [64]uintptr
-	for _, pc := range pcs[:runtime.Callers(3, pcs[:])] {
-		if f := frameAt(pc); f.own && found != nil {
-			break
-		} else if f.place != "" {
-			found = append(found, f.place)
+	for _, depth := range [...]int{6, len(pcs)} {
+		found = nil
+		for _, pc := range pcs[:runtime.Callers(3, pcs[:depth])] {
+			if f := frameAt(pc); f.own && found != nil {
+				return found
+			} else if f.place != "" {
+				found = append(found, f.place)
+			}
 		}
 	}
 	return found

@@ -2,6 +2,8 @@ package statechart
 
 import (
 	"fmt"
+	"strings"
+	"sync"
 
 	"github.com/proviso-go/proviso/vm"
 )
@@ -21,13 +23,26 @@ func (s *Step) Assert(ok bool, format string, args ...any) {
 func (m *machine) assert(ok bool, format string, args []any) {
 	m.mustBeActing("Assert")
 	places := userStack()
-	site := fmt.Sprintf("%s %q %q", m.name, format, places)
+	site := siteOf(m.name, format, places)
 	if m.assertions != nil {
 		m.assertions.add(vm.Item{Component: m.name, Kind: vm.Assertion, Name: format, Place: places[0], Site: site, Covered: true})
 	}
 	if !ok {
 		m.fail(&vm.Violation{Kind: vm.Assertion, Message: fmt.Sprintf(format, args...), Place: places[0], Site: site})
 	}
+}
+
+// sites holds the results of [siteOf], since quoting costs more than most steps.
+var sites sync.Map
+
+// siteOf returns the text that tells one assertion from all others.
+func siteOf(chart, format string, places []string) string {
+	key := [...]string{chart, format, strings.Join(places, "\x00")}
+	site, ok := sites.Load(key)
+	if !ok {
+		site, _ = sites.LoadOrStore(key, fmt.Sprintf("%s %q %q", chart, format, places))
+	}
+	return site.(string)
 }
 
 // Choose makes a nondeterministic choice: the search runs the step once for each result

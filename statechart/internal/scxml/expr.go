@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // An Expr is a compiled ECMAScript expression.
@@ -22,8 +23,12 @@ const identifier = `[\p{L}_$][\p{L}\p{Nd}_$]*`
 var (
 	// tokenPattern takes the longest token as ECMAScript does, even one that is then
 	// refused: a--b must not be read as a - -b.
-	tokenPattern = regexp.MustCompile(identifier + `|\d[\w.]*|'[^']*'|"[^"]*"|[=!]==?|\+\+|--|\*\*|&&|\|\||\?\?|<<|>>>?|=>|//|/\*|[-+*/%<>]=|[^\s\p{Zs}]`)
-	namePattern  = regexp.MustCompile(`^` + identifier + `$`)
+	tokenPattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(identifier + `|\d[\w.]*|'[^']*'|"[^"]*"|[=!]==?|\+\+|--|\*\*|&&|\|\||\?\?|<<|>>>?|=>|//|/\*|[-+*/%<>]=|[^\s\p{Zs}]`)
+	})
+	namePattern = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^` + identifier + `$`)
+	})
 )
 
 // reserved has the words that cannot name a variable, in ECMAScript or in SCXML.
@@ -32,7 +37,7 @@ const reserved = `In _event _sessionid _name _ioprocessors _x undefined NaN Infi
 	function if import in instanceof new return super switch this throw try typeof var void while with`
 
 func isVariableName(word string) bool {
-	return namePattern.MatchString(word) && !listed(reserved, word)
+	return namePattern().MatchString(word) && !listed(reserved, word)
 }
 
 // levels has the binary operators, from the loosest to the tightest.
@@ -48,7 +53,7 @@ type parser struct {
 }
 
 func (d *Document) expression(e *element, attribute string) Expr {
-	p := &parser{Document: d, element: e, attribute: attribute, tokens: tokenPattern.FindAllString(e.required(attribute), maxTokens+1)}
+	p := &parser{Document: d, element: e, attribute: attribute, tokens: tokenPattern().FindAllString(e.required(attribute), maxTokens+1)}
 	if d.language != "" {
 		panic(p.errorf("expressions are read as ECMAScript, but the datamodel is %q", d.language))
 	}

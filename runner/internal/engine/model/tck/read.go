@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/suggest"
@@ -280,7 +281,9 @@ var knownAttributes = map[string][]string{
 }
 
 // operand matches a name, with any index, that is compared or assigned to.
-var operand = regexp.MustCompile(`([\pL_][\pL\d_.]*)\s*(?:\[.*?\])?\s*[<>=!]|[<>=]\s*([\pL_][\pL\d_.]*)`)
+var operand = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`([\pL_][\pL\d_.]*)\s*(?:\[.*?\])?\s*[<>=!]|[<>=]\s*([\pL_][\pL\d_.]*)`)
+})
 
 // ignore passes over an attribute that is for another tool. One that seems meant for the model
 // is refused, for without it another model would be checked.
@@ -293,7 +296,7 @@ func (r *reader) ignore(kind, key string, at int) {
 			r.fail(at, "the attribute %s is for each %s, and means nothing for this %s", key, owner, kind)
 		}
 	}
-	for _, m := range operand.FindAllStringSubmatch(r.text[r.at:r.end], -1) {
+	for _, m := range operand().FindAllStringSubmatch(r.text[r.at:r.end], -1) {
 		if name := m[1] + m[2]; r.variables[name] != nil {
 			r.fail(at, "there is no %s attribute %s, so what it says of %s would be lost; use invariant, provided or do", kind, key, name)
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/label"
 )
@@ -59,7 +60,9 @@ func (p *parser) listBefore(ahead int, end string) bool {
 }
 
 // process matches NAME and FILE:NAME, with or without arguments.
-var process = regexp.MustCompile(`^(?:(.+?)\s*:\s*)?([\pL_][\pL\pN\pM_]*)\s*(?:\((.*)\))?$`)
+var process = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:(.+?)\s*:\s*)?([\pL_][\pL\pN\pM_]*)\s*(?:\((.*)\))?$`)
+})
 
 func (p *parser) operand() behaviour {
 	t := p.token()
@@ -69,7 +72,7 @@ func (p *parser) operand() behaviour {
 	p.take()
 	o := &operand{place: p.place(t), text: t.text}
 	in := Input{Place: p.place(t), Path: t.text}
-	switch m := process.FindStringSubmatch(t.text); {
+	switch m := process().FindStringSubmatch(t.text); {
 	case t.kind == quoted && p.accept(":"):
 		in.Name = p.word().text
 		o.text += ":" + in.Name

@@ -95,9 +95,9 @@ func (s *Settings) Language() string {
 	return version.Lang(release)
 }
 
-// Context returns a context that picks and reads the files of a folder as "go build" does.
+// buildContext returns a context that picks and reads the files of a folder as "go build" does.
 // Give it absolute paths.
-func (s *Settings) Context() *build.Context {
+func (s *Settings) buildContext() *build.Context {
 	c := build.Default
 	c.GOOS, c.GOARCH = s.GOOS, s.GOARCH
 	c.CgoEnabled = s.CGO_ENABLED == "1"

@@ -84,7 +84,7 @@ func (s *Settings) GODEBUG() (map[string]string, error) {
 	for _, line := range lines {
 		settings[line.Key] = line.Value
 	}
-	if found, err := s.Context().ImportDir(s.Dir, 0); err == nil && found.IsCommand() {
+	if found, err := s.buildContext().ImportDir(s.Dir, 0); err == nil && found.IsCommand() {
 		for _, d := range found.Directives {
 			if words := strings.Fields(d.Text); len(words) == 2 && words[0] == "//go:debug" {
 				key, value, _ := strings.Cut(words[1], "=")

@@ -89,7 +89,7 @@ func (t *Tool) List(ctx context.Context, args ...string) ([]*Package, error) {
 // Package returns the package in a folder of the settings' module, and runs no program. It finds only
 // the paths, the module and the Go files. If there is an error, it still returns all that it has found.
 func (s *Settings) Package(dir string) (*Package, error) {
-	found, err := s.Context().ImportDir(dir, 0)
+	found, err := s.buildContext().ImportDir(dir, 0)
 	p := &Package{settings: s, Listing: Listing{
 		ImportPath: "command-line-arguments", Name: found.Name, Dir: dir,
 		GoFiles: found.GoFiles, CgoFiles: found.CgoFiles, IgnoredGoFiles: found.IgnoredGoFiles,

@@ -47,10 +47,8 @@ func Symbol(pkg *types.Package) string {
 
 // Link does to a checked package what the linker's -X does to a compiled one: each
 // variable of [Flags.Linked] starts with its string, in place of any constant.
-func (p *Package) Link(linked map[string]string) { Link(p.Types, p.Info, linked) }
-
-// Link is [Package.Link].
-func Link(pkg *types.Package, info *types.Info, linked map[string]string) {
+func (p *Package) Link(linked map[string]string) {
+	pkg, info := p.Types, p.Info
 	for _, name := range pkg.Scope().Names() {
 		text, isLinked := linked[Symbol(pkg)+"."+name]
 		v, isVariable := pkg.Scope().Lookup(name).(*types.Var)

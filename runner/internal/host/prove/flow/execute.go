@@ -120,7 +120,7 @@ func (t *translator) compute(s *state, f *frame, instr ssa.Value) value {
 			name = f.names[v]
 		}
 		o := t.allocate(site, name, v.Type().Underlying().(*types.Pointer).Elem())
-		if size := t.root.TypesSizes.Sizeof(o.of); size < 0 || size > largestVariable {
+		if size := t.sizes.Sizeof(o.of); size < 0 || size > largestVariable {
 			t.refuse("a variable of more than %d GiB, for which there may be no room,", largestVariable>>30)
 		}
 		o.addressed, s.memory[o] = v.Heap, t.zero(o.of)
@@ -337,7 +337,7 @@ func (t *translator) same(a, b alternative, of types.Type) *smt.Term {
 		return smt.True
 	case a.isNil() || b.isNil():
 		return smt.False
-	case isPointer && t.root.TypesSizes.Sizeof(pointer.Elem()) == 0:
+	case isPointer && t.sizes.Sizeof(pointer.Elem()) == 0:
 		t.refuse("a comparison of pointers to values of size zero")
 	case isPointer && len(a.path) == len(b.path):
 		return a.overlaps(b)

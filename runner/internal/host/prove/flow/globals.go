@@ -8,11 +8,12 @@ import (
 	"go/types"
 	"slices"
 
-	"golang.org/x/tools/go/packages"
 	"golang.org/x/tools/go/ssa"
 	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/proviso-go/proviso/runner/internal/host/prove/smt"
+
+	"github.com/proviso-go/proviso/runner/internal/host/goload"
 )
 
 // A global is a package-level variable.
@@ -117,19 +118,19 @@ func (t *translator) use(v *ssa.Global) *object {
 // initial returns the value of a variable's declaration, or nil if that is not plain to see.
 func (t *translator) initial(v *ssa.Global, of types.Type) value {
 	source := t.sources[v.Pkg.Pkg]
-	if source == nil || len(source.OtherFiles) > 0 || embeds(source) {
+	if source == nil || len(source.OtherFiles()) > 0 || embeds(source) {
 		return nil
 	}
-	for _, init := range source.TypesInfo.InitOrder {
+	for _, init := range source.Info.InitOrder {
 		if slices.Contains(init.Lhs, v.Object().(*types.Var)) {
-			return t.literal(source.TypesInfo, init.Rhs, of)
+			return t.literal(source.Info, init.Rhs, of)
 		}
 	}
 	return t.zero(of)
 }
 
 // embeds reports whether variables may have the contents of files.
-func embeds(p *packages.Package) bool { return p.Imports["embed"] != nil }
+func embeds(p *goload.Package) bool { return slices.Contains(p.Imports, "embed") }
 
 func (t *translator) literal(info *types.Info, e ast.Expr, of types.Type) value {
 	if c := info.Types[e].Value; c != nil && !types.IsInterface(of) {

@@ -16,7 +16,7 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/tools/go/packages"
+	"github.com/proviso-go/proviso/runner/internal/host/goload"
 )
 
 // A linkage has the ways to a variable or a function that the type checker does not see.
@@ -39,16 +39,16 @@ type link struct {
 var assemblyName = regexp.MustCompile(`·([\pL\d_]+)`)
 
 func (p *Package) findLinkage() *linkage {
-	l := &linkage{assembly: map[string]bool{}, files: p.root.Fset}
+	l := &linkage{assembly: map[string]bool{}, files: p.code.Fset}
 	var foreign []string
 	loaded := map[string]bool{}
-	for pkg := range packages.Postorder([]*packages.Package{p.root}) {
+	for _, pkg := range p.read {
 		loaded[pkg.Dir] = true
 		// The links of math/bits are to errors of the runtime, which never change.
-		if p.sources[pkg.Types] != nil && !slices.Contains(readable, pkg.PkgPath) {
-			foreign = append(foreign, pkg.OtherFiles...)
+		if !slices.Contains(readable, pkg.ImportPath) {
+			foreign = append(foreign, pkg.OtherFiles()...)
 			for _, file := range pkg.Syntax {
-				l.addLinks(file, pkg.PkgPath)
+				l.addLinks(file, pkg.ImportPath)
 			}
 		}
 	}
@@ -76,7 +76,7 @@ func (p *Package) findLinkage() *linkage {
 }
 
 // moduleFiles lists the files of the user's own module, in the folders that ./... would visit.
-func moduleFiles(m *packages.Module) (paths []string) {
+func moduleFiles(m *goload.Module) (paths []string) {
 	if m == nil || !m.Main {
 		return nil
 	}

@@ -6,28 +6,26 @@ import (
 	"errors"
 	"fmt"
 	"go/ast"
-	"go/parser"
 	"go/token"
 	"go/types"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
-	"golang.org/x/tools/go/packages"
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/suggest"
 	"github.com/proviso-go/proviso/runner/internal/host/goload"
-	"github.com/proviso-go/proviso/runner/internal/host/goload/typed"
 )
 
 // A Package is Go source that has been loaded, with all that it imports.
 type Package struct {
 	dir      string
-	root     *packages.Package
+	root     *goload.Package
+	read     []*goload.Package // those whose code is read, each after its imports
+	sizes    types.Sizes
 	code     *ssa.Program
-	sources  map[*types.Package]*packages.Package // those whose code is read
+	sources  map[*types.Package]*goload.Package // the same, by their types
 	analyses map[*ssa.Function]*analysis
 	survey   func() *survey
 }
@@ -54,53 +52,40 @@ func Load(ctx context.Context, dir string) (*Package, error) {
 	if err := cmp.Or(err, tool.CheckPlain()); err != nil {
 		return nil, fmt.Errorf("%w; a proof reads only the source", err)
 	}
-	library := filepath.Join(tool.GOROOT, "src") + string(filepath.Separator)
-	isOutlined := func(folder string) bool {
-		path, standard := strings.CutPrefix(folder, library)
-		return standard && folder != tool.Dir && !slices.Contains(readable, filepath.ToSlash(path))
-	}
-	p := &Package{dir: tool.Dir, sources: map[*types.Package]*packages.Package{}, analyses: map[*ssa.Function]*analysis{}}
 	patterns, err := tool.Patterns()
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := typed.Load(ctx, tool, packages.Config{
-		Mode: packages.LoadAllSyntax | packages.NeedModule,
-		ParseFile: func(fset *token.FileSet, name string, source []byte) (*ast.File, error) {
-			file, err := parser.ParseFile(fset, name, source, parser.SkipObjectResolution|parser.ParseComments)
-			if err == nil && isOutlined(filepath.Dir(name)) {
-				dropBodies(file)
-			}
-			return file, err
-		},
-	}, patterns...)
-	if err != nil || len(loaded) != 1 {
-		return nil, errors.Join(fmt.Errorf("cannot load the package in %s", dir), err, ctx.Err())
+	listed, err := tool.List(ctx, append([]string{"-compiled"}, patterns...)...)
+	if err != nil || len(listed) == 0 {
+		return nil, errors.Join(fmt.Errorf("cannot load the package in %s", dir), err)
 	}
-	p.root, p.code = loaded[0], ssa.NewProgram(loaded[0].Fset, ssa.InstantiateGenerics|ssa.GlobalDebug)
-	for pkg := range packages.Postorder(loaded) {
-		switch {
-		case pkg.Types == types.Unsafe || isOutlined(pkg.Dir):
-			p.code.CreatePackage(pkg.Types, nil, nil, true)
-		case len(pkg.Errors) > 0:
-			return nil, pkg.Errors[0]
-		default:
-			goload.Link(pkg.Types, pkg.TypesInfo, linked)
-			p.sources[pkg.Types] = pkg
-			p.code.CreatePackage(pkg.Types, pkg.Syntax, pkg.TypesInfo, true)
+	checker := tool.NewChecker(listed)
+	p := &Package{
+		dir: tool.Dir, root: listed[len(listed)-1], sizes: checker.Sizes(),
+		code:    ssa.NewProgram(checker.Fset, ssa.InstantiateGenerics|ssa.GlobalDebug),
+		sources: map[*types.Package]*goload.Package{}, analyses: map[*ssa.Function]*analysis{},
+	}
+	for _, pkg := range listed {
+		if pkg.Standard && pkg != p.root && !slices.Contains(readable, pkg.ImportPath) {
+			declarations, err := checker.Import(pkg.ImportPath)
+			if err != nil {
+				return nil, err
+			}
+			p.code.CreatePackage(declarations, nil, nil, true)
+			continue
 		}
+		if errs := checker.Check(pkg); errs != nil {
+			return nil, errs[0]
+		}
+		pkg.Link(linked)
+		p.read = append(p.read, pkg)
+		p.sources[pkg.Types] = pkg
+		p.code.CreatePackage(pkg.Types, pkg.Syntax, pkg.Info, true)
 	}
 	p.code.Build()
 	p.survey = sync.OnceValue(p.newSurvey)
 	return p, nil
-}
-
-func dropBodies(file *ast.File) {
-	for _, d := range file.Decls {
-		if f, ok := d.(*ast.FuncDecl); ok {
-			f.Body = nil
-		}
-	}
 }
 
 // Function returns the one with a name.
@@ -126,7 +111,7 @@ func (p *Package) Function(name string) (*Function, error) {
 }
 
 func (p *Package) place(pos token.Pos) string {
-	at := p.root.Fset.Position(pos)
+	at := p.code.Fset.Position(pos)
 	return fmt.Sprintf("%s:%d", at.Filename, at.Line)
 }
 

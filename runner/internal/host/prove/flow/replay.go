@@ -95,15 +95,15 @@ func (w *Witness) build(ctx context.Context, tool *goload.Tool) (program string,
 	}
 	added := filepath.Join(p.dir, harnessFile)
 	err = tool.Replace(added, harness)
-	for _, path := range p.root.GoFiles {
+	files := p.root.Paths(p.root.GoFiles, p.root.CgoFiles)
+	for _, path := range files {
 		err = errors.Join(err, asMain(tool, path))
 	}
 	if err != nil {
 		return "", err
 	}
-	found, _ := tool.Context().ImportDir(p.dir, 0) // it has been loaded
-	for _, name := range slices.Concat(found.TestGoFiles, found.XTestGoFiles) {
-		tool.Seen[filepath.Join(p.dir, name)] = "" // their package clauses would not agree
+	for _, path := range p.root.Paths(p.root.TestGoFiles, p.root.XTestGoFiles) {
+		tool.Seen[path] = "" // their package clauses would not agree
 	}
 	flags, err := linkerFlags(tool.Flags, goload.Symbol(p.root.Types))
 	if err != nil {
@@ -111,7 +111,7 @@ func (w *Witness) build(ctx context.Context, tool *goload.Tool) (program string,
 	}
 	program, targets := filepath.Join(tool.Scratch, "replay.exe"), []string{"."}
 	if tool.GOMOD == "" {
-		targets = append(slices.Clone(p.root.GoFiles), added)
+		targets = append(files, added)
 	}
 	_, _, err = tool.Run(ctx, "build", slices.Concat(flags, []string{"-o", program}, targets)...)
 	if output := goload.Error(""); errors.As(err, &output) {

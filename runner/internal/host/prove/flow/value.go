@@ -134,7 +134,7 @@ func (p *Package) scalar(t types.Type) (width int, signed, ok bool) {
 	if !ok || basic.Info()&types.IsInteger == 0 {
 		return 0, false, ok && basic.Info()&types.IsBoolean != 0
 	}
-	return 8 * int(p.root.TypesSizes.Sizeof(basic)), basic.Info()&types.IsUnsigned == 0, true
+	return 8 * int(p.sizes.Sizeof(basic)), basic.Info()&types.IsUnsigned == 0, true
 }
 
 func cells(t types.Type) int64 {

@@ -7,8 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/packages"
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/proviso-go/proviso/runner/internal/host/goload"
 )
 
 // A survey is a side-effect analysis of the whole build: which code can assign each package-level
@@ -33,10 +34,7 @@ type assignment struct {
 
 func (p *Package) newSurvey() *survey {
 	s := &survey{Package: p, linkage: p.findLinkage(), assignments: map[*ssa.Global][]assignment{}, background: map[*ssa.Function]bool{}}
-	for pkg := range packages.Postorder([]*packages.Package{p.root}) {
-		if p.sources[pkg.Types] == nil {
-			continue
-		}
+	for _, pkg := range p.read {
 		functions := p.functions(pkg)
 		for _, f := range functions {
 			s.findAssignments(f)
@@ -68,12 +66,12 @@ func (p *Package) reads(symbol string) bool {
 }
 
 // functions returns all of a package's, with the literals. Generic ones are not instantiated.
-func (p *Package) functions(pkg *packages.Package) []*ssa.Function {
+func (p *Package) functions(pkg *goload.Package) []*ssa.Function {
 	functions := []*ssa.Function{p.code.Package(pkg.Types).Func("init")}
 	for _, file := range pkg.Syntax {
 		for _, d := range file.Decls {
 			if d, ok := d.(*ast.FuncDecl); ok && d.Name.Name != "_" {
-				functions = append(functions, p.code.FuncValue(pkg.TypesInfo.Defs[d.Name].(*types.Func)))
+				functions = append(functions, p.code.FuncValue(pkg.Info.Defs[d.Name].(*types.Func)))
 			}
 		}
 	}

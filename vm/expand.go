@@ -6,6 +6,7 @@ import (
 
 	"github.com/proviso-go/proviso/vm/heap"
 	"github.com/proviso-go/proviso/vm/internal/store"
+	"github.com/proviso-go/proviso/vm/internal/tuning"
 )
 
 // A space is what the expanders of one search have in common.
@@ -261,7 +262,7 @@ func (e *expander) enter(width int) (*Violation, error) {
 // A part with a broken invariant stays marked as changed.
 func (e *expander) update(width int) (*Violation, error) {
 	changed := bitset(e.codec.Changed)
-	if width > widest {
+	if width > tuning.Widest {
 		width = 0 // such keys are folded, which costs more than deltas could save
 	}
 	if width != e.width {

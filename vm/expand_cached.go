@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/proviso-go/proviso/vm/internal/store"
+	"github.com/proviso-go/proviso/vm/internal/tuning"
 )
 
 // A cached part has numbered states, and remembers the moves of each, so that its
@@ -59,13 +60,6 @@ type branch struct {
 	pruned bool
 }
 
-// cacheWords bounds the memory that one worker spends on one part's rows.
-var cacheWords = 8 << 20
-
-// manyLabels is the number of labels beyond which it pays to clear only the moves that a row
-// has used.
-var manyLabels = 1 << 10
-
 func newCached(s stepper, w *wiring, part, slot int, states *store.Interner, remember bool) *cached {
 	p := &cached{stepper: s, part: part, slot: slot, labels: len(w.actionOf[part]), property: part >= w.components, states: states}
 	p.hasData = s.in.net.Check != nil && len(s.data.Fields()) > 0
@@ -86,7 +80,7 @@ func newCached(s stepper, w *wiring, part, slot int, states *store.Interner, rem
 		p.own.set(bit)
 	}
 	if remember {
-		p.mask = 1<<bits.Len(uint(cacheWords/(8+2*p.labels+len(p.words)))/2) - 1
+		p.mask = 1<<bits.Len(uint(tuning.CacheWords/(8+2*p.labels+len(p.words)))/2) - 1
 	}
 	return p
 }
@@ -98,7 +92,7 @@ func (p *cached) fill(id uint32, width int) error {
 		p.moves = append(p.moves, make([]move, p.labels)...)
 		p.deltas = append(p.deltas, make([]uint64, p.labels*width)...)
 		p.blocks = append(p.blocks, make([]uint64, len(p.words))...)
-		if p.labels > manyLabels {
+		if p.labels > tuning.ManyLabels {
 			p.noted = append(p.noted, nil)
 		}
 	}

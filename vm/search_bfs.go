@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/proviso-go/proviso/vm/internal/store"
+	"github.com/proviso-go/proviso/vm/internal/tuning"
 )
 
 // A breadthFirst search takes states from its queue a block at a time, in three
@@ -50,13 +51,6 @@ const (
 	mostSuccessors   = 1 << 21
 )
 
-// smallBlock is the number of states below which sorting successors by shard costs
-// more than it saves.
-var smallBlock = 512
-
-// minParallelWork is the least work for which other workers are woken.
-var minParallelWork = 200 * time.Microsecond
-
 func (b *breadthFirst) run() error {
 	b.queue = store.NewQueue(b.width)
 	b.depth = -1
@@ -86,7 +80,7 @@ func (b *breadthFirst) run() error {
 func (b *breadthFirst) block(limit int) (int, error) {
 	successors := min(max(b.result.States/4, fewestSuccessors), mostSuccessors)
 	n := len(b.queue.Peek(min(limit, 1+successors/(1+b.result.Transitions/max(b.next, 1))))) / b.width
-	b.inOrder = b.numbered() || n < smallBlock
+	b.inOrder = b.numbered() || n < tuning.SmallBlock
 	workers, err := b.workersFor(n)
 	if err != nil {
 		return 0, err
@@ -118,7 +112,7 @@ func (b *breadthFirst) block(limit int) (int, error) {
 
 // workersFor returns how many workers should expand n states.
 func (b *breadthFirst) workersFor(n int) (int, error) {
-	if n < 2 || time.Duration(n)*b.costPerState < minParallelWork {
+	if n < 2 || time.Duration(n)*b.costPerState < tuning.MinParallelWork {
 		return 1, nil
 	}
 	if !b.hasWorkers {
@@ -169,13 +163,13 @@ func (b *breadthFirst) expand(n, workers int) ([]*batch, error) {
 
 // warmUp is the number of states that say little about the cost of a state, since their
 // steps are repeated and no cache has them.
-var warmUp = 200
+const warmUp = 200
 
 // split cuts n keys into batches, in the same way for any number of workers.
 func (b *breadthFirst) split(keys []uint64, n int) []*batch {
 	count, size := 0, (n+batchesPerBlock-1)/batchesPerBlock
 	if !b.inOrder {
-		size = max(size, smallBlock/4) // packing has a fixed cost
+		size = max(size, tuning.SmallBlock/4) // packing has a fixed cost
 	}
 	for from := range slices.Chunk(keys, size*b.width) {
 		if count == len(b.batches) {

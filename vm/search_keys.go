@@ -1,10 +1,9 @@
 package vm
 
-import "github.com/proviso-go/proviso/vm/internal/store"
-
-// widest is the most words of a key that is stored as it is. Wider ones are folded
-// into one word, by tree compression.
-var widest = 4
+import (
+	"github.com/proviso-go/proviso/vm/internal/store"
+	"github.com/proviso-go/proviso/vm/internal/tuning"
+)
 
 // origin returns the key of the state before the initial ones, in which no part has started.
 func (s *search) origin() []uint64 {
@@ -27,7 +26,7 @@ func (s *search) overflowed() (overflow bool) {
 // It returns the function that brings other keys to the new form.
 func (s *search) widen() func(keys []uint64) []uint64 {
 	old, width := s.width, s.space.layout.Width()
-	if width <= widest {
+	if width <= tuning.Widest {
 		s.width = width
 		s.space.visited.Widen(width)
 		return func(keys []uint64) []uint64 { return store.Widen(keys, old, width) }

@@ -342,7 +342,7 @@ func TestResultDoesNotDependOnWorkers(t *testing.T) {
 			var first *vm.Result
 			var firstHeard transcript
 			for workers := 1; workers <= 3; workers++ {
-				vm.Stress(t, []int{4, 4, 1, 2}[workers])
+				stress(t, []int{4, 4, 1, 2}[workers])
 				opts, heard := d.options(), transcript{}
 				opts.Workers, opts.AllErrors, opts.Reduce, opts.MaxStates = workers, variant.AllErrors, variant.Reduce, variant.MaxStates
 				if variant.Listeners != nil {

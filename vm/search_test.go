@@ -15,6 +15,7 @@ import (
 	"github.com/proviso-go/proviso/examples/twophase"
 	sc "github.com/proviso-go/proviso/statechart"
 	"github.com/proviso-go/proviso/vm"
+	"github.com/proviso-go/proviso/vm/internal/tuning"
 )
 
 func compiled[M sc.Model](build func() M) vm.Model {
@@ -69,7 +70,7 @@ func TestLongTrace(t *testing.T) {
 
 func TestWideStatesAreFolded(t *testing.T) {
 	if testing.Short() {
-		t.Skip("needs 160,000 wide states; the tests under Stress fold keys too")
+		t.Skip("needs 160,000 wide states; the tests under stress fold keys too")
 	}
 	// Two tokens move right along 400 cells, so the keys pass through every width.
 	const cells = 400
@@ -264,7 +265,7 @@ func TestModelsThatCannotBeChecked(t *testing.T) {
 var packageLevel struct{ a, b uint8 }
 
 func TestDataInPackageLevelVariable(t *testing.T) {
-	vm.Stress(t, 4)
+	stress(t, 4)
 	model := compiled(func() *sc.Chart {
 		c := sc.New("global").Data(&packageLevel)
 		s := c.State("s")
@@ -343,4 +344,21 @@ func TestReductionOfIndependentCharts(t *testing.T) {
 	if r := search(t, model, vm.Options{Reduce: true, Deadlock: true}); r.States != charts+1 || r.Unreduced != "" {
 		t.Errorf("%d states (%s), want %d", r.States, r.Unreduced, charts+1)
 	}
+}
+
+// stress makes small searches behave like large ones for the rest of a test: every level
+// is shared among the workers, caches overflow, three labels are many, and keys of more than
+// that many words are folded.
+func stress(t *testing.T, words int) {
+	set(t, &tuning.MinParallelWork, 0)
+	set(t, &tuning.SmallBlock, 3)
+	set(t, &tuning.CacheWords, 64)
+	set(t, &tuning.ManyLabels, 2)
+	set(t, &tuning.Widest, words)
+}
+
+func set[T any](t *testing.T, variable *T, value T) {
+	old := *variable
+	t.Cleanup(func() { *variable = old })
+	*variable = value
 }

@@ -3,44 +3,41 @@ package command
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"golang.org/x/term"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
-	"github.com/proviso-go/proviso/runner/internal/engine/folder"
 	"github.com/proviso-go/proviso/runner/internal/engine/job"
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
+	"github.com/proviso-go/proviso/runner/internal/host/backend"
 	"github.com/proviso-go/proviso/runner/internal/host/backend/native"
+	"github.com/proviso-go/proviso/runner/internal/host/files"
 	"github.com/proviso-go/proviso/runner/internal/host/guard"
+	"github.com/proviso-go/proviso/runner/internal/host/picture"
 	"github.com/proviso-go/proviso/runner/internal/host/properties"
-	"github.com/proviso-go/proviso/runner/internal/host/text"
 )
 
 // Main runs the command with the given arguments, and returns its exit status. Unless it is nil,
 // source is Proviso's own module, which lets a type be compiled whose go.mod does not require that.
 func Main(args []string, source fs.FS) int {
 	native.Source = source
-	if len(args) == 2 && args[0] == interpretArgument {
-		serveInterpreted(args[1])
-	}
-	if len(args) == 1 && args[0] == layoutArgument {
-		return serveLayout()
+	if len(args) == 2 && args[0] == backend.InterpretArgument {
+		backend.ServeInterpreted(args[1])
 	}
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
 	interrupt := func() { cancel(job.ErrInterrupted) }
-	isChild := len(args) > 0 && heedSupervisor(args[0], interrupt)
+	isChild := len(args) > 0 && joinSupervisor(args[0], interrupt)
 	isParent := !isChild && isCapped()
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
@@ -57,125 +54,127 @@ func Main(args []string, source fs.FS) int {
 		args = args[1:]
 	} else if isParent {
 		// If there can be no child, the job is done here.
-		status, starved, err := supervise(ctx, args)
-		if err == nil && !starved {
+		status, outOfMemory, err := supervise(ctx, args)
+		if err == nil && !outOfMemory {
 			return status
 		}
-		c.starved = starved
+		c.outOfMemory = outOfMemory
 	}
 	root := c.commands()
 	root.SetArgs(args)
 	if err := root.ExecuteContext(ctx); err != nil {
 		// The flags may not have been read, if they are what is wrong.
 		c.json = c.json || slices.Contains(args, "--json")
-		c.report = report.Failure(err)
+		c.response = job.Failure(err)
 	}
-	if c.report == nil {
+	r := c.response.Report
+	if r == nil {
 		return 0
 	}
 	if c.cfg != nil {
-		if err := c.writePage(ctx); err != nil {
-			c.report.Error = strings.TrimSpace(c.report.Error + "\n" + err.Error())
+		if err := picture.WritePage(ctx, c.cfg, c.response, workingDir(), silentHost()); err != nil {
+			r.Error = strings.TrimSpace(r.Error + "\n" + err.Error())
 		}
 	}
 	if err := c.print(); err != nil {
 		fmt.Fprintln(os.Stderr, "proviso:", err)
 		return report.Failure(err).ExitStatus()
 	}
-	return c.report.ExitStatus()
+	return r.ExitStatus()
 }
 
 // An invocation is one run of the command.
 type invocation struct {
-	json     bool
-	starved  bool     // the job has run out of memory in a child, and is only to be reported
-	program  []string // what follows --
-	cfg      *config.Config
-	report   *report.Report // nil if there was no job, as with --help
-	elapsed  time.Duration
-	premises []report.Premise // of its proof, for a page
-	// abstractions stand for Go functions in one round of verify.
-	abstractions map[string]job.Abstraction
+	json        bool
+	outOfMemory bool // the job has run out of it in a child, and is only to be reported
+	cfg         *config.Config
+	response    job.Response // it has no report if there was no job, as with --help
+	clock       stopwatch
 }
 
+// run does the job that a command line asks for.
 func (c *invocation) run(cmd *cobra.Command, args []string, shell ...string) error {
+	var program []string
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
-		args, c.program = args[:dash], args[dash:]
+		args, program = args[:dash], args[dash:]
 	}
 	args = slices.Concat(args, shell)
-	cmd.Flags().Visit(func(f *pflag.Flag) {
-		args = append(args, settings(f)...)
-	})
-	cfg, err := properties.Load(args)
+	cmd.Flags().Visit(func(f *pflag.Flag) { args = append(args, settings(f)...) })
+	v, err := c.configure(args, program)
 	if err != nil {
 		return err
 	}
-	unreadable := supplyFromTrace(cfg)
-	if err := c.guardFiles(cfg); err != nil {
-		return err
-	}
-	c.cfg = cfg // from now on, even an error may be written to the page
-	if unreadable != nil {
-		return unreadable
-	}
-	if c.starved {
-		c.report = &report.Report{Verdict: report.Incomplete, Reason: outOfMemory}
+	if c.outOfMemory {
+		c.response = job.Incomplete(backend.NoMemory)
 		return nil
-	}
-	if len(c.program) > 0 && c.cfg.Get("shell") != "monitor" {
-		return errors.New("only monitor takes a program after --")
 	}
 	console, err := newConsole(c.cfg, c.json)
 	if err != nil {
 		return err
 	}
 	defer console.close()
-	for _, note := range c.cfg.Notes() {
+	for _, note := range notes(v, c.cfg) {
 		console.log(job.Entry{Level: job.Warn, Logger: "config", Message: note})
 	}
-	for _, out := range cfg.Outputs() {
-		if !guard.Uses(cfg, out.Key) {
-			console.log(job.Entry{Level: job.Warn, Logger: "config", Message: fmt.Sprintf("%s: %s has no effect on %s", cfg.Origin(out.Key), out.Key, cfg.Get("shell"))})
-		}
-	}
-	if c.cfg.Get("shell") == "export" && !c.cfg.IsSet("output") {
-		return errors.New("export needs a file to write; name one with --output FILE.aut or FILE.lts")
-	}
-	response, err := c.serve(cmd.Context(), c.cfg, console)
-	if err != nil && cmd.Context().Err() != nil {
-		response, err = job.Response{Report: &report.Report{Verdict: report.Incomplete, Reason: job.ErrInterrupted.Error()}}, nil
-	}
-	if err != nil {
-		return err
-	}
-	c.deliver(response, console)
+	host := delegating(job.Host{
+		Log: console.log, Progress: console.progress, Answers: os.Stdin, Console: console,
+		Timing: c.clock.start, Program: program,
+	})
+	req := job.Request{Config: c.cfg, Terminal: term.IsTerminal(int(os.Stdin.Fd()))}
+	restore := c.reserveOutput()
+	c.response = job.Lead(cmd.Context(), v, req, host)
+	restore()
+	files.Write(c.cfg, c.response, console.progress)
 	return nil
 }
 
-// deliver writes the files of a response. If one fails, the result is still shown: finding it may
-// have taken hours.
-func (c *invocation) deliver(response job.Response, console *console) {
-	c.report = response.Report
-	for path, content := range response.Files {
-		if err := text.WriteFile(path, []byte(content)); err != nil {
-			c.report.Error, c.report.Written = err.Error(), ""
+// configure reads the configuration, and returns its verb. It refuses a job that would lose a
+// file, before anything is written.
+func (c *invocation) configure(args, program []string) (*job.Verb, error) {
+	bindOperand(args)
+	cfg, err := properties.Load(args)
+	if err != nil {
+		return nil, err
+	}
+	v, err := verbOf(cfg)
+	if err != nil {
+		return nil, err
+	}
+	unreadable := files.SupplyFromTrace(v, cfg)
+	g, err := guard.New(v, cfg)
+	if err != nil {
+		return nil, err
+	}
+	if len(program) > 0 {
+		path, _ := exec.LookPath(program[0]) // the verb reports one that is missing
+		if err := g.Input("the program", path); err != nil {
+			return nil, err
 		}
 	}
-	if dir := c.cfg.Path("verify.proof"); response.Proof != nil {
-		if err := writeProof(dir, response.Proof); errors.Is(err, folder.ErrNewer) {
-			c.report.Warnings = append(c.report.Warnings, fmt.Sprintf("the proof in %s is left as it is: %v", dir, err))
-		} else if err != nil {
-			c.report.Error = err.Error()
+	c.cfg = cfg // from now on, even an error may be written to the page
+	if len(program) > 0 && !v.TakesProgram {
+		return nil, fmt.Errorf("%s takes no program after --", v.Name)
+	}
+	return v, unreadable
+}
+
+// notes returns a line for each setting that has no effect.
+func notes(v *job.Verb, cfg *config.Config) []string {
+	lines := slices.Clone(cfg.Notes)
+	for _, out := range cfg.Outputs() {
+		if !v.Uses(out.Key) {
+			lines = append(lines, fmt.Sprintf("%s: %s has no effect on %s", cfg.Origin(out.Key), out.Key.Name, v.Name))
 		}
 	}
-	delete(response.Graphs, "")
-	for path, l := range response.Graphs {
-		console.progress("writing " + filepath.Base(path))
-		if err := writeGraph(path, l); err != nil {
-			c.report.Error = err.Error()
-		}
+	return lines
+}
+
+// reserveOutput keeps standard output for a JSON report until its result is called. Whatever a
+// verb starts, such as Delve and its program, then writes to standard error.
+func (c *invocation) reserveOutput() (restore func()) {
+	output := os.Stdout
+	if c.json {
+		os.Stdout = os.Stderr
 	}
-	if response.Picture != nil {
-		c.premises = response.Picture.Proof
-	}
+	return func() { os.Stdout = output }
 }

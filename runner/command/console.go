@@ -13,7 +13,6 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
 	"github.com/proviso-go/proviso/runner/internal/engine/job"
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
-	"github.com/proviso-go/proviso/runner/internal/host/text"
 )
 
 // A console is the command's standard error while a job runs: the log, what the
@@ -22,9 +21,6 @@ type console struct {
 	cfg     *config.Config
 	logger  *zap.Logger
 	logFile *os.File
-	silent  bool
-
-	fallback sync.Once // a job on several models tells only once that it must interpret them
 
 	mu      sync.Mutex
 	line    string
@@ -45,13 +41,13 @@ func newConsole(cfg *config.Config, json bool) (*console, error) {
 		EncodeLevel: zapcore.LowercaseLevelEncoder, EncodeTime: zapcore.ISO8601TimeEncoder, ConsoleSeparator: ": ",
 	}
 	sink := zapcore.AddSync(c)
-	switch path := cfg.Path("log.output"); {
+	switch path := cfg.Path(config.LogOutput); {
 	case path == "out" && !json:
 		sink = os.Stdout
 	case path != "out" && path != "err":
 		var err error
 		if c.logFile, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err != nil {
-			return nil, fmt.Errorf("%s: log.output: %w", cfg.Origin("log.output"), err)
+			return nil, cfg.Errorf(config.LogOutput, "%w", err)
 		}
 		sink, encoding.TimeKey = c.logFile, "time"
 	}
@@ -60,15 +56,6 @@ func newConsole(cfg *config.Config, json bool) (*console, error) {
 		go c.draw()
 	}
 	return c, nil
-}
-
-// silentConsole returns one that shows nothing.
-func silentConsole() *console {
-	return &console{cfg: &config.Config{}, logger: zap.NewNop(), silent: true}
-}
-
-func (c *console) host() job.Host {
-	return job.Host{Log: c.log, Progress: c.progress, Open: text.Open, Answers: os.Stdin, Prompts: c}
 }
 
 // log writes an entry. A job has already dropped those that the keys do not ask for.
@@ -81,7 +68,7 @@ func (c *console) log(e job.Entry) {
 func (c *console) Write(text []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if len(text) == 0 || c.silent {
+	if len(text) == 0 {
 		return len(text), nil
 	}
 	c.erase()

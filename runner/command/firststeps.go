@@ -72,13 +72,13 @@ func (c *invocation) keysCommand() *cobra.Command {
 				return printJSON(struct {
 					Keys     []config.Entry `json:"keys"`
 					Warnings []string       `json:"warnings,omitempty"`
-				}{cfg.Entries(), cfg.Notes()})
+				}{cfg.Entries(), cfg.Notes})
 			}
 			var b strings.Builder
 			for _, e := range cfg.Entries() {
 				fmt.Fprintf(&b, "%-60s  # %s\n", e.Key+" = "+e.Value, e.Origin)
 			}
-			for _, note := range cfg.Notes() {
+			for _, note := range cfg.Notes {
 				fmt.Fprintln(&b, "warning:", note)
 			}
 			_, err = fmt.Fprint(cmd.OutOrStdout(), report.Shorten(b.String(), workingDir()))
@@ -110,14 +110,4 @@ func completeKeys(_ *cobra.Command, _ []string, word string) (words []string, _ 
 		}
 	}
 	return words, cobra.ShellCompDirectiveNoSpace | cobra.ShellCompDirectiveNoFileComp
-}
-
-// completeFlags offers the words that each flag may take, if it takes one of a few.
-func completeFlags(cmd *cobra.Command, flags []flag) {
-	for _, f := range flags {
-		if words := config.Choices(f.key); words != nil {
-			// This fails only for a flag that is unknown, or has been registered.
-			_ = cmd.RegisterFlagCompletionFunc(f.name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
-		}
-	}
 }

@@ -9,24 +9,25 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
 	"github.com/proviso-go/proviso/runner/internal/host/text"
 )
 
 func (c *invocation) print() error {
-	r := c.report
+	r := c.response.Report
 	if r.Error != "" {
 		defer fmt.Fprintln(os.Stderr, "proviso:", report.Paragraph(report.Shorten(r.Error, workingDir()), ""))
 	}
 	if r.Verdict != "" || r.Written != "" {
 		style := report.Style{
-			Topics: slices.Concat(c.cfg.List("report.console.property_violation"), c.cfg.List("report.console.finished")),
-			Dir:    workingDir(), Elapsed: c.elapsed,
+			Topics: slices.Concat(c.cfg.List(config.ViolationTopics), c.cfg.List(config.FinishedTopics)),
+			Dir:    workingDir(), Elapsed: c.clock.elapsed,
 		}
-		if slices.Contains(c.cfg.List("listener"), "Coverage") {
+		if slices.Contains(c.cfg.List(config.Listener), "Coverage") {
 			style.Topics = append(style.Topics, "coverage")
 		}
-		if path := c.cfg.Path("report.console.file"); path != "" {
+		if path := c.cfg.Path(config.ReportFile); path != "" {
 			if err := text.WriteFile(path, []byte(r.Text(style))); err != nil {
 				return err
 			}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+
+	"github.com/proviso-go/proviso/runner/internal/host/backend"
 )
 
 // Under ulimit -v or -d, one large allocation ends a process before any budget can notice, and
@@ -26,8 +28,8 @@ func isCapped() bool {
 	return false
 }
 
-// supervise runs the command as a child. It returns the exit status, unless that has starved.
-func supervise(ctx context.Context, args []string) (status int, starved bool, err error) {
+// supervise runs the command as a child. It returns the exit status, unless that has run out of memory.
+func supervise(ctx context.Context, args []string) (status int, outOfMemory bool, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return 0, false, err
@@ -44,22 +46,23 @@ func supervise(ctx context.Context, args []string) (status int, starved bool, er
 	syscall.CloseOnExec(pipe[1])
 	defer context.AfterFunc(ctx, func() { _ = syscall.Close(pipe[1]) })()
 
-	words := &lastWords{to: os.Stderr}
+	crash := &backend.CrashFilter{To: os.Stderr}
 	cmd := exec.Command(self, append([]string{fmt.Sprintf(supervisedArgument, stderr, pipe[0])}, args...)...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, words
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, crash
+	err = cmd.Run()
+	if cmd.ProcessState == nil {
 		return 0, false, err
 	}
-	words.flush()
+	crash.Flush()
 	if end, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && end.Signaled() {
-		return 128 + int(end.Signal()), words.starved, nil
+		return 128 + int(end.Signal()), crash.OutOfMemory, nil
 	}
-	return cmd.ProcessState.ExitCode(), words.starved, nil
+	return cmd.ProcessState.ExitCode(), crash.OutOfMemory, nil
 }
 
-// heedSupervisor reports whether this process is such a child. If so, it leaves descriptor 2 to the
+// joinSupervisor reports whether this process is such a child. If so, it leaves descriptor 2 to the
 // runtime's last words.
-func heedSupervisor(argument string, interrupt func()) bool {
+func joinSupervisor(argument string, interrupt func()) bool {
 	var stderr, pipe int
 	if _, err := fmt.Sscanf(argument, supervisedArgument, &stderr, &pipe); err != nil {
 		return false

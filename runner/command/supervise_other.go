@@ -11,8 +11,8 @@ import (
 
 func isCapped() bool { return false }
 
-func supervise(context.Context, []string) (status int, starved bool, err error) {
+func supervise(context.Context, []string) (status int, outOfMemory bool, err error) {
 	return 0, false, errors.ErrUnsupported
 }
 
-func heedSupervisor(string, func()) bool { return false }
+func joinSupervisor(string, func()) bool { return false }

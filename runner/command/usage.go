@@ -10,6 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
+	"github.com/proviso-go/proviso/runner/internal/engine/job"
 	"github.com/proviso-go/proviso/runner/internal/engine/suggest"
 )
 
@@ -20,8 +22,9 @@ func (c *invocation) commands() *cobra.Command {
 		Long: `Proviso explores every behaviour of a model, and gives the shortest trace to a
 defect or the flight rules that keep the model safe.
 
-A MODEL is DIR:Func, a Go function that returns a chart or a system; FILE.lts:PROCESS
-for FSP; FILE.aut; FILE.scxml; or FILE.tck. Further FSP and .aut models run beside it.
+A MODEL is ` + job.Forms() + `.
+DIR:Func is a Go package's folder, and a function in it that returns a chart or a system.
+Further FSP and .aut models run beside the first.
 A .jpf file holds keys; +key=value sets one. proviso keys lists them all.
 
 Exit status: 0 holds, 1 violated, 2 bad input or usage, 3 incomplete.`,
@@ -42,34 +45,22 @@ Exit status: 0 holds, 1 violated, 2 bad input or usage, 3 incomplete.`,
 		},
 	}
 	root.PersistentFlags().BoolVar(&c.json, "json", false, "print the report as one JSON object")
-	addFlags(root, slices.Concat(modelFlags, searchFlags))
+	addFlags(root, slices.Concat(job.ModelFlags, job.SearchFlags))
 	root.AddCommand(c.initCommand(), c.keysCommand())
-	for _, v := range verbs {
+	for _, v := range verbs() {
 		cmd := &cobra.Command{
-			Use: v.name + " " + v.operands + " [+key=value ...]", Short: v.short, Example: v.example, ValidArgsFunction: completeKeys,
-			RunE: func(cmd *cobra.Command, args []string) error {
-				keyOperand(v.name, args)
-				return c.run(cmd, args, "+shell="+v.name)
-			},
+			Use:     v.Name + " " + v.Operands + " [+key=value ...]",
+			Short:   v.Summary,
+			Example: "  " + strings.ReplaceAll(v.Example, "\n", "\n  "),
+			RunE:    func(cmd *cobra.Command, args []string) error { return c.run(cmd, args, "+shell="+v.Name) },
+
+			ValidArgsFunction: completeKeys,
 		}
-		addFlags(cmd, v.flags)
+		addFlags(cmd, v.Flags)
 		root.AddCommand(cmd)
 	}
 	addCompletion(root)
 	return root
-}
-
-// keyOperand turns a verb's first word into a setting, where that word is not a model.
-func keyOperand(verb string, args []string) {
-	if len(args) == 0 || strings.HasPrefix(args[0], "+") || strings.HasSuffix(args[0], ".jpf") {
-		return
-	}
-	named := slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "+trace.file=") })
-	if verb == "adapter" {
-		args[0] = "+generate.type=" + args[0]
-	} else if !named && namesTrace(verb, args[0]) {
-		args[0] = "+trace.file=" + args[0]
-	}
 }
 
 func verbNames(root *cobra.Command) (names []string) {
@@ -81,17 +72,28 @@ func verbNames(root *cobra.Command) (names []string) {
 
 const keyAnnotation = "key"
 
-func addFlags(cmd *cobra.Command, flags []flag) {
+var pageFlag = job.Flag{Name: "html", Key: config.Page, Usage: "also write the report as a page to this `file`"}
+
+func addFlags(cmd *cobra.Command, flags []job.Flag) {
 	set := cmd.Flags()
 	for _, f := range append(slices.Clip(flags), pageFlag) {
-		if usage := f.usage + " (" + f.key + ")"; f.isSwitch {
-			set.Bool(f.name, false, usage)
-		} else {
-			set.StringArray(f.name, nil, usage) // the configuration judges a repeated one
+		key := f.Key.Entry()
+		name := key.Name
+		if !f.Repeats {
+			name = key.Numbered("1")
 		}
-		set.Lookup(f.name).Annotations = map[string][]string{keyAnnotation: {f.key}}
+		usage := f.Usage + " (" + name + ")"
+		if _, isSwitch := f.Key.(config.Switch); isSwitch {
+			set.Bool(f.Name, false, usage)
+		} else {
+			set.StringArray(f.Name, nil, usage) // the configuration judges a repeated one
+		}
+		set.Lookup(f.Name).Annotations = map[string][]string{keyAnnotation: {name}}
+		if words := key.Choices(); words != nil {
+			// This fails only for a flag that is unknown, or has been registered.
+			_ = cmd.RegisterFlagCompletionFunc(f.Name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
+		}
 	}
-	completeFlags(cmd, flags)
 }
 
 // settings returns the +key=value words that a flag stands for.

@@ -13,9 +13,10 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
 	"github.com/proviso-go/proviso/runner/internal/engine/job"
 	"github.com/proviso-go/proviso/runner/internal/engine/journal"
-	"github.com/proviso-go/proviso/runner/internal/engine/report"
+	"github.com/proviso-go/proviso/runner/internal/engine/verb"
 	"github.com/proviso-go/proviso/runner/internal/engine/wire"
 )
 
@@ -61,20 +62,35 @@ func serve(ctx context.Context, funcs map[string]any) error {
 		}
 	}()
 
-	var response job.Response
-	if source, err := job.FromFuncs(funcs, req.Job.Config); err != nil {
-		response.Report = report.Failure(err)
-	} else {
-		response = job.Run(ctx, req.Job, source, job.Host{
-			Log:      func(e job.Entry) { out.send(wire.Message{Log: &e}) },
-			Progress: func(line string) { out.send(wire.Message{Progress: line}) },
-			Calling:  journal.Writer(journal.Beside(os.Getenv(wire.RequestVariable))),
-			Answers:  os.Stdin,
-			Prompts:  os.Stderr,
-		})
+	v, err := verbOf(req)
+	if err != nil {
+		out.send(wire.Message{Refusal: fmt.Sprintf("the model's module has a Proviso that %v; use the same release for it and the command", err)})
+		return nil
 	}
+	response := job.Run(ctx, v, req.Job, job.Host{
+		Log:      func(e job.Entry) { out.send(wire.Message{Log: &e}) },
+		Progress: func(line string) { out.send(wire.Message{Progress: line}) },
+		Answers:  os.Stdin,
+		Console:  os.Stderr,
+		Funcs:    funcs,
+		Calling:  journal.Writer(journal.Beside(os.Getenv(wire.RequestVariable))),
+	})
 	out.send(wire.Message{Response: &response})
 	return nil
+}
+
+// verbOf returns the verb of a request, unless this Proviso is too old for that or for a key.
+func verbOf(req wire.Request) (*job.Verb, error) {
+	for name := range req.Job.Config.Settings {
+		if !config.IsKey(name) {
+			return nil, fmt.Errorf("lacks the key %s", name)
+		}
+	}
+	v := job.Find(verb.Table, req.Verb)
+	if v == nil {
+		return nil, fmt.Errorf("lacks the verb %s", req.Verb)
+	}
+	return v, nil
 }
 
 type sender struct {

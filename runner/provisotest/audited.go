@@ -18,7 +18,7 @@ import (
 	"time"
 
 	_ "github.com/proviso-go/proviso/runner/driver" // the probes call it, so it must be vendored too
-	"github.com/proviso-go/proviso/runner/internal/engine/job"
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
 	"github.com/proviso-go/proviso/runner/internal/engine/model/tck"
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
 	"github.com/proviso-go/proviso/runner/internal/host/backend/native"
@@ -166,7 +166,7 @@ const fingerprintStates = 10_000
 // fingerprint sums up a call and the start of its model's state space, so that the
 // copy's verdict is not taken for that of another model. It runs the model unaudited.
 func (c *call) fingerprint(q question) string {
-	req, limit := q.Job, min(cmp.Or(q.Job.Config.Int("search.max_states"), fingerprintStates), fingerprintStates)
+	req, limit := q.Job, min(cmp.Or(q.Job.Config.Int(config.MaxStates), fingerprintStates), fingerprintStates)
 	if q.Space { // all of which is driven
 		limit = statesOf(req.Config)
 	}
@@ -175,10 +175,10 @@ func (c *call) fingerprint(q question) string {
 	d := digest{sha256.New()}
 	_, file, line := c.function()
 	d.add(c.place, filepath.Base(file), line)
-	source, err := job.FromFuncs(map[string]any{modelName: c.model}, req.Config)
+	charts, err := chartsOf(c.ctx, c.model, req.Config)
 	if err == nil {
 		model := func() (*vm.Network, error) {
-			model, err := source.Build()
+			model, err := charts()
 			if err != nil {
 				return nil, err
 			}
@@ -187,7 +187,7 @@ func (c *call) fingerprint(q question) string {
 		opts := vm.Options{
 			Workers: 1, AllErrors: true, Deadlock: true, Listeners: []vm.Listener{d},
 			MaxStates:   limit,
-			StepTimeout: req.Config.Duration("vm.step_timeout"),
+			StepTimeout: req.Config.Duration(config.StepTimeout),
 		}
 		if _, err = vm.Search(c.ctx, model, opts); errors.Is(err, vm.ErrClocks) {
 			err = d.addTimed(c.ctx, model, opts)

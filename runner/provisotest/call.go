@@ -17,8 +17,10 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
 	"github.com/proviso-go/proviso/runner/internal/engine/job"
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
+	"github.com/proviso-go/proviso/runner/internal/engine/verb"
+	"github.com/proviso-go/proviso/runner/internal/host/files"
 	"github.com/proviso-go/proviso/runner/internal/host/guard"
-	"github.com/proviso-go/proviso/runner/internal/host/text"
+	"github.com/proviso-go/proviso/statechart"
 )
 
 // A call is one use of a helper.
@@ -94,45 +96,49 @@ func (c *call) configure() error {
 	at := config.Place{Origin: "settings", Dir: dir}
 	for _, s := range c.settings {
 		key, value, ok := strings.Cut(strings.TrimPrefix(s, "+"), "=")
-		if key = strings.TrimSpace(key); !ok {
+		if !ok {
 			return fmt.Errorf("the setting %q is not of the form key=value", s)
-		} else if key == "target" {
+		}
+		key = strings.TrimSpace(key)
+		if key == config.Target.Name {
 			return errors.New("target cannot be set: the model is the function that is passed")
 		}
 		b.Set(key, strings.TrimSpace(value), at)
 	}
-	b.Set("target", ".:"+modelName, at)
+	b.Set(config.Target.Name, ".:"+modelName, at)
 	if c.cfg, err = b.Config(); err != nil {
 		return err
 	}
-	if c.cfg.Get("vm.backend") == "yaegi" {
+	if c.cfg.Word(config.Backend) == "yaegi" {
 		return errors.New("vm.backend cannot be yaegi: a test's model is compiled with it")
 	}
-	c.verb = c.cfg.Get("shell")
+	c.verb = c.cfg.Word(config.Shell)
 	return nil
 }
 
 // job does what the configuration asks. Its report has a verdict.
 func (c *call) job() (*report.Report, error) {
 	c.t.Helper()
-	if _, err := guard.New(c.cfg, nil); err != nil {
+	v := job.Find(verb.Table, c.verb)
+	if v == nil || v.Summary == "" || v.Lead != nil || v.Script != nil {
+		return nil, c.cfg.Errorf(config.Shell, "only the command can %s", c.verb)
+	}
+	if _, err := guard.New(v, c.cfg); err != nil {
 		return nil, err
 	}
-	req := job.Request{Config: c.cfg, Files: map[string]string{}}
-	for key, path := range job.Inputs(c.cfg) {
-		var err error
-		if req.Files[path], err = text.ReadFile(path); err != nil {
-			return nil, fmt.Errorf("%s: %w", key, err)
-		}
+	req := job.Request{Config: c.cfg}
+	if _, err := files.Read(v, &req); err != nil {
+		return nil, err
 	}
-	a, err := c.ask(question{Job: req})
+	a, err := c.ask(question{Verb: v.Name, Job: req})
 	if err != nil {
 		return nil, err
 	}
-	for path, content := range a.Files {
-		err = errors.Join(err, text.WriteFile(path, []byte(content)))
+	files.Write(c.cfg, a.Response, func(string) {})
+	if a.Report.Error != "" {
+		return nil, errors.New(a.Report.Error)
 	}
-	return a.Report, err
+	return a.Report, nil
 }
 
 func (c *call) warn(warnings []string) {
@@ -145,10 +151,10 @@ func (c *call) warn(warnings []string) {
 // word returns the text of a report.
 func (c *call) word(r *report.Report) string {
 	topics := []string{"error", "trace", "result", "statistics"}
-	if slices.Contains(c.cfg.List("report.console.property_violation"), "snapshot") {
+	if slices.Contains(c.cfg.List(config.ViolationTopics), "snapshot") {
 		topics = append(topics, "snapshot")
 	}
-	if slices.Contains(c.cfg.List("listener"), "Coverage") {
+	if slices.Contains(c.cfg.List(config.Listener), "Coverage") {
 		topics = append(topics, "coverage")
 	}
 	return strings.TrimSpace(r.Text(report.Style{Topics: topics, Dir: packageDir}))
@@ -156,6 +162,7 @@ func (c *call) word(r *report.Report) string {
 
 // A question is the part of a call that runs the model.
 type question struct {
+	Verb  string
 	Job   job.Request
 	Space bool // chart the state space, in place of the job
 	// Unaudited asks the copy to leave its probes off.
@@ -176,19 +183,28 @@ var running sync.Mutex
 func (q question) answer(ctx context.Context, model any) (a answer) {
 	running.Lock()
 	defer running.Unlock()
-	source, err := job.FromFuncs(map[string]any{modelName: model}, q.Job.Config)
-	switch {
-	case err != nil:
-	case q.Space:
-		a.Space, a.Report, err = explore(ctx, source, q.Job.Config)
-	default:
-		source.Listener = nil
-		a.Response = job.Run(ctx, q.Job, source, job.Host{Log: func(e job.Entry) { a.Log = append(a.Log, e) }})
+	if !q.Space {
+		host := job.Host{Funcs: map[string]any{modelName: model}, Log: func(e job.Entry) { a.Log = append(a.Log, e) }}
+		a.Response = job.Run(ctx, job.Find(verb.Table, q.Verb), q.Job, host)
+		return a
+	}
+	charts, err := chartsOf(ctx, model, q.Job.Config)
+	if err == nil {
+		a.Space, a.Report, err = explore(ctx, charts, q.Job.Config)
 	}
 	if err != nil {
 		a.Report = report.Failure(err)
 	}
 	return a
+}
+
+// chartsOf gives a model's function its arguments.
+func chartsOf(ctx context.Context, function any, cfg *config.Config) (func() (statechart.Model, error), error) {
+	m, err := job.LoadGo(ctx, cfg, map[string]any{modelName: function})
+	if err != nil {
+		return nil, err
+	}
+	return m.Charts, nil
 }
 
 // ask returns an answer with a verdict.
@@ -205,7 +221,7 @@ func (c *call) ask(q question) (a answer, err error) {
 	default:
 		return a, fmt.Errorf("%s is %q, and must be on or off", auditVariable, mode)
 	}
-	c.warn(c.cfg.Notes())
+	c.warn(c.cfg.Notes)
 	for _, e := range a.Log {
 		c.t.Log(e.Logger + ": " + e.Message)
 	}

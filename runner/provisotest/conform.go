@@ -15,6 +15,7 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/engine/job"
 	"github.com/proviso-go/proviso/runner/internal/engine/label"
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
+	"github.com/proviso-go/proviso/vm"
 )
 
 // An Implementation is one fresh instance of the code that a chart describes.
@@ -69,7 +70,7 @@ func must[T any](value T, err error) T {
 }
 
 func newEvent(text string) (e Event) {
-	e.Name, e.Args = label.Parse(text)
+	e.Name, e.Args = vm.SplitLabel(text)
 	for i, arg := range e.Args {
 		if plain, err := strconv.Unquote(arg); err == nil && arg[0] == '"' {
 			e.Args[i] = plain
@@ -121,10 +122,10 @@ func Departs(t testing.TB, model any, fresh func() Implementation, settings ...s
 // of the only path that this call is to drive.
 const pathVariable = "PROVISO_PATH"
 
-var conformKeys = []string{"target", "target.args", "search.max_states", "search.max_memory", "vm.step_timeout"}
+var conformKeys = []string{config.Target.Name, config.Args.Name, config.MaxStates.Name, config.MaxMemory.Name, config.StepTimeout.Name}
 
 // statesOf returns the most states that a space may have.
-func statesOf(cfg *config.Config) int { return cmp.Or(cfg.Int("search.max_states"), defaultStates) }
+func statesOf(cfg *config.Config) int { return cmp.Or(cfg.Int(config.MaxStates), defaultStates) }
 
 // conform returns a departure or an error, or neither.
 func (c *call) conform(fresh func() Implementation) (*departure, error) {
@@ -141,7 +142,7 @@ func (c *call) conform(fresh func() Implementation) (*departure, error) {
 		return nil, errors.New("incomplete: " + a.Report.Reason)
 	}
 	c.warn(a.Report.Warnings)
-	tour := newTour(&driver{space: a.Space, ctx: c.ctx, fresh: fresh, timeout: c.cfg.Duration("vm.step_timeout")}, a.Report.Reason)
+	tour := newTour(&driver{space: a.Space, ctx: c.ctx, fresh: fresh, timeout: c.cfg.Duration(config.StepTimeout)}, a.Report.Reason)
 
 	if only := os.Getenv(pathVariable); only != "" {
 		number, events, _ := strings.Cut(only, ":")

@@ -13,7 +13,6 @@ import (
 
 	"github.com/proviso-go/proviso/runner/internal/engine/audit"
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
-	"github.com/proviso-go/proviso/runner/internal/engine/job"
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
 	"github.com/proviso-go/proviso/statechart"
 	"github.com/proviso-go/proviso/vm"
@@ -59,20 +58,20 @@ type view struct {
 
 // explore searches a model, past its violations. The report has the counts, and
 // the reason if the search is incomplete.
-func explore(ctx context.Context, source job.Source, cfg *config.Config) (*space, *report.Report, error) {
+func explore(ctx context.Context, charts func() (statechart.Model, error), cfg *config.Config) (*space, *report.Report, error) {
 	s := &surveyor{views: map[string]int{}, keys: map[move]bool{}, covered: map[int]bool{}}
-	model := audit.Model(source.Build, statechart.Options{})
+	model := audit.Model(charts, statechart.Options{})
 	result, err := vm.Search(ctx, func() (*vm.Network, error) { return s.tap(model()) }, vm.Options{
 		Workers: 1, AllErrors: true, Listeners: []vm.Listener{s},
 		MaxStates:   statesOf(cfg),
-		MaxMemory:   cfg.Bytes("search.max_memory"),
-		StepTimeout: cfg.Duration("vm.step_timeout"),
+		MaxMemory:   cfg.Bytes(config.MaxMemory),
+		StepTimeout: cfg.Duration(config.StepTimeout),
 	})
 	if err != nil {
 		return nil, nil, errors.New(unmarked(err))
 	}
-	if doubt := audit.Doubt(); doubt != "" {
-		return nil, nil, errors.New("incomplete: the chart may have behaviours that the search has missed: " + doubt)
+	if why := audit.WhyIncomplete(); why != "" {
+		return nil, nil, errors.New("incomplete: the chart may have behaviours that the search has missed: " + why)
 	}
 	if s.failedStart != nil {
 		return nil, nil, fmt.Errorf("the chart fails at its start: %w", s.failedStart)
@@ -163,7 +162,8 @@ func (s *surveyor) StateAdvanced(t vm.Transition) {
 			s.Nodes[t.From].Views = append(s.Nodes[t.From].Views, i)
 		}
 	case t.Label == vm.Tau:
-		if s.Nodes[t.From].Fault = fault; slices.Contains(s.Starts, t.From) {
+		s.Nodes[t.From].Fault = fault
+		if slices.Contains(s.Starts, t.From) {
 			s.failedStart = errors.New(fault)
 		}
 	default:

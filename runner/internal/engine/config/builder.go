@@ -60,12 +60,12 @@ func (b *Builder) Set(name, value string, at Place) {
 	name = Canonical(name)
 	earlier, overridden := b.written[slot{name, at.Reading}], b.entries[name]
 	e := b.store(name, value, at)
-	k, _ := find(name)
+	k := find(name)
 	switch {
-	case name == "shell" && at.Reading == 0: // the verb comes last, and wins
+	case name == Shell.Name && at.Reading == 0: // the verb comes last, and wins
 	case e.contradicts(earlier) && !isStateMachine(earlier.value):
 		b.clashes = append(b.clashes, clash(name, earlier, e))
-	case k.kind.role != demand || !k.kind.list && !k.kind.path || overridden == nil:
+	case !k.Is(Demand) || !k.kind.list && !k.kind.path || overridden == nil:
 	case overridden.value == "" || unquoted(overridden.value) == unquoted(e.value):
 		e.replaced = overridden.replaced
 	default:
@@ -86,12 +86,12 @@ func (b *Builder) revise(name, value string, at Place) *entry {
 }
 
 func (b *Builder) store(name, value string, at Place) *entry {
-	if name == "target" && !isStateMachine(value) {
+	if name == Target.Name && !isStateMachine(value) {
 		b.takeModelArgument() // it named the model that this one replaces
 	}
 	e := &entry{Place: at, value: value}
-	k, ours := find(name)
-	if strings.EqualFold(value, "null") || strings.EqualFold(value, "nil") || ours && at.Project && value == k.initial {
+	k := find(name)
+	if strings.EqualFold(value, "null") || strings.EqualFold(value, "nil") || k != unknown && at.Project && value == k.Default {
 		e.value, e.deleted = "", true
 	}
 	if b.entries == nil {
@@ -101,7 +101,7 @@ func (b *Builder) store(name, value string, at Place) *entry {
 		b.order = append(b.order, name)
 	}
 	b.entries[name] = e
-	if k.kind.role != tuning {
+	if k.Is(Demand | Scope) {
 		b.written[slot{name, at.Reading}] = e
 	}
 	return e
@@ -114,8 +114,8 @@ func (e *entry) contradicts(other *entry) bool {
 
 func clash(name string, first, second *entry) error {
 	advice := "keep one"
-	switch k, _ := find(name); {
-	case k.name != name:
+	switch k := find(name); {
+	case k.Name != name:
 		advice = "give each its own number"
 	case k.kind.list:
 		advice = "write them as one list"
@@ -129,15 +129,16 @@ func clash(name string, first, second *entry) error {
 // Extend puts text before and after a key's value, with no separator.
 func (b *Builder) Extend(name, before, after string, at Place) error {
 	name = Canonical(name)
-	k, ours := find(name)
+	k := find(name)
 	var old string
 	extended := 0
 	switch {
 	case b.IsSet(name):
-		if ours && !k.kind.list && !k.kind.path {
+		if k != unknown && !k.kind.list && !k.kind.path {
 			return fmt.Errorf("%s is not a list, so nothing can be added to it; write %s=%s", name, name, before+after)
 		}
-		if old, extended = b.Value(name), b.entries[name].extended; extended == maxExtensions {
+		old, extended = b.Value(name), b.entries[name].extended
+		if extended == maxExtensions {
 			return fmt.Errorf("%s is extended more than %d times; write it as one list", name, maxExtensions)
 		}
 		if k.kind.path && before == "" {
@@ -159,11 +160,11 @@ func (b *Builder) IsSet(name string) bool {
 // Value returns a key's value so far, as it was written, or its default.
 func (b *Builder) Value(name string) string {
 	name = Canonical(name)
-	k, _ := find(name)
+	k := find(name)
 	if e := b.entries[name]; e != nil && !e.deleted && !k.kind.isEmpty(e.value) {
 		return e.value
 	}
-	return k.initial
+	return k.Default
 }
 
 // Dir returns the folder that a relative path in the key's value starts at, or "".
@@ -205,7 +206,7 @@ func (b *Builder) Source(path string) {
 func (b *Builder) Config() (*Config, error) {
 	const mostErrors = 10
 	if target, at, ok := b.takeModelArgument(); ok {
-		b.entries["target"] = &entry{Place: at, value: target}
+		b.entries[Target.Name] = &entry{Place: at, value: target}
 	}
 	c := &Config{Settings: map[string]Setting{}, Sources: b.sources}
 	errs := b.clashes
@@ -222,19 +223,19 @@ func (b *Builder) Config() (*Config, error) {
 	if errs != nil {
 		return nil, errors.Join(errs...)
 	}
-	c.Remarks = slices.Compact(b.notes)
+	c.Notes = slices.Compact(b.notes)
 	return c, nil
 }
 
 // check stores a key of ours in c.
 func (b *Builder) check(c *Config, name string, e *entry) error {
-	k, ours := find(name)
-	if !ours {
+	k := find(name)
+	if k == unknown {
 		return b.checkForeign(name, e)
 	}
 	if e.deleted || k.kind.isEmpty(e.value) {
 		if e.replaced != "" {
-			c.Settings[name] = Setting{Value: k.initial, Origin: unset, Replaced: e.replaced}
+			c.Settings[name] = Setting{Value: k.Default, Origin: unset, Replaced: e.replaced}
 		}
 		return nil
 	}
@@ -272,7 +273,7 @@ func (b *Builder) checkForeign(name string, e *entry) error {
 		b.Note(e.Place, "%s has no effect, because it is set after its last use at %s", name, use)
 		return nil
 	}
-	known := slices.Concat(names(name), []string{javaProperties}, slices.Sorted(maps.Keys(b.lastUse)))
+	known := slices.Concat(names(numberIn(name)), []string{javaProperties}, slices.Sorted(maps.Keys(b.lastUse)))
 	hint := suggest.Hint(strings.TrimPrefix(name, "jpf."), known)
 	if !e.Shared {
 		return fmt.Errorf("unknown key %q%s", name, hint)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,13 +24,10 @@ const CommandLine = "command line"
 const unset = "default"
 
 // A Config is a checked configuration. The zero Config has every default.
-//
-// Its getters panic if the key is not in the table or has another type: that is
-// a mistake in the program, not in its input. The fields are exported only for
-// encoding/json.
 type Config struct {
 	Settings map[string]Setting `json:"settings,omitempty"`
-	Remarks  []string           `json:"notes,omitempty"`
+	// Notes has one line, with its place, for each setting that has no effect.
+	Notes []string `json:"notes,omitempty"`
 	// Sources are the absolute names of the properties files that were read.
 	Sources []string `json:"sources,omitempty"`
 }
@@ -63,142 +61,181 @@ func New(settings ...string) (*Config, error) {
 	return b.Config()
 }
 
-func (c *Config) setting(name string) Setting {
-	if s, ok := c.Settings[name]; ok {
+// Setting returns a key's value as text, and where it was set.
+func (c *Config) Setting(k Key) Setting {
+	if s, ok := c.Settings[k.Entry().Name]; ok {
 		return s
 	}
-	k, ok := find(name)
-	if !ok {
-		panic("config: no key " + name)
-	}
-	return Setting{Value: k.initial, Origin: unset}
+	return Setting{Value: k.Entry().Default, Origin: unset}
 }
-
-// Get returns a key's value as text.
-func (c *Config) Get(key string) string { return c.setting(key).Value }
 
 // Origin says where a key was set: file:line, "command line" or "default".
-func (c *Config) Origin(key string) string { return c.setting(key).Origin }
+func (c *Config) Origin(k Key) string { return c.Setting(k).Origin }
 
-// IsSet reports whether the user set the key.
-func (c *Config) IsSet(key string) bool { return c.Origin(key) != unset }
+// IsSet reports whether the user has set the key, if only to its default.
+func (c *Config) IsSet(k Key) bool { return c.Origin(k) != unset }
 
 // Bool returns the value of a switch.
-func (c *Config) Bool(key string) bool { return must(strconv.ParseBool(c.Get(key))) }
+func (c *Config) Bool(k Switch) bool { return c.Setting(k).Value == "true" }
 
-// Int returns the value of a count.
-func (c *Config) Int(key string) int { return must(strconv.Atoi(c.Get(key))) }
+// Int returns the value of a count or a limit.
+func (c *Config) Int(k Int) int { return must(strconv.Atoi(c.Setting(k).Value)) }
 
 // Bytes returns the value of a size.
-func (c *Config) Bytes(key string) int64 { return must(strconv.ParseInt(c.Get(key), 10, 64)) }
+func (c *Config) Bytes(k Size) int64 { return must(strconv.ParseInt(c.Setting(k).Value, 10, 64)) }
 
 // Duration returns the value of a length of time.
-func (c *Config) Duration(key string) time.Duration { return must(time.ParseDuration(c.Get(key))) }
+func (c *Config) Duration(k Duration) time.Duration {
+	return must(time.ParseDuration(c.Setting(k).Value))
+}
+
+// Word returns the value of a word or a choice.
+func (c *Config) Word(k Word) string { return c.Setting(k).Value }
 
 // List returns the items of a list.
-func (c *Config) List(key string) []string { return label.Split(c.Get(key)) }
+func (c *Config) List(k List) []string { return label.Split(c.Setting(k).Value) }
 
-// Path returns an absolute file name, or "" if there is none. For log.output it
+// Path returns an absolute file name, or "" if there is none. For [LogOutput] it
 // may also be "out" or "err".
-func (c *Config) Path(key string) string {
-	if !IsPath(key) {
-		panic("config: " + key + " is not a path")
-	}
-	return c.Get(key)
-}
+func (c *Config) Path(k Path) string { return c.Setting(k).Value }
 
-// Target returns the absolute folder or file of the model, and the name after
-// its colon, if any.
-func (c *Config) Target() (path, name string) { return SplitTarget(c.Get("target")) }
-
-// With returns a copy in which a key has another setting, whose value must be in normal form.
-func (c *Config) With(key string, s Setting) *Config {
-	changed := &Config{Settings: maps.Clone(c.Settings), Sources: c.Sources}
-	changed.Settings[key] = s
-	return changed
-}
-
-// implied returns a setting that the verb brings with it.
-func (c *Config) implied(value string) Setting {
-	return Setting{Value: value, Origin: c.Origin("shell")}
-}
-
-// As returns a copy that is for another verb.
-func (c *Config) As(shell string) *Config { return c.With("shell", c.implied(shell)) }
-
-// Side returns the configuration of a job that gives the graph of one model of a comparison.
-// Keys that shape a model's behaviour are the first one's.
-func (c *Config) Side(second bool) *Config {
-	side := &Config{Settings: map[string]Setting{}}
-	for name, s := range c.Settings {
-		common := slices.ContainsFunc([]string{"search.", "vm.", "log.", "include", "compose.", "equivalence"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-		if common || !second && name != "output" {
-			side.Settings[name] = s
-		}
-	}
-	for theirs, own := range map[string]string{"compare.target": "target", "compare.args": "target.args", "compare.hide": "target.hide"} {
-		if s, ok := c.Settings[theirs]; ok && second {
-			side.Settings[own] = s
-		}
-	}
-	side.Settings["shell"] = c.implied("export")
-	if c.Get("compose.strategy") != "whole" {
-		side.Settings["shell"] = c.implied("reduce")
-	}
-	return side
-}
-
-// Charts returns the configuration of a job that gives the charts of the model, for a page.
-func (c *Config) Charts() *Config {
-	charts := &Config{Settings: map[string]Setting{"shell": c.implied("draw"), "draw.view": c.implied("charts")}}
-	for name, s := range c.Settings {
-		if slices.ContainsFunc([]string{"target", "part", "include", "vm.", "sc.internal"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) {
-			charts.Settings[name] = s
-		}
-	}
-	return charts
-}
-
-// Proving returns the configuration of a short job that also makes a proof, for a page.
-func (c *Config) Proving() *Config {
-	// Any folder will do, as the proof is not stored.
-	return c.With("verify.proof", c.setting("report.html.file")).With("search.max_time", c.implied("10s"))
-}
-
-// OldSide is the shell of the job on the model before an upgrade. No user can ask for it.
-const OldSide = "outline"
-
-// Old returns the configuration of that job. All keys but the target apply to both models.
-func (c *Config) Old() *Config {
-	old := c.As(OldSide).With("target", c.setting("upgrade.old"))
-	if c.IsSet("upgrade.args") {
-		old.Settings["target.args"] = c.setting("upgrade.args")
-	}
-	return old
-}
-
-// Indexed returns the numbered forms of a prefix that have a key set, such as
-// "safetyListener1" for "safetyListener", in numeric order.
-func (c *Config) Indexed(prefix string) []string {
-	var found []string
-	for name := range c.Settings {
-		if !strings.HasPrefix(name, prefix) || !c.IsSet(name) {
-			continue
-		}
-		if m := index.FindStringSubmatch(name); m != nil && strings.HasPrefix(name, prefix+m[0]) {
-			found = append(found, prefix+m[1])
-		}
-	}
-	slices.SortFunc(found, func(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b)) })
-	return slices.Compact(found)
-}
-
-// Notes returns one line, with its place, for each setting that has no effect.
-func (c *Config) Notes() []string { return c.Remarks }
+// Model returns the absolute folder or file of a model, and the name after its colon, if any.
+func (c *Config) Model(k Model) (path, name string) { return SplitTarget(c.Setting(k).Value) }
 
 func must[T any](v T, err error) T {
 	if err != nil {
-		panic("config: key of another type: " + err.Error())
+		panic("config: a value is not in normal form: " + err.Error())
 	}
 	return v
+}
+
+// names returns those of the keys that have a setting, in alphabetical order.
+func (c *Config) names() []string { return slices.Sorted(maps.Keys(c.Settings)) }
+
+// named returns the entry of one key, with a number in place of any N.
+func named(name string) *Spec {
+	s := *find(name)
+	s.Name = name
+	return &s
+}
+
+// Keys returns the keys that have a setting, in alphabetical order.
+func (c *Config) Keys() (keys []*Spec) {
+	for _, name := range c.names() {
+		keys = append(keys, named(name))
+	}
+	return keys
+}
+
+// Numbered returns those forms of some numbered keys that are set, such as part2.target
+// for [Part]. They come in the order of their numbers, and then in that of the arguments.
+func Numbered[K ~struct{ *Spec }](c *Config, keys ...K) (found []K) {
+	var names []string
+	for _, k := range keys {
+		for name, s := range c.Settings {
+			if s.Origin != unset && find(name) == struct{ *Spec }(k).Spec {
+				names = append(names, name)
+			}
+		}
+	}
+	numbers := map[string]int{}
+	for _, name := range names {
+		numbers[name] = must(strconv.Atoi(numberIn(name)))
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(numbers[a], numbers[b]) })
+	for _, name := range names {
+		found = append(found, K{named(name)})
+	}
+	return found
+}
+
+// A File is an absolute path, and the key that names it.
+type File struct {
+	Key  *Spec
+	Path string
+}
+
+// Inputs returns all that the keys name for reading, whatever the verb. The path of a
+// Go model is the folder of its package.
+func (c *Config) Inputs() []File { return c.files(false) }
+
+// Outputs returns all that the keys name for writing, whatever the verb. The path of
+// [Proof] is a folder, which some verbs also read.
+func (c *Config) Outputs() []File { return c.files(true) }
+
+func (c *Config) files(written bool) (files []File) {
+	for _, k := range c.Keys() {
+		path := c.Setting(k).Value
+		if k.IsModel() {
+			path, _ = SplitTarget(path)
+		}
+		// A stream such as "err" is the only value of a path that is not absolute.
+		if k.IsPath() && k.kind.written == written && filepath.IsAbs(path) {
+			files = append(files, File{k, path})
+		}
+	}
+	return files
+}
+
+// Only returns a copy that has the settings of just some keys.
+func (c *Config) Only(keep func(*Spec) bool) *Config {
+	kept := &Config{Settings: map[string]Setting{}}
+	for name, s := range c.Settings {
+		if keep(find(name)) {
+			kept.Settings[name] = s
+		}
+	}
+	return kept
+}
+
+// With returns a copy in which a key has another value, which must be in normal form.
+func (c *Config) With(k Key, value string) *Config {
+	return c.with(k, Setting{Value: value, Origin: CommandLine})
+}
+
+// Moving returns a copy in which one key has the setting of another, or its default if that is not set.
+func (c *Config) Moving(from, to Key) *Config { return c.with(to, c.Setting(from)) }
+
+func (c *Config) with(k Key, s Setting) *Config {
+	changed := &Config{Settings: map[string]Setting{}}
+	maps.Copy(changed.Settings, c.Settings)
+	changed.Settings[k.Entry().Name] = s
+	return changed
+}
+
+// Errorf returns an error that says which setting it is about.
+func (c *Config) Errorf(k Key, format string, args ...any) error {
+	return fmt.Errorf("%s: %s: %w", c.Origin(k), k.Entry().Name, fmt.Errorf(format, args...))
+}
+
+// Asks reports whether a key asks for anything: it is neither at its default nor switched off.
+func (c *Config) Asks(k Key) bool {
+	s, value := k.Entry(), c.Setting(k).Value
+	return value != s.Default && (s.kind.list || value != "false")
+}
+
+// Needing returns the keys that ask for one of some features.
+func (c *Config) Needing(f Feature) (keys []Key) {
+	for _, k := range c.Keys() {
+		if k.Needs(f) && c.Asks(k) {
+			keys = append(keys, k)
+		}
+	}
+	return keys
+}
+
+// Refuse returns an error if a key asks for a feature that something lacks: a verb, a kind of
+// model, or another setting.
+func (c *Config) Refuse(what string, lacking Feature) error {
+	return c.RefuseKeys(what, c.Needing(lacking)...)
+}
+
+// RefuseKeys returns an error if one of some keys asks for anything.
+func (c *Config) RefuseKeys(what string, keys ...Key) error {
+	for _, k := range keys {
+		if c.Asks(k) {
+			return c.Errorf(k, "this key does not apply to %s; unset it with +%s=", what, k.Entry().Name)
+		}
+	}
+	return nil
 }

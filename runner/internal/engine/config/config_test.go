@@ -10,6 +10,9 @@ import (
 	"time"
 )
 
+// This stands for a key that a verb declares.
+var interfaceFile = NewOutput("assumption.outputFile", "Where the interface goes.")
+
 func build(t *testing.T, settings ...string) *Config {
 	t.Helper()
 	c, err := New(settings...)
@@ -29,22 +32,26 @@ func TestGettersAfterJSON(t *testing.T) {
 	if err := json.Unmarshal(must(json.Marshal(before)), c); err != nil {
 		t.Fatal(err)
 	}
+	var automata []string
+	for _, key := range Numbered(c, Assumption, Property) {
+		automata = append(automata, key.Name)
+	}
 	for i, pair := range [][2]any{
-		{c.Bool("search.deadlock"), false},
-		{c.Bool("choice.show_location"), true},
-		{c.Int("search.max_states"), 1000},
-		{c.Duration("search.max_time"), 1500 * time.Millisecond},
-		{c.Duration("vm.step_timeout"), 5 * time.Second},
-		{c.List("assumption.alphabet"), []string{"no", "e(1,2)"}},
-		{c.List("report.console.finished"), []string{"result", "statistics"}},
-		{c.Path("assumption.outputFile"), abs("out/a.fsp")},
-		{c.Path("safetyListener7.property"), ""},
-		{c.Indexed("safetyListener"), []string{"safetyListener2", "safetyListener10"}},
-		{c.IsSet("search.class"), true},
-		{c.Origin("search.class"), "command line"},
-		{c.IsSet("shell"), false},
-		{c.Origin("shell"), "default"},
-		{c.Notes(), []string{"command line: JPF's key vm.store_steps has no meaning here"}},
+		{c.Bool(Deadlock), false},
+		{c.Bool(ChoicePlaces), true},
+		{c.Int(MaxStates), 1000},
+		{c.Duration(MaxTime), 1500 * time.Millisecond},
+		{c.Duration(StepTimeout), 5 * time.Second},
+		{c.List(Alphabet), []string{"no", "e(1,2)"}},
+		{c.List(FinishedTopics), []string{"result", "statistics"}},
+		{c.Path(interfaceFile), abs("out/a.fsp")},
+		{c.Path(Script), ""},
+		{automata, []string{"safetyListener2.assumption", "safetyListener2.property", "safetyListener10.property"}},
+		{c.IsSet(Order), true},
+		{c.Origin(Order), "command line"},
+		{c.IsSet(Shell), false},
+		{c.Origin(Shell), "default"},
+		{c.Notes, []string{"command line: JPF's key vm.store_steps has no meaning here"}},
 	} {
 		if !reflect.DeepEqual(pair[0], pair[1]) {
 			t.Errorf("row %d: got %v, want %v", i, pair[0], pair[1])
@@ -76,7 +83,7 @@ func TestNormalForms(t *testing.T) {
 		{"log.output=./out", "log.output", abs("out")},
 		{`choice.trace="my trace"`, "choice.trace", abs("my trace")},
 	} {
-		if got := build(t, c.setting).Get(c.key); got != c.want {
+		if got := build(t, c.setting).Setting(Find(c.key)).Value; got != c.want {
 			t.Errorf("%s gives %s=%q, want %q", c.setting, c.key, got, c.want)
 		}
 	}
@@ -84,7 +91,7 @@ func TestNormalForms(t *testing.T) {
 
 // A filter with no events would ignore every assertion.
 func TestListWithoutItemsIsNotSet(t *testing.T) {
-	if build(t, "assertionFilter.include= , ").IsSet("assertionFilter.include") {
+	if build(t, "assertionFilter.include= , ").IsSet(Filter) {
 		t.Error("the filter is on")
 	}
 }
@@ -105,8 +112,8 @@ func TestTarget(t *testing.T) {
 		{[]string{driver, "target_args=3", "target=cev:Mission"}, abs("cev"), "Mission", "3"},
 	} {
 		conf := build(t, c.settings...)
-		if path, name := conf.Target(); path != c.path || name != c.name || conf.Get("target.args") != c.args {
-			t.Errorf("%q gives %q, %q, %q", c.settings, path, name, conf.Get("target.args"))
+		if path, name := conf.Model(Target); path != c.path || name != c.name || conf.Setting(Args).Value != c.args {
+			t.Errorf("%q gives %q, %q, %q", c.settings, path, name, conf.Setting(Args).Value)
 		}
 	}
 	for target, want := range map[string][2]string{
@@ -131,7 +138,6 @@ func TestErrors(t *testing.T) {
 		"safetyListener12.proprety=p":    `did you mean "safetyListener12.property"?`,
 		"search.class=bsf":               `search.class: "bsf" is not one of bfs, dfs; did you mean "bfs"?`,
 		"search.class=.search.Random":    "is not one of bfs, dfs",
-		"shell=.sc.Debugger":             "is not one of check, learn",
 		"search.deadlock=flase":          `did you mean "false"?`,
 		"search.workers=-1":              "-1 is negative",
 		"search.workers=5000":            "5000 is more than 4096",
@@ -159,16 +165,16 @@ func TestNotes(t *testing.T) {
 		"command line: JPF's key classpath has no meaning here",
 		`command line: report.console.finished: JPF's topic "sut" has no meaning here`,
 	}
-	if !slices.Equal(c.Notes(), want) {
-		t.Errorf("notes %q, want %q", c.Notes(), want)
+	if !slices.Equal(c.Notes, want) {
+		t.Errorf("notes %q, want %q", c.Notes, want)
 	}
 }
 
 func TestSizes(t *testing.T) {
 	for text, want := range map[string]int64{"100": 100, "512M": 512 << 20, "2GiB": 2 << 30, "1.5k": 1536, "3 MB": 3e6} {
 		value, err := size.normalise(input{text: text})
-		c := Config{Settings: map[string]Setting{"size": {Value: value}}}
-		if err != nil || c.Bytes("size") != want {
+		c := Config{Settings: map[string]Setting{MaxMemory.Name: {Value: value}}}
+		if err != nil || c.Bytes(MaxMemory) != want {
 			t.Errorf("%s is %s, %v, want %d", text, value, err, want)
 		}
 	}
@@ -181,13 +187,42 @@ func TestSizes(t *testing.T) {
 
 func TestFiles(t *testing.T) {
 	c := build(t, "target=m.lts:P", "part2.target=g.aut", "sc.script=a:b", "output=o.aut", "log.output=out", "report.html.file=r.html", "sc.never=x")
-	c.Sources = []string{abs("a.jpf")}
-	inputs := []File{{"", abs("a.jpf")}, {"part2.target", abs("g.aut")}, {"sc.script", abs("a:b")}, {"target", abs("m.lts")}}
-	if got := c.Inputs(); !slices.Equal(got, inputs) {
+	names := func(files []File) (lines []string) {
+		for _, f := range files {
+			lines = append(lines, f.Key.Name+"="+f.Path)
+		}
+		return lines
+	}
+	inputs := []string{"part2.target=" + abs("g.aut"), "sc.script=" + abs("a:b"), "target=" + abs("m.lts")}
+	if got := names(c.Inputs()); !slices.Equal(got, inputs) {
 		t.Errorf("inputs %v, want %v", got, inputs)
 	}
-	outputs := []File{{"output", abs("o.aut")}, {"report.html.file", abs("r.html")}}
-	if got := c.Outputs(); !slices.Equal(got, outputs) {
+	outputs := []string{"output=" + abs("o.aut"), "report.html.file=" + abs("r.html")}
+	if got := names(c.Outputs()); !slices.Equal(got, outputs) {
 		t.Errorf("outputs %v, want %v", got, outputs)
+	}
+}
+
+func TestRefuse(t *testing.T) {
+	for _, c := range []struct {
+		setting string
+		lacking Feature
+		refused bool
+	}{
+		{"sc.never=a", Listeners, true},
+		{"sc.never=a", AnyFeature &^ Listeners, false},
+		{"safetyListener12.property=p", Listeners, true},
+		{"sc.no_active=true", Paths, true},
+		{"sc.no_active=false", Paths, false},
+		{"search.progress=false", Progress, false},
+		{"sc.max_steps=0", Depth, false},
+		{"target.args=0", Arguments, true},
+		{"sc.events=false", Paths, true},
+	} {
+		err := build(t, c.setting).Refuse("this", c.lacking)
+		name, _, _ := strings.Cut(c.setting, "=")
+		if (err != nil) != c.refused || err != nil && !strings.HasPrefix(err.Error(), "command line: "+name+": ") {
+			t.Errorf("%s: got %v, want a refusal: %v", c.setting, err, c.refused)
+		}
 	}
 }

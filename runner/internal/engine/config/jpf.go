@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
 	"maps"
@@ -15,13 +16,9 @@ import (
 
 // The kinds whose values JPF spells in its own way.
 var (
-	shell = withAliases(map[string]string{"ScRunCV": "learn", "SimStateMachine": "simulate"},
-		"check", "learn", "simulate", "replay", "export", "reduce", "compare", "svl", "draw",
-		"verify", "recheck", "upgrade", "revalidate", "prove",
-		"generate", "adapter", "monitor", "debug",
-	)
-	strategy = withAliases(map[string]string{"BFSHeuristic": "bfs", "DFSearch": "dfs", "DFSHeuristic": "dfs"}, "bfs", "dfs")
-	level    = withAliases(map[string]string{
+	shell       = kind{normalise: parseShell}
+	searchOrder = withAliases(map[string]string{"BFSHeuristic": "bfs", "DFSearch": "dfs", "DFSHeuristic": "dfs"}, "bfs", "dfs")
+	level       = withAliases(map[string]string{
 		"all": "debug", "finest": "debug", "finer": "debug", "fine": "debug", "config": "debug",
 		"warning": "warn",
 		"severe":  "error", "off": "error", "dpanic": "error", "panic": "error", "fatal": "error",
@@ -30,15 +27,23 @@ var (
 	topics    = kind{normalise: parseTopics, list: true, mayBeEmpty: true}
 )
 
+// parseShell takes any word, since only the table of verbs knows which are right.
+func parseShell(in input) (string, error) {
+	verb := strings.ToLower(shortClass(in.text))
+	return cmp.Or(jpfShells[verb], verb), nil
+}
+
+var jpfShells = map[string]string{"scruncv": "learn", "simstatemachine": "simulate"}
+
 // Canonical returns our name for a key of either JPF dialect.
 func Canonical(name string) string {
 	if rest, ok := strings.CutPrefix(name, "jpf."); ok {
-		if _, ours := find(rest); ours || strings.HasPrefix(rest, "report.") {
+		if find(rest) != unknown || strings.HasPrefix(rest, "report.") {
 			return rest
 		}
 	}
 	if name == "target_args" {
-		return "target.args"
+		return Args.Name
 	}
 	return name
 }
@@ -60,6 +65,9 @@ var listenerClasses = map[string]string{
 	"Coverage":                   "Coverage",
 	"PathConstraint":             "PathConstraint",
 }
+
+// BuiltInListeners returns the names that the key listener takes besides the user's own.
+func BuiltInListeners() []string { return slices.Sorted(maps.Values(listenerClasses)) }
 
 func parseListeners(in input) (string, error) {
 	var all []string
@@ -146,15 +154,9 @@ func MainClass(arg string) (shell string, ok bool) {
 	if !strings.HasPrefix(arg, "gov.nasa.jpf.") {
 		return "", false
 	}
-	switch shortClass(arg) {
-	case "ScRunCV":
-		return "learn", true
-	case "SimStateMachine":
-		return "simulate", true
-	case "JPF", "RunJPF", "StateMachine":
-		return "", true
-	}
-	return "", false
+	class := shortClass(arg)
+	shell = jpfShells[strings.ToLower(class)]
+	return shell, shell != "" || class == "JPF" || class == "RunJPF" || class == "StateMachine"
 }
 
 // isStateMachine reports whether a target is JPF's statechart driver, which
@@ -168,8 +170,8 @@ var modelArgument = regexp.MustCompile(`^((?:[^,;]*[.:])?\p{Lu}[\pL\pN_$]*)\s*(?
 
 // takeModelArgument removes the model from the arguments of JPF's driver.
 func (b *Builder) takeModelArgument() (model string, at Place, ok bool) {
-	args := b.entries["target.args"]
-	if args == nil || !isStateMachine(b.Value("target")) {
+	args := b.entries[Args.Name]
+	if args == nil || !isStateMachine(b.Value(Target.Name)) {
 		return "", at, false
 	}
 	m := modelArgument.FindStringSubmatch(args.value)

@@ -28,26 +28,6 @@ type kind struct {
 	words      []string // those that it takes, if it takes one of a few
 	// mayBeEmpty means that an empty value is a value. Otherwise it restores the default.
 	mayBeEmpty bool
-	role       role
-}
-
-// A role is what a key means for the verdict.
-type role int
-
-const (
-	tuning role = iota // it says how the job is done or shown
-	demand             // it adds to what must hold
-	scope              // it says of which model, and of which of its runs
-)
-
-func demanding(k kind) kind {
-	k.role = demand
-	return k
-}
-
-func scoping(k kind) kind {
-	k.role = scope
-	return k
 }
 
 // An input is a value as the user wrote it.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/proviso-go/proviso/listeners/script"
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
 	"github.com/proviso-go/proviso/vm"
 )
 
@@ -15,14 +16,14 @@ type listedEvent struct {
 	labels []string
 }
 
-func (j *job) newEventList() (eventList, error) {
+func (s *Subject) newEventList() (eventList, error) {
 	var list eventList
-	for _, name := range j.cfg.List("sc.events") {
-		if j.source.AnyEvent {
+	for _, name := range s.Config.List(config.EventList) {
+		if s.Target.AnyEvent {
 			list = append(list, listedEvent{name, []string{name}})
 			continue
 		}
-		labels, err := j.lookUp(name)
+		labels, err := s.lookUp(name)
 		if err != nil {
 			return nil, err
 		}

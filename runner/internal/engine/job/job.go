@@ -1,36 +1,34 @@
-// Package job does what a configuration asks of a model: properties in, report
-// out. It reads and writes no files, and uses only the standard library, so it
-// runs alike in the command, in a model's driver and in a user's test.
+// Package job has what every verb shares: the request and the response, the limits, the
+// subject that is loaded from them, and the review that keeps "holds" from saying too much.
+//
+// Like all of the engine, it reads and writes no files and uses only the standard library,
+// so it runs alike in the command, in a model's driver and in a user's test.
 package job
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"sync"
 
+	"github.com/proviso-go/proviso/assumptions/compositional"
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
 	"github.com/proviso-go/proviso/runner/internal/engine/folder"
+	"github.com/proviso-go/proviso/runner/internal/engine/model"
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
-	"github.com/proviso-go/proviso/runner/internal/engine/trace"
-	"github.com/proviso-go/proviso/statechart"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
-	"github.com/proviso-go/proviso/vm/object"
 )
 
-// A Request is a job. Its verb is the configuration's shell.
+// A Request is what a job is given. It can be sent to another process.
 type Request struct {
 	Config *config.Config
-	// Files holds the text of each of the configuration's [Inputs].
-	Files map[string]string
-	// Proof is what the folder of verify.proof holds, for a job that reads it.
-	Proof Stored
-	// Old is what the job on the model before an upgrade has found.
+	// Inputs holds the text of each file that the job reads, by path.
+	Inputs map[string]string
+	// Stored is what the folder of verify.proof holds, for a verb that reads it.
+	Stored Stored
+	// Old is what is known of the model before an upgrade.
 	Old Baseline
-	// Abstractions stand for the Go functions that keys name.
+	// Abstractions stand for Go functions, by the name of the key that names each.
 	Abstractions map[string]Abstraction
 	// Terminal says that a person can be asked.
 	Terminal bool
@@ -42,249 +40,217 @@ type Stored struct {
 	Problem string
 }
 
-// Inputs returns the files that a configuration names for the job to read, by key.
-func Inputs(cfg *config.Config) map[string]string {
-	keys := []string{"sc.script", "sc.constraint", "trace.file", "assumption.file"}
-	for _, prefix := range cfg.Indexed("safetyListener") {
-		keys = append(keys, prefix+".assumption", prefix+".property")
-	}
-	for _, prefix := range cfg.Indexed("include") {
-		keys = append(keys, prefix+".file")
-	}
-	inputs := map[string]string{}
-	for _, key := range keys {
-		if path := cfg.Path(key); path != "" {
-			inputs[key] = path
-		}
-	}
-	if path, _ := cfg.Target(); IsFSP(path) || IsTCK(path) {
-		inputs["target"] = path
-	}
-	for _, prefix := range cfg.Indexed("part") {
-		if path, _ := config.SplitTarget(cfg.Get(prefix + ".target")); IsFSP(path) || IsAut(path) {
-			inputs[prefix+".target"] = path
-		}
-	}
-	return inputs
+// A Baseline is what is known of the model before an upgrade.
+type Baseline struct {
+	Components []compositional.Outline
+	// Unfinished says which step has kept the components from being outlined, if one has.
+	Unfinished string `json:",omitempty"`
+	// Deadlocks says that the model has a deadlock, and Unsearched why it may have one if not.
+	Deadlocks  bool   `json:",omitempty"`
+	Unsearched string `json:",omitempty"`
 }
 
-// A Response is a report, and the text of each file that the job wants written.
+// An Abstraction stands for a Go function, which only the command can read.
+type Abstraction struct {
+	Name  string
+	Graph *lts.LTS
+}
+
+// A Response is a report, and all that the job wants written.
 type Response struct {
 	Report *report.Report
-	Files  map[string]string
-	// Graphs are to be written too. One that has no file is under "".
+	// Files holds the text of each, by path.
+	Files map[string]string
+	// Graphs are written in the format that their path names. One that has no file is under "".
 	Graphs map[string]*lts.LTS
 	// Proof is to replace that in the folder of verify.proof.
 	Proof folder.Files
-	// Outlines are those of the model before an upgrade.
-	Outlines Baseline
-	// Picture has the parts that draw has found, or the proof for a page.
-	Picture *report.Picture
+	// Baseline is of the model before an upgrade.
+	Baseline Baseline
+	// Picture has the parts that are to be drawn, or the proof for a page.
+	Picture report.Picture
 }
 
 // A Host is how a job reaches the world. Any field may be nil.
 type Host struct {
 	Log      func(Entry)
 	Progress func(line string)
-	// Open streams a file that may be too large for [Request.Files], in UTF-8.
-	Open func(path string) (io.ReadCloser, error)
-	// Loaded is called once the model and the files that shape it have been read.
-	Loaded func()
-	// An interactive simulation prints to Prompts, and reads from Answers.
+	// An interactive simulation prints to Console, and reads from Answers. What a model prints goes to Console too.
 	Answers io.Reader
-	Prompts io.Writer
+	Console io.Writer
+
+	// Funcs are the functions of the Go package that is compiled into this process.
+	Funcs map[string]any
 	// Calling is told of each call of a real object, as in [assumptions.ObjectProblem].
 	Calling func(after int, event string)
-}
+	// Open streams a file that is not among [Request.Inputs], in UTF-8.
+	Open func(path string) (io.ReadCloser, error)
+	// Loading is called before a subject is loaded, and its result after that.
+	Loading func() (loaded func())
 
-// A Source is where a job's model comes from.
-type Source struct {
-	// Build returns a fresh model. It is nil if the target is FSP or .aut.
-	Build func() (statechart.Model, error)
-	// Listener returns a listener of the user's. It may be nil.
-	Listener func(name string) (vm.Listener, error)
-	// AnyEvent says that the model may be given events that it does not name.
-	AnyEvent bool
+	// The rest is for [Verb.Lead], in the command.
 
-	funcs  map[string]any                 // of the package from which a script takes its Go models
-	object func() (*object.Object, error) // if the model is a real object
+	// Delegate reads the inputs of a job, and has [Verb.Run] called wherever the model can run.
+	Delegate func(context.Context, *Verb, Request) Response
+	// Timing counts the time until its result is called as the job's.
+	Timing func() (done func())
+	// Program is what follows -- on the command line.
+	Program []string
 }
 
 // ErrInterrupted is the cause with which a job is cancelled on Ctrl-C.
-var ErrInterrupted = errors.New("interrupted")
+const ErrInterrupted = vm.Limit("interrupted")
 
-// A job is a request that is being served.
-type job struct {
-	cfg      *config.Config
-	files    map[string]string
-	stored   Stored
-	old      Baseline
-	terminal bool
-	source   Source
-	host     Host
+// A Job is a request that is being served. A verb fills in its response.
+type Job struct {
+	Request
+	Response
+	Host Host
 
-	abstractions map[string]Abstraction
+	verb    *Verb
+	subject *Subject // once it is loaded
+	charted bool     // charts have been loaded, so the audit has a say
+	warned  map[string]bool
+	omitted []omission
+	models  map[string]*model.Model // the first of each file, by path
+}
 
-	subject
-	report   *report.Report
-	warned   map[string]bool
-	outputs  map[string]string
-	graphs   map[string]*lts.LTS
-	proof    folder.Files
-	saved    *trace.Trace // see savedTrace
-	outlines Baseline
-	picture  report.Picture
-	rounds   struct {
-		sync.Mutex // a search that has hung leaves its goroutines behind
-		count      int
-		last       []report.Round
+func newJob(v *Verb, req Request, host Host) *Job {
+	return &Job{
+		Request: req, Host: host, verb: v,
+		Response: Response{Report: &report.Report{}, Files: map[string]string{}, Graphs: map[string]*lts.LTS{}},
+		warned:   map[string]bool{}, models: map[string]*model.Model{},
 	}
 }
 
-var verbs = map[string]func(*job, context.Context) error{
-	"check":        (*job).check,
-	"learn":        (*job).learn,
-	"simulate":     (*job).simulate,
-	"replay":       (*job).replay,
-	"export":       (*job).export,
-	"reduce":       (*job).reduce,
-	"verify":       (*job).verify,
-	"recheck":      (*job).recheck,
-	"upgrade":      (*job).upgrade,
-	"revalidate":   (*job).revalidate,
-	config.OldSide: (*job).outlineOld,
-	"draw":         (*job).draw,
-	"svl":          (*job).svl,
-}
-
-// Run does a job.
-func Run(ctx context.Context, req Request, source Source, host Host) Response {
-	j := newJob(req, source, host)
-	return j.serve(ctx, func(ctx context.Context) error {
-		verb := verbs[j.cfg.Get("shell")]
-		if verb == nil {
-			return j.keyError("shell", fmt.Errorf("only the command can %s", j.cfg.Get("shell")))
-		}
-		if j.source.object != nil && (j.cfg.Get("shell") == "learn" || j.drawsInterface()) {
-			return j.learnObject(ctx)
-		}
-		if err := j.prepare(ctx); err != nil {
+// Run does a verb's work in this process, which must be able to load the model.
+func Run(ctx context.Context, v *Verb, req Request, host Host) Response {
+	j := newJob(v, req, host)
+	j.Limited(ctx, func(ctx context.Context) error {
+		if err := j.Supporting(v.Supports); err != nil {
 			return err
 		}
-		if j.host.Loaded != nil {
-			j.host.Loaded()
-		}
-		verb, err := j.forClocks(verb)
-		if err != nil {
+		err := v.Run(ctx, j)
+		if j.subject == nil {
 			return err
 		}
-		if err := j.heedDoubt(verb(j, ctx)); err != nil {
-			return err
-		}
-		return j.review(ctx)
+		return j.subject.review(ctx, err)
 	})
+	return j.Response
 }
 
-func newJob(req Request, source Source, host Host) *job {
-	return &job{
-		cfg: req.Config, files: req.Files, stored: req.Proof, old: req.Old, terminal: req.Terminal, source: source, host: host,
-		report: &report.Report{}, warned: map[string]bool{}, outputs: map[string]string{}, graphs: map[string]*lts.LTS{}, abstractions: req.Abstractions,
+// Lead does a verb's work in the command. Unless the verb says otherwise, that is to delegate it.
+func Lead(ctx context.Context, v *Verb, req Request, host Host) Response {
+	j := newJob(v, req, host)
+	err := j.Supporting(v.Supports)
+	switch {
+	case err != nil:
+	case v.Lead == nil:
+		j.Response = j.Delegate(ctx, req)
+	default:
+		err = v.Lead(ctx, j)
 	}
+	if ctx.Err() != nil && (err != nil || j.Report.Error != "") { // it is the interrupt that has broken something
+		return Incomplete(context.Cause(ctx).Error())
+	}
+	j.conclude(ctx, err)
+	return j.Response
 }
 
-// serve does work within the limits. One that is hit makes the verdict incomplete, unless a
-// violation has been found.
-func (j *job) serve(ctx context.Context, work func(context.Context) error) Response {
-	if limit := j.cfg.Duration("search.max_time"); limit > 0 {
+// Delegate has the verb's own [Verb.Run] do a job. It is for [Verb.Lead].
+func (j *Job) Delegate(ctx context.Context, req Request) Response {
+	return j.Host.Delegate(ctx, j.verb, req)
+}
+
+// Failure returns the response of a job that could not be done.
+func Failure(err error) Response { return Response{Report: report.Failure(err)} }
+
+// Incomplete returns the response of a job that was ended before it had found anything.
+func Incomplete(reason string) Response {
+	return Response{Report: &report.Report{Verdict: report.Incomplete, Reason: reason}}
+}
+
+// Supporting refuses the keys that need any other than these features.
+func (j *Job) Supporting(f config.Feature) error {
+	return j.Config.Refuse(j.Config.Word(config.Shell), ^f)
+}
+
+// Limited does work within the limits on time and memory, and puts its error into the report.
+func (j *Job) Limited(ctx context.Context, work func(context.Context) error) {
+	if j.Host.Timing != nil {
+		defer j.Host.Timing()()
+	}
+	if limit := j.Config.Duration(config.MaxTime); limit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("the time limit of %v was reached", limit))
 		defer cancel()
 	}
-	// A search watches its memory by itself, and knows better what it will need.
-	if !j.is("check", "svl") {
+	if !j.verb.SearchesWhole {
 		var stop context.CancelFunc
-		ctx, stop = vm.WithMemoryBudget(ctx, j.cfg.Bytes("search.max_memory"))
+		ctx, stop = vm.WithMemoryBudget(ctx, j.Config.Bytes(config.MaxMemory))
 		defer stop()
 	}
-	err := work(ctx)
-	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
-		err = vm.Limit(context.Cause(ctx).Error())
-	} else if errors.Is(err, lts.ErrLimit) {
-		err = vm.Limit(fmt.Sprintf("the limit of %d states was reached", j.cfg.Int("search.max_states")))
-	}
-	switch {
-	case errors.As(err, new(vm.Limit)):
-		j.report.Reason = err.Error()
-		if j.report.Verdict != report.Violated {
-			j.report.Verdict = report.Incomplete
-		}
-	case err != nil:
-		j.report, j.outputs = &report.Report{Error: err.Error(), Warnings: j.report.Warnings}, nil
-	}
-	if j.report.Verdict == report.Holds {
+	j.conclude(ctx, work(ctx))
+	if j.Report.Verdict == report.Holds {
 		j.qualify()
 	}
-	return Response{Report: j.report, Files: j.outputs, Graphs: j.graphs, Proof: j.proof, Outlines: j.outlines, Picture: &j.picture}
 }
 
-// warn adds a warning, once.
-func (j *job) warn(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !j.warned[text] {
-		j.warned[text] = true
-		j.report.Warnings = append(j.report.Warnings, text)
-	}
-}
-
-// narrow adds to the verdict's line something that the check left out.
-func (j *job) narrow(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(j.report.Narrowed, text) {
-		j.report.Narrowed = append(j.report.Narrowed, text)
-	}
-}
-
-// keyError says which setting an error is about.
-func (j *job) keyError(key string, err error) error {
-	return fmt.Errorf("%s: %s: %w", j.cfg.Origin(key), key, err)
-}
-
-// refuse returns an error if a key asks for a check that this verb does not make.
-func (j *job) refuse(keys ...string) error {
-	verb := j.cfg.Get("shell")
-	if j.cfg.IsSet("compare.target") { // the job is one side of it
-		verb = "compare"
-	}
-	if key := j.asked(keys); key != "" {
-		return j.keyError(key, fmt.Errorf("%s cannot heed this key; use check, or unset it with +%s=", verb, key))
-	}
-	return nil
-}
-
-// refuseWith returns an error if a key asks for what another rules out.
-func (j *job) refuseWith(other string, keys ...string) error {
-	if key := j.asked(keys); key != "" {
-		return j.keyError(key, fmt.Errorf("this key cannot be heeded together with %s; unset one of them", other))
-	}
-	return nil
-}
-
-func (j *job) asked(keys []string) string {
-	for _, key := range keys {
-		if value := j.cfg.Get(key); value != "" && value != "false" && (value != "0" || key == "sc.events") {
-			return key
+// conclude puts an error into the report. A limit makes the verdict incomplete, unless a violation has been found.
+func (j *Job) conclude(ctx context.Context, err error) {
+	if limit := vm.LimitOf(ctx, err); limit != "" {
+		j.Report.Reason = string(limit)
+		if j.Report.Verdict != report.Violated {
+			j.Report.Verdict = report.Incomplete
 		}
-	}
-	return ""
-}
-
-// input returns the name and text of the file that a key names.
-func (j *job) input(key string) (path, text string, ok bool) {
-	path = j.cfg.Path(key)
-	return path, j.files[path], path != ""
-}
-
-// write asks for a file to be written, if the key names one.
-func (j *job) write(key, text string) {
-	if path := j.cfg.Path(key); path != "" {
-		j.outputs[path] = text
+	} else if err != nil {
+		j.Report = &report.Report{Error: err.Error(), Warnings: j.Report.Warnings}
+		j.Files = nil
 	}
 }
+
+// SearchOptions returns what the keys say about any search. It has no listeners.
+func (j *Job) SearchOptions() vm.Options {
+	return vm.Options{
+		DepthFirst:  j.Config.Word(config.Order) == "dfs",
+		Workers:     j.Config.Int(config.Workers),
+		AllErrors:   j.Config.Bool(config.AllErrors),
+		MaxStates:   j.Config.Int(config.MaxStates),
+		MaxDepth:    j.Config.Int(config.MaxDepth),
+		MaxMemory:   j.Config.Bytes(config.MaxMemory),
+		StepTimeout: j.Config.Duration(config.StepTimeout),
+		Progress:    j.searchProgress,
+	}
+}
+
+// Warn adds a warning, once.
+func (j *Job) Warn(format string, args ...any) {
+	text := fmt.Sprintf(format, args...)
+	if !j.warned[text] {
+		j.warned[text] = true
+		j.Report.Warnings = append(j.Report.Warnings, text)
+	}
+}
+
+// Input returns the name and the text of the file that a key names, if it names one.
+func (j *Job) Input(key config.Path) (path, text string, ok bool) {
+	path = j.Config.Path(key)
+	text, ok = j.Inputs[path]
+	if path != "" && !ok {
+		panic("job: " + j.verb.Name + " reads " + key.Name + ", which is not among its keys")
+	}
+	return path, text, ok
+}
+
+// Write asks for a file to be written, if the key names one.
+func (j *Job) Write(key config.Path, text string) {
+	if path := j.Config.Path(key); path != "" {
+		if j.Files == nil {
+			j.Files = map[string]string{}
+		}
+		j.Files[path] = text
+	}
+}
+
+// dropOutputs takes back all that was to be written, with the verdict that it rested on.
+func (j *Job) dropOutputs() { j.Files, j.Graphs, j.Proof = nil, nil, nil }

@@ -6,18 +6,16 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/proviso-go/proviso/listeners"
 	"github.com/proviso-go/proviso/listeners/script"
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
 	"github.com/proviso-go/proviso/runner/internal/engine/model/fsp"
 	"github.com/proviso-go/proviso/runner/internal/engine/suggest"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/heap"
 	"github.com/proviso-go/proviso/vm/lts"
 )
-
-var builtInListeners = []string{"AssertionFilter", "ChoiceTracker", "Conformance", "Coverage", "PathConstraint", "Safety"}
 
 // An automaton is the file of a safety listener.
 type automaton struct {
@@ -26,159 +24,157 @@ type automaton struct {
 	prunes bool
 }
 
-func (j *job) readAutomata() error {
-	prefixes := j.cfg.Indexed("safetyListener")
-	if prefixes == nil {
+func (s *Subject) readAutomata() error {
+	keys := config.Numbered(s.Config, config.Assumption, config.Property)
+	if keys == nil {
 		return nil
 	}
-	matcher := fsp.NewMatcher(j.labels)
-	for _, prefix := range prefixes {
-		for _, key := range []string{prefix + ".assumption", prefix + ".property"} {
-			path, text, ok := j.input(key)
-			if !ok {
-				continue
-			}
-			l, err := fsp.ParseAutomaton(path, text)
-			if err != nil {
-				return err
-			}
-			j.automata = append(j.automata, automaton{matcher.Match(l), path, strings.HasSuffix(key, ".assumption")})
+	matcher := fsp.NewMatcher(s.Labels)
+	for _, key := range keys {
+		path, text, _ := s.Input(key)
+		l, err := fsp.ParseAutomaton(path, text)
+		if err != nil {
+			return err
 		}
+		s.automata = append(s.automata, automaton{LTS: matcher.Match(l), path: path, prunes: !key.Is(config.Demand)})
 	}
 	return nil
 }
 
-func (j *job) listen(l vm.Listener) { j.options.Listeners = append(j.options.Listeners, l) }
+// Listen adds a listener to the subject's searches.
+func (s *Subject) Listen(l vm.Listener) { s.Options.Listeners = append(s.Options.Listeners, l) }
 
 // addListeners adds those that the keys ask for. A key is enough: a check must
 // not be skipped because its listener was not named too.
-func (j *job) addListeners() error {
-	for _, a := range j.automata {
+func (s *Subject) addListeners() error {
+	for _, a := range s.automata {
 		if a.prunes {
-			j.listen(listeners.Assume(a.path, a.LTS))
-			j.restraints = append(j.restraints, "the assumption "+a.path)
-			j.warnOfFreeEvents("assumption "+a.path, a.Alphabet())
+			s.Listen(listeners.Assume(a.path, a.LTS))
+			s.restrictors = append(s.restrictors, "the assumption "+a.path)
+			s.warnOfFreeEvents("assumption "+a.path, a.Alphabet())
 		} else {
-			j.listen(listeners.Require(a.path, a.LTS))
-			j.properties = append(j.properties, property{a.path, a.Alphabet()})
+			s.Listen(listeners.Require(a.path, a.LTS))
+			s.Properties = append(s.Properties, Property{a.path, a.Alphabet()})
 		}
 	}
-	for _, p := range j.properties {
-		j.warnOfFreeEvents("property "+p.name, p.labels)
+	for _, p := range s.Properties {
+		s.warnOfFreeEvents("property "+p.Name, p.Labels)
 	}
-	j.addFreeEvents()
-	if labels, err := j.resolve("assertionFilter.include"); err != nil {
-		return err
-	} else if len(labels) > 0 {
-		j.listen(listeners.FilterAssertions(labels))
-	}
-	if err := j.addScripts(); err != nil {
+	s.addFreeEvents()
+	filtered, err := s.Resolve(config.Filter)
+	if err != nil {
 		return err
 	}
-	for _, name := range j.cfg.List("listener") {
-		if err := j.addNamed(name); err != nil {
-			return j.keyError("listener", err)
+	if len(filtered) > 0 {
+		s.Listen(listeners.FilterAssertions(filtered))
+	}
+	if err := s.addScripts(); err != nil {
+		return err
+	}
+	for _, name := range s.Config.List(config.Listener) {
+		if err := s.addNamed(name); err != nil {
+			return s.Config.Errorf(config.Listener, "%w", err)
 		}
 	}
-	if j.logs(stepLogger, Debug) {
-		j.listen(stepLog{j})
+	if !s.HasClocks && s.logs(stepLogger, Debug) {
+		s.Listen(stepLog{s.Host.Log})
 	}
 	return nil
 }
 
 // addFreeEvents adds to the labels those that only the automata have.
-func (j *job) addFreeEvents() {
-	if j.automata == nil {
+func (s *Subject) addFreeEvents() {
+	if s.automata == nil {
 		return
 	}
 	known := map[string]bool{}
-	for _, label := range j.labels {
+	for _, label := range s.Labels {
 		known[label] = true
 	}
-	j.labels = slices.Clip(j.labels)
-	for _, a := range j.automata {
+	s.Labels = slices.Clip(s.Labels)
+	for _, a := range s.automata {
 		for _, label := range a.Alphabet() {
 			if !known[label] {
-				known[label], j.labels = true, append(j.labels, label)
+				known[label] = true
+				s.Labels = append(s.Labels, label)
 			}
 		}
 	}
 }
 
-func (j *job) warnOfFreeEvents(owner string, labels []string) {
+func (s *Subject) warnOfFreeEvents(owner string, labels []string) {
 	for _, label := range labels {
-		if _, ok := slices.BinarySearch(j.own, label); ok {
+		if s.IsOwn(label) {
 			continue
 		}
-		// A model whose interface is learned is open: such events are its environment's.
-		if hint := suggest.Hint(label, j.own); hint != "" || j.cfg.Get("shell") != "learn" {
-			j.warn("no chart has the event %s of %s, so it may happen at any time%s", label, owner, hint)
+		if hint := suggest.Hint(label, s.Own); hint != "" || !s.loading.Open {
+			s.Warn("no chart has the event %s of %s, so it may happen at any time%s", label, owner, hint)
 		}
 	}
 }
 
-func (j *job) addScripts() (err error) {
-	model := script.Model{Labels: j.labels, States: j.states}
-	if path, text, ok := j.input("sc.constraint"); ok {
-		if j.constraints, err = script.ParseConstraints(path, text, model); err != nil {
+func (s *Subject) addScripts() (err error) {
+	names := script.Model{Labels: s.Labels, States: s.states}
+	if path, text, ok := s.Input(config.Constraint); ok {
+		if s.Constraints, err = script.ParseConstraints(path, text, names); err != nil {
 			return err
 		}
-		j.listen(j.constraints)
-		j.restraints = append(j.restraints, "the constraints "+path)
+		s.Listen(s.Constraints)
+		s.restrictors = append(s.restrictors, "the constraints "+path)
 	}
 	var guide vm.Guide
-	if path, text, ok := j.input("sc.script"); ok {
-		if j.script, err = script.Parse(path, text, model); err != nil {
+	if path, text, ok := s.Input(config.Script); ok {
+		if s.Script, err = script.Parse(path, text, names); err != nil {
 			return err
 		}
-		guide = j.script
+		guide = s.Script
 	}
-	if len(j.cfg.List("sc.events")) > 0 {
+	if len(s.Config.List(config.EventList)) > 0 {
 		if guide != nil {
-			return j.keyError("sc.events", errors.New("sc.script is set too, and only one of them can give the events"))
+			return s.Config.Errorf(config.EventList, "sc.script is set too, and only one of them can give the events")
 		}
-		if guide, err = j.newEventList(); err != nil {
-			return j.keyError("sc.events", err)
+		if guide, err = s.newEventList(); err != nil {
+			return s.Config.Errorf(config.EventList, "%w", err)
 		}
 	}
-	switch strict := j.cfg.Bool("sc.no_unhandled"); {
+	switch strict := s.Config.Bool(config.NoUnhandled); {
 	case guide != nil && strict:
-		j.listen(strictGuide{guide})
+		s.Listen(strictGuide{guide})
 	case guide != nil:
-		j.listen(guide)
+		s.Listen(guide)
 	case strict:
-		j.warn("sc.no_unhandled has no effect without sc.script or sc.events: only events that a state takes are tried")
+		s.Warn("sc.no_unhandled has no effect without sc.script or sc.events: only events that a state takes are tried")
 	}
 	return nil
 }
 
-func (j *job) addNamed(name string) error {
+func (s *Subject) addNamed(name string) error {
 	switch name {
 	case "ChoiceTracker":
-		j.tracker = &listeners.ChoiceTracker{
-			Alternatives: j.cfg.Get("choice.format") == "CG",
-			Places:       j.cfg.Bool("choice.show_location"),
-			Exclude:      j.cfg.List("choice.exclude"),
+		s.tracker = &listeners.ChoiceTracker{
+			Alternatives: s.Config.Word(config.ChoiceFormat) == "CG",
+			Places:       s.Config.Bool(config.ChoicePlaces),
+			Exclude:      s.Config.List(config.ChoiceExclude),
 		}
 	case "Safety":
-		if len(j.automata) == 0 {
+		if len(s.automata) == 0 {
 			return errors.New("the safety listener needs safetyListener1.property or safetyListener1.assumption")
 		}
 	case "PathConstraint":
-		if j.constraints == nil {
+		if s.Constraints == nil {
 			return errors.New("the path constraint listener needs sc.constraint")
 		}
 	case "AssertionFilter":
-		if len(j.cfg.List("assertionFilter.include")) == 0 {
-			j.warn("the assertion filter is off, because assertionFilter.include is not set")
+		if len(s.Config.List(config.Filter)) == 0 {
+			s.Warn("the assertion filter is off, because assertionFilter.include is not set")
 		}
 	case "Conformance":
-		if j.cfg.Get("shell") != "learn" {
-			j.warn("the conformance listener checks the conjectures of learn, and has no effect here")
+		if !s.loading.Open {
+			s.Warn("the conformance listener checks the conjectures of learn, and has no effect here")
 		}
 	case "Coverage": // it is always measured; the name asks for it to be shown
 	default:
-		return j.addUserListener(name)
+		return s.addUserListener(name)
 	}
 	return nil
 }
@@ -190,17 +186,17 @@ type userMonitor struct {
 	before []byte
 }
 
-func (j *job) addUserListener(name string) error {
-	if j.source.Listener == nil {
-		return fmt.Errorf("there is no listener %s%s", name, suggest.Hint(name, builtInListeners))
+func (s *Subject) addUserListener(name string) error {
+	if s.Target.Listener == nil {
+		return fmt.Errorf("there is no listener %s%s", name, suggest.Hint(name, config.BuiltInListeners()))
 	}
-	l, err := j.source.Listener(name)
+	l, err := s.Target.Listener(name)
 	if err != nil {
 		return err
 	}
-	j.listen(l)
+	s.Listen(l)
 	if _, ok := l.(vm.Monitor); ok {
-		j.restraints = append(j.restraints, "the listener "+name)
+		s.restrictors = append(s.restrictors, "the listener "+name)
 	}
 	// An observer keeps its counts in its fields, but a mere monitor must not.
 	if _, ok := l.(vm.Monitor); !ok || observes(l) || reflect.TypeOf(l).Kind() != reflect.Pointer {
@@ -208,7 +204,7 @@ func (j *job) addUserListener(name string) error {
 	}
 	if fields, err := heap.New([]heap.Root{{Name: name, Pointer: l}}, nil); err == nil {
 		if before, err := fields.Save(nil); err == nil {
-			j.monitors = append(j.monitors, userMonitor{name, fields, before})
+			s.monitors = append(s.monitors, userMonitor{name, fields, before})
 		}
 	}
 	return nil
@@ -222,10 +218,10 @@ func observes(l vm.Listener) bool {
 	return false
 }
 
-// checkMonitors refuses the result of a monitor that kept its state in its fields,
+// CheckMonitors refuses the result of a monitor that kept its state in its fields,
 // where backtracking did not restore it.
-func (j *job) checkMonitors() error {
-	for _, m := range j.monitors {
+func (s *Subject) CheckMonitors() error {
+	for _, m := range s.monitors {
 		if after, err := m.fields.Save(nil); err != nil || !bytes.Equal(after, m.before) {
 			return fmt.Errorf("monitor %s changes its own fields, which backtracking does not restore; keep its state in the number that Advance returns", m.name)
 		}

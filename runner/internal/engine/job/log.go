@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/proviso-go/proviso/assumptions"
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
 	"github.com/proviso-go/proviso/vm"
@@ -28,23 +29,24 @@ type Entry struct {
 	Logger, Message string
 }
 
-const (
-	searchLogger  = "search"
-	learnLogger   = "learn"
-	stepLogger    = "statechart"
-	composeLogger = "compose"
-	verifyLogger  = "verify"
-)
+// stepLogger logs each transition of a search.
+const stepLogger = "statechart"
 
 // jpfLoggers gives JPF's name for each of our loggers.
-var jpfLoggers = map[string]string{searchLogger: "gov.nasa.jpf.search", learnLogger: "gov.nasa.jpf.cv", stepLogger: "gov.nasa.jpf.sc"}
+var jpfLoggers = map[string]string{"search": "gov.nasa.jpf.search", "learn": "gov.nasa.jpf.cv", stepLogger: "gov.nasa.jpf.sc"}
 
+// levelKeys set the level of some loggers. The first that names a logger counts.
 var levelKeys = []struct {
-	key   string
+	key   config.List
 	level Level
 }{
-	{"log.finest", Debug}, {"log.finer", Debug}, {"log.fine", Debug}, {"log.config", Debug},
-	{"log.info", Info}, {"log.warning", Warn}, {"log.severe", Error},
+	{config.NewList("log.finest", "The same as log.config."), Debug},
+	{config.NewList("log.finer", "The same as log.config."), Debug},
+	{config.NewList("log.fine", "The same as log.config."), Debug},
+	{config.NewList("log.config", "Patterns of logger names to log at level debug."), Debug},
+	{config.NewList("log.info", "Patterns of logger names to log at level info."), Info},
+	{config.NewList("log.warning", "Patterns of logger names to log at level warn."), Warn},
+	{config.NewList("log.severe", "Patterns of logger names to log at level error."), Error},
 }
 
 // Logs reports whether a configuration asks for a logger's entries of a level.
@@ -57,7 +59,7 @@ func Logs(cfg *config.Config, logger string, level Level) bool {
 			}
 		}
 	}
-	return level >= Debug+Level(slices.Index([]string{"debug", "info", "warn", "error"}, cfg.Get("log.level")))
+	return level >= Debug+Level(slices.Index(config.LogLevel.Choices(), cfg.Word(config.LogLevel)))
 }
 
 // matches takes a pattern both as a regular expression and with * for any text,
@@ -69,29 +71,36 @@ func matches(pattern, name string) bool {
 	})
 }
 
-func (j *job) logs(logger string, level Level) bool {
-	return j.host.Log != nil && Logs(j.cfg, logger, level)
+func (j *Job) logs(logger string, level Level) bool {
+	return j.Host.Log != nil && Logs(j.Config, logger, level)
 }
 
-func (j *job) log(logger string, level Level, format string, args ...any) {
+// Log writes an entry, if the keys ask for it.
+func (j *Job) Log(logger string, level Level, format string, args ...any) {
 	if j.logs(logger, level) {
-		j.host.Log(Entry{level, logger, fmt.Sprintf(format, args...)})
+		j.Host.Log(Entry{level, logger, fmt.Sprintf(format, args...)})
 	}
 }
 
-func (j *job) progress(line string) {
-	if j.host.Progress != nil {
-		j.host.Progress(line)
+// Progress says what the job is doing now.
+func (j *Job) Progress(line string) {
+	if j.Host.Progress != nil {
+		j.Host.Progress(line)
 	}
 }
 
-func (j *job) searchProgress(p vm.Progress) {
+func (j *Job) searchProgress(p vm.Progress) {
 	rate := int(float64(p.States) / p.Elapsed.Seconds())
-	j.progress(fmt.Sprintf("%s, %s/s, depth %d, queue %s, %d MiB", report.Count(p.States, "state"), report.Number(rate), p.Depth, report.Number(p.Queue), p.Memory>>20))
+	j.Progress(fmt.Sprintf("%s, %s/s, depth %d, queue %s, %d MiB", report.Count(p.States, "state"), report.Number(rate), p.Depth, report.Number(p.Queue), p.Memory>>20))
 }
 
 // A stepLog logs each transition of a search.
-type stepLog struct{ j *job }
+type stepLog struct{ log func(Entry) }
+
+func isStepLog(l vm.Listener) bool {
+	_, ok := l.(stepLog)
+	return ok
+}
 
 func (l stepLog) StateAdvanced(t vm.Transition) {
 	message := fmt.Sprintf("state %d, %s: state %d", t.From, report.Label(t.Label), t.To)
@@ -101,5 +110,11 @@ func (l stepLog) StateAdvanced(t vm.Transition) {
 	case t.From == vm.None:
 		message = fmt.Sprintf("start: state %d", t.To)
 	}
-	l.j.host.Log(Entry{Debug, stepLogger, message})
+	l.log(Entry{Debug, stepLogger, message})
+}
+
+// Round shows a round as the job's progress, and logs it.
+func (j *Job) Round(r assumptions.Round) {
+	j.Progress(report.WordRound(r))
+	j.Log("verify", Info, "%s", report.WordRound(r))
 }

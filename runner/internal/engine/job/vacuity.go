@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
 	"github.com/proviso-go/proviso/vm"
 )
@@ -14,15 +15,15 @@ import (
 // nothing to look at, or less than its author meant.
 
 // checkVacuity returns a [vm.Limit] for such a check.
-func (j *job) checkVacuity(ctx context.Context) error {
-	if gaps := j.scriptGaps(); gaps != nil {
+func (s *Subject) checkVacuity(ctx context.Context) error {
+	if gaps := s.scriptGaps(); gaps != nil {
 		for _, gap := range gaps[1:] {
-			j.warn("%s", gap)
+			s.Warn("%s", gap)
 		}
 		return vm.Limit(gaps[0])
 	}
 	var monitors, guides []vm.Listener
-	for _, l := range j.options.Listeners {
+	for _, l := range s.Options.Listeners {
 		// The wrappers keep a listener that also observes from hearing a second search.
 		if m, ok := l.(selectiveMonitor); ok {
 			monitors = append(monitors, struct{ selectiveMonitor }{m})
@@ -36,14 +37,14 @@ func (j *job) checkVacuity(ctx context.Context) error {
 			guides = append(guides, struct{ vm.Guide }{g})
 		}
 	}
-	if err := j.checkRestraints(ctx, monitors); err != nil {
+	if err := s.checkRestrictors(ctx, monitors); err != nil {
 		return err
 	}
 	// In a simulation, an event that is not enabled is meant to change nothing.
-	if guides == nil || j.cfg.Get("shell") == "simulate" {
+	if guides == nil || s.verb.Claim == OnePath {
 		return nil
 	}
-	moves, err := j.moves(ctx, j.model, slices.Concat(monitors, guides))
+	moves, err := s.moves(ctx, s.Model, slices.Concat(monitors, guides))
 	if err != nil || moves {
 		return err
 	}
@@ -56,50 +57,50 @@ type selectiveMonitor interface {
 }
 
 // scriptGaps tells where the script or the list of events is empty, or names what the model lacks.
-func (j *job) scriptGaps() (gaps []string) {
-	if j.script != nil && j.script.Empty() {
-		return []string{fmt.Sprintf("the script %s sends no event, so nothing was checked", j.cfg.Path("sc.script"))}
+func (s *Subject) scriptGaps() (gaps []string) {
+	if s.Script != nil && s.Script.Empty() {
+		return []string{fmt.Sprintf("the script %s sends no event, so nothing was checked", s.Config.Path(config.Script))}
 	}
-	if j.source.AnyEvent && j.cfg.Get("shell") == "simulate" {
+	if s.Target.AnyEvent && s.verb.Claim == OnePath {
 		return nil
 	}
-	if j.script != nil {
-		return j.script.Lacking()
+	if s.Script != nil {
+		return s.Script.Lacking()
 	}
-	for _, name := range j.cfg.List("sc.events") {
-		if _, err := j.lookUp(name); err != nil {
-			gaps = append(gaps, j.keyError("sc.events", err).Error())
+	for _, name := range s.Config.List(config.EventList) {
+		if _, err := s.lookUp(name); err != nil {
+			gaps = append(gaps, s.Config.Errorf(config.EventList, "%w", err).Error())
 		}
 	}
 	return gaps
 }
 
-// checkRestraints returns a [vm.Limit] if the model could step, and the monitors never let it.
-func (j *job) checkRestraints(ctx context.Context, monitors []vm.Listener) error {
-	if j.restraints == nil {
+// checkRestrictors returns a [vm.Limit] if the model could step, and the monitors never let it.
+func (s *Subject) checkRestrictors(ctx context.Context, monitors []vm.Listener) error {
+	if s.restrictors == nil {
 		return nil
 	}
-	moves, err := j.moves(ctx, unhidden(j.model), monitors)
+	moves, err := s.moves(ctx, unhidden(s.Model), monitors)
 	if err != nil || moves {
 		return err
 	}
-	moves, err = j.moves(ctx, unhidden(j.model), nil)
+	moves, err = s.moves(ctx, unhidden(s.Model), nil)
 	if err != nil || !moves {
 		return err
 	}
-	return vm.Limit(fmt.Sprintf("no step can happen under %s, so nothing was checked", report.Abridge(j.restraints, mostNamed)))
+	return vm.Limit(fmt.Sprintf("no step can happen under %s, so nothing was checked", report.Abridge(s.restrictors, MostNamed)))
 }
 
 // moves reports whether a model can take a visible step of its own. Idle steps do not count,
 // nor events that only a property or an assumption has. The search ends at the first that does.
-func (j *job) moves(ctx context.Context, model vm.Model, listeners []vm.Listener) (bool, error) {
+func (s *Subject) moves(ctx context.Context, model vm.Model, listeners []vm.Listener) (bool, error) {
 	opts := vm.Options{
-		Workers: 1, MaxMemory: j.options.MaxMemory, StepTimeout: j.options.StepTimeout,
-		Listeners: append(slices.Clip(listeners), firstStep(j.own)),
+		Workers: 1, MaxMemory: s.Options.MaxMemory, StepTimeout: s.Options.StepTimeout,
+		Listeners: append(slices.Clip(listeners), firstStep(s.Own)),
 	}
 	var result *vm.Result
 	var err error
-	if j.timed {
+	if s.HasClocks {
 		err = vm.UnfoldTimed(ctx, model, opts, func(t *vm.Timed) (err error) {
 			result, err = t.Search(ctx, opts)
 			return err
@@ -143,5 +144,15 @@ func unhidden(model vm.Model) vm.Model {
 			}
 		}
 		return &shown, nil
+	}
+}
+
+// WarnOfScripts tells what has matched nothing in a whole search. A script with gaps is for the verdict.
+func (s *Subject) WarnOfScripts() {
+	if s.Script != nil && s.scriptGaps() == nil {
+		s.Report.Warnings = append(s.Report.Warnings, s.Script.Warnings()...)
+	}
+	if s.Constraints != nil {
+		s.Report.Warnings = append(s.Report.Warnings, s.Constraints.Warnings()...)
 	}
 }

@@ -45,7 +45,8 @@ func Latest(path string) (events []string, ok bool) {
 		if err != nil || after >= at {
 			return nil, false
 		}
-		if at = after; len(event) > 0 {
+		at = after
+		if len(event) > 0 {
 			events = append(events, string(event))
 		}
 	}

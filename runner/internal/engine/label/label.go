@@ -13,9 +13,6 @@ import (
 	"github.com/proviso-go/proviso/vm"
 )
 
-// Parse is [vm.SplitLabel].
-func Parse(label string) (event string, args []string) { return vm.SplitLabel(label) }
-
 // separators may stand between arguments. JPF writes #.
 const separators = ",#"
 

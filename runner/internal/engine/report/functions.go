@@ -4,15 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/proviso-go/proviso/assumptions"
 )
 
 // This file words what has been found about Go functions by abstraction.
-
-// An Abstraction is what a round has searched.
-type Abstraction struct {
-	Transitions int      `json:"transitions"`
-	Predicates  []string `json:"predicates"`
-}
 
 // A Proved says why a function cannot panic.
 type Proved struct {
@@ -34,14 +30,14 @@ type Input struct {
 	Value    string `json:"value"`
 }
 
-func (r Round) abstraction() string {
+func wordAbstraction(r assumptions.Round) string {
 	return fmt.Sprintf("round %d: %s (%s, %s, %s)", r.Number, r.What, Count(len(r.Predicates), "predicate"), Count(r.States, "state"), Count(r.Transitions, "transition"))
 }
 
 // mostShown bounds the predicates of a round, and the letters of an input, that are printed.
 const mostShown, longestInput = 12, 400
 
-func (p *printer) predicates(a *Abstraction) {
+func (p *printer) predicates(a *assumptions.Abstraction) {
 	if a != nil && len(a.Predicates) > 0 {
 		shown := strings.Join(a.Predicates[:min(len(a.Predicates), mostShown)], ";  ")
 		if rest := len(a.Predicates) - mostShown; rest > 0 {

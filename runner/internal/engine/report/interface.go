@@ -1,8 +1,6 @@
 package report
 
-import (
-	"strings"
-)
+import "strings"
 
 // mostStatesShown bounds the automata that are printed in full.
 const mostStatesShown = 12
@@ -23,7 +21,8 @@ func (p *printer) assumption(a *Assumption) {
 	} else {
 		p.line("  (assumption.outputFile or --json gives the automaton)")
 	}
-	if p.line(""); a.Rules == nil {
+	p.line("")
+	if a.Rules == nil {
 		return
 	}
 	p.line("Flight rules:")
@@ -33,7 +32,8 @@ func (p *printer) assumption(a *Assumption) {
 		p.line("Among the orders that the model can perform:")
 		p.rules(*a.Practical)
 	}
-	if p.line(""); a.Tested != nil {
+	p.line("")
+	if a.Tested != nil {
 		p.tested(a.Tested)
 	}
 }

@@ -30,7 +30,8 @@ func Sprintf(format string, args ...any) Printable {
 func Paragraph(text, indent string) Printable {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		if lines[i] = escape(line); i > 0 && !strings.HasPrefix(line, "\t") {
+		lines[i] = escape(line)
+		if i > 0 && !strings.HasPrefix(line, "\t") {
 			lines[i] = indent + lines[i]
 		}
 	}

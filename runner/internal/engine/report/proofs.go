@@ -3,13 +3,16 @@ package report
 import (
 	"fmt"
 	"strings"
+
+	"github.com/proviso-go/proviso/assumptions"
 )
 
 // This file words what verify and upgrade have done.
 
-func (r Round) String() string {
+// WordRound returns the line that tells of a round.
+func WordRound(r assumptions.Round) string {
 	if r.Abstraction != nil {
-		return r.abstraction()
+		return wordAbstraction(r)
 	}
 	queries := ""
 	if r.Queries > 0 {
@@ -19,11 +22,11 @@ func (r Round) String() string {
 }
 
 // rounds leaves out the middle of a long list.
-func (p *printer) rounds(rounds []Round) {
+func (p *printer) rounds(rounds []assumptions.Round) {
 	const ends = 8
 	for i, r := range rounds {
 		if i < ends || i >= len(rounds)-ends {
-			p.line("%s", r)
+			p.line("%s", WordRound(r))
 			p.predicates(r.Abstraction)
 		} else if i == ends {
 			p.line("... (log.info=verify shows every round)")

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/proviso-go/proviso/assumptions"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/heap"
 	"github.com/proviso-go/proviso/vm/lts"
@@ -31,24 +32,24 @@ type Report struct {
 	*Counts
 	*Watched
 	*Proved
-	PeakStates     int         `json:"peak_states,omitempty"`
-	Queries        *int        `json:"queries,omitempty"`
-	Statements     []Statement `json:"statements,omitempty"`
-	Property       string      `json:"property,omitempty"` // the verdict of a timed model that learn has made an assumption for
-	Containment    string      `json:"containment,omitempty"`
-	Compatibility  string      `json:"compatibility,omitempty"`
-	Changes        []Component `json:"changes,omitempty"`
-	Premises       *Premises   `json:"premises,omitempty"`
-	Strategy       string      `json:"strategy,omitempty"`
-	Rounds         []Round     `json:"rounds,omitempty"`
-	Violations     []Violation `json:"violations,omitempty"`
-	Assumption     *Assumption `json:"assumption,omitempty"`
-	Assertions     []Assertion `json:"assertions,omitempty"`
-	Path           []Step      `json:"path,omitempty"` // of a simulation or replay that did not fail
-	Configurations [][]string  `json:"configurations,omitempty"`
-	Coverage       *Coverage   `json:"coverage,omitempty"`
-	Explosion      *Explosion  `json:"explosion,omitempty"`
-	Warnings       []string    `json:"warnings,omitempty"`
+	PeakStates     int                 `json:"peak_states,omitempty"`
+	Queries        *int                `json:"queries,omitempty"`
+	Statements     []Statement         `json:"statements,omitempty"`
+	Property       string              `json:"property,omitempty"` // the verdict of a timed model that learn has made an assumption for
+	Containment    string              `json:"containment,omitempty"`
+	Compatibility  string              `json:"compatibility,omitempty"`
+	Changes        []Component         `json:"changes,omitempty"`
+	Premises       *Premises           `json:"premises,omitempty"`
+	Strategy       string              `json:"strategy,omitempty"`
+	Rounds         []assumptions.Round `json:"rounds,omitempty"`
+	Violations     []Violation         `json:"violations,omitempty"`
+	Assumption     *Assumption         `json:"assumption,omitempty"`
+	Assertions     []Assertion         `json:"assertions,omitempty"`
+	Path           []Step              `json:"path,omitempty"` // of a simulation or replay that did not fail
+	Configurations [][]string          `json:"configurations,omitempty"`
+	Coverage       *Coverage           `json:"coverage,omitempty"`
+	Explosion      *Explosion          `json:"explosion,omitempty"`
+	Warnings       []string            `json:"warnings,omitempty"`
 }
 
 // Failure returns the report of a job that could not be done.
@@ -96,16 +97,6 @@ type Premises struct {
 	Kept    int `json:"kept"`
 	Checked int `json:"checked"`
 	Proved  int `json:"proved"`
-}
-
-// A Round is a step of a verification.
-type Round struct {
-	Number  int    `json:"number"`
-	What    string `json:"what"`
-	States  int    `json:"states"` // of the assumption
-	Queries int    `json:"queries,omitempty"`
-	Largest int    `json:"peak_states"`
-	*Abstraction
 }
 
 // A Violation is a defect and the way to it.
@@ -276,13 +267,13 @@ type Tally struct {
 
 // An Explosion names what takes the most values in a sample of the states.
 type Explosion struct {
-	Sample int      `json:"sample"`
-	Fields []Spread `json:"fields,omitempty"`
-	Charts []Spread `json:"charts,omitempty"`
+	Sample int          `json:"sample"`
+	Fields []ValueCount `json:"fields,omitempty"`
+	Charts []ValueCount `json:"charts,omitempty"`
 }
 
-// A Spread is a field or a chart, and how many values it was seen with.
-type Spread struct {
+// A ValueCount is a field or a chart, and how many values it was seen with.
+type ValueCount struct {
 	Name   string `json:"name"`
 	Values int    `json:"values"`
 }

@@ -1,4 +1,4 @@
-// Package trace is the file format of a saved violation. docs/traces.md describes it.
+// Package trace is the file format of a saved violation. docs/reference/traces.md describes it.
 package trace
 
 import (
@@ -47,26 +47,20 @@ type Step struct {
 	Variant int `json:"variant,omitempty"`
 }
 
-// shapes reports whether a key bears on which paths a model has.
-func shapes(key string) bool {
-	return strings.HasPrefix(key, "safetyListener") || strings.HasPrefix(key, "part") || strings.HasPrefix(key, "include") || slices.Contains([]string{
-		"target", "target.args", "target.hide", "listener", "labels", "assertionFilter.include",
-		"sc.script", "sc.constraint", "sc.events", "sc.internal", "sc.never", "sc.always", "sc.forbidden", "sc.no_unhandled", "sc.no_active",
-	}, key)
-}
-
 // New returns the trace of a violation, for a file at the given path.
 func New(v *vm.Violation, cfg *config.Config, path string) *Trace {
 	t := &Trace{Format: format, Version: version, Settings: map[string]string{}}
 	t.Violation.Kind, t.Violation.Message, t.Violation.Loop = v.Kind, v.Message, v.Loop
 	t.Violation.Wait = report.NewViolation(v).Wait
-	for key := range cfg.Settings {
-		if value := cfg.Get(key); shapes(key) && value != "" {
-			t.Settings[key] = value
-			if relative, err := filepath.Rel(filepath.Dir(path), value); err == nil && config.IsPath(key) {
-				t.Settings[key] = filepath.ToSlash(relative)
-			}
+	for _, key := range cfg.Keys() {
+		value := cfg.Setting(key).Value
+		if !key.Is(config.Shapes) || !cfg.IsSet(key) {
+			continue
 		}
+		if relative, err := filepath.Rel(filepath.Dir(path), value); err == nil && key.IsPath() {
+			value = filepath.ToSlash(relative)
+		}
+		t.Settings[key.Name] = value
 	}
 	for i, r := range v.Trace {
 		step := Step{Step: report.NewStep(r, i == 0)}
@@ -151,7 +145,7 @@ func (t *Trace) validate(steps int) error {
 		return errors.New("its loop is longer than its steps")
 	}
 	for key := range t.Settings {
-		if !shapes(key) {
+		if !config.Find(key).Is(config.Shapes) {
 			return fmt.Errorf("a trace cannot set %s", key)
 		}
 	}
@@ -184,12 +178,12 @@ func length(text string) *big.Rat {
 	return r
 }
 
-// Cues returns the steps of a model with clocks, and the time that passes after them.
-func (t *Trace) Cues() (cues []vm.Cue, wait *big.Rat) {
+// TimedSteps returns the steps of a model with clocks, and the time that passes after them.
+func (t *Trace) TimedSteps() (steps []vm.ReplayStep, wait *big.Rat) {
 	for _, s := range t.Steps {
-		cues = append(cues, vm.Cue{Delay: length(s.Delay), Label: s.Event, Variant: s.Variant})
+		steps = append(steps, vm.ReplayStep{Delay: length(s.Delay), Label: s.Event, Variant: s.Variant})
 	}
-	return cues, length(t.Violation.Wait)
+	return steps, length(t.Violation.Wait)
 }
 
 // Events returns the event of each step after the start.
@@ -215,9 +209,9 @@ func Supply(cfg *config.Config, path, text string) error {
 	if err != nil {
 		return err
 	}
-	for key, setting := range saved.Settings {
+	for _, key := range saved.Keys() {
 		if !cfg.IsSet(key) {
-			cfg.Settings[key] = setting
+			cfg.Settings[key.Name] = saved.Setting(key)
 		}
 	}
 	return nil

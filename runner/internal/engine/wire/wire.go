@@ -9,9 +9,9 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/engine/job"
 )
 
-// Version must rise with any change to these types, to the report or to the keys:
-// a user's module may pin another Proviso than the command's. The fields Version,
-// Token and Refusal never change.
+// Version must rise with any change to these types or to the report: a user's module
+// may pin another Proviso than the command's. A new verb or key needs no new version,
+// since a driver refuses one that it lacks. The fields Version, Token and Refusal never change.
 const Version = 2
 
 // RequestVariable is the environment variable that names the request's file.
@@ -26,7 +26,8 @@ type Envelope struct {
 // A Request is a job for a driver.
 type Request struct {
 	Envelope
-	Job job.Request
+	Verb string
+	Job  job.Request
 }
 
 // A Message has at most one field set. An empty one shows that both sides live.

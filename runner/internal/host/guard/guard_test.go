@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -8,6 +9,9 @@ import (
 	"testing"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
+	"github.com/proviso-go/proviso/runner/internal/engine/job"
+	"github.com/proviso-go/proviso/runner/internal/engine/verb"
+	"github.com/proviso-go/proviso/runner/internal/engine/verb/learn"
 )
 
 func TestNew(t *testing.T) {
@@ -35,6 +39,10 @@ func TestNew(t *testing.T) {
 	must(os.Link("pkg/m.go", "hard.log"))
 	for link, target := range map[string]string{"soft": "m.lts", "here": ".", "dangling": "here/new/x", "source": "pkg/m.go", "loop": "loop", "model.go": "m.lts"} {
 		must(os.Symlink(target, link))
+	}
+	generate := &job.Verb{
+		Name: "generate", Files: []config.Key{config.Output, learn.OutputFile},
+		Source: &job.Source{Key: config.Output, Owns: func(old string) bool { return old == "own" }},
 	}
 	for settings, want := range map[string]string{
 		"target=m.lts:P trace.outputFile=soft":                                "the model's own file",
@@ -65,7 +73,7 @@ func TestNew(t *testing.T) {
 	} {
 		cfg, err := config.New(strings.Fields(settings)...)
 		must(err)
-		_, err = New(cfg, func(old string) bool { return old == "own" })
+		_, err = New(cmp.Or(job.Find(verb.Table, cfg.Word(config.Shell)), generate), cfg)
 		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", settings, err, want)
 		}

@@ -83,7 +83,8 @@ func (l *loader) open(path string, from config.Place) (*file, error) {
 		return nil, placed(from, fmt.Errorf("include cycle: %s%s", &cycle, f.name))
 	}
 	l.Source(path)
-	f.properties, f.isListing = parse(content), lineBreaks.Replace(content) == config.Listing()
+	f.properties = parse(content)
+	f.isListing = content == config.Listing()
 	return f, nil
 }
 
@@ -115,7 +116,7 @@ func (l *loader) read(f *file, layer config.Place) error {
 			}
 			continue
 		}
-		if p.key == "@requires" && p.doubt == nil {
+		if p.key == "@requires" && p.mistake == nil {
 			for _, name := range label.Split(p.value) {
 				l.Use(name, at)
 				abandoned = abandoned || !l.IsSet(name)
@@ -137,10 +138,10 @@ func (l *loader) apply(p property, at config.Place) error {
 		return placed(at, err)
 	}
 	name, isDirective := strings.Trim(key, "+"), strings.HasPrefix(key, "@")
-	if p.doubt != nil && (!at.Shared || isDirective || config.IsKey(name)) {
-		return placed(at, p.doubt)
+	if p.mistake != nil && (!at.Shared || isDirective || config.IsKey(name)) {
+		return placed(at, p.mistake)
 	}
-	if p.dropped != 0 && (isDirective || config.IsPath(name) || !at.Shared && !config.IsKey(name)) {
+	if p.dropped != 0 && (isDirective || config.Find(name).IsPath() || !at.Shared && !config.IsKey(name)) {
 		return placed(at, notAnEscape(p.dropped))
 	}
 	value, err := l.expand(p.value, name, at)
@@ -151,7 +152,7 @@ func (l *loader) apply(p property, at config.Place) error {
 		return l.direct(key, value, at)
 	}
 	// A path that starts with another key's path starts where that one does.
-	if m := variable.FindStringSubmatch(p.value); m != nil && strings.HasPrefix(p.value, m[0]) && config.IsPath(m[1]) && l.IsSet(m[1]) {
+	if m := variable.FindStringSubmatch(p.value); m != nil && strings.HasPrefix(p.value, m[0]) && config.Find(m[1]).IsPath() && l.IsSet(m[1]) {
 		at.Dir = l.Dir(m[1])
 	}
 	switch {
@@ -264,12 +265,13 @@ func (l *loader) expand(s, key string, at config.Place) (string, error) {
 			undefined = reference
 			l.Note(at, "%s is not defined, and is replaced by nothing", reference)
 		}
-		if l.expanded += len(value); l.expanded > maxExpansion {
+		l.expanded += len(value)
+		if l.expanded > maxExpansion {
 			return ""
 		}
 		return value
 	})
-	if undefined != "" && config.IsDemand(key) {
+	if undefined != "" && config.Find(key).Is(config.Demand) {
 		return "", fmt.Errorf("%s is not defined, and without it %s would check less; define it, if only as empty", undefined, key)
 	}
 	if l.expanded > maxExpansion {

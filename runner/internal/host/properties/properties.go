@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
@@ -21,8 +21,7 @@ const projectFile = "jpf.properties"
 // .jpf file, and the command line.
 //
 // The arguments are +key=value words, at most one .jpf or .properties file, and
-// models. The first is the target. Those after it run in parallel with it, but the last
-// of a comparison is its other side, and an upgrade names the old model before all.
+// models. The first is the target, and those after it run in parallel with it.
 func Load(args []string) (*config.Config, error) {
 	wd, err := os.Getwd()
 	if err != nil {
@@ -54,23 +53,16 @@ func Load(args []string) (*config.Config, error) {
 			return nil, err
 		}
 	}
-	if len(cmd.models) > 1 && slices.Contains(cmd.settings, property{key: "shell", value: "upgrade"}) {
-		l.Set("upgrade.old", cmd.models[0], here)
-		cmd.models = cmd.models[1:]
-	}
 	part := 1
 	for i, model := range cmd.models {
-		switch {
-		case i == 0:
-			l.Set("target", model, here)
-		case i == len(cmd.models)-1 && slices.Contains(cmd.settings, property{key: "shell", value: "compare"}):
-			l.Set("compare.target", model, here)
-		default:
-			for l.IsSet(partKey(part)) {
-				part++
-			}
-			l.Set(partKey(part), model, here)
+		if i == 0 {
+			l.Set(config.Target.Name, model, here)
+			continue
 		}
+		for l.IsSet(partKey(part)) {
+			part++
+		}
+		l.Set(partKey(part), model, here)
 	}
 	for _, p := range cmd.settings {
 		if err := l.apply(p, here); err != nil {
@@ -80,7 +72,7 @@ func Load(args []string) (*config.Config, error) {
 	return l.Config()
 }
 
-func partKey(n int) string { return fmt.Sprintf("part%d.target", n) }
+func partKey(n int) string { return config.Part.Numbered(strconv.Itoa(n)) }
 
 // A command is a command line, sorted.
 type command struct {
@@ -102,7 +94,7 @@ func parseCommand(args []string, here config.Place) (command, error) {
 		}
 		shell, isMain := config.MainClass(arg)
 		switch ext := strings.ToLower(filepath.Ext(arg)); {
-		case isSetting && !hasValue && (config.NeedsValue(p.key) || p.key == "app" || p.key == "site"):
+		case isSetting && !hasValue && (config.Find(p.key).NeedsValue() || p.key == "app" || p.key == "site"):
 			return cmd, fmt.Errorf("%s needs a value: write %s=VALUE", arg, arg)
 		case isSetting && p.key == "app":
 			apps = append(apps, p.value)
@@ -114,7 +106,7 @@ func parseCommand(args []string, here config.Place) (command, error) {
 			return cmd, fmt.Errorf("a setting starts with a plus: write +%s", arg)
 		case isMain:
 			if shell != "" {
-				cmd.settings = append(cmd.settings, property{key: "shell", value: shell})
+				cmd.settings = append(cmd.settings, property{key: config.Shell.Name, value: shell})
 			}
 		case arg == "":
 			return cmd, errors.New("an argument is empty")
@@ -130,7 +122,7 @@ func parseCommand(args []string, here config.Place) (command, error) {
 		return cmd, fmt.Errorf("two properties files, %q and %q; give one, which may @include the other", apps[0], apps[1])
 	}
 	for _, p := range cmd.settings {
-		if p.key == "target" && len(cmd.models) > 0 {
+		if p.key == config.Target.Name && len(cmd.models) > 0 {
 			return cmd, twoModels(cmd.models[0], p.value)
 		}
 	}

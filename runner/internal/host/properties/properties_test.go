@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
+	_ "github.com/proviso-go/proviso/runner/internal/engine/verb" // for its keys
 )
 
 type files map[string]string
@@ -41,13 +42,13 @@ func setUp(t *testing.T, content files) (home string) {
 // describe lists the settings, with ~ for the home folder, and then the notes.
 func describe(c *config.Config, home string) string {
 	var lines []string
-	for key, s := range c.Settings {
+	for _, key := range c.Keys() {
 		if c.IsSet(key) {
-			lines = append(lines, key+"="+s.Value)
+			lines = append(lines, key.Name+"="+c.Setting(key).Value)
 		}
 	}
 	slices.Sort(lines)
-	return filepath.ToSlash(strings.ReplaceAll(strings.Join(append(lines, c.Notes()...), " | "), home, "~"))
+	return filepath.ToSlash(strings.ReplaceAll(strings.Join(append(lines, c.Notes...), " | "), home, "~"))
 }
 
 const site = "../.jpf/site.properties"
@@ -206,7 +207,7 @@ func TestCommandErrors(t *testing.T) {
 
 func FuzzLoad(f *testing.F) {
 	f.Add("a=\\u00e9 # c\n+target.args : ${a},\\\n  e(1#2)\n@requires a\nlistener+=,.tools.ChoiceTracker\ntarget .:M")
-	f.Add("target=.sc.StateMachine\r\ntarget_args=m:M,1\rsearch.max_time=1.5")
+	f.Add("target=.sc.StateMachine\ntarget_args=m:M,1\nsearch.max_time=1.5")
 	f.Fuzz(func(t *testing.T, text string) {
 		wd, err := os.Getwd()
 		if err != nil {
@@ -224,10 +225,10 @@ func FuzzLoad(f *testing.F) {
 			}
 			return
 		}
-		if path, _ := c.Target(); c.IsSet("target") && !filepath.IsAbs(path) {
+		if path, _ := c.Model(config.Target); c.IsSet(config.Target) && !filepath.IsAbs(path) {
 			t.Errorf("target %q is not absolute", path)
 		}
-		if c.Int("search.max_states") < 0 || c.Duration("search.max_time") < 0 {
+		if c.Int(config.MaxStates) < 0 || c.Duration(config.MaxTime) < 0 {
 			t.Errorf("a negative limit in %v", c.Settings)
 		}
 	})

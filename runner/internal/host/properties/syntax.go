@@ -17,23 +17,20 @@ import (
 type property struct {
 	line       int
 	key, value string
-	// doubt says why the line may not mean what its author thinks.
-	doubt error
+	// mistake says why the line may not mean what its author thinks.
+	mistake error
 	// dropped is the first character before which Java drops a backslash
 	// without need. That is harmless, except in a path or a variable that may hold one.
 	dropped rune
 }
 
-var (
-	lineBreaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-	assignment = regexp.MustCompile(`^\+?([\w.]+)\s*\+?=`)
-)
+var assignment = regexp.MustCompile(`^\+?([\w.]+)\s*\+?=`)
 
 // parse reads Java's properties syntax. It keeps order and repeats, on which
 // += and @include depend.
 func parse(text string) []property {
 	var all []property
-	lines := strings.Split(lineBreaks.Replace(text), "\n")
+	lines := strings.Split(text, "\n")
 	for i := 0; i < len(lines); i++ {
 		line := trimLeft(lines[i])
 		if line == "" || line[0] == '#' || line[0] == '!' {
@@ -44,7 +41,8 @@ func parse(text string) []property {
 		for continues(line) {
 			logical.WriteString(line[:len(line)-1])
 			line = ""
-			if i++; i < len(lines) {
+			i++
+			if i < len(lines) {
 				line = trimLeft(lines[i])
 			}
 			if m := assignment.FindStringSubmatch(line); m != nil && config.IsKey(m[1]) {
@@ -71,9 +69,9 @@ func trimLeft(s string) string { return strings.TrimLeftFunc(s, unicode.IsSpace)
 // continues reports whether a line ends in an odd number of backslashes.
 func continues(line string) bool { return (len(line)-len(strings.TrimRight(line, `\`)))%2 == 1 }
 
-func (p *property) suspect(doubt error) {
-	if p.doubt == nil {
-		p.doubt = doubt
+func (p *property) suspect(mistake error) {
+	if p.mistake == nil {
+		p.mistake = mistake
 	}
 }
 
@@ -102,7 +100,7 @@ func (p *property) split(line string, lastLength int) {
 		p.suspect(errors.New("a comment cannot stand inside a value that continues on the next line"))
 	}
 	if strings.Contains(key+value, "\x00") { // as in UTF-16 without a byte order mark
-		p.doubt = errors.New("this is not UTF-8 text; save the file as UTF-8")
+		p.mistake = errors.New("this is not UTF-8 text; save the file as UTF-8")
 	}
 	p.key, p.value = p.unescape(key), p.unescape(strings.TrimSpace(value))
 }

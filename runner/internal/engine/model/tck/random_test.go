@@ -15,7 +15,7 @@ import (
 var scale = flag.Int("scale", 1, "try so many times more random networks")
 
 // each tries n seeded networks, or a tenth as many under -short, if they have an initial state.
-func each(t *testing.T, n, size int, try func(g generator, m *model)) {
+func each(t *testing.T, n, size int, try func(g generator, m *sample)) {
 	if testing.Short() {
 		n /= 10
 	}
@@ -59,7 +59,7 @@ func often(t *testing.T, what string, count, least int) {
 // With strict bounds, ticks may miss a path. Those that zones find are replayed by the search.
 func TestZonesAgreeWithDiscreteTime(t *testing.T) {
 	verdicts := map[bool]int{}
-	each(t, 400, 4, func(g generator, m *model) {
+	each(t, 400, 4, func(g generator, m *sample) {
 		bad, perUnit := g.forbidden(), 1
 		if g.strict {
 			perUnit = 3
@@ -80,7 +80,7 @@ func TestZonesAgreeWithDiscreteTime(t *testing.T) {
 
 func TestNoDeadlockOfDiscreteTimeIsMissed(t *testing.T) {
 	verdicts := map[bool]int{}
-	each(t, 150, 3, func(g generator, m *model) {
+	each(t, 150, 3, func(g generator, m *sample) {
 		r, got := ticking{m, 1}, distance(t, m.parse(t, nil).Network, vm.Options{Deadlock: true})
 		verdicts[got < 0]++
 		if g.strict {
@@ -117,7 +117,7 @@ func synthesise(t *testing.T, p timing.Problem) (_ *timed.Network, whole bool) {
 
 func size(net *timed.Network) int { return len(net.Processes[0].Locations) }
 
-func (g generator) problem(t *testing.T, m *model) timing.Problem {
+func (g generator) problem(t *testing.T, m *sample) timing.Problem {
 	bad := g.forbidden()
 	p := timing.Problem{Network: m.parse(t, bad).Network}
 	p.Holds = (ticking{m, 1}).reaches(bad) < 0
@@ -133,7 +133,7 @@ func doubt(t *testing.T, assumption, changed *timed.Network) string {
 
 func TestAssumptionKeepsTheVerdict(t *testing.T) {
 	smaller := 0
-	each(t, 200, 7, func(g generator, m *model) {
+	each(t, 200, 7, func(g generator, m *sample) {
 		p := g.problem(t, m)
 		a, _ := synthesise(t, p)
 		if why := doubt(t, a, p.Network); why != "" && !g.copies {
@@ -148,7 +148,7 @@ func TestAssumptionKeepsTheVerdict(t *testing.T) {
 
 func TestModalRoundsLeadToTheSameAssumption(t *testing.T) {
 	early := 0
-	each(t, 40, 5, func(g generator, m *model) {
+	each(t, 40, 5, func(g generator, m *sample) {
 		p := g.problem(t, m)
 		exact, _ := synthesise(t, p)
 		last := size(p.Network)
@@ -167,7 +167,7 @@ func TestModalRoundsLeadToTheSameAssumption(t *testing.T) {
 }
 
 // mutate changes the first process.
-func (g generator) mutate(m *model) *model {
+func (g generator) mutate(m *sample) *sample {
 	a := automaton{slices.Clone(m.automata[0].locations), slices.Clone(m.automata[0].edges)}
 	for range 1 + g.IntN(2) {
 		e, l := &a.edges[g.IntN(len(a.edges))], &a.locations[1+g.IntN(len(a.locations)-1)]
@@ -187,12 +187,12 @@ func (g generator) mutate(m *model) *model {
 			l.urgent, l.committed, l.bad = g.rarely(3), g.rarely(3), g.rarely(3)
 		}
 	}
-	return &model{append([]automaton{a}, m.automata[1:]...), m.syncs}
+	return &sample{append([]automaton{a}, m.automata[1:]...), m.syncs}
 }
 
 func TestRevalidationIsSound(t *testing.T) {
 	covered, broken := 0, 0
-	each(t, 150, 5, func(g generator, m *model) {
+	each(t, 150, 5, func(g generator, m *sample) {
 		bad := g.forbidden()
 		net := m.parse(t, bad).Network
 		if g.copies || distance(t, net, vm.Options{}) >= 0 {

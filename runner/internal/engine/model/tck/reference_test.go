@@ -55,12 +55,12 @@ type party struct {
 }
 
 // In a model, the label of a bad location of process p is bp.
-type model struct {
+type sample struct {
 	automata []automaton
 	syncs    [][]party
 }
 
-func (m *model) meets(p party) bool {
+func (m *sample) meets(p party) bool {
 	return slices.ContainsFunc(m.syncs, func(s []party) bool { return slices.Contains(s, p) })
 }
 
@@ -97,7 +97,7 @@ func (g generator) location(p int) location {
 	return l
 }
 
-func (g generator) edge(m *model, p, size int) edge {
+func (g generator) edge(m *sample, p, size int) edge {
 	e := edge{from: g.IntN(size), to: g.IntN(size), event: g.IntN(4)}
 	for !m.meets(party{p, e.event, true}) && g.rarely(2) {
 		e.guard = append(e.guard, g.test(p, "<=", ">=", ">=", "=="))
@@ -118,8 +118,8 @@ func (g generator) edge(m *model, p, size int) edge {
 }
 
 // model returns a network whose first process has so many locations.
-func (g generator) model(size int) *model {
-	m, processes := &model{}, 2+g.IntN(2)
+func (g generator) model(size int) *sample {
+	m, processes := &sample{}, 2+g.IntN(2)
 	for event := 1; event < 4; event++ {
 		var sync []party
 		for _, p := range g.Perm(processes)[:2+g.IntN(processes-1)] {
@@ -171,7 +171,7 @@ func (u update) String() string {
 	return text
 }
 
-func (m *model) String() string {
+func (m *sample) String() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "system:random\nevent:e0\nevent:e1\nevent:e2\nevent:e3\nclock:1:x0\nclock:1:x1\nclock:1:x2\nint:1:0:%d:0:n\n", values-1)
 	flag := func(set bool, text string) string { return map[bool]string{true: text}[set] }
@@ -204,7 +204,7 @@ type forbidden []int
 
 func (g generator) forbidden() forbidden { return []forbidden{{1}, {1}, {0}, {0, 1}}[g.IntN(4)] }
 
-func (m *model) parse(t *testing.T, bad forbidden) *vm.Timed {
+func (m *sample) parse(t *testing.T, bad forbidden) *vm.Timed {
 	t.Helper()
 	f, err := Parse("random.tck", m.String())
 	if err != nil {
@@ -227,7 +227,7 @@ type instant struct {
 
 // A ticking searches a model in ticks, of which so many make a unit of time.
 type ticking struct {
-	*model
+	*sample
 	perUnit int
 }
 

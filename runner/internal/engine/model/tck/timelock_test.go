@@ -139,7 +139,7 @@ func (g regions) judge() (locked, stuck bool) {
 }
 
 // shrink keeps two processes, two clocks and small constants, as regions are many.
-func (m *model) shrink() {
+func (m *sample) shrink() {
 	m.automata = m.automata[:2]
 	m.syncs = slices.DeleteFunc(m.syncs, func(s []party) bool {
 		return slices.ContainsFunc(s, func(p party) bool { return p.process == 2 })
@@ -163,7 +163,7 @@ func (m *model) shrink() {
 }
 
 // spinning gives most locations a step that is always possible, so that few are plainly stuck.
-func (g generator) spinning(m *model) {
+func (g generator) spinning(m *sample) {
 	for p := range m.automata {
 		a := &m.automata[p]
 		for l := range a.locations {
@@ -180,7 +180,7 @@ func (g generator) spinning(m *model) {
 
 func TestTimelocksAgreeWithRegions(t *testing.T) {
 	cases := map[string]int{}
-	each(t, 120, 2, func(g generator, m *model) {
+	each(t, 120, 2, func(g generator, m *sample) {
 		g.spinning(m)
 		m.shrink()
 		if len(ticking{m, 1}.starts()) == 0 {
@@ -231,7 +231,7 @@ func replays(t *testing.T, net *vm.Timed, v *vm.Violation) {
 
 func TestSettlingNetworkHasNoTimelock(t *testing.T) {
 	settled := 0
-	each(t, 80, 2, func(g generator, m *model) {
+	each(t, 80, 2, func(g generator, m *sample) {
 		for p := range m.automata {
 			a := &m.automata[p]
 			a.locations[0] = location{initial: true}

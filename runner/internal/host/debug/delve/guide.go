@@ -22,7 +22,7 @@ import (
 
 // The functions of a driver by which a guide finds its way.
 const (
-	stepHook = instrument.Module + "/runner/internal/engine/job.betweenSteps"
+	stepHook = instrument.Module + "/runner/internal/engine/verb/simulate.betweenSteps"
 	inStep   = instrument.Module + "/vm.(*Run).advance"
 )
 

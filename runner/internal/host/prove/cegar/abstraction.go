@@ -25,19 +25,10 @@ type Options struct {
 	Solver *smt.Solver
 	// MaxRounds bounds each loop of refinement, and MaxStates each abstraction.
 	MaxRounds, MaxStates int
-	// Round, if not nil, is called for each abstraction that has been searched.
-	Round func(Round)
 	// Searched, if not nil, is called for each abstraction that has been searched. The caller numbers the rounds.
 	Searched func(assumptions.Round)
 	// Replay runs the real function. If it is nil, [flow.Witness.Replay] does.
 	Replay func(*flow.Witness, context.Context) (*flow.Outcome, error)
-}
-
-// A Round is an abstraction, and what came of it.
-type Round struct {
-	What       string
-	Predicates []string
-	Size
 }
 
 // A Size measures an abstraction.
@@ -52,9 +43,6 @@ func (o Options) CheckRound(number int) error {
 }
 
 func (o Options) report(what string, p *predicates, size Size) {
-	if o.Round != nil {
-		o.Round(Round{what, p.list(), size})
-	}
 	if o.Searched != nil {
 		o.Searched(assumptions.Round{What: what, States: size.States, Abstraction: &assumptions.Abstraction{Transitions: size.Transitions, Predicates: p.list()}})
 	}

@@ -10,15 +10,9 @@ import (
 
 // linuxMemory is FreeMemory on the Linux that has this root.
 func linuxMemory(root fs.FS) (free int64, known bool) {
-	// number returns the number after a label in a file, or the first if the label is "".
-	number := func(file, label string) (int64, bool) {
-		text, _ := fs.ReadFile(root, file) // a file that is absent has no number
-		_, rest, found := strings.Cut("\n"+string(text), "\n"+label)
-		if words := strings.Fields(rest); found && len(words) > 0 {
-			n, err := strconv.ParseInt(words[0], 10, 64)
-			return n, err == nil
-		}
-		return 0, false
+	read := func(file string) string {
+		text, _ := fs.ReadFile(root, file) // a file that is absent has no numbers
+		return string(text)
 	}
 	bound := func(n int64) {
 		if !known || n < free {
@@ -26,17 +20,17 @@ func linuxMemory(root fs.FS) (free int64, known bool) {
 		}
 	}
 
-	if kB, ok := number("proc/meminfo", "MemAvailable:"); ok {
+	if kB, ok := number(read("proc/meminfo"), "MemAvailable:"); ok {
 		bound(kB << 10)
 	}
+	limits := read("proc/self/limits")
 	for limit, usage := range map[string]string{"Max address space": "VmSize:", "Max data size": "VmData:"} {
-		if most, ok := number("proc/self/limits", limit); ok {
-			kB, _ := number("proc/self/status", usage)
+		if most, ok := number(limits, limit); ok {
+			kB, _ := number(read("proc/self/status"), usage)
 			bound(most - kB<<10)
 		}
 	}
-	groups, _ := fs.ReadFile(root, "proc/self/cgroup") // absent where there are none
-	for line := range strings.Lines(string(groups)) {
+	for line := range strings.Lines(read("proc/self/cgroup")) {
 		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
 		if len(fields) < 3 {
 			continue
@@ -45,20 +39,40 @@ func linuxMemory(root fs.FS) (free int64, known bool) {
 		// Each group above bounds the process too. In a container only the top may be visible.
 		for dir := path.Clean("/" + fields[2]); ok; dir, ok = path.Dir(dir), dir != "/" {
 			at := path.Join(files.mount, dir)
-			used, _ := number(path.Join(at, files.usage), "")
-			// The kernel drops cached files, whether in recent use or not, before it ends a process.
-			for _, cache := range files.caches {
-				cached, _ := number(path.Join(at, "memory.stat"), cache+" ")
-				used -= cached
-			}
+			most := int64(noLimit)
 			for _, limit := range files.limits {
-				if most, limited := number(path.Join(at, limit), ""); limited {
-					bound(most - max(used, 0))
+				if n, ok := number(read(path.Join(at, limit)), ""); ok {
+					most = min(most, n)
 				}
 			}
+			if most == noLimit {
+				continue // the kernel is slow to write memory.stat
+			}
+			used, _ := number(read(path.Join(at, files.usage)), "")
+			// The kernel drops cached files, whether in recent use or not, before it ends a process.
+			stat := read(path.Join(at, "memory.stat"))
+			for _, cache := range files.caches {
+				cached, _ := number(stat, cache+" ")
+				used -= cached
+			}
+			bound(most - max(used, 0))
 		}
 	}
 	return free, known
+}
+
+// noLimit is far more than any machine has. Version 1 of control groups writes a larger number
+// where there is no limit.
+const noLimit = 1 << 62
+
+// number returns the number after a label at the start of a line, or the first if the label is "".
+func number(text, label string) (int64, bool) {
+	_, rest, found := strings.Cut("\n"+text, "\n"+label)
+	if words := strings.Fields(rest); found && len(words) > 0 {
+		n, err := strconv.ParseInt(words[0], 10, 64)
+		return n, err == nil
+	}
+	return 0, false
 }
 
 // cgroupFiles has an entry for each version of control groups, by the controller

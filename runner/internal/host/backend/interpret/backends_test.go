@@ -181,7 +181,7 @@ func M() *sc.Chart {
 		{imports: `import "os"`, action: "os.Getwd()", want: noModule + "proviso: m.go:7:80: undefined: os.Getwd (the yaegi back end"},
 	}
 	if testing.Short() {
-		tests = tests[:3] // the choice of a back end
+		tests = tests[:1]
 	}
 	for _, test := range tests {
 		dir, err := filepath.EvalSymlinks(t.TempDir())

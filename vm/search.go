@@ -34,7 +34,6 @@ func Search(ctx context.Context, model Model, opts Options) (*Result, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	result.Spread = result.Profile
 	listeners.searchFinished(result)
 	return result, nil
 }

@@ -352,7 +352,7 @@ func TestResultDoesNotDependOnWorkers(t *testing.T) {
 				if variant.AllErrors && (result.States != want.states || result.Transitions != want.transitions) {
 					t.Errorf("%d workers: %d states and %d transitions, want %v", workers, result.States, result.Transitions, want)
 				}
-				result.Profile, result.Spread = nil, nil
+				result.Profile = nil
 				if workers == 1 {
 					first, firstHeard = result, heard
 				}

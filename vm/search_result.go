@@ -41,7 +41,6 @@ type Result struct {
 	Incomplete string
 	// Profile is set when a limit on the size of the search was hit.
 	Profile *Profile
-	Spread  *Profile // the old name
 	// Unreduced says why Options.Reduce had no effect.
 	Unreduced string
 	// Timelock names a state with clocks in which time stops and no step is possible, if the

@@ -142,8 +142,8 @@ func TestProfileNamesWhatGrows(t *testing.T) {
 		return c
 	})
 	got := search(t, model, vm.Options{MaxStates: 50}).Profile
-	if got == nil || !slices.Contains(got.Values, vm.Values{Component: "meter", Field: "d.flag", Count: 2}) ||
-		!slices.Contains(got.Values, vm.Values{Component: "meter", Field: "d.total", Count: got.Sample}) {
+	if got == nil || !slices.Contains(got.Values, vm.ValueCount{Component: "meter", Field: "d.flag", Count: 2}) ||
+		!slices.Contains(got.Values, vm.ValueCount{Component: "meter", Field: "d.total", Count: got.Sample}) {
 		t.Errorf("got %+v", got)
 	}
 }

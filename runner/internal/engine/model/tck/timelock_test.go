@@ -217,11 +217,11 @@ func TestTimelocksAgreeWithRegions(t *testing.T) {
 // replays requires that the steps and delays of a deadlock lead to it again.
 func replays(t *testing.T, net *vm.Timed, v *vm.Violation) {
 	t.Helper()
-	var cues []vm.Cue
+	var cues []vm.ReplayStep
 	for _, r := range v.Trace {
 		c := r.Choices[0]
 		variant := len(slices.DeleteFunc(slices.Clone(c.Options[:c.Taken]), func(label string) bool { return label != c.Options[c.Taken] }))
-		cues = append(cues, vm.Cue{Delay: r.Delay, Label: r.Label, Variant: variant})
+		cues = append(cues, vm.ReplayStep{Delay: r.Delay, Label: r.Label, Variant: variant})
 	}
 	again, err := net.Replay(t.Context(), cues, cmp.Or(v.Wait, new(big.Rat)), vm.Options{Deadlock: true})
 	if err != nil || again.Violation == nil || again.Violation.Message != v.Message {

@@ -22,7 +22,7 @@ import (
 )
 
 // quickFiles are the files of models that are compiled under -short.
-var quickFiles = []string{"helpers.go", "hidden.go", "outside.go", "sharing.go"}
+var quickFiles = []string{"helpers.go", "hidden.go", "outside.go"}
 
 func TestAudit(t *testing.T) {
 	root := userModule(t)

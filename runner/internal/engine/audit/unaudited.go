@@ -35,12 +35,6 @@ func noteBuildSite(site int) {
 	}
 }
 
-// Doubt is [WhyIncomplete].
-func Doubt() string { return WhyIncomplete() }
-
-// Examined is [IsConstructor].
-func Examined(function string) bool { return IsConstructor(function) }
-
 // WhyIncomplete says why the search may have missed behaviours of the model, or returns "".
 func WhyIncomplete() string {
 	if first := incomplete.Load(); first != nil {

@@ -1,16 +1,18 @@
-package instrument
+package instrument_test
 
 import (
-	"cmp"
 	"go/ast"
 	"go/importer"
 	"go/parser"
 	"go/token"
 	"go/types"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/audit"
+	"github.com/proviso-go/proviso/runner/internal/host/backend/instrument"
 )
 
 const loopModel = `package p
@@ -65,7 +67,6 @@ func TestWhichLoopsAreProbed(t *testing.T) {
 		ties   = "all orders at a tie"
 		all    = "all orders, unless its iterations are seen to commute"
 	)
-	library := importer.Default()
 	for loop, want := range map[string]string{
 		"for k, v := range m { sum += k * v; sum-- }":                                                           none,
 		"for _, v := range m { if v > 0 { found = true } else { last = max(last, v) } }":                        none,
@@ -140,22 +141,9 @@ func TestWhichLoopsAreProbed(t *testing.T) {
 		"for k := range m { if d.zero() { d.total += k } }":                                                     all,
 		"var t T; for k, v := range m { t.total += k; t.n = max(t.n, v) }":                                      none,
 	} {
-		fset, info := token.NewFileSet(), NewInfo()
-		file, err := parser.ParseFile(fset, "p.go", strings.Replace(loopModel, "LOOP", loop, 1), 0)
-		if err != nil {
-			t.Fatal(err)
-		}
-		pkg, err := (&types.Config{Importer: library}).Check("p", fset, []*ast.File{file}, info)
-		if err != nil {
-			t.Fatal(err)
-		}
-		result, got := Analyze(&Program{Fset: fset, Info: info, Packages: []*Package{{Types: pkg, Files: []*ast.File{file}}}}), none
-		outermost := ""
-		for _, p := range result.probes[file] {
-			if p.kind == rangeProbe || p.kind == mapsCallProbe {
-				got = cmp.Or(outermost, []string{audit.AnyShape: all, audit.Finds: finds, audit.Tests: tests, audit.Ties: ties, audit.Tracked: all, audit.Commutes: sorted}[p.shape])
-				outermost = got
-			}
+		got := none
+		if shape, ok := firstShape(t, strings.Replace(loopModel, "LOOP", loop, 1)); ok {
+			got = []string{audit.AnyShape: all, audit.Finds: finds, audit.Tests: tests, audit.Ties: ties, audit.Tracked: all, audit.Commutes: sorted}[shape]
 		}
 		if got != want {
 			t.Errorf("%s: got %s, want %s", loop, got, want)
@@ -163,14 +151,56 @@ func TestWhichLoopsAreProbed(t *testing.T) {
 	}
 }
 
-// NewInfo returns an Info that records all that [Analyze] reads.
-func NewInfo() *types.Info {
-	return &types.Info{
+// firstShape returns the shape of the first loop that has a probe, which is that probe's last argument.
+func firstShape(t *testing.T, source string) (shape int, ok bool) {
+	p := load(t, source)
+	pkg := p.Packages[0]
+	probed, err := instrument.Analyze(p).Rewrite(pkg, map[*ast.File][]byte{pkg.Files[0]: []byte(source)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, ok := probed.Files[pkg.Files[0]]
+	if !ok {
+		return 0, false
+	}
+	file, err := parser.ParseFile(token.NewFileSet(), "", text, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	probes := []string{"proviso.All", "proviso.Keys", "proviso.Values", "proviso.DeleteFunc"}
+	for n := range ast.Preorder(file) {
+		if call, ok := n.(*ast.CallExpr); ok && slices.Contains(probes, types.ExprString(call.Fun)) {
+			shape, err := strconv.Atoi(types.ExprString(call.Args[len(call.Args)-1]))
+			return shape, err == nil
+		}
+	}
+	return 0, false
+}
+
+var standard = importer.Default()
+
+// load type-checks the files of one package.
+func load(t *testing.T, sources ...string) *instrument.Program {
+	t.Helper()
+	pkg := &instrument.Package{}
+	p := &instrument.Program{Fset: token.NewFileSet(), Packages: []*instrument.Package{pkg}, Info: &types.Info{
 		Types:        map[ast.Expr]types.TypeAndValue{},
 		Defs:         map[*ast.Ident]types.Object{},
 		Uses:         map[*ast.Ident]types.Object{},
 		Selections:   map[*ast.SelectorExpr]*types.Selection{},
 		Instances:    map[*ast.Ident]types.Instance{},
 		FileVersions: map[*ast.File]string{},
+	}}
+	for _, source := range sources {
+		file, err := parser.ParseFile(p.Fset, "p.go", source, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		pkg.Files = append(pkg.Files, file)
 	}
+	var err error
+	if pkg.Types, err = (&types.Config{Importer: standard}).Check("p", p.Fset, pkg.Files, p.Info); err != nil {
+		t.Fatal(err)
+	}
+	return p
 }

@@ -3,10 +3,6 @@ package instrument_test
 import (
 	"flag"
 	"fmt"
-	"go/importer"
-	"go/parser"
-	"go/token"
-	"go/types"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -182,8 +178,6 @@ import ("fmt"; "maps"; "slices"; "sort")
 var _, _, _, _ = fmt.Sprint, maps.Clone[map[int]int], slices.Max[[]int], sort.Ints
 `
 
-var standard = importer.Default()
-
 // details analyses the programs, along with testdata/slices/main.go.
 func details(t *testing.T, programs string) func(name string) heap.Detail {
 	t.Helper()
@@ -193,19 +187,7 @@ func details(t *testing.T, programs string) func(name string) heap.Detail {
 	}
 	shared, _, _ := strings.Cut(string(text), "func (p *Program) capture")
 	shared = strings.NewReplacer(`"github.com/proviso-go/proviso/vm/heap"`, "", `"slices"`, "").Replace(shared)
-	p := &instrument.Program{Fset: token.NewFileSet(), Info: instrument.NewInfo(), Packages: []*instrument.Package{{}}}
-	pkg := p.Packages[0]
-	for _, source := range []string{shared, preamble + programs} {
-		file, err := parser.ParseFile(p.Fset, "", source, 0)
-		if err != nil {
-			t.Fatal(err)
-		}
-		pkg.Files = append(pkg.Files, file)
-	}
-	if pkg.Types, err = (&types.Config{Importer: standard}).Check("main", p.Fset, pkg.Files, p.Info); err != nil {
-		t.Fatal(err)
-	}
-	models := instrument.Analyze(p).Plan.Models
+	models := instrument.Analyze(load(t, shared, preamble+programs)).Plan.Models
 	return func(name string) heap.Detail { return models[name].Slices }
 }
 

@@ -110,6 +110,9 @@ func TestCEV(t *testing.T) {
 		{"lasJettison lsamRendezvous", "", 0, "", false, nil},
 	} {
 		for _, direct := range []bool{false, true} {
+			if direct && testing.Short() {
+				break
+			}
 			p := assumptions.Problem{Model: compiled(cev.Mission), Alphabet: strings.Fields(c.alphabet), Direct: direct}
 			if c.filter != "" {
 				p.Search.Listeners = []vm.Listener{listeners.FilterAssertions(strings.Fields(c.filter))}

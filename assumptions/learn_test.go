@@ -96,6 +96,9 @@ func TestBareNameNeedsAllItsLabels(t *testing.T) {
 }
 
 func TestLargeAlphabet(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 	got := learn(t, assumptions.Problem{Model: compiled(func() *sc.Chart { return console(4, 60, false) })})
 	rules := readable(got)
 	if len(rules) == 0 || len(rules) > 8 || !strings.Contains(strings.Join(rules, "\n"), "command1.59} after leave1 until the next leave0") {
@@ -104,6 +107,9 @@ func TestLargeAlphabet(t *testing.T) {
 }
 
 func TestLongListsAreCut(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 	// Each step of a countdown has an event of its own, and so a rule of its own.
 	var events []string
 	for i := range 60 {

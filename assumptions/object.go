@@ -165,7 +165,6 @@ func (s *objectLearning) test(ctx context.Context) (*ObjectInterface, error) {
 		} else if legal {
 			r.What = TooStrict
 		}
-		r.Outcome = r.What
 		if s.Round != nil {
 			s.Round(r)
 		}

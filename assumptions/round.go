@@ -15,11 +15,6 @@ type Round struct {
 	Counterexample []string `json:"-"`
 	// Abstraction is nil unless the round has searched a predicate abstraction.
 	*Abstraction
-
-	// These go when the runner no longer reads them.
-	Outcome           string `json:"-"`
-	Backward          bool   `json:"-"`
-	Locations, Blocks int    `json:"-"`
 }
 
 // An Abstraction is what a [Round] of predicate abstraction has besides its states.

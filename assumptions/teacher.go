@@ -210,7 +210,7 @@ func (t *teacher) Counterexample(ctx context.Context, conjecture *lts.LTS) ([]in
 	}
 	t.rounds++
 	if t.round != nil {
-		t.round(Round{Number: t.rounds, What: outcome, Outcome: outcome, States: conjecture.States(), Queries: *t.queries, Counterexample: labels})
+		t.round(Round{Number: t.rounds, What: outcome, States: conjecture.States(), Queries: *t.queries, Counterexample: labels})
 	}
 	return word, nil
 }

@@ -28,9 +28,6 @@ type Verification struct {
 	Round func(assumptions.Round)
 }
 
-// Round goes when the runner no longer names it.
-type Round = assumptions.Round
-
 // A Verdict is what a verification found. The model holds only if there is no Violation, and
 // Incomplete is empty.
 type Verdict struct {

@@ -37,9 +37,6 @@ type Problem struct {
 	Round func(assumptions.Round)
 }
 
-// Round goes when the runner no longer names it.
-type Round = assumptions.Round
-
 // An Assumption is the network with A in the place of M.
 type Assumption struct {
 	*timed.Network
@@ -123,7 +120,7 @@ func (s *synthesis) classes(g *graph, m *merger) ([][]int, error) {
 		}
 		s.reported++
 		if s.Round != nil {
-			s.Round(assumptions.Round{Number: s.reported, What: direction, States: len(best), Largest: blocks, Backward: g.backward, Locations: len(best), Blocks: blocks})
+			s.Round(assumptions.Round{Number: s.reported, What: direction, States: len(best), Largest: blocks})
 		}
 	}
 	if !s.Modal {

@@ -231,6 +231,7 @@ var scenarios = map[string]func(){
 			go func() {
 				for {
 					use(new(File))
+					runtime.Gosched() // or under a debugger, on a busy machine, the echo may never get a turn
 				}
 			}()
 		}

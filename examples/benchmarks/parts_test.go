@@ -89,6 +89,9 @@ func member(tb testing.TB, family string, n, bug int) []string {
 var verdicts = []string{"holds", "violated"} // without and with the bug
 
 func TestFamiliesAreProved(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 	proviso := build(t)
 	for _, family := range families {
 		t.Run(family, func(t *testing.T) {

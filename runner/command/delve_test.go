@@ -93,6 +93,9 @@ func (c *child) echo(line string) {
 }
 
 func TestAttach(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 	need(t, mayTrace())
 	if _, err := os.Stat("/proc/self/maps"); err != nil {
 		t.Skip("reads the code of a process from /proc")

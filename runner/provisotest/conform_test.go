@@ -75,8 +75,11 @@ func distance(chart, code table, policy provisotest.Policy) int {
 
 func TestFindsEachWrongEntryByAShortestPath(t *testing.T) {
 	r, random := record(t), rand.New(rand.NewPCG(1, 2))
-	departures := 0
-	for range 120 {
+	cases, departures := 120, 0
+	if testing.Short() {
+		cases = 24
+	}
+	for range cases {
 		n, policy := 2+random.IntN(6), provisotest.Policy(random.IntN(3))
 		var chart, code table
 		for range n {
@@ -96,7 +99,7 @@ func TestFindsEachWrongEntryByAShortestPath(t *testing.T) {
 			r.failed("was expected not to")
 		}
 	}
-	if departures < 30 || departures > 100 {
+	if departures < cases/4 || departures > cases*5/6 {
 		t.Errorf("%d of the cases depart", departures)
 	}
 }

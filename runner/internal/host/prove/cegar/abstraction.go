@@ -31,8 +31,8 @@ type Options struct {
 	Replay func(*flow.Witness, context.Context) (*flow.Outcome, error)
 }
 
-// A Size measures an abstraction.
-type Size struct{ States, Transitions int }
+// A graphSize measures an abstraction.
+type graphSize struct{ States, Transitions int }
 
 // CheckRound returns a [vm.Limit] if a round with this number is one too many.
 func (o Options) CheckRound(number int) error {
@@ -42,7 +42,7 @@ func (o Options) CheckRound(number int) error {
 	return nil
 }
 
-func (o Options) report(what string, p *predicates, size Size) {
+func (o Options) report(what string, p *predicates, size graphSize) {
 	if o.Searched != nil {
 		o.Searched(assumptions.Round{What: what, States: size.States, Abstraction: &assumptions.Abstraction{Transitions: size.Transitions, Predicates: p.list()}})
 	}
@@ -96,7 +96,7 @@ type Abstraction struct {
 	predicates predicates
 	posts      map[postKey][]*smt.Term
 	guesser    *guesser
-	size       Size // of the latest graph
+	size       graphSize // of the latest graph
 }
 
 type postKey struct {

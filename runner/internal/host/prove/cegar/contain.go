@@ -41,7 +41,7 @@ func Lost(ctx context.Context, first, second *flow.Program, opts Options) (*flow
 			if shown, err := simulates(opts.Solver, first, second); err != nil {
 				return nil, err
 			} else if shown {
-				opts.report(fmt.Sprintf("%s can match each step of %s, and keep the same data", second.Name, first.Name), &predicates{}, Size{})
+				opts.report(fmt.Sprintf("%s can match each step of %s, and keep the same data", second.Name, first.Name), &predicates{}, graphSize{})
 				return nil, c.checkExact(ctx)
 			}
 		}

@@ -49,15 +49,10 @@ func TestRefusals(t *testing.T) {
 
 // What is not followed is stated, and gives no verdict unless the real function bears it out.
 func TestOpenQuestions(t *testing.T) {
+	slow(t)
 	opts := options(t)
-	for i, name := range named(language, "Open") {
-		opts.Replay = nil
-		if i > 0 && testing.Short() {
-			opts.Replay = calm
-		}
-		if name == "OpenForever" && testing.Short() {
-			continue
-		}
+	opts.Replay = nil
+	for _, name := range named(language, "Open") {
 		p := translate(t, load(t, language), name, nil)
 		if result, err := cegar.Prove(t.Context(), p, opts); !errors.As(err, new(vm.Limit)) || p.Loose != (name != "OpenForever") || p.Loose && p.Notes == nil {
 			t.Errorf("%s: got %v, %v, with the notes %q", name, result, err, p.Notes)
@@ -67,6 +62,7 @@ func TestOpenQuestions(t *testing.T) {
 
 // Each counterexample, written as a test, compiles and fails by a panic.
 func TestWrittenTests(t *testing.T) {
+	slow(t)
 	opts, dir := options(t), t.TempDir()
 	write := func(name string, content []byte) {
 		if err := os.WriteFile(filepath.Join(dir, name), content, 0o666); err != nil {

@@ -21,7 +21,7 @@ type underApproximation struct {
 	predicates predicates
 	skolems    map[*flow.Edge][][]*smt.Term
 	posts      map[mustKey]*smt.Term
-	size       Size
+	size       graphSize
 }
 
 type mustKey struct {

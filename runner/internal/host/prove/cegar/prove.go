@@ -58,7 +58,7 @@ type prover struct {
 	product *product // or nil
 	// accept tests a run that seems to reach a goal.
 	accept  func([]flow.Step) (bool, error)
-	onRound func(what string, p *predicates, size Size)
+	onRound func(what string, p *predicates, size graphSize)
 
 	regions     []region            // of the latest search
 	skipped     map[*flow.Edge]bool // goals that are passed over, as when a run of the real function has not confirmed one
@@ -73,7 +73,7 @@ type prover struct {
 
 // prover returns one that is silent and accepts any run. The product may be nil.
 func (a *Abstraction) prover(x *product) *prover {
-	p := &prover{Abstraction: a, guesser: a.guesser, product: x, accept: func([]flow.Step) (bool, error) { return true, nil }, onRound: func(string, *predicates, Size) {}}
+	p := &prover{Abstraction: a, guesser: a.guesser, product: x, accept: func([]flow.Step) (bool, error) { return true, nil }, onRound: func(string, *predicates, graphSize) {}}
 	p.skipped, p.tried = map[*flow.Edge]bool{}, map[*flow.Edge]int{}
 	if x != nil {
 		p.guesser = newGuesser(x.Program, a.Solver)

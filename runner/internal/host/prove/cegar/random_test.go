@@ -142,6 +142,7 @@ func arguments(start *flow.Location, m smt.Model) (n int) {
 
 // The verdicts, the counterexamples and the translation agree with the compiled code on all inputs.
 func TestRandomFunctions(t *testing.T) {
+	slow(t)
 	opts, source, list, bodies := options(t), prelude, "", []string{}
 	for i := range *seeds {
 		a := newAuthor(*firstSeed + i)
@@ -249,6 +250,7 @@ func has(t *testing.T, l *lts.LTS, word []string) bool {
 
 // Containment agrees with the inclusion of the exact graphs, for a component and a variant of it.
 func TestRandomUpgrades(t *testing.T) {
+	slow(t)
 	opts, source := options(t), "package random\n"
 	for i := range *seeds {
 		a := newAuthor(*firstSeed + i)

@@ -21,13 +21,10 @@ const reach = "testdata/reach"
 
 // Callbacks, goroutines and the linker change what they can reach, and nothing else.
 func TestReach(t *testing.T) {
-	dirs := []string{reach, reach + "/aside", reach + "/layout"}
-	if !testing.Short() {
-		dirs = append(dirs, reach+"/timer")
-	}
+	slow(t)
 	opts := options(t)
 	opts.Replay = calm
-	for _, dir := range dirs {
+	for _, dir := range []string{reach, reach + "/aside", reach + "/layout", reach + "/timer"} {
 		proveAll(t, dir, named(dir, "Safe", "Unsafe"))
 		for _, name := range named(dir, "Open") {
 			p := translate(t, load(t, dir), name, nil)

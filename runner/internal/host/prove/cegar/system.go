@@ -122,7 +122,7 @@ func (s *system) ended(ctx context.Context, result *vm.Result) error {
 }
 
 // search returns a shortest path to a panic, or nil.
-func (s *system) search(ctx context.Context, p *flow.Program, most int) (path []*flow.Edge, size Size, err error) {
+func (s *system) search(ctx context.Context, p *flow.Program, most int) (path []*flow.Edge, size graphSize, err error) {
 	labels, edges := map[*flow.Edge]int{}, map[string]*flow.Edge{}
 	for _, l := range p.Locations {
 		for _, e := range l.Edges {
@@ -137,7 +137,7 @@ func (s *system) search(ctx context.Context, p *flow.Program, most int) (path []
 	if err != nil {
 		return nil, size, err
 	}
-	size = (Size{result.States, result.Transitions})
+	size = (graphSize{result.States, result.Transitions})
 	if len(result.Violations) == 0 {
 		return nil, size, s.ended(ctx, result)
 	}
@@ -148,7 +148,7 @@ func (s *system) search(ctx context.Context, p *flow.Program, most int) (path []
 }
 
 // graph returns the whole abstraction over the program's events, minimised.
-func (s *system) graph(ctx context.Context, p *flow.Program, most int) (l *lts.LTS, size Size, err error) {
+func (s *system) graph(ctx context.Context, p *flow.Program, most int) (l *lts.LTS, size graphSize, err error) {
 	s.name = p.Name
 	s.alphabet = append([]string{vm.Tau}, p.Events...)
 	s.label = func(e *flow.Edge) int { return slices.Index(s.alphabet, e.Event) }
@@ -160,5 +160,5 @@ func (s *system) graph(ctx context.Context, p *flow.Program, most int) (l *lts.L
 		return nil, size, err
 	}
 	l, _, err = lts.Reduce(ctx, space.LTS, lts.Branching, 0)
-	return l, Size{space.Result.States, space.Result.Transitions}, err
+	return l, graphSize{space.Result.States, space.Result.Transitions}, err
 }

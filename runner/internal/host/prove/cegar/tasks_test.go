@@ -7,7 +7,6 @@ import (
 	"go/token"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -23,6 +22,12 @@ func must[T any](v T, err error) T {
 		panic(err)
 	}
 	return v
+}
+
+func slow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 }
 
 // functions returns the names of the exported functions in a folder.
@@ -69,7 +74,7 @@ func logRounds(t *testing.T) func(assumptions.Round) {
 	}
 }
 
-// options have no time limits, unless the slower tasks are tried: some of their guesses must give up.
+// options have no time limits under -short. For the slower tasks, some heuristics must give up.
 func options(t *testing.T) cegar.Options {
 	opts := cegar.Options{Solver: smttest.Solver(t), MaxRounds: 100, Replay: trusting}
 	if !testing.Short() {
@@ -79,6 +84,7 @@ func options(t *testing.T) cegar.Options {
 }
 
 // proveAll checks that each function gets the verdict in its name, and returns the last rounds.
+// The full run confirms each violation with the real function.
 func proveAll(t *testing.T, dir string, names []string) map[string]assumptions.Round {
 	opts, pkg, last := options(t), load(t, dir), map[string]assumptions.Round{}
 	if !testing.Short() {
@@ -111,19 +117,13 @@ func TestSharedTasks(t *testing.T) {
 	}
 }
 
-// slow tasks take more than about a tenth of a second.
-var slow = []string{
-	"UnsafeDouble", "UnsafeNested", "SafeBitCount", "SafeTickets", "UnsafeCombination", "SafeSearch", "SafeMaximum", "UnsafeClock",
-	"UnsafeCollatz", "UnsafeMixture", "SafePeterson", "SafeConnection", "SafeHistogram", "UnsafeArea", "SafeClock", "SafeQueue",
-	"UnsafeNeedle", "SafeXor",
-}
-
 func TestTasks(t *testing.T) {
-	names := slices.DeleteFunc(functions("testdata/tasks"), func(name string) bool { return testing.Short() && slices.Contains(slow, name) })
-	proveAll(t, "testdata/tasks", names)
+	slow(t)
+	proveAll(t, "testdata/tasks", functions("testdata/tasks"))
 }
 
 func TestExamples(t *testing.T) {
+	slow(t)
 	opts := options(t)
 	for name, safe := range map[string]bool{"Transfers": true, "HastyRing": false, "Bucket": false, "Greedy": true, "Receiver": false} {
 		result, err := cegar.Prove(t.Context(), translate(t, load(t, "../../../../../examples/functions"), name, nil), opts)

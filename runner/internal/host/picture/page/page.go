@@ -26,7 +26,6 @@ type Job struct {
 	Report      *report.Report
 	Picture     *report.Picture
 	AllStates   bool // an interface shows the state that allows everything
-	LayOut      func(*draw.Drawing) (svg string, err error)
 }
 
 // A view is a job as the template needs it.

@@ -65,8 +65,8 @@ func verbOf(cfg *config.Config) (*job.Verb, error) {
 	return nil, cfg.Errorf(config.Shell, "%q is not one of %s%s", name, strings.Join(names, ", "), suggest.Hint(name, names))
 }
 
-// bindOperand turns the one operand that a verb treats specially into a setting, unless the
-// command line has that setting already.
+// bindOperand turns the one operand that a verb treats specially into a setting. If the command line
+// has that setting too, the key has two values, and is refused.
 func bindOperand(args []string) {
 	var operands []string
 	var places []int
@@ -84,11 +84,7 @@ func bindOperand(args []string) {
 		return
 	}
 	i, key := v.Operand(operands)
-	if key == nil {
-		return
-	}
-	setting := "+" + key.Entry().Name + "="
-	if !slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, setting) }) {
-		args[places[i]] = setting + operands[i]
+	if key != nil {
+		args[places[i]] = "+" + key.Entry().Name + "=" + operands[i]
 	}
 }

@@ -66,6 +66,7 @@ func TestSpelling(t *testing.T) {
 		{{"fork.1.get", "fork.1", "fork.1(2)", "1.a"}, {"fork[1].get", "fork.[1]", "fork.[1][2]", "e__1.a"}},
 		{{"Send", "tau", "door.set", "go home", "é"}, {"e__Send", "e__tau", "door.e__set", "e__go_20home", "e___c3_a9"}},
 		{{"f(1.5)", "f(2147483648)", `f("a,b")`}, {"f['v__1_2e5]", "f['v__2147483648]", "f['v___22a_2cb_22]"}},
+		{{"put(f(1,2),3)", `put(f("(,"))`}, {"put['v__f_281]['v__2_29][3]", "put['v__f_28_22_28_2c_22_29]"}},
 		{{"a.1", "a(1)", "a.b(c)", "a(b,c)"}, {"a.[1]", "a['v__1]", "a.b['v__c]", "a['v__b]['c]"}},
 	} {
 		if got := spell(c[0]); !slices.Equal(got, c[1]) {

@@ -95,6 +95,6 @@ func (x Matcher) match(l string) (labels []string, bare bool) {
 
 // Dotted returns a label as LTSA would print it: put.1 for put(1).
 func Dotted(l string) string {
-	event, args := vm.SplitLabel(l)
+	event, args := splitFlat(l)
 	return strings.Join(append([]string{event}, args...), ".")
 }

@@ -138,8 +138,27 @@ func spell(alphabet []string) []string {
 	return spelt
 }
 
+// splitFlat is [vm.SplitLabel], except that commas in inner parentheses count too. Stored
+// files give put(f(1,2),3) three indexes, and must go on meeting that label.
+func splitFlat(l string) (event string, args []string) {
+	event, args = vm.SplitLabel(l)
+	if args == nil {
+		return event, nil
+	}
+	rest := l[len(event)+1:]
+	if !strings.Contains(rest, "(") {
+		return event, args
+	}
+	// A copy in which no parenthesis opens gives the length of each piece.
+	_, args = vm.SplitLabel("(" + strings.ReplaceAll(rest, "(", ")"))
+	for i, piece := range args {
+		args[i], rest = rest[:len(piece)], rest[len(piece)+1:]
+	}
+	return event, args
+}
+
 func pathOf(l string, markArguments bool) path {
-	event, args := vm.SplitLabel(l)
+	event, args := splitFlat(l)
 	var p path
 	words := strings.Split(event, ".")
 	for i, word := range words {

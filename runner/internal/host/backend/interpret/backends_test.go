@@ -135,7 +135,7 @@ func TestSharedModels(t *testing.T) {
 	}
 	// The native back end needs a module around them. A link gives it one.
 	module := userModule(t, "")
-	cache := "PROVISO_CACHE="+t.TempDir()
+	cache := "PROVISO_CACHE=" + t.TempDir()
 	must(t, os.Symlink(shared, filepath.Join(module, "shared")))
 	for _, job := range [][2]string{
 		{"check philosophers:Table +target.args=4", `"states":81`},

@@ -36,9 +36,9 @@ var InterpretedStack func(prefix string) []string
 func caller() string {
 	if InterpretedStack == nil {
 		// Unwinding is the main cost of building a chart, and most callers are as near as
-		// that of State.On, which calls addTransition, which calls edit.
+		// that of Chart.State, which calls State.State, which calls add, which calls edit.
 		var pcs [4]uintptr
-		for _, pc := range pcs[:runtime.Callers(2, pcs[:])] {
+		for _, pc := range pcs[:runtime.Callers(3, pcs[:])] {
 			if place := frameAt(pc).place; place != "" {
 				return place
 			}

@@ -86,7 +86,7 @@ func addFlags(cmd *cobra.Command, flags []job.Flag) {
 		if _, isSwitch := f.Key.(config.Switch); isSwitch {
 			set.Bool(f.Name, false, usage)
 		} else {
-			set.StringArray(f.Name, nil, usage) // the configuration judges a repeated one
+			set.Var(new(values), f.Name, usage) // the configuration judges a repeated one
 		}
 		set.Lookup(f.Name).Annotations = map[string][]string{keyAnnotation: {name}}
 		if words := key.Choices(); words != nil {
@@ -96,17 +96,28 @@ func addFlags(cmd *cobra.Command, flags []job.Flag) {
 	}
 }
 
+// values are those that a flag was given. Unlike pflag's StringArray, it costs nothing to declare.
+type values []string
+
+func (v *values) String() string { return strings.Join(*v, ",") }
+func (v *values) Type() string   { return "stringArray" } // cobra completes such a flag again
+
+func (v *values) Set(value string) error {
+	*v = append(*v, value)
+	return nil
+}
+
 // settings returns the +key=value words that a flag stands for.
 func settings(f *pflag.Flag) (words []string) {
 	key, ok := f.Annotations[keyAnnotation]
 	if !ok {
 		return nil
 	}
-	repeated, ok := f.Value.(pflag.SliceValue)
+	repeated, ok := f.Value.(*values)
 	if !ok {
 		return []string{"+" + key[0] + "=" + f.Value.String()}
 	}
-	for i, value := range repeated.GetSlice() {
+	for i, value := range *repeated {
 		words = append(words, "+"+strings.Replace(key[0], "N.", fmt.Sprint(i+1, "."), 1)+"="+value)
 	}
 	return words

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/label"
 	"github.com/proviso-go/proviso/runner/internal/engine/suggest"
@@ -166,7 +167,9 @@ func isStateMachine(target string) bool {
 }
 
 // modelArgument matches arguments that start with a Java class or with DIR:Func.
-var modelArgument = regexp.MustCompile(`^((?:[^,;]*[.:])?\p{Lu}[\pL\pN_$]*)\s*(?:[,;](.*))?$`)
+var modelArgument = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^((?:[^,;]*[.:])?\p{Lu}[\pL\pN_$]*)\s*(?:[,;](.*))?$`)
+})
 
 // takeModelArgument removes the model from the arguments of JPF's driver.
 func (b *Builder) takeModelArgument() (model string, at Place, ok bool) {
@@ -174,7 +177,7 @@ func (b *Builder) takeModelArgument() (model string, at Place, ok bool) {
 	if args == nil || !isStateMachine(b.Value(Target.Name)) {
 		return "", at, false
 	}
-	m := modelArgument.FindStringSubmatch(args.value)
+	m := modelArgument().FindStringSubmatch(args.value)
 	if m == nil {
 		return "", at, false
 	}

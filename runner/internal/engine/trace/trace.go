@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
@@ -167,11 +168,13 @@ func (t *Trace) validateSteps() error {
 	return nil
 }
 
-var fraction = regexp.MustCompile(`^(0|[1-9][0-9]{0,99})(/[1-9][0-9]{0,99})?$`)
+var fraction = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(0|[1-9][0-9]{0,99})(/[1-9][0-9]{0,99})?$`)
+})
 
 // length reads a length of time. It is 0 if there is none, and nil if the text is something else.
 func length(text string) *big.Rat {
-	if text = cmp.Or(text, "0"); !fraction.MatchString(text) {
+	if text = cmp.Or(text, "0"); !fraction().MatchString(text) {
 		return nil
 	}
 	r, _ := new(big.Rat).SetString(text)

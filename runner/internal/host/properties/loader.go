@@ -84,7 +84,7 @@ func (l *loader) open(path string, from config.Place) (*file, error) {
 	}
 	l.Source(path)
 	f.properties = parse(content)
-	f.isListing = content == config.Listing()
+	f.isListing = filepath.Base(path) == projectFile && content == config.Listing()
 	return f, nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
 	"github.com/proviso-go/proviso/vm/lts"
@@ -135,10 +136,12 @@ func (p *parser) unexpected(wanted string) {
 	p.fail(t, "expected %s, found %s", wanted, t)
 }
 
-var defaultProcessFile = regexp.MustCompile(`^DEFAULT_PROCESS_FILE\s*=\s*(?:"([^"$` + "`" + `]+)"|'([^']+)'|([\pL\pN_./-]+))\s*(?:#.*)?$`)
+var defaultProcessFile = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^DEFAULT_PROCESS_FILE\s*=\s*(?:"([^"$` + "`" + `]+)"|'([^']+)'|([\pL\pN_./-]+))\s*(?:#.*)?$`)
+})
 
 func (p *parser) setting(line token) {
-	m := defaultProcessFile.FindStringSubmatch(line.text)
+	m := defaultProcessFile().FindStringSubmatch(line.text)
 	if m == nil {
 		p.fail(line, `a %% line is a shell command, and none is run; only %% DEFAULT_PROCESS_FILE="FILE" is understood`)
 	}

@@ -28,14 +28,6 @@ const (
 	maxBuild = time.Hour
 )
 
-// The cache's folder may hold other things than these, which are left alone.
-var (
-	programName  = regexp.MustCompile(`^([0-9a-f]{32})-[0-9a-f]{32}(\.exe)?$`)
-	manifestName = regexp.MustCompile(`^([0-9a-f]{32})\.json$`)
-	folderName   = regexp.MustCompile(`^proviso-[0-9a-f]{32}$`)
-	scratchName  = regexp.MustCompile(`^` + goload.ScratchPrefix + `\d+$`)
-)
-
 // sizeLimit returns the most bytes that the cache may hold.
 func sizeLimit() (int64, error) {
 	limit, err := config.ParseSize(cmp.Or(os.Getenv(sizeVariable), defaultSize))
@@ -114,6 +106,13 @@ func (c cache) trim(limit int64) {
 // sweep removes programs that newer ones have replaced, manifests that have no program, and
 // the leftovers of builds. It returns the entries that remain.
 func (c cache) sweep() (entries []entry) {
+	// The cache's folder may hold other things than these, which are left alone.
+	var (
+		programName  = regexp.MustCompile(`^([0-9a-f]{32})-[0-9a-f]{32}(\.exe)?$`)
+		manifestName = regexp.MustCompile(`^([0-9a-f]{32})\.json$`)
+		folderName   = regexp.MustCompile(`^proviso-[0-9a-f]{32}$`)
+		scratchName  = regexp.MustCompile(`^` + goload.ScratchPrefix + `\d+$`)
+	)
 	files, _ := os.ReadDir(string(c))
 	for _, file := range files {
 		info, err := file.Info()

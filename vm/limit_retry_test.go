@@ -3,7 +3,9 @@ package vm_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
+	"log"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +14,14 @@ import (
 	sc "github.com/proviso-go/proviso/statechart"
 	"github.com/proviso-go/proviso/vm"
 )
+
+// TestMain lets the parallel tests run all at once, since they only wait for calls that hang.
+func TestMain(m *testing.M) {
+	if err := flag.Set("test.parallel", "32"); err != nil {
+		log.Fatal(err)
+	}
+	m.Run()
+}
 
 // hangingTimeout is long enough that no call which does return is taken for a hung one.
 const hangingTimeout = 400 * time.Millisecond
@@ -40,6 +50,7 @@ func wantFound(t *testing.T, r *vm.Result, incomplete string, want ...string) {
 }
 
 func TestUnfinishedCallsLoseNoFinding(t *testing.T) {
+	t.Parallel()
 	const bad = "assertion [tick tick tick bad]"
 	for name, test := range map[string]struct {
 		trap   func(c *sc.Chart, s *sc.State, n *int)
@@ -117,6 +128,7 @@ func TestHungStepIsNoDeadlock(t *testing.T) {
 }
 
 func TestInterruptInAHungStepKeepsFindings(t *testing.T) {
+	t.Parallel()
 	for _, state := range []string{"a", "b"} {
 		for _, depthFirst := range []bool{false, true} {
 			t.Run(state, func(t *testing.T) {
@@ -168,6 +180,7 @@ func TestInterruptDoesNotStopTheConfirmation(t *testing.T) {
 }
 
 func TestTimedSearchIsRetriedWithoutAHungStep(t *testing.T) {
+	t.Parallel()
 	for kind, ending := range map[string]func(late *sc.State){
 		vm.Assertion: func(late *sc.State) { late.On("bad").Fail("bad") },
 		vm.Deadlock:  func(late *sc.State) { late.Urgent().On("spin") },

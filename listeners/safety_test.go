@@ -1,10 +1,11 @@
-package listeners
+package listeners_test
 
 import (
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/proviso-go/proviso/listeners"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
 )
@@ -53,21 +54,21 @@ func TestSafety(t *testing.T) {
 		listeners      []vm.Listener
 		trace, message string
 	}{
-		{"a property reports", sketch("abc", "0a1 1c0"), []vm.Listener{Require("turns.fsp", alternate)},
+		{"a property reports", sketch("abc", "0a1 1c0"), []vm.Listener{listeners.Require("turns.fsp", alternate)},
 			"aca", "turns.fsp is violated: it refuses a here, and allows only b"},
-		{"a property holds", sketch("abc", "0a1 1c2 2b0"), []vm.Listener{Require("p", alternate)}, "holds", ""},
-		{"an assumption prunes", sketch("ab", "0a1 0bE 1aE 1b0"), []vm.Listener{Assume("a", alternate)}, "holds", ""},
-		{"other events pass", sketch("abc", "0a1 0bE 1cE"), []vm.Listener{Assume("a", alternate)}, "ac", "model reaches ERROR"},
-		{"an assumption discharges a property", anything, []vm.Listener{Require("p", alternate), Assume("a", alternate)}, "holds", ""},
+		{"a property holds", sketch("abc", "0a1 1c2 2b0"), []vm.Listener{listeners.Require("p", alternate)}, "holds", ""},
+		{"an assumption prunes", sketch("ab", "0a1 0bE 1aE 1b0"), []vm.Listener{listeners.Assume("a", alternate)}, "holds", ""},
+		{"other events pass", sketch("abc", "0a1 0bE 1cE"), []vm.Listener{listeners.Assume("a", alternate)}, "ac", "model reaches ERROR"},
+		{"an assumption discharges a property", anything, []vm.Listener{listeners.Require("p", alternate), listeners.Assume("a", alternate)}, "holds", ""},
 		{"each has its own state", anything,
-			[]vm.Listener{Assume("a", alternate), Assume("b", sketch("bc", "0c1 1b0")), Require("p", sketch("b", "0b1"))},
+			[]vm.Listener{listeners.Assume("a", alternate), listeners.Assume("b", sketch("bc", "0c1 1b0")), listeners.Require("p", sketch("b", "0b1"))},
 			"acbacb", "p is violated: it refuses b here, and allows none of its events"},
-		{"any path may spell the word", sketch("abc", "0a1 1b0 1c0"), []vm.Listener{Require("p", sketch("abc", "0a1 0a2 1b0 2-3 3c0"))}, "holds", ""},
-		{"any path may fail", sketch("ab", "0a1 1b0"), []vm.Listener{Require("p", sketch("ab", "0a1 0a2 1b0 1a0 2b3 3-E"))},
+		{"any path may spell the word", sketch("abc", "0a1 1b0 1c0"), []vm.Listener{listeners.Require("p", sketch("abc", "0a1 0a2 1b0 2-3 3c0"))}, "holds", ""},
+		{"any path may fail", sketch("ab", "0a1 1b0"), []vm.Listener{listeners.Require("p", sketch("ab", "0a1 0a2 1b0 1a0 2b3 3-E"))},
 			"ab", "p is violated: it refuses b here, and allows only a"},
-		{"a property that fails at once", sketch("a", ""), []vm.Listener{Require("p", sketch("a", "0-E"))},
+		{"a property that fails at once", sketch("a", ""), []vm.Listener{listeners.Require("p", sketch("a", "0-E"))},
 			"<start>", "p is violated: it reaches ERROR before any event"},
-		{"a long list is cut", sketch("z", "0z0"), []vm.Listener{Require("p", sketch("abcdefghijklz", "0a0 0b0 0c0 0d0 0e0 0f0 0g0 0h0 0i0 0j0 0k0 0l0"))},
+		{"a long list is cut", sketch("z", "0z0"), []vm.Listener{listeners.Require("p", sketch("abcdefghijklz", "0a0 0b0 0c0 0d0 0e0 0f0 0g0 0h0 0i0 0j0 0k0 0l0"))},
 			"z", "p is violated: it refuses z here, and allows only a, b, c, d, e, f, g, h, i, j, and 2 more"},
 	} {
 		trace, message := firstViolation(t, c.model, c.listeners...)
@@ -87,10 +88,10 @@ func TestConformance(t *testing.T) {
 		next, ok := legal.Next(int32(node), label)
 		return int(next), ok
 	}
-	if trace, _ := firstViolation(t, model, Conform(sketch("abc", "0a1 0b1"), memo)); trace != "bc" {
+	if trace, _ := firstViolation(t, model, listeners.Conform(sketch("abc", "0a1 0b1"), memo)); trace != "bc" {
 		t.Errorf("got %s, want bc", trace)
 	}
-	if trace, _ := firstViolation(t, model, Conform(legal, memo)); trace != "holds" {
+	if trace, _ := firstViolation(t, model, listeners.Conform(legal, memo)); trace != "holds" {
 		t.Errorf("the language itself is refuted by %s", trace)
 	}
 	if slices.Contains(asked, lts.Error) {

@@ -1,15 +1,17 @@
-package scxml
+package scxml_test
 
 import (
 	"fmt"
 	"html"
 	"strings"
 	"testing"
+
+	"github.com/proviso-go/proviso/statechart/internal/scxml"
 )
 
 // evaluate returns the value of an expression, or its error.
 func evaluate(expr string) string {
-	d, err := Parse("m", fmt.Sprintf(`<scxml><state id="s"/><datamodel><data id="u"/><data id="n" expr="7"/>
+	d, err := scxml.Parse("m", fmt.Sprintf(`<scxml><state id="s"/><datamodel><data id="u"/><data id="n" expr="7"/>
 		<data id="result" expr="%s"/></datamodel></scxml>`, html.EscapeString(expr)))
 	if err != nil {
 		return err.Error()

@@ -1,4 +1,4 @@
-package goload
+package goload_test
 
 import (
 	"encoding/json"
@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/proviso-go/proviso/runner/internal/host/goload"
 )
 
 type files = map[string]string
@@ -36,15 +38,15 @@ func tree(t *testing.T, content files) string {
 	return root
 }
 
-func open(t *testing.T, dir string, opts Options) *Tool {
+func open(t *testing.T, dir string, opts goload.Options) *goload.Tool {
 	t.Helper()
-	tool, err := Open(t.Context(), dir, opts)
+	tool, err := goload.Open(t.Context(), dir, opts)
 	must(t, err)
 	t.Cleanup(tool.Close)
 	return tool
 }
 
-func list(t *testing.T, tool *Tool, args ...string) string {
+func list(t *testing.T, tool *goload.Tool, args ...string) string {
 	t.Helper()
 	out, _, err := tool.Run(t.Context(), "list", args...)
 	must(t, err)
@@ -64,16 +66,16 @@ func TestFilesAreThoseOfGoList(t *testing.T) {
 	for name, test := range map[string]struct {
 		written string
 		env     files
-		opts    Options
+		opts    goload.Options
 	}{
 		"plain":     {},
 		"written":   {written: "GOFLAGS=-tags=big\nGOAMD64=v3\nCGO_ENABLED=0\nGOEXPERIMENT=fieldtrack\nGOOS=plan9\n"},
 		"overruled": {written: "GOFLAGS=-tags=big\n", env: files{"GOFLAGS": "-tags=big --tags=small -race", "CGO_ENABLED": "1"}},
 		"quoted":    {env: files{"GOFLAGS": `'-ldflags=-X -tags=no' "-tags=big small"`}},
 		"exported":  {env: files{"GOOS": "plan9", "GOARCH": "arm"}},
-		"cross":     {env: files{"GOOS": "plan9", "GOARCH": "arm"}, opts: Options{Cross: true}},
+		"cross":     {env: files{"GOOS": "plan9", "GOARCH": "arm"}, opts: goload.Options{Cross: true}},
 		"overlay":   {env: files{"GOFLAGS": "-overlay=o.json -tags=big"}},
-		"recorded":  {env: files{"GOFLAGS": "-tags=big"}, opts: Recorded(&debug.BuildInfo{Settings: []debug.BuildSetting{{Key: "CGO_ENABLED", Value: "0"}}})},
+		"recorded":  {env: files{"GOFLAGS": "-tags=big"}, opts: goload.Recorded(&debug.BuildInfo{Settings: []debug.BuildSetting{{Key: "CGO_ENABLED", Value: "0"}}})},
 	} {
 		t.Run(name, func(t *testing.T) {
 			content["env"] = test.written
@@ -84,9 +86,9 @@ func TestFilesAreThoseOfGoList(t *testing.T) {
 			tool := open(t, "p", test.opts)
 			var want struct{ GoFiles []string }
 			must(t, json.Unmarshal([]byte(list(t, tool, "-json=GoFiles", ".")), &want))
-			read, err := Read("p", test.opts)
+			read, err := goload.Read("p", test.opts)
 			must(t, err)
-			for _, s := range []*Settings{tool.Settings, read} {
+			for _, s := range []*goload.Settings{tool.Settings, read} {
 				p, err := s.Package(s.Dir)
 				got := p.Paths(p.GoFiles)
 				for i := range got {
@@ -117,8 +119,8 @@ func TestWorkspaceIsThatOfGoBuild(t *testing.T) {
 		{"linked", "../app", "[old.go]"},
 	} {
 		t.Chdir(filepath.Join(root, test.from))
-		tool := open(t, test.dir, Options{})
-		read, err := Read(test.dir, Options{})
+		tool := open(t, test.dir, goload.Options{})
+		read, err := goload.Read(test.dir, goload.Options{})
 		must(t, err)
 		if got := list(t, tool, "-f={{.GoFiles}}", "lib"); got != test.want || read.GOWORK != tool.GOWORK {
 			t.Errorf("%+v: got %s, in the workspaces %q and %q", test, got, tool.GOWORK, read.GOWORK)
@@ -133,7 +135,7 @@ func TestGoModIsNeverWritten(t *testing.T) {
 		content[file] = untidy
 		tree(t, content)
 		t.Setenv("GOFLAGS", flags)
-		got := list(t, open(t, "p", Options{}), "-deps", ".")
+		got := list(t, open(t, "p", goload.Options{}), "-deps", ".")
 		if text, _ := os.ReadFile(file); got != "lib\nm/p" || string(text) != untidy {
 			t.Errorf("%s: listed %q, and left %q", flags, got, text)
 		}
@@ -141,17 +143,17 @@ func TestGoModIsNeverWritten(t *testing.T) {
 }
 
 func TestLinker(t *testing.T) {
-	user := Flags{"-ldflags=-X a.v=old", `-ldflags=all=-X 'a.v=two words' -X=b.v="q" --X b.w=x=y`}
+	user := goload.Flags{"-ldflags=-X a.v=old", `-ldflags=all=-X 'a.v=two words' -X=b.v="q" --X b.w=x=y`}
 	flags, err := user.Linker("-s")
 	must(t, err)
-	if want := (Flags{"-ldflags=-s", "-ldflags=-X a.v=old -s", `-ldflags=all=-X 'a.v=two words' -X=b.v="q" --X b.w=x=y -s`}); !slices.Equal(flags, want) {
+	if want := (goload.Flags{"-ldflags=-s", "-ldflags=-X a.v=old -s", `-ldflags=all=-X 'a.v=two words' -X=b.v="q" --X b.w=x=y -s`}); !slices.Equal(flags, want) {
 		t.Errorf("got %q", flags)
 	}
 	if got, err := user.Linked(); err != nil || !maps.Equal(got, files{"a.v": "two words", "b.v": `"q"`, "b.w": "x=y"}) {
 		t.Errorf("got %q, %v", got, err)
 	}
 	for _, flag := range []string{"-ldflags=./cmd/a=-X a.v=1", "-ldflags=-X 'open"} {
-		if got, err := (Flags{flag}).Linked(); err == nil {
+		if got, err := (goload.Flags{flag}).Linked(); err == nil {
 			t.Errorf("%s: got %q", flag, got)
 		}
 	}
@@ -162,7 +164,7 @@ func TestCheckPlain(t *testing.T) {
 		"-gcflags=all=-N -l": true, "-gcflags=-m=2 -d=checkptr": true, "-race": true,
 		"-gcflags=-lang=go1.21": false, "-gcflags=all=-d=loopvar=1": false, "-gcflags=-B": false, "-toolexec=rewrite": false,
 	} {
-		if err := (&Settings{Flags: Flags{flag}}).CheckPlain(); (err == nil) != plain {
+		if err := (&goload.Settings{Flags: goload.Flags{flag}}).CheckPlain(); (err == nil) != plain {
 			t.Errorf("%s: got %v", flag, err)
 		}
 	}
@@ -178,13 +180,17 @@ func TestGODEBUG(t *testing.T) {
 		{"go.mod": "module m\ngo 1.20\ngodebug panicnil=1\n", "go.work": "go 1.25.0\nuse .\ngodebug asynctimerchan=1\n", "m.go": main},
 	} {
 		tree(t, content)
-		tool := open(t, ".", Options{})
+		tool := open(t, ".", goload.Options{})
 		got, err := tool.GODEBUG()
 		must(t, err)
-		want := strings.Split(list(t, tool, "-f={{.DefaultGODEBUG}}", "."), ",")
+		want := map[string]string{}
+		for setting := range strings.SplitSeq(list(t, tool, "-f={{.DefaultGODEBUG}}", "."), ",") {
+			key, value, _ := strings.Cut(setting, "=")
+			want[key] = value
+		}
 		for _, key := range []string{"panicnil", "asynctimerchan", "randseednop"} {
-			if got[key] != lookup(want, key) {
-				t.Errorf("%q: %s is %q, want %q", content, key, got[key], lookup(want, key))
+			if got[key] != want[key] {
+				t.Errorf("%q: %s is %q, want %q", content, key, got[key], want[key])
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-package guard
+package guard_test
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/engine/job"
 	"github.com/proviso-go/proviso/runner/internal/engine/verb"
 	"github.com/proviso-go/proviso/runner/internal/engine/verb/learn"
+	"github.com/proviso-go/proviso/runner/internal/host/guard"
 )
 
 func TestNew(t *testing.T) {
@@ -73,7 +74,7 @@ func TestNew(t *testing.T) {
 	} {
 		cfg, err := config.New(strings.Fields(settings)...)
 		must(err)
-		_, err = New(cmp.Or(job.Find(verb.Table, cfg.Word(config.Shell)), generate), cfg)
+		_, err = guard.New(cmp.Or(job.Find(verb.Table, cfg.Word(config.Shell)), generate), cfg)
 		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", settings, err, want)
 		}

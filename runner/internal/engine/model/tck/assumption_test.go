@@ -1,4 +1,4 @@
-package tck
+package tck_test
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/proviso-go/proviso/assumptions"
 	"github.com/proviso-go/proviso/assumptions/timing"
+	"github.com/proviso-go/proviso/runner/internal/engine/model/tck"
 	"github.com/proviso-go/proviso/vm/timed"
 )
 
@@ -32,7 +33,7 @@ func component(t *testing.T, lines ...string) *timed.Network {
 			text += "location:M:" + line + "\n"
 		}
 	}
-	f, err := Parse("m.tck", text+watched)
+	f, err := tck.Parse("m.tck", text+watched)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -54,8 +55,8 @@ func TestMerging(t *testing.T) {
 		{[]string{idle, "a", "b{urgent:}", "c{committed:}", "d{labels:d}", "e"}, "location:M:a # stands for a, e\nlocation:M:b{urgent:}\nlocation:M:c{committed:}\nlocation:M:d{labels:d}"},
 	} {
 		a, err := timing.Synthesise(t.Context(), timing.Problem{Network: component(t, m.lines...), Holds: true})
-		if err != nil || a.Cut != "" || !strings.Contains(Format(a.Network), m.want) {
-			t.Errorf("%q gives %v:\n%s", m.lines, err, formatProcess(a.Network, a.Processes[0], true))
+		if err != nil || a.Cut != "" || !strings.Contains(tck.Format(a.Network), m.want) {
+			t.Errorf("%q gives %v:\n%s", m.lines, err, tck.Format(a.Network))
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package tck
+package tck_test
 
 import (
 	"os"
@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/proviso-go/proviso/runner/internal/engine/model/tck"
 	"github.com/proviso-go/proviso/vm"
 )
 
@@ -24,7 +25,7 @@ func readShared(tb testing.TB, name string) string {
 }
 
 func search(tb testing.TB, text, labels string, opts vm.Options) (*vm.Result, error) {
-	f, err := Parse("m.tck", text)
+	f, err := tck.Parse("m.tck", text)
 	if err != nil {
 		return nil, err
 	}
@@ -47,11 +48,11 @@ func TestAgainstTChecker(t *testing.T) {
 			continue
 		}
 		text := readShared(t, "corpus/"+want[0])
-		f, err := Parse(want[0], text)
+		f, err := tck.Parse(want[0], text)
 		if err != nil || f.Warnings != nil {
 			t.Fatal(err, f)
 		}
-		for _, text := range []string{text, Format(f.Network)} {
+		for _, text := range []string{text, tck.Format(f.Network)} {
 			r, err := search(t, text, want[1], vm.Options{})
 			if err != nil || r.Incomplete != "" {
 				t.Fatal(row, r, err)

@@ -1,4 +1,4 @@
-package tck
+package tck_test
 
 import (
 	"flag"
@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/proviso-go/proviso/assumptions/timing"
+	"github.com/proviso-go/proviso/runner/internal/engine/model/tck"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/timed"
 )
@@ -99,18 +100,18 @@ func synthesise(t *testing.T, p timing.Problem) (_ *timed.Network, whole bool) {
 	t.Helper()
 	a, err := timing.Synthesise(t.Context(), p)
 	if err != nil {
-		t.Fatalf("%v\n%s", err, Format(p.Network))
+		t.Fatalf("%v\n%s", err, tck.Format(p.Network))
 	}
 	if strings.Contains(a.Cut, "verdict") {
 		t.Errorf("only the last check has saved the verdict: %s", a.Cut)
 	}
-	f, err := Parse("a.tck", Format(a.Network))
+	f, err := tck.Parse("a.tck", tck.Format(a.Network))
 	if err != nil {
 		t.Fatal(err)
 	}
 	f.Forbidden = a.Forbidden
 	if distance(t, f.Network, vm.Options{}) < 0 != p.Holds {
-		t.Errorf("after %d rounds, the verdict changes:\n%s", p.Rounds, Format(f.Network))
+		t.Errorf("after %d rounds, the verdict changes:\n%s", p.Rounds, tck.Format(f.Network))
 	}
 	return f.Network, a.Cut == ""
 }
@@ -137,7 +138,7 @@ func TestAssumptionKeepsTheVerdict(t *testing.T) {
 		p := g.problem(t, m)
 		a, _ := synthesise(t, p)
 		if why := doubt(t, a, p.Network); why != "" && !g.copies {
-			t.Errorf("the assumption does not cover its own component: %s\n%s", why, Format(a))
+			t.Errorf("the assumption does not cover its own component: %s\n%s", why, tck.Format(a))
 		}
 		if p.Holds && size(a) < size(p.Network) {
 			smaller++
@@ -147,6 +148,9 @@ func TestAssumptionKeepsTheVerdict(t *testing.T) {
 }
 
 func TestModalRoundsLeadToTheSameAssumption(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 	early := 0
 	each(t, 40, 5, func(g generator, m *sample) {
 		p := g.problem(t, m)
@@ -211,7 +215,7 @@ func TestRevalidationIsSound(t *testing.T) {
 			}
 			covered++
 			if fails {
-				t.Errorf("%v is reached by a change that was revalidated:\n%s\nagainst\n%s", bad, changed, Format(a))
+				t.Errorf("%v is reached by a change that was revalidated:\n%s\nagainst\n%s", bad, changed, tck.Format(a))
 			}
 		}
 	})

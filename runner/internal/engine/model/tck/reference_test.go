@@ -1,4 +1,4 @@
-package tck
+package tck_test
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/proviso-go/proviso/runner/internal/engine/model/tck"
 	"github.com/proviso-go/proviso/vm"
 )
 
@@ -206,7 +207,7 @@ func (g generator) forbidden() forbidden { return []forbidden{{1}, {1}, {0}, {0,
 
 func (m *sample) parse(t *testing.T, bad forbidden) *vm.Timed {
 	t.Helper()
-	f, err := Parse("random.tck", m.String())
+	f, err := tck.Parse("random.tck", m.String())
 	if err != nil {
 		t.Fatalf("%v\n%s", err, m)
 	}

@@ -1,4 +1,4 @@
-package tck
+package tck_test
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/proviso-go/proviso/runner/internal/engine/model/tck"
 	"github.com/proviso-go/proviso/vm"
 )
 
@@ -100,8 +101,8 @@ func TestGuardsAndStatements(t *testing.T) {
 		if !strings.HasPrefix(got, m.want) {
 			t.Errorf("%.60s, then %s:\n got %s\nwant %s", m.first, m.second, got, m.want)
 		}
-		if f, err := Parse("m.tck", text); err == nil && !strings.Contains(got, "m.tck") && outcome(t, Format(f.Network)) != got {
-			t.Errorf("%s means something else as\n%s", m.first, Format(f.Network))
+		if f, err := tck.Parse("m.tck", text); err == nil && !strings.Contains(got, "m.tck") && outcome(t, tck.Format(f.Network)) != got {
+			t.Errorf("%s means something else as\n%s", m.first, tck.Format(f.Network))
 		}
 	}
 }
@@ -140,7 +141,7 @@ func TestDeclarations(t *testing.T) {
 }
 
 func TestUnknownAttributesAreNamed(t *testing.T) {
-	f, err := Parse("m.tck", head+"location:P:k{colour:red}\nlocation:P:l{colour:x marks it}")
+	f, err := tck.Parse("m.tck", head+"location:P:k{colour:red}\nlocation:P:l{colour:x marks it}")
 	if want := `[m.tck:11: the location attribute colour is ignored]`; err != nil || fmt.Sprint(f.Warnings) != want {
 		t.Errorf("got %v, %v", f, err)
 	}
@@ -155,7 +156,7 @@ func TestAttributeThatSeemsMeantIsRefused(t *testing.T) {
 		"edge:P:from:mid:e{guard:1<n}":   "what it says of n would be lost",
 		"edge:P:from:mid:e{set:a[0]=1}":  "what it says of a would be lost",
 	} {
-		if _, err := Parse("m.tck", head+line); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := tck.Parse("m.tck", head+line); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", line, err, want)
 		}
 	}
@@ -191,7 +192,7 @@ func TestLimits(t *testing.T) {
 		{endless, "the memory budget of 1 MiB was reached", vm.Options{MaxMemory: 1 << 20}, time.Hour},
 		{futile + sync + ":P@e", "context deadline exceeded", vm.Options{}, 20 * time.Millisecond},
 	} {
-		f, err := Parse("m.tck", l.text)
+		f, err := tck.Parse("m.tck", l.text)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -211,13 +212,13 @@ func FuzzParse(f *testing.F) {
 		f.Add(twoSteps(m.first, m.second) + "process:Q\nlocation:Q:l{initial: : invariant:y[1]<=9 : urgent:}\nedge:Q:l:l:e\nsync:P@e:Q@e?")
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		read, err := Parse("m.tck", text)
+		read, err := tck.Parse("m.tck", text)
 		if err != nil {
 			return
 		}
-		written := Format(read.Network)
-		again, err := Parse("m.tck", written)
-		if err != nil || Format(again.Network) != written {
+		written := tck.Format(read.Network)
+		again, err := tck.Parse("m.tck", written)
+		if err != nil || tck.Format(again.Network) != written {
 			t.Fatalf("%v\n%s", err, written)
 		}
 		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)

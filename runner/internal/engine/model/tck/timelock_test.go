@@ -1,4 +1,4 @@
-package tck
+package tck_test
 
 import (
 	"cmp"

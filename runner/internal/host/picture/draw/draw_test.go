@@ -1,4 +1,4 @@
-package draw
+package draw_test
 
 import (
 	"encoding/xml"
@@ -12,12 +12,13 @@ import (
 	"testing"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
+	"github.com/proviso-go/proviso/runner/internal/host/picture/draw"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/figure"
 )
 
 // shown lays a drawing out, and returns its texts and how many edges it has.
-func shown(t *testing.T, d *Drawing, tooLarge error) (texts []string, edges int) {
+func shown(t *testing.T, d *draw.Drawing, tooLarge error) (texts []string, edges int) {
 	t.Helper()
 	if tooLarge != nil {
 		t.Fatal(tooLarge)
@@ -71,7 +72,7 @@ func TestNamesStayText(t *testing.T) {
 			States: []figure.State{{Text: name, Within: vm.None}, {Text: name}, {Text: name, Within: vm.None, Notes: []string{name}}},
 			Arrows: []figure.Arrow{{From: 1, To: 2, Text: name}},
 		}}
-		d, err := System(&report.Picture{Parts: []report.Part{part, part}, Links: []report.Link{{Parts: []int{0, 1}, Events: []string{name}}}})
+		d, err := draw.System(&report.Picture{Parts: []report.Part{part, part}, Links: []report.Link{{Parts: []int{0, 1}, Events: []string{name}}}})
 		const times = 2*6 + 3
 		texts, _ := shown(t, d, err)
 		if texts = slices.DeleteFunc(texts, func(text string) bool { return text == "shared events" }); !slices.Equal(texts, slices.Repeat([]string{want}, times)) {
@@ -113,7 +114,7 @@ func TestRandomChartsLoseNothing(t *testing.T) {
 			parallel := figure.Arrow{From: a.From, To: a.To, Text: a.Text + "too"}
 			f.Arrows, want = append(f.Arrows, a, parallel), append(want, a.Text, parallel.Text)
 		}
-		d, err := Charts(report.Part{Figure: f})
+		d, err := draw.Charts(report.Part{Figure: f})
 		texts, edges := shown(t, d, err)
 		slices.Sort(texts)
 		slices.Sort(want)
@@ -129,7 +130,7 @@ func TestInterfaceLeavesOutTheOpenState(t *testing.T) {
 		false: {"S0", "S2", "anything after quit", "arm", "fire", "forbids arm", "forbids fire", "forbids quit"},
 		true:  {"S0", "S1", "S2", "arm", "arm", "fire", "fire", "forbids arm", "forbids fire", "forbids quit", "quit", "quit"},
 	} {
-		d, err := Assumption(a, all)
+		d, err := draw.Assumption(a, all)
 		if texts, _ := shown(t, d, err); !slices.Equal(slices.Sorted(slices.Values(texts)), want) {
 			t.Errorf("with all=%v: got %q, want %q", all, texts, want)
 		}
@@ -137,7 +138,7 @@ func TestInterfaceLeavesOutTheOpenState(t *testing.T) {
 }
 
 func TestManyForbiddenEventsHideNoAllowedOne(t *testing.T) {
-	d, err := Assumption(&report.Assumption{FSP: "S0 = (y -> S1), S1 = ({e[1..12], y} -> S1)."}, false)
+	d, err := draw.Assumption(&report.Assumption{FSP: "S0 = (y -> S1), S1 = ({e[1..12], y} -> S1)."}, false)
 	if texts, _ := shown(t, d, err); !slices.Contains(texts, "anything after y") || !slices.Contains(texts, "forbids 9 more") {
 		t.Errorf("got %q", texts)
 	}

@@ -1,15 +1,17 @@
-package rtype
+package rtype_test
 
 import (
 	"fmt"
 	"reflect"
 	"runtime"
 	"testing"
+
+	"github.com/proviso-go/proviso/runner/internal/host/backend/interpret/rtype"
 )
 
 // Many types take many stubs, whose arguments fill both kinds of register and the stack.
 func TestCompiledCodeCallsMethods(t *testing.T) {
-	if err := Check(); err != nil {
+	if err := rtype.Check(); err != nil {
 		t.Fatal(err)
 	}
 	type mixer interface {
@@ -17,8 +19,8 @@ func TestCompiledCodeCallsMethods(t *testing.T) {
 	}
 	var values []mixer
 	for i := range 300 {
-		d := Declare(fmt.Sprint("p.T", i), "p", true, reflect.TypeFor[int](), 1)
-		err := d.SetMethods([]Method{{Name: "Mix", Type: reflect.TypeFor[mixer]().Method(0).Type, Call: func(args []reflect.Value) []reflect.Value {
+		d := rtype.Declare(fmt.Sprint("p.T", i), "p", true, reflect.TypeFor[int](), 1)
+		err := d.SetMethods([]rtype.Method{{Name: "Mix", Type: reflect.TypeFor[mixer]().Method(0).Type, Call: func(args []reflect.Value) []reflect.Value {
 			return []reflect.Value{reflect.ValueOf(fmt.Sprint(i, args[0].Int(), args[1], args[2], args[3], args[4], args[5]))}
 		}}})
 		if err != nil {

@@ -100,6 +100,9 @@ func TestStepsThatCycleAreLivelocks(t *testing.T) {
 }
 
 func TestTooManyCyclesAreLeftOut(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 	r, err := explore(t, compiled(spinning(func(c *Chart, spin, _ *State) {
 		var n int
 		c.Data(&n)

@@ -230,7 +230,7 @@ func search(t *testing.T, model vm.Model, opts vm.Options) *vm.Result {
 func eachDesign(t *testing.T, count uint64, test func(t *testing.T, d design, model vm.Model, want truth)) {
 	count *= *scale
 	if testing.Short() {
-		count /= 8
+		count /= 12
 	}
 	holding := uint64(0)
 	for seed := range count {

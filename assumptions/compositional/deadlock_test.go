@@ -35,6 +35,9 @@ func TestProbesAgreeWithTheWholeSearch(t *testing.T) {
 }
 
 func TestHungStepOfAPartLosesNoViolation(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 	t.Parallel()
 	model := compiled(func() sc.Model {
 		c, other := sc.New("c"), sc.New("other")

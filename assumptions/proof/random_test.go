@@ -159,7 +159,7 @@ func randomGraph(r *rand.Rand, component bool) *lts.LTS {
 func TestRandomProofs(t *testing.T) {
 	proofs := 8000
 	if testing.Short() {
-		proofs = 1000
+		proofs = 400
 	}
 	var accepted int // trees whose root assumes something, for a system with a fallible component
 	var refuted int

@@ -41,18 +41,30 @@ func must(t *testing.T, err error) {
 	}
 }
 
+var (
+	repository, _ = filepath.Abs("../..")
+
+	goMod = fmt.Sprintf("module example.com/user\n\ngo 1.25.0\n\nrequire %s v0.0.0\n\nreplace %[1]s => %q\n", modulePath, repository)
+)
+
+// userModule makes a module that requires Proviso, from a folder of testdata if one is named.
+func userModule(t *testing.T, name string) string {
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	if name != "" {
+		must(t, os.CopyFS(dir, os.DirFS(filepath.Join("testdata", name))))
+	}
+	must(t, os.WriteFile(filepath.Join(dir, "go.mod"), []byte(goMod), 0o666))
+	return dir
+}
+
 // TestScripts runs the command as a user would, in the scripts of testdata. $REPO is
 // the checkout, and $M a package of models in a user's own module.
 func TestScripts(t *testing.T) {
-	repo, err := filepath.Abs("../..")
-	must(t, err)
-	module := t.TempDir()
-	must(t, os.CopyFS(module, os.DirFS("testdata/module")))
-	goMod := fmt.Sprintf("module example.com/user\n\ngo 1.25.0\n\nrequire github.com/proviso-go/proviso v0.0.0\n\nreplace github.com/proviso-go/proviso => %q\n", repo)
-	must(t, os.WriteFile(filepath.Join(module, "go.mod"), []byte(goMod), 0o666))
+	module := userModule(t, "module")
 	settings, err := exec.Command("go", "env", "-json", "GOCACHE", "GOMODCACHE", "GOFLAGS", "GOPROXY", "GOTOOLCHAIN").Output()
 	must(t, err)
-	env := map[string]string{"REPO": repo, "M": filepath.Join(module, "m"), "SHARED": filepath.Join(repo, "..", "shared"), "PROVISO_CACHE": modelCache}
+	env := map[string]string{"REPO": repository, "M": filepath.Join(module, "m"), "SHARED": filepath.Join(repository, "..", "shared"), "PROVISO_CACHE": modelCache}
 	must(t, json.Unmarshal(settings, &env))
 
 	testscript.Run(t, testscript.Params{
@@ -62,7 +74,6 @@ func TestScripts(t *testing.T) {
 				e.Setenv(name, value)
 			}
 			e.Setenv("ONLY_PROVISO", filepath.SplitList(e.Getenv("PATH"))[0])
-			e.Setenv("TMPDIR", os.TempDir()) // in a new one, Graphviz takes a second to start
 			return os.WriteFile(filepath.Join(e.WorkDir, "go.mod"), []byte(goMod), 0o666)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": status, "field": field},

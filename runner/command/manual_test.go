@@ -53,32 +53,30 @@ func (in instruction) pattern() *regexp.Regexp {
 
 // follow carries out the instructions in an empty folder.
 func follow(t *testing.T, list []instruction) {
-	repo, err := filepath.Abs("../..")
-	must(t, err)
 	dir := filepath.Join(t.TempDir(), "models")
 	must(t, os.Mkdir(dir, 0o777))
 	for _, in := range list {
 		if in.file != "" {
 			must(t, os.WriteFile(filepath.Join(dir, in.file), []byte(in.content), 0o666))
 		} else {
-			in.run(t, dir, repo)
+			in.run(t, dir)
 		}
 	}
 }
 
 // run runs a command, and compares its output with the page's. A command that names an example
 // runs in the checkout, and CLONE in an argument stands for the checkout.
-func (in instruction) run(t *testing.T, dir, repo string) {
+func (in instruction) run(t *testing.T, dir string) {
 	line := strings.Join(in.args, " ")
 	cmd := exec.Command(in.args[0])
 	for _, arg := range in.args[1:] {
-		cmd.Args = append(cmd.Args, strings.ReplaceAll(arg, "CLONE", repo))
+		cmd.Args = append(cmd.Args, strings.ReplaceAll(arg, "CLONE", repository))
 	}
 	cmd.Dir = dir
 	if strings.Contains(line, "examples/") {
-		cmd.Dir = repo
+		cmd.Dir = repository
 	}
-	cmd.Env = append(os.Environ(), "PROVISO_CACHE="+modelCache, "REPO="+repo)
+	cmd.Env = append(os.Environ(), "PROVISO_CACHE="+modelCache, "REPO="+repository)
 	var stdin, stdout, stderr bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = &stdin, &stdout, &stderr
 	for _, m := range typedAtDelve.FindAllStringSubmatch(in.shown, -1) {

@@ -87,6 +87,9 @@ func randomBlock(random *rand.Rand, depth int, scope []string) string {
 
 // TestRandomStacks compares the number of objects that the verb monitor counts with the program's own count.
 func TestRandomStacks(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 	need(t, mayTrace())
 	if runtime.GOARCH != "amd64" {
 		t.Skip("stack slots are followed only on amd64")

@@ -370,6 +370,9 @@ func TestLoadLeavesImmutableValuesAlone(t *testing.T) {
 }
 
 func TestDeepStructures(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 	type cons struct{ rest any }
 	type data struct {
 		links *link

@@ -171,6 +171,9 @@ func TestCorners(t *testing.T) {
 }
 
 func TestWeakestAssumptions(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 	for _, row := range table(t, "weakest/expected.tsv") {
 		var models []vm.Model
 		for _, operand := range strings.Fields(row["system"] + " " + row["property"]) {

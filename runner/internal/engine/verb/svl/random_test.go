@@ -280,7 +280,7 @@ func TestRandomScriptsAgreeWithTheTextbook(t *testing.T) {
 	seen := map[string]int{}
 	seeds := 600
 	if testing.Short() {
-		seeds = 150
+		seeds = 90
 	}
 	for seed := range uint64(seeds) {
 		w := &writer{Rand: rand.New(rand.NewPCG(seed, 5)), by: lts.Equivalence(seed % 6), leaves: map[string]*lts.LTS{}}

@@ -19,13 +19,11 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// userModule makes a module that requires Proviso, from a folder of testdata if one is named.
+// userModule makes a module that requires Proviso, from a folder of testdata.
 func userModule(t *testing.T, name string) string {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
-	if name != "" {
-		must(t, os.CopyFS(dir, os.DirFS(filepath.Join("testdata", name))))
-	}
+	must(t, os.CopyFS(dir, os.DirFS(filepath.Join("testdata", name))))
 	text := fmt.Sprintf("module example.com/user\ngo 1.25.0\nrequire %s v0.0.0\nreplace %[1]s => %q\n", "github.com/proviso-go/proviso", repository)
 	must(t, os.WriteFile(filepath.Join(dir, "go.mod"), []byte(text), 0o666))
 	return dir
@@ -55,6 +53,9 @@ func load(t *testing.T, dir string, refuse func(error)) map[string]any {
 }
 
 func TestLanguage(t *testing.T) {
+	if testing.Short() {
+		t.Skip("is slow")
+	}
 	t.Parallel()
 	dir := userModule(t, "language")
 	want := strings.Split(goRun(t, dir), "\n")

@@ -32,6 +32,7 @@ func wrapGo(t *testing.T, line string) {
 }
 
 func TestOnlyAChangeMisses(t *testing.T) {
+	slow(t)
 	root := tree(t, files{
 		"u/go.mod":        goMod(needsDep + "replace example.com/unused => ./unused\n"),
 		"u/a/m/m.go":      model("m", `"example.com/dep"`, "dep.Value"),

@@ -13,11 +13,10 @@ import (
 func everyEvent(string) bool { return true }
 
 func TestContainment(t *testing.T) {
+	slow(t)
 	const kept, open = "kept", "open"
 	opts, pkg := options(t), load(t, "testdata/upgrades")
-	if !testing.Short() {
-		opts.Replay = nil
-	}
+	opts.Replay = nil
 	for _, c := range []struct{ old, new, want string }{
 		{"Counted", "Counted", kept},
 		{"Counted", "CountedWithRetry", kept},
@@ -41,9 +40,6 @@ func TestContainment(t *testing.T) {
 		{"Hasty", "Once", open},
 		{"Both", "Hasty", open},
 	} {
-		if c.new == "Capped" && testing.Short() { // it takes a second
-			continue
-		}
 		t.Run(c.old+"-"+c.new, func(t *testing.T) {
 			old := translate(t, pkg, c.old, everyEvent)
 			opts.Searched = logRounds(t)

@@ -1,4 +1,4 @@
-package interpret_test
+package command_test
 
 import (
 	"cmp"
@@ -8,18 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/proviso-go/proviso/runner/command"
 )
-
-const asCommand = "PROVISO_TEST_AS_COMMAND"
-
-func TestMain(m *testing.M) {
-	if os.Getenv(asCommand) != "" {
-		os.Exit(command.Main(os.Args[1:], nil))
-	}
-	os.Exit(m.Run())
-}
 
 const (
 	noGo     = "warn: vm: using the slower yaegi back end, because there is no go command on PATH\n"
@@ -33,11 +22,9 @@ var (
 
 // proviso runs the command in dir, and returns all that it prints and its exit status.
 func proviso(t *testing.T, dir string, env []string, args string) string {
-	self, err := os.Executable()
-	must(t, err)
-	cmd := exec.CommandContext(t.Context(), self, strings.Fields(args)...)
+	cmd := exec.CommandContext(t.Context(), "proviso", strings.Fields(args)...)
 	cmd.Dir = dir
-	cmd.Env = append(append(os.Environ(), asCommand+"=1"), env...)
+	cmd.Env = append(os.Environ(), env...)
 	output, err := cmd.CombinedOutput()
 	if cmd.ProcessState == nil {
 		t.Fatal(err)
@@ -64,7 +51,7 @@ func TestModels(t *testing.T) {
 		t.Skip("is slow")
 	}
 	t.Parallel()
-	c := comparer{userModule(t, "models"), t.TempDir()}
+	c := comparer{userModule(t, "backends"), t.TempDir()}
 	for _, job := range [][2]string{
 		{"check .:Post +target.args=9 +search.workers=2", "holds (82 states"},
 		{"check .:Post +target.args=5 +listener=ChoiceTracker +choice.show_location=true", "models.go:67"},

@@ -41,6 +41,9 @@ func (b *build) asTested(packages []*goload.Package) ([]*goload.Package, error) 
 		for i, path := range p.Imports {
 			p.Imports[i] = strings.TrimSuffix(path, suffix)
 		}
+		for written, path := range p.ImportMap {
+			p.ImportMap[written] = strings.TrimSuffix(path, suffix)
+		}
 	}
 	return packages, nil
 }

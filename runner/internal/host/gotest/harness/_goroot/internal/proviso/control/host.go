@@ -1,0 +1,208 @@
+package control
+
+import (
+	"internal/proviso/protocol"
+	"internal/proviso/sched"
+	"internal/proviso/search"
+	"runtime"
+	"slices"
+	"strconv"
+)
+
+// host implements [sched.Host] with the runtime's goroutines.
+type host struct{}
+
+func (host) Switch(from, to *sched.Process) {
+	if to.Started {
+		runtime.ProvisoResume(to.Handle, nil)
+	} else {
+		to.Started = true
+		runtime.ProvisoResume(to.Handle, &runtime.ProvisoLocal{Seed: search.Mix(uint64(to.Name), 1)})
+	}
+	if !from.Exited() {
+		from.Handle = runtime.ProvisoG() // it changes with each coroutine
+		runtime.ProvisoPark()
+	}
+}
+
+func (host) Site() uint64  { return runtime.ProvisoSite() }
+func (host) State() uint64 { return runtime.ProvisoStack() }
+
+// precise says whether to find the place of each operation, which takes time.
+var precise bool
+
+func (host) Caller() uintptr {
+	if precise {
+		return caller()
+	}
+	return 0
+}
+
+func (host) Describe(caller uintptr) (protocol.Place, bool) { return describe(caller) }
+
+var (
+	// distrusted is set when the test may be waiting for something that never happens under control.
+	distrusted bool
+	// failed is set between a finding and the call of Failure.
+	failed bool
+	// onSystemStack is set while an access is checked.
+	onSystemStack bool
+)
+
+func (host) Found(f *protocol.Finding) {
+	if distrusted && f.Kind != protocol.Race {
+		reply.Hopeless = true
+	} else {
+		reply.Finding = f
+	}
+	reply.Schedules++
+	failed = true
+	if !onSystemStack {
+		announce()
+	}
+}
+
+// announce sends the finding.
+func announce() {
+	failed = false
+	Failure()
+	spend()
+}
+
+// Failure is called in the goroutine that fails, for a debugger to stop at.
+//
+//go:noinline
+func Failure() {}
+
+func (host) Halt(reason string) {
+	if !spent {
+		doubt(reason, 0)
+		end()
+		reply.Exhausted = false
+		reply.Abandoned = searching()
+		spend()
+	}
+	runtime.ProvisoExit(0)
+}
+
+var doubts []protocol.Doubt
+
+func doubt(reason string, caller uintptr) {
+	const most = 32
+	d := protocol.Doubt{Reason: reason}
+	d.Place, _ = describe(caller)
+	if len(doubts) < most && !slices.Contains(doubts, d) {
+		doubts, reply.Doubts = append(doubts, d), append(reply.Doubts, d)
+	}
+}
+
+// Doubt notes that the test depends on something whose possibilities are not all explored.
+// The reason follows the words "the test".
+func Doubt(reason string) {
+	if !Controlled() {
+		return
+	}
+	local := enter()
+	doubt(reason, caller())
+	machine.Change()
+	leave(local)
+}
+
+// Distrust is like Doubt, for something that behaves otherwise under control. From now on only a race counts as a finding.
+func Distrust(reason string) {
+	Doubt(reason)
+	distrusted = distrusted || Controlled()
+}
+
+// GiveUp ends the process, since the test cannot run under control.
+func GiveUp(reason string) {
+	if !Controlled() {
+		return
+	}
+	enter()
+	doubt(reason, caller())
+	reply.Hopeless = true
+	spend()
+	runtime.ProvisoExit(0)
+}
+
+// Sprint words the value of a panic. Package testing sets it.
+var Sprint func(any) string
+
+// Panic reports a panic that ends the test.
+func Panic(value any) {
+	if !Controlled() {
+		return
+	}
+	message := "panic"
+	if Sprint != nil {
+		Quiet()
+		message = "panic: " + Sprint(value)
+		Loud()
+	}
+	fail(protocol.Panic, message, 0)
+}
+
+// Fatal reports an error that the runtime would not let the program recover from.
+func Fatal(message string) {
+	fail(protocol.Panic, "fatal error: "+message, 0)
+	runtime.ProvisoExit(2)
+}
+
+// Exit reports a call of os.Exit.
+func Exit(status int) {
+	switch {
+	case !Controlled() || spent:
+	case testing:
+		fail(protocol.Panic, "the process exits with status "+strconv.Itoa(status)+" during the test", 0)
+	default:
+		crash()
+	}
+}
+
+var (
+	logged   string
+	loggedAt int
+)
+
+// Log notes what the test logs, since that explains a failure that follows in the same step.
+func Log(text string) {
+	if Controlled() {
+		logged, loggedAt = text, machine.Steps()
+	}
+}
+
+// Fail reports that the test has failed at a place.
+func Fail(file string, line int, function string) {
+	message := "the test has failed"
+	if loggedAt == machine.Steps() && logged != "" {
+		message = logged
+	}
+	given = protocol.Place{File: file, Line: line, Function: function}
+	fail(protocol.Assertion, message, givenCaller)
+}
+
+func fail(kind, message string, at uintptr) {
+	local := enter()
+	if at == 0 {
+		at = caller()
+	}
+	machine.Fail(kind, message, at)
+	leave(local)
+}
+
+// crash prints the schedule so far, where no reply can be made.
+func crash() {
+	if spent {
+		return
+	}
+	print(protocol.Crash)
+	for _, d := range machine.Tape.Deviations {
+		choice := 0
+		if d.Choice {
+			choice = 1
+		}
+		print(" ", d.Process, " ", d.Count, " ", choice, " ", d.Take)
+	}
+	println()
+}

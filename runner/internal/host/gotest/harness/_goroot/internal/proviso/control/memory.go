@@ -1,0 +1,141 @@
+package control
+
+import (
+	"internal/proviso/race"
+	"internal/proviso/sched"
+	"runtime"
+	"slices"
+	"unsafe"
+)
+
+// Each execution starts from the memory that init and TestMain have left. An old variable or object is saved
+// before its first write, and put back afterwards. No collection is under way then, so pointers need no barriers.
+
+var (
+	old      []unsafe.Pointer // every object that there was before the first execution
+	contents map[unsafe.Pointer]sched.Contents
+	// generation is above 1 while writes must be undone. An object is saved once in each.
+	generation uint32
+	savedIn    []uint32 // for each variable
+	backups    []backup
+	bytes      []byte
+	// spoiled is set if memory cannot be put back.
+	spoiled bool
+)
+
+// A backup is what some memory held: the next of bytes, or else a copy of a map.
+type backup struct {
+	addr, size uintptr
+	clone      unsafe.Pointer
+}
+
+func age() {
+	contents, oldMonitor = machine.Contents(), monitor
+	savedIn = make([]uint32, len(first.Variables))
+	old, generation = runtime.ProvisoAge(), 2
+}
+
+func memory(addr, size uintptr) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(addr)), size) }
+
+// unsaved returns the old variable or object at an address, if this execution has not saved it yet.
+func unsaved(addr uintptr) (base, size uintptr) {
+	if generation == 0 {
+		return 0, 0
+	}
+	base, size, saved := runtime.ProvisoOld(addr)
+	if offset, ok := runtime.ProvisoStatic(addr); ok {
+		i, _ := slices.BinarySearch(first.Variables, int64(offset)+1)
+		if i == 0 || i == len(first.Variables) {
+			spoiled = true
+			return 0, 0
+		}
+		from, to := uintptr(first.Variables[i-1]), uintptr(first.Variables[i])
+		base, size, saved = addr-offset+from, to-from, &savedIn[i]
+	}
+	if saved == nil || *saved == generation {
+		return 0, 0
+	}
+	*saved = generation
+	return base, size
+}
+
+func save(addr uintptr) {
+	if base, size := unsaved(addr); size > 0 {
+		backups = append(backups, backup{addr: base, size: size})
+		bytes = append(bytes, memory(base, size)...)
+	}
+}
+
+// Save is for old memory that is about to be written in a way that the compiler does not report.
+func Save(addr unsafe.Pointer) {
+	defer Off().End()
+	save(uintptr(addr))
+}
+
+func saveMap(m unsafe.Pointer, clone func(typ, m unsafe.Pointer) unsafe.Pointer, typ unsafe.Pointer) {
+	if base, size := unsaved(uintptr(m)); size > 0 {
+		backups = append(backups, backup{base, size, clone(typ, m)})
+	}
+}
+
+func restore() {
+	rest := bytes
+	for _, b := range backups {
+		if b.clone != nil {
+			copy(memory(b.addr, b.size), memory(uintptr(b.clone), b.size))
+		} else {
+			rest = rest[copy(memory(b.addr, b.size), rest):]
+		}
+	}
+	clear(backups)
+	backups, bytes, monitor = backups[:0], bytes[:0], oldMonitor
+	generation++
+}
+
+func collect() {
+	runtime.ProvisoCollect()
+	machine.Forget(runtime.ProvisoFreed)
+}
+
+// collectBetween collects a little early, while there is least to keep.
+func collectBetween() {
+	if runtime.ProvisoFull() {
+		machine.Reset()
+		runtime.ProvisoCollect()
+	}
+}
+
+// A goroutine is preempted after so many accesses without a step, since it may be waiting for a plain variable.
+const preemptAfter = 1 << 16
+
+func access(addr, size uintptr, write bool, pc uintptr) (attend bool) {
+	var kind race.Kind
+	if write {
+		kind = race.Write
+		save(addr)
+	}
+	if runtime.ProvisoState().Quiet > 0 {
+		if write {
+			machine.Change()
+		}
+		return false
+	}
+	if precise {
+		pc = caller()
+	}
+	onSystemStack = true
+	attend = machine.Access(addr, size, kind, pc) >= preemptAfter
+	onSystemStack = false
+	return attend || failed
+}
+
+func attend() {
+	local := enter()
+	if failed {
+		announce()
+	}
+	if local.Quiet == 0 && machine.Accesses() >= preemptAfter {
+		machine.Preempt()
+	}
+	leave(local)
+}

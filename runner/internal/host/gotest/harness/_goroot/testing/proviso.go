@@ -1,0 +1,116 @@
+package testing
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"internal/proviso/control"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// This package is compiled without reports of its accesses to memory.
+
+func init() { control.Sprint = func(v any) string { return fmt.Sprint(v) } }
+
+// ProvisoControlled reports whether the process runs under proviso test.
+func ProvisoControlled() bool { return control.Active() }
+
+// ProvisoEmit is provisotest.Emit.
+func ProvisoEmit(event string) { control.Emit(event) }
+
+// ProvisoChoose is provisotest.Choose.
+func ProvisoChoose(n int) int { return control.Choose(n) }
+
+// provisoRoot is the parent of the test that is explored.
+var provisoRoot *common
+
+// provisoRun takes the place of Run.
+func (m *M) provisoRun() int {
+	if !flag.Parsed() {
+		flag.Parse()
+	}
+	i := slices.IndexFunc(m.tests, func(t InternalTest) bool { return t.Name == control.Test() })
+	if i < 0 {
+		fmt.Fprintln(os.Stderr, "testing: no test is named", control.Test())
+		return 2
+	}
+	test := m.tests[i]
+	control.Explore(func() {
+		control.Quiet()
+		state := newTestState(math.MaxInt, newMatcher(m.deps.MatchString, *match, "-test.run", *skip))
+		provisoRoot = &common{w: os.Stdout} // with no barrier, so that Parallel returns at once
+		t := &T{tstate: state}
+		t.name, t.parent, t.level = test.Name, provisoRoot, 1
+		t.barrier, t.signal = make(chan bool), make(chan bool, 1)
+		t.ctx, t.cancelCtx = context.WithCancel(context.Background())
+		t.w = indenter{&t.common}
+		t.setOutputWriter()
+		control.Loud()
+		defer func() {
+			if t.skipped {
+				control.Skip()
+			}
+		}()
+		tRunner(t, test.F)
+	})
+	return 0
+}
+
+func (c *common) provisoExplored() bool {
+	for c != nil && c != provisoRoot {
+		c = c.parent
+	}
+	return c != nil && control.Controlled()
+}
+
+func provisoLog(text string) { control.Log(strings.TrimSpace(text)) }
+
+// provisoFail reports a failure, unless it is that of a T which the test has made up.
+func (c *common) provisoFail() {
+	if !c.provisoExplored() || c.failed {
+		return
+	}
+	c.mu.Lock()
+	skip := 2
+	frame := c.frameSkip(skip)
+	for ; strings.HasPrefix(frame.Function, "testing.(*common).") && skip < 8; skip++ {
+		frame = c.frameSkip(skip + 1)
+	}
+	c.mu.Unlock()
+	control.Fail(frame.File, frame.Line, frame.Function)
+}
+
+// provisoRecovered reports a panic of the test's own goroutine, before the test is failed for it.
+func (c *common) provisoRecovered(value any) any {
+	if value != nil && c.provisoExplored() {
+		control.Panic(value)
+	}
+	return value
+}
+
+// A provisoMutex takes the place of this package's own mutexes. Under control, what it guards is part of one step.
+type provisoMutex struct{ real sync.RWMutex }
+
+func (m *provisoMutex) Lock()    { provisoGuard(control.Quiet, &m.real, (*sync.RWMutex).Lock) }
+func (m *provisoMutex) Unlock()  { provisoGuard(control.Loud, &m.real, (*sync.RWMutex).Unlock) }
+func (m *provisoMutex) RLock()   { provisoGuard(control.Quiet, &m.real, (*sync.RWMutex).RLock) }
+func (m *provisoMutex) RUnlock() { provisoGuard(control.Loud, &m.real, (*sync.RWMutex).RUnlock) }
+
+func provisoGuard(controlled func(), m *sync.RWMutex, real func(*sync.RWMutex)) {
+	if control.Active() {
+		controlled()
+	} else {
+		real(m)
+	}
+}
+
+// provisoRunning takes the place of the list of running tests, which only a time-out reads.
+type provisoRunning struct{}
+
+func (provisoRunning) Store(string, highPrecisionTime) {}
+func (provisoRunning) Delete(string)                   {}
+func (provisoRunning) Range(func(k, v any) bool)       {}

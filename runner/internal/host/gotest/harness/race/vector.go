@@ -1,0 +1,111 @@
+// Package race finds data races with vector clocks. It knows only the edges of Go's memory model,
+// which its caller reports, and not the order in which goroutines happened to run.
+package race
+
+// A Vector is a vector clock. Entries beyond its length are 0.
+type Vector []uint32
+
+// At returns entry i.
+func (v Vector) At(i int) uint32 {
+	if i < len(v) {
+		return v[i]
+	}
+	return 0
+}
+
+// Raise makes entry i at least n.
+func (v *Vector) Raise(i int, n uint32) {
+	v.grow(i + 1)
+	(*v)[i] = max((*v)[i], n)
+}
+
+// Join raises each entry to that of w.
+func (v *Vector) Join(w Vector) {
+	v.grow(len(w))
+	u := (*v)[:len(w)]
+	for i, n := range w {
+		u[i] = max(u[i], n)
+	}
+}
+
+func (v *Vector) grow(n int) {
+	if n > cap(*v) {
+		*v = append(make(Vector, 0, max(n+n/4, 8)), *v...)
+	}
+	if old := len(*v); n > old {
+		*v = (*v)[:n]
+		clear((*v)[old:])
+	}
+}
+
+// An Epoch is a stretch of one thread between two of its releases. The zero Epoch is before everything.
+type Epoch struct {
+	slot uint32
+	time uint32
+}
+
+// A Thread is what one goroutine knows. The zero Thread knows nothing.
+type Thread struct {
+	ID   int32 // for the caller, who gets it back in a [Race]
+	seen Vector
+	now  Epoch  // zero until the thread needs a slot
+	used uint32 // the last of its own times that was recorded anywhere
+}
+
+// Knows reports whether e happens before the thread's present.
+func (t *Thread) Knows(e Epoch) bool {
+	return e.time <= t.seen.At(int(e.slot)) || e.slot == t.now.slot && e.time <= t.now.time
+}
+
+// Acquire makes all that v has been told of happen before the thread's future.
+func (t *Thread) Acquire(v Vector) { t.seen.Join(v) }
+
+// Release tells v of the thread's past.
+func (t *Thread) Release(v *Vector) {
+	v.Join(t.seen)
+	if t.now.time == 0 {
+		return
+	}
+	v.Raise(int(t.now.slot), t.now.time)
+	t.now.time++
+}
+
+// Fork makes the thread's past happen before a new thread.
+func (t *Thread) Fork(child *Thread) { t.Release(&child.seen) }
+
+// Now returns the thread's present epoch.
+func (d *Detector) Now(t *Thread) Epoch {
+	if t.now.time == 0 {
+		t.now = d.slotFor(t)
+	}
+	t.used = t.now.time
+	return t.now
+}
+
+// A vacancy is the slot of a thread that has ended.
+type vacancy struct {
+	used, last Epoch
+}
+
+// slotFor keeps vectors short: a thread that knows all that an ended one did can continue its count.
+func (d *Detector) slotFor(t *Thread) Epoch {
+	const tries = 8
+	last := len(d.vacant) - 1
+	for i := last; i >= max(0, last-tries); i-- {
+		if v := d.vacant[i]; t.Knows(v.used) {
+			d.vacant[i] = d.vacant[last]
+			d.vacant = d.vacant[:last]
+			return Epoch{v.last.slot, v.last.time + 1}
+		}
+	}
+	d.slots++
+	return Epoch{d.slots - 1, 1}
+}
+
+// End retires a thread.
+func (d *Detector) End(t *Thread) {
+	if t.now.time != 0 {
+		d.vacant = append(d.vacant, vacancy{Epoch{t.now.slot, t.used}, t.now})
+	}
+	*t = Thread{ID: t.ID}
+}

@@ -1,0 +1,240 @@
+package sched
+
+import (
+	"math"
+	"slices"
+
+	"github.com/proviso-go/proviso/runner/internal/host/gotest/harness/race"
+	"github.com/proviso-go/proviso/runner/internal/host/gotest/harness/search"
+)
+
+// Time is virtual, and counts nanoseconds from the start. Each process has a time of its own: the latest
+// that it has slept until, read from the clock, or learned of from another. A timer's is when it is due.
+// A process may take a step only if no ready one is more than the horizon behind it. So time moves when
+// all goroutines wait, and a timer may fire early by as much as the horizon.
+
+const (
+	never = math.MaxInt64
+	// patience is how long a test may take, as in go test, and then how long its goroutines may.
+	patience = 600e9
+	// A goroutine pays stepCost for each step after freeSteps, so that a busy one does not stop the clock.
+	freeSteps = 10_000
+	stepCost  = 100
+	// bubbleEpoch is the time at which a bubble of package synctest begins.
+	bubbleEpoch = 946684800e9
+)
+
+// timing is the part of a process that has to do with time.
+type timing struct {
+	clock    *clock
+	time     int64
+	tick     int64 // nanoseconds added to each reading, so that a later one is greater
+	admitted int64 // its time when its Past last took in all that is beyond the horizon
+	work     int
+	polled   uint64 // its count of changes when it last read the clock
+}
+
+// A clock is that of the wall, or of a bubble.
+type clock struct {
+	object  search.Object
+	horizon int64
+	now     int64 // the latest time at which a timer has fired
+	floor   int64 // no ready process is earlier
+	latest  int64 // of any step
+
+	// The steps at each time, as a Past. Those beyond the horizon are merged into ancient.
+	moments []moment
+	ancient race.Vector
+
+	members int // goroutines
+	*bubble
+}
+
+type moment struct {
+	time int64
+	past race.Vector
+}
+
+// clocks is the part of a machine that has to do with time.
+type clocks struct {
+	wall    *clock
+	bubbles []*clock
+
+	began, ended int64 // the test
+	returned     bool
+	lastExit     int64 // of the test's goroutines, until it was over
+	over         bool  // the test has returned, and at some moment none of its goroutines was left
+	timedOut     bool
+}
+
+func (c *clock) access(f []search.Access, mode search.Mode, time int64) []search.Access {
+	if c.horizon == 0 {
+		return f
+	}
+	return append(f, search.Access{Object: &c.object, Mode: mode, Time: time})
+}
+
+// sum adds without overflow.
+func sum(time, d int64) int64 { return time + min(max(d, 0), never-1-time) }
+
+// delay moves a process forward to a time.
+func (m *Machine) delay(p *Process, time int64) {
+	if time <= p.time {
+		return
+	}
+	if p.state == ready {
+		p.settle()
+		m.stale = true
+	}
+	p.time = time
+}
+
+// settle files the steps that a process has taken under its time.
+func (p *Process) settle() {
+	if len(p.Past) == 0 {
+		return
+	}
+	p.clock.moment(p.time).Join(p.Past)
+	if b := p.clock.bubble; b != nil {
+		b.outer.moment(b.outerTime).Join(p.Past)
+	}
+}
+
+func (c *clock) moment(time int64) *race.Vector {
+	i := len(c.moments)
+	for i > 0 && c.moments[i-1].time >= time {
+		i--
+	}
+	if i == len(c.moments) || c.moments[i].time != time {
+		c.moments = slices.Insert(c.moments, i, moment{time: time})
+	}
+	return &c.moments[i].past
+}
+
+// follow puts each step before a time into the past of a process.
+func (c *clock) follow(p *Process, time int64) {
+	p.Past.Join(c.ancient)
+	for _, m := range c.moments {
+		if m.time < time {
+			p.Past.Join(m.past)
+		}
+	}
+}
+
+// charge makes a goroutine pay for so many steps.
+func (m *Machine) charge(p *Process, steps int) {
+	p.work += steps
+	if p.work > freeSteps && p.clock == m.wall {
+		m.delay(p, sum(p.time, int64(steps)*stepCost))
+	}
+}
+
+// enable moves the clocks as far as they can go, and lists the processes that may take a step.
+func (m *Machine) enable() {
+	m.enabled, m.first = m.enabled[:0], nil
+	for _, c := range m.bubbles {
+		m.advanceBubble(c)
+		m.collect(c)
+	}
+	if m.first == nil && !m.spinnersAreStale() {
+		m.advanceWall()
+	}
+	m.collect(m.wall)
+	m.stale = false
+}
+
+func (m *Machine) collect(c *clock) {
+	for _, p := range m.ready {
+		if p.clock != c || p.time-c.horizon > c.floor {
+			continue
+		}
+		if p.admitted < p.time {
+			p.admitted = p.time
+			c.follow(p, p.time-c.horizon)
+		}
+		m.enabled = append(m.enabled, &p.Process)
+		if m.first == nil || m.first.clock == c && p.time < m.first.time {
+			m.first = p
+		}
+	}
+}
+
+// earliest returns the time of the first process of a clock that can make a difference.
+func (m *Machine) earliest(c *clock) int64 {
+	next := int64(never)
+	for _, p := range m.ready {
+		if p.clock == c && !p.dormant() {
+			next = min(next, p.time)
+		}
+	}
+	return next
+}
+
+func (m *Machine) advanceWall() {
+	next := m.earliest(m.wall)
+	switch {
+	case next <= m.wall.floor || next == never:
+	case m.returned && m.foreground == 0:
+		if next-m.wall.horizon <= m.lastExit {
+			m.advance(m.wall, next)
+		}
+	case next-patience > max(m.began, m.ended):
+		m.timedOut = true
+	default:
+		m.advance(m.wall, next)
+	}
+}
+
+// advance moves the floor of a clock up to the next time at which something can happen.
+func (m *Machine) advance(c *clock, next int64) {
+	floor := next
+	for _, p := range m.ready {
+		if p.clock == c && p.dormant() {
+			p.skipTicks(next - c.horizon)
+			floor = min(floor, p.time)
+		}
+	}
+	c.floor, c.latest = floor, max(c.latest, next)
+	for len(c.moments) > 0 && c.moments[0].time < floor-c.horizon {
+		c.ancient.Join(c.moments[0].past)
+		c.moments = c.moments[1:]
+	}
+	c.object.Expire(floor - c.horizon)
+	m.unpark(c, floor)
+}
+
+// Now reads the clock, and returns what [Machine.Time] does.
+func (m *Machine) Now() (wall, mono int64) {
+	p := m.running
+	if p.clock == m.wall {
+		if p.polled == p.changes {
+			m.charge(p, 9) // a loop that waits for the clock should not take longer than it would
+		}
+		m.step(operation{kind: opNow})
+		m.delay(p, p.clock.now)
+		m.change()
+		p.polled = p.changes
+		p.tick++
+	}
+	return m.Time()
+}
+
+// Time returns the running goroutine's time, in nanoseconds since 1970 and on the monotonic clock. A bubble has none of the latter.
+func (m *Machine) Time() (wall, mono int64) { return m.reading(m.running) }
+
+func (m *Machine) reading(p *Process) (wall, mono int64) {
+	if p.clock != m.wall {
+		return sum(bubbleEpoch, p.time), 0
+	}
+	return sum(m.epoch, p.time+p.tick), sum(m.uptime, p.time+p.tick)
+}
+
+// Sleep waits for d > 0 nanoseconds.
+func (m *Machine) Sleep(d int64) {
+	p := m.running
+	m.step(operation{kind: opSleep, old: uint64(d)})
+	m.change()
+	m.delay(p, sum(max(p.time, p.clock.now), d))
+	m.step(operation{kind: opWake})
+	p.clock.now = max(p.clock.now, p.time)
+}

@@ -1,0 +1,166 @@
+package sched
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/proviso-go/proviso/runner/internal/host/gotest/harness/protocol"
+	"github.com/proviso-go/proviso/runner/internal/host/gotest/harness/race"
+)
+
+// Fail reports a finding of the running goroutine, at a place that the host can describe.
+func (m *Machine) Fail(kind, message string, caller uintptr) {
+	action := map[string]string{protocol.Panic: "panics", protocol.Assertion: "fails the test", protocol.Property: "breaks the property"}[kind]
+	m.report(kind, message, []protocol.Step{m.line(m.running, action, caller)})
+}
+
+// Mute keeps the rest of the execution from reporting anything, and lets time go on after the test.
+func (m *Machine) Mute() {
+	m.found, m.returned = true, false
+	m.Tape.Stop()
+}
+
+// report passes a finding on, if it is the first. Its place is that of the first culprit.
+func (m *Machine) report(kind, message string, culprits []protocol.Step) {
+	if m.found {
+		return
+	}
+	m.found = true
+	m.Tape.Stop()
+	f := &protocol.Finding{Kind: kind, Message: message, Place: culprits[0].Place, Schedule: m.Tape.Deviations}
+	if m.story != nil {
+		f.Story = m.story.told(culprits)
+		m.story = nil
+	}
+	m.host.Found(f)
+}
+
+func (m *Machine) line(p *Process, action string, caller uintptr) protocol.Step {
+	s := protocol.Step{Goroutine: p.lane, Action: action, Time: p.time}
+	s.Place, s.Library = m.host.Describe(caller)
+	return s
+}
+
+func (m *Machine) reportRace(r *race.Race, message string) {
+	if m.found {
+		return
+	}
+	var culprits []protocol.Step
+	for _, a := range []race.Access{r.Second, r.First} {
+		action := [...]string{"reads", "writes", "reads atomically", "writes atomically"}[a.Kind]
+		if message != "" {
+			action = [...]string{"adds to the wait group", "waits for the wait group"}[a.Kind&race.Write]
+		}
+		s := m.line(m.running, action, a.Site)
+		s.Goroutine = int(a.Thread)
+		culprits = append(culprits, s)
+	}
+	if message == "" {
+		noun := func(a race.Access) string { return [...]string{"read", "write"}[a.Kind&race.Write] }
+		message = "a " + noun(r.Second) + " races with a " + noun(r.First)
+	}
+	m.report(protocol.Race, message, culprits)
+}
+
+// rest deals with a state in which no process is enabled. It returns only if it has made one ready.
+func (m *Machine) rest() {
+	switch {
+	case m.spinnersAreStale():
+		for _, c := range append(slices.Clip(m.bubbles), m.wall) {
+			m.unpark(c, never)
+		}
+	case m.returned && m.foreground == 0:
+		m.returned = false
+		m.wake(m.main)
+	default:
+		m.reportStuck()
+		if m.test == nil || m.main.op.kind != opJoin || m.main.state != blocked {
+			m.host.Halt("")
+		}
+		m.wake(m.main) // for TestMain to clean up
+	}
+}
+
+// overrun ends an execution that has taken too many steps.
+func (m *Machine) overrun() {
+	// Time that has passed in so many steps is that of timers, and not of work that may yet end.
+	if m.returned && m.foreground > 0 && m.wall.floor-m.ended > 2*MaxSteps*stepCost {
+		m.reportStuck()
+	}
+	m.host.Halt("takes more than " + strconv.Itoa(MaxSteps/1e6) + " million steps in one execution")
+}
+
+// reportStuck reports the goroutines that have not ended, and never will.
+func (m *Machine) reportStuck() {
+	var stuck, restless []*Process
+	leak := m.returned
+	for _, p := range m.goroutines {
+		if b := p.clock.bubble; b != nil && b.first.Exited() {
+			leak = true
+		}
+		switch {
+		case p.Exited() || p.op.kind == opJoin:
+		case p.background && m.test != nil && !m.awaits(p):
+		case p.state == parked || m.timedOut && p.time > m.began+patience/2 && (p.state == ready || p == m.test):
+			restless = append(restless, p)
+		default:
+			stuck = append(stuck, p)
+		}
+	}
+	// Those that wait for a lock say most about the cause, and those that wait in a library least.
+	weight := func(p *Process) int {
+		_, library := m.host.Describe(p.op.caller)
+		switch {
+		case library:
+			return 2
+		case p.awaited == nil:
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(stuck, func(p, q *Process) int { return weight(p) - weight(q) })
+	all := append(restless, stuck...)
+	kind, message := protocol.Deadlock, "all goroutines wait for ever"
+	switch {
+	case leak && len(all) == 1:
+		kind, message = protocol.Leak, "a goroutine never ends after the test has returned"
+	case leak:
+		kind, message = protocol.Leak, strconv.Itoa(len(all))+" goroutines never end after the test has returned"
+	case len(m.parked) > 0 && len(restless) > 0:
+		kind, message = protocol.Livelock, "a goroutine spins for ever, and nothing else can change what it reads"
+	case len(restless) > 0:
+		kind, message = protocol.Livelock, "the test is still polling after 10 minutes"
+	case m.timedOut:
+		message = "the test is still waiting after 10 minutes"
+	}
+	const most = 100
+	var culprits []protocol.Step
+	for _, p := range all[:min(len(all), most)] {
+		s := m.line(p, m.story.waiting(p), p.op.caller)
+		s.Blocks, s.WaitsFor = p.state == blocked, p.waitsFor()
+		culprits = append(culprits, s)
+	}
+	m.report(kind, message, culprits)
+}
+
+// awaits reports whether some goroutine waits for what p holds.
+func (m *Machine) awaits(p *Process) bool {
+	return slices.ContainsFunc(m.goroutines, func(q *Process) bool {
+		return q.state == blocked && q.awaited != nil && slices.Contains(q.awaited.owners(), p)
+	})
+}
+
+func (p *Process) waitsFor() []int {
+	if p.awaited == nil {
+		return nil
+	}
+	var lanes []int
+	owners := p.awaited.owners()
+	for i, q := range owners {
+		queued := i == len(owners)-1 && i > 0 && q == p // it is the writer at the head of the queue
+		if !queued && !slices.Contains(lanes, q.lane) {
+			lanes = append(lanes, q.lane)
+		}
+	}
+	return lanes
+}

@@ -1,0 +1,394 @@
+// Package sched runs the goroutines of a test one at a time, and gives Go's means of synchronisation their meaning.
+//
+// A goroutine calls a method of the [Machine] for each such operation. The operation is a step: the
+// machine first lets a strategy decide who goes next, and returns when the operation is complete.
+// What a goroutine does between two steps cannot affect another one without a data race, which is
+// reported. So a goroutine that is started or woken runs on to its next step at once.
+package sched
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/proviso-go/proviso/runner/internal/host/gotest/harness/protocol"
+	"github.com/proviso-go/proviso/runner/internal/host/gotest/harness/race"
+	"github.com/proviso-go/proviso/runner/internal/host/gotest/harness/search"
+)
+
+// A Host has the goroutines that a machine runs. Its methods are called by the running one.
+type Host interface {
+	// Switch lets to run. Unless from has exited, it returns when from is switched to.
+	Switch(from, to *Process)
+	// Site returns a hash of the calls that led to the operation, which is the same in every run of the program.
+	Site() uint64
+	// State returns a hash of the goroutine's local variables.
+	State() uint64
+	// Caller returns the place of the operation, for Describe.
+	Caller() uintptr
+	// Describe returns the line for a result of Caller, and whether the standard library acted for it.
+	Describe(caller uintptr) (place protocol.Place, library bool)
+	// Found is told of an execution's first finding. The execution goes on if it can, so that the test cleans up.
+	Found(*protocol.Finding)
+	// Halt ends an execution that cannot go on, and does not return. It has a doubt unless there was a finding.
+	Halt(doubt string)
+}
+
+// A Process is a goroutine, or a timer that is set.
+type Process struct {
+	search.Process
+	// Handle and Started are the host's. The main goroutine has started.
+	Handle  unsafe.Pointer
+	Started bool
+
+	state      state
+	op         operation
+	thread     race.Thread
+	background bool // init or TestMain started it, so it may outlast the test
+	children   uint64
+	awaited    owned // by the goroutine, if it is blocked
+	cases      []Case
+	outcome    Outcome
+	accesses   int             // to memory, since its last step
+	turn       int             // how many of its selects had a choice
+	whole      []search.Access // memory for its operations
+	timing
+	spinning
+	lane int // in the story
+}
+
+type state uint8
+
+const (
+	ready   state = iota // it runs, or has a step to take
+	blocked              // another process must wake it
+	parked               // it was spinning
+	exited
+)
+
+// Exited reports whether the goroutine has ended.
+func (p *Process) Exited() bool { return p.state == exited }
+
+// MaxSteps is the length of the longest execution.
+const MaxSteps = 5_000_000
+
+// A Machine is the state of one execution.
+type Machine struct {
+	Tape search.Tape
+	// Lessons are those of the search that the execution is for.
+	Lessons *search.Lessons
+
+	host Host
+	// The readings of the two clocks at the start.
+	epoch, uptime int64
+	races         race.Detector
+
+	main, test *Process
+	running    *Process
+	last       *Process   // took the last step
+	goroutines []*Process // that are alive, and some that are not
+	alive      int        // goroutines, and timers that will start one
+	foreground int        // of the goroutines alive, the test's
+	created    int
+	steps      int
+	ranks      int  // given to the keys of tables
+	branched   bool // there was a decision to make
+
+	ready   []*Process        // in the order in which they became so
+	woken   []*Process        // the ready ones that must first reach their next step
+	resumed int               // how many of woken have
+	enabled []*search.Process // the ready ones whose time has come
+	first   *Process          // the enabled one with the earliest time
+	stale   bool              // enabled and first must be worked out again
+
+	clocks
+	objects
+	spins
+	story *story
+	found bool
+}
+
+// New returns a machine whose main goroutine is the caller. It tells the story of a finding if narrate is set.
+func New(host Host, world protocol.World, narrate bool) *Machine {
+	m := &Machine{host: host, epoch: world.Epoch, uptime: 1e9, Lessons: new(search.Lessons)}
+	m.wall = &clock{horizon: world.Horizon}
+	if narrate {
+		m.story = new(story)
+	}
+	m.Reset()
+	return m
+}
+
+// Reset begins an execution. Only the main goroutine may be alive.
+func (m *Machine) Reset() {
+	m.races.Reset()
+	m.objects.reset()
+	*m = Machine{
+		Tape: m.Tape, Lessons: m.Lessons, host: m.host, epoch: m.epoch, uptime: m.uptime, races: m.races, story: m.story, objects: m.objects,
+		clocks:     clocks{wall: &clock{horizon: m.wall.horizon}},
+		goroutines: m.goroutines[:0], ready: m.ready[:0], woken: m.woken[:0], enabled: m.enabled[:0],
+	}
+	if m.story != nil {
+		m.story = newStory(m)
+	}
+	m.main = m.create(nil, m.wall)
+	m.main.background, m.main.Started = true, true
+	m.running, m.alive = m.main, 1
+	m.goroutines = append(m.goroutines, m.main)
+	m.admit(m.main)
+}
+
+// Pristine reports whether the execution so far was the only one possible, and has left nothing running.
+func (m *Machine) Pristine() bool { return m.alive == 1 && len(m.ready) == 1 && !m.branched }
+
+// Rebase makes later executions start at the present time.
+func (m *Machine) Rebase() { m.epoch, m.uptime = m.Time() }
+
+// Steps returns how many have been taken.
+func (m *Machine) Steps() int { return m.steps }
+
+// create returns a process that knows what its parent does.
+func (m *Machine) create(parent *Process, c *clock) *Process {
+	p := &Process{}
+	p.ID, p.Next, p.clock, p.op.process = m.created, &p.op, c, p
+	m.created++
+	if parent == nil {
+		return p
+	}
+	parent.children++
+	p.Name = int64(search.Mix(uint64(parent.Name), parent.children) >> 12) // exact in JSON
+	p.background = parent.background
+	p.time, p.tick = parent.time, parent.tick
+	if c != parent.clock {
+		p.time, p.tick = c.floor, 0
+	}
+	p.Past = slices.Clone(parent.Past)
+	parent.thread.Fork(&p.thread)
+	m.change()
+	return p
+}
+
+// Go adds a goroutine that the running one starts with a function. It runs at that one's next step.
+func (m *Machine) Go(function uintptr) *Process {
+	return m.start(m.running, m.running.clock, function, m.host.Caller())
+}
+
+func (m *Machine) start(parent *Process, c *clock, function, caller uintptr) *Process {
+	p := m.create(parent, c)
+	if len(m.goroutines) > 2*m.alive+16 {
+		m.goroutines = slices.DeleteFunc(m.goroutines, (*Process).Exited)
+	}
+	m.goroutines = append(m.goroutines, p)
+	m.alive++
+	c.members++
+	if !p.background {
+		m.foreground++
+	}
+	m.story.born(p, parent, function, caller)
+	m.admit(p)
+	m.woken = append(m.woken, p)
+	return p
+}
+
+// StartTest is like Go, for the main goroutine to start the test.
+func (m *Machine) StartTest(function uintptr) *Process {
+	m.main.background = false
+	m.test = m.Go(function)
+	m.main.background = true
+	m.began = m.main.time
+	return m.test
+}
+
+// AwaitTest blocks the main goroutine until the test and its goroutines have ended.
+func (m *Machine) AwaitTest() {
+	m.main.op = operation{process: m.main, kind: opJoin}
+	m.alive-- // it will know all that the others did
+	m.block()
+	m.alive++
+}
+
+// Exit ends the running goroutine.
+func (m *Machine) Exit() {
+	p := m.running
+	m.suspend(p, exited)
+	p.rest()
+	m.races.End(&p.thread)
+	p.Past = nil
+	m.alive--
+	m.change()
+	if p == m.test {
+		m.returned, m.ended = true, p.time
+	}
+	if !p.background {
+		m.foreground--
+	}
+	if !p.background && p.clock == m.wall && !m.over {
+		m.lastExit = max(m.lastExit, p.time)
+	}
+	m.over = m.over || m.returned && m.foreground == 0
+	m.leave(p)
+	m.schedule()
+}
+
+// step announces an operation, and returns when the running goroutine may do it.
+func (m *Machine) step(op operation) {
+	p := m.running
+	op.process, op.site, op.caller = p, m.host.Site(), m.host.Caller()
+	p.op, p.accesses = op, 0
+	p.Yields = op.kind == opYield
+	if p.Yields {
+		m.dismiss(p)
+		m.admit(p)
+	}
+	m.charge(p, 1)
+	if m.idles(p) {
+		m.park(p)
+	}
+	m.schedule()
+}
+
+// block suspends the running goroutine, whose step is under way, until it is woken.
+func (m *Machine) block() {
+	m.suspend(m.running, blocked)
+	m.running.rest()
+	m.story.blocks(m.running)
+	m.schedule()
+}
+
+// wake lets a blocked goroutine go on. It must have acquired the cause.
+func (m *Machine) wake(p *Process) {
+	p.time = max(p.time, p.clock.floor)
+	m.admit(p)
+	m.woken = append(m.woken, p)
+}
+
+func (m *Machine) suspend(p *Process, s state) {
+	p.settle()
+	p.state = s
+	m.dismiss(p)
+}
+
+func (m *Machine) admit(p *Process) {
+	p.state = ready
+	m.ready = append(m.ready, p)
+	m.stale = true
+}
+
+func (m *Machine) dismiss(p *Process) {
+	i := slices.Index(m.ready, p)
+	m.ready = slices.Delete(m.ready, i, i+1)
+	m.stale = true
+}
+
+// schedule passes control on, and returns when the running goroutine has it again.
+func (m *Machine) schedule() {
+	from := m.running
+	m.running = m.next()
+	if m.running != from {
+		m.host.Switch(from, m.running)
+	}
+}
+
+// next returns the goroutine to run, after the steps that timers take first.
+func (m *Machine) next() *Process {
+	for {
+		if m.resumed < len(m.woken) {
+			m.resumed++
+			return m.woken[m.resumed-1]
+		}
+		m.woken, m.resumed = m.woken[:0], 0
+		if m.stale {
+			m.enable()
+		}
+		if len(m.enabled) == 0 {
+			m.rest()
+			continue
+		}
+		p := m.pick()
+		if p.op.kind != opFire {
+			return p
+		}
+		m.fire(p)
+	}
+}
+
+func (m *Machine) pick() *Process {
+	usual := m.first
+	if p := m.last; p != nil && p.state == ready && !p.Yields && p.clock == usual.clock && p.time <= usual.time {
+		usual = p
+	}
+	m.branched = m.branched || len(m.enabled) > 1
+	p := m.Tape.Pick(m.enabled, &usual.Process).Next.(*operation).process
+	m.last = p
+	m.steps++
+	if m.steps > MaxSteps {
+		m.overrun()
+	}
+	p.clock.latest = max(p.clock.latest, p.time)
+	m.story.step(p, p != usual)
+	return p
+}
+
+// Choose returns one of n options.
+func (m *Machine) Choose(n int, what string) int {
+	if n < 2 {
+		return 0
+	}
+	m.branched = true
+	m.change() // another option may lead out of a loop
+	i := m.Tape.Choose(&m.running.Process, n)
+	m.story.chose(m.running, what, i, n)
+	return i
+}
+
+// Sample is like Choose, but an exhaustive search takes only the first option.
+func (m *Machine) Sample(n int) int {
+	m.change()
+	return m.Tape.Sample(&m.running.Process, n)
+}
+
+// Yield lets others run.
+func (m *Machine) Yield() { m.step(operation{kind: opYield}) }
+
+// A stamp carries what a process knew, and the time, to another.
+type stamp struct {
+	memory, past race.Vector
+	clock        *clock
+	time, tick   int64
+}
+
+func (p *Process) release(s *stamp) {
+	p.thread.Release(&s.memory)
+	s.past.Join(p.Past)
+	if s.clock != p.clock {
+		s.clock, s.time, s.tick = p.clock, p.time, p.tick
+	}
+	s.time, s.tick = max(s.time, p.time), max(s.tick, p.tick)
+}
+
+func (m *Machine) acquire(p *Process, s *stamp) {
+	if s.clock == p.clock {
+		m.delay(p, s.time)
+		p.tick = max(p.tick, s.tick)
+	}
+	p.thread.Acquire(s.memory)
+	p.Past.Join(s.past)
+}
+
+// Access notes that the running goroutine accesses memory at a place that Describe knows.
+// It returns what Accesses does.
+func (m *Machine) Access(addr, size uintptr, kind race.Kind, caller uintptr) int {
+	if kind == race.Write {
+		m.change()
+	}
+	if r := m.races.Access(&m.running.thread, addr, size, kind, caller, m.alive == 1); r != nil {
+		m.reportRace(r, "")
+	}
+	m.running.accesses++
+	return m.running.accesses
+}
+
+// Accesses returns how many the running goroutine has made since its last step.
+func (m *Machine) Accesses() int { return m.running.accesses }
+
+// Forget is told which memory the collector has freed.
+func (m *Machine) Forget(freed func(addr uintptr) bool) { m.races.Forget(freed) }

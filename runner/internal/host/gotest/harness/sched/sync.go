@@ -1,0 +1,412 @@
+package sched
+
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/proviso-go/proviso/runner/internal/host/gotest/harness/race"
+	"github.com/proviso-go/proviso/runner/internal/host/gotest/harness/search"
+)
+
+// What a program can copy or reset, such as whether a mutex is locked, is kept in the program's own memory.
+
+// A lock is a Mutex or an RWMutex. It serves in the order of arrival. Go's do not, but each order in
+// which they can serve is the order of arrival in some schedule.
+type lock struct {
+	object
+	state         *int32 // locked, or else the number of readers times reader
+	queue         []*Process
+	holders       []*Process
+	written, read stamp
+}
+
+const (
+	locked = 1
+	reader = 2
+)
+
+func (m *Machine) lock(state *int32) *lock {
+	l, fresh := lookup(m.locks, unsafe.Pointer(state))
+	if fresh {
+		l.object, l.state = m.newObject("mutex"), state
+	}
+	return l
+}
+
+// touch notes that an operation changes a word of the program, so that copying it at the same time is a race.
+func (m *Machine) touch(addr unsafe.Pointer, size uintptr, kind race.Kind) {
+	m.Access(uintptr(addr), size, kind|race.Atomic, m.running.op.caller)
+}
+
+func (l *lock) free(shared bool) bool { return *l.state == 0 || shared && *l.state != locked }
+
+// Lock locks a mutex, for reading if shared is set.
+func (m *Machine) Lock(state *int32, shared bool) {
+	p, l, kind := m.running, m.lock(state), opLock
+	if shared {
+		kind = opRLock
+	}
+	m.step(operation{kind: kind, object: &l.object})
+	m.touch(unsafe.Pointer(state), 4, race.Write)
+	if len(l.queue) == 0 && l.free(shared) {
+		m.grant(l, p, shared)
+		return
+	}
+	l.queue = append(l.queue, p)
+	p.awaited = l
+	m.block()
+}
+
+// TryLock is like Lock, but fails if it would wait.
+func (m *Machine) TryLock(state *int32, shared bool) bool {
+	l := m.lock(state)
+	m.learn(&l.object)
+	m.step(operation{kind: opTryLock, object: &l.object})
+	m.touch(unsafe.Pointer(state), 4, race.Write)
+	if len(l.queue) > 0 || !l.free(shared) {
+		m.story.say("fails to lock", &l.object)
+		return false
+	}
+	m.grant(l, m.running, shared)
+	return true
+}
+
+func (m *Machine) grant(l *lock, p *Process, shared bool) {
+	m.acquire(p, &l.written)
+	if shared {
+		*l.state += reader
+	} else {
+		*l.state = locked
+		m.acquire(p, &l.read)
+	}
+	l.holders = append(l.holders, p)
+	m.hold(p, l, +1)
+}
+
+// Unlock unlocks a mutex, and reports whether it was locked in that way.
+func (m *Machine) Unlock(state *int32, shared bool) bool {
+	p, l := m.running, m.lock(state)
+	if !slices.Contains(l.holders, p) {
+		m.learn(&l.object) // it might come before the Lock
+	}
+	m.step(operation{kind: opUnlock, object: &l.object})
+	m.touch(unsafe.Pointer(state), 4, race.Write)
+	switch {
+	case shared && *state >= reader:
+		*state -= reader
+		p.release(&l.read)
+	case !shared && *state == locked:
+		*state = 0
+		p.release(&l.written)
+	default:
+		return false
+	}
+	i := slices.Index(l.holders, p)
+	if i < 0 {
+		i = 0
+		m.change()
+	}
+	if i < len(l.holders) {
+		m.hold(l.holders[i], l, -1)
+		l.holders = slices.Delete(l.holders, i, i+1)
+	}
+	for len(l.queue) > 0 && l.free(l.queue[0].op.kind == opRLock) {
+		q := l.queue[0]
+		l.queue, q.awaited = l.queue[1:], nil
+		m.grant(l, q, q.op.kind == opRLock)
+		m.wake(q)
+	}
+	return true
+}
+
+// A group is a WaitGroup. All its steps commute, as long as each Done comes after an Add of its
+// own, and each Add comes before a Wait is called or after it has returned.
+type group struct {
+	object
+	adds     []credit
+	returns  []race.Epoch // of the calls of Wait
+	waiters  []*Process
+	finished stamp
+}
+
+// A credit is an Add, and how much of it no Done has matched.
+type credit struct {
+	epoch race.Epoch
+	left  int
+}
+
+func (m *Machine) group(count *int32) *group {
+	g, fresh := lookup(m.groups, unsafe.Pointer(count))
+	if fresh {
+		g.object = m.newObject("wait group")
+	}
+	return g
+}
+
+// Add adds to the count of a WaitGroup, and reports whether the sum is not negative. As the race
+// detector of Go does, it uses the word sema to find an Add from zero that races with a Wait.
+func (m *Machine) Add(count *int32, sema *uint32, delta int) bool {
+	p, g, kind := m.running, m.group(count), opAdd
+	if delta < 0 {
+		kind = opDone
+	}
+	m.step(operation{kind: kind, object: &g.object})
+	m.change()
+	m.touch(unsafe.Pointer(count), 4, race.Write)
+	if delta > 0 && *count == 0 {
+		m.misuse(sema, 0)
+	}
+	if !g.exact && !m.orderly(g, p, delta) {
+		m.learn(&g.object)
+	}
+	if delta < 0 {
+		p.release(&g.finished)
+	}
+	*count += int32(delta)
+	if *count == 0 {
+		for _, q := range g.waiters {
+			m.acquire(q, &g.finished)
+			m.wake(q)
+		}
+		g.waiters = g.waiters[:0]
+	}
+	return *count >= 0
+}
+
+// orderly reports whether an Add or a Done keeps to the assumptions.
+func (m *Machine) orderly(g *group, p *Process, delta int) bool {
+	if delta > 0 {
+		g.adds = append(g.adds, credit{m.races.Now(&p.thread), delta})
+		g.returns = slices.DeleteFunc(g.returns, p.thread.Knows)
+		return len(g.waiters) == 0 && len(g.returns) == 0
+	}
+	for i := len(g.adds) - 1; i >= 0 && delta < 0; i-- {
+		if c := &g.adds[i]; c.left > 0 && p.thread.Knows(c.epoch) {
+			n := min(c.left, -delta)
+			c.left -= n
+			delta += n
+		}
+	}
+	return delta == 0
+}
+
+// Wait waits until the count of a WaitGroup is zero.
+func (m *Machine) Wait(count *int32, sema *uint32) {
+	p, g := m.running, m.group(count)
+	m.step(operation{kind: opWait, object: &g.object})
+	m.touch(unsafe.Pointer(count), 4, 0)
+	if slices.ContainsFunc(g.adds, func(c credit) bool { return !p.thread.Knows(c.epoch) }) {
+		m.learn(&g.object)
+	}
+	if *count == 0 {
+		m.acquire(p, &g.finished)
+	} else {
+		m.misuse(sema, race.Write)
+		g.waiters = append(g.waiters, p)
+		m.block()
+	}
+	if !g.exact {
+		g.returns = append(slices.DeleteFunc(g.returns, p.thread.Knows), m.races.Now(&p.thread))
+	}
+}
+
+// misuse reports an Add from zero, which reads, that is not ordered with a Wait that blocks, which writes.
+func (m *Machine) misuse(sema *uint32, kind race.Kind) {
+	if kind == race.Write {
+		kind |= race.Atomic // two calls of Wait do not race
+	}
+	p := m.running
+	if r := m.races.Access(&p.thread, uintptr(unsafe.Pointer(sema)), 4, kind, p.op.caller, m.alive == 1); r != nil {
+		m.reportRace(r, "WaitGroup misuse: an Add from zero races with a Wait")
+	}
+}
+
+// A once is a Once whose function has been called in this execution.
+type once struct {
+	object
+	begun    uint32
+	runner   *Process
+	waiters  []*Process
+	ended    race.Epoch
+	finished stamp
+}
+
+// Once reports whether the caller must run the function of a Once, and then call OnceDone.
+// Otherwise it waits until the function has returned.
+func (m *Machine) Once(done *uint32) bool {
+	p, addr := m.running, unsafe.Pointer(done)
+	o := m.onces[addr]
+	if *done != 0 && (o == nil || p.thread.Knows(o.ended)) {
+		m.Access(uintptr(addr), 4, race.Atomic, m.host.Caller())
+		return false
+	}
+	if o == nil || *done == 0 && o.begun == 1 && o.runner == nil { // it is new, or has been reset
+		o = &once{object: m.newObject("once")}
+		m.onces[addr] = o
+	}
+	m.step(operation{kind: opOnce, object: &o.object, word: word{unsafe.Pointer(&o.begun), 4}})
+	m.touch(addr, 4, 0)
+	switch {
+	case o.begun == 0:
+		o.begun, o.runner = 1, p
+		m.change()
+		return true
+	case o.runner == nil:
+		m.story.say("passes", &o.object)
+		m.acquire(p, &o.finished)
+	default:
+		m.story.say("waits for", &o.object)
+		o.waiters = append(o.waiters, p)
+		p.awaited = o
+		m.block()
+		p.awaited = nil
+	}
+	return false
+}
+
+// OnceDone marks a Once as done. This is no step, since it commutes with every call that it could meet.
+func (m *Machine) OnceDone(done *uint32) {
+	p, addr := m.running, unsafe.Pointer(done)
+	o := m.onces[addr]
+	m.touch(addr, 4, race.Write)
+	m.change()
+	*done, o.runner, o.ended = 1, nil, m.races.Now(&p.thread)
+	p.release(&o.finished)
+	for _, q := range o.waiters {
+		m.acquire(q, &o.finished)
+		m.wake(q)
+	}
+	o.waiters = nil
+}
+
+// An owned object is one that a goroutine waits for because of others.
+type owned interface{ owners() []*Process }
+
+func (l *lock) owners() []*Process {
+	if *l.state != locked && len(l.queue) > 0 && l.queue[0].op.kind == opLock {
+		return append(slices.Clone(l.holders), l.queue[0]) // a writer that waits keeps readers out
+	}
+	return l.holders
+}
+
+func (o *once) owners() []*Process { return []*Process{o.runner} }
+
+// A cond is a Cond.
+type cond struct {
+	object
+	tickets []*Ticket
+}
+
+// A Ticket is a place in the queue of a Cond.
+type Ticket struct {
+	cond     *cond
+	process  *Process // if it is blocked
+	notified bool
+	notifier stamp
+}
+
+func (m *Machine) cond(addr unsafe.Pointer) *cond {
+	c, fresh := lookup(m.conds, addr)
+	if fresh {
+		c.object = m.newObject("condition")
+	}
+	return c
+}
+
+// Enlist joins the queue of a Cond, which Wait does before it unlocks.
+func (m *Machine) Enlist(addr unsafe.Pointer) *Ticket {
+	c := m.cond(addr)
+	m.step(operation{kind: opEnlist, object: &c.object})
+	m.change()
+	t := &Ticket{cond: c}
+	c.tickets = append(c.tickets, t)
+	return t
+}
+
+// Await waits until a ticket is notified.
+func (m *Machine) Await(t *Ticket) {
+	p := m.running
+	m.step(operation{kind: opAwait, object: &t.cond.object})
+	if t.notified {
+		m.acquire(p, &t.notifier)
+		return
+	}
+	t.process = p
+	m.block()
+}
+
+// Notify notifies the oldest ticket of a Cond, or all.
+func (m *Machine) Notify(addr unsafe.Pointer, all bool) {
+	p, c, kind := m.running, m.cond(addr), opSignal
+	if all {
+		kind = opBroadcast
+	}
+	m.step(operation{kind: kind, object: &c.object})
+	n := len(c.tickets)
+	if n == 0 {
+		m.story.say("finds nobody waiting for", &c.object)
+		return
+	}
+	if !all {
+		n = 1
+	}
+	m.change()
+	for _, t := range c.tickets[:n] {
+		t.notified = true
+		p.release(&t.notifier)
+		if t.process != nil {
+			m.acquire(t.process, &t.notifier)
+			m.wake(t.process)
+		}
+	}
+	c.tickets = c.tickets[n:]
+}
+
+// A pool is a Pool. It is empty at the start of an execution, as after a collection.
+type pool struct {
+	object
+	items []pooled
+}
+
+type pooled struct {
+	value any
+	giver stamp
+}
+
+func (m *Machine) pool(addr unsafe.Pointer) *pool {
+	o, fresh := lookup(m.pools, addr)
+	if fresh {
+		o.object = m.newObject("pool")
+	}
+	return o
+}
+
+// Put adds a value to a Pool.
+func (m *Machine) Put(addr unsafe.Pointer, value any) {
+	o := m.pool(addr)
+	m.step(operation{kind: opPut, object: &o.object})
+	m.change()
+	o.items = append(o.items, pooled{value: value})
+	m.running.release(&o.items[len(o.items)-1].giver)
+}
+
+// Get takes any value from a Pool, the newest by default, or returns nil.
+func (m *Machine) Get(addr unsafe.Pointer) any {
+	o := m.pool(addr)
+	m.step(operation{kind: opGet, object: &o.object})
+	i := len(o.items) - 1 - m.Choose(len(o.items)+1, "what the pool returns")
+	if i < 0 {
+		return nil
+	}
+	it := o.items[i]
+	o.items = slices.Delete(o.items, i, i+1)
+	m.acquire(m.running, &it.giver)
+	return it.value
+}
+
+// hold notes that p holds one lock more or less.
+func (m *Machine) hold(p *Process, l *lock, delta int) {
+	h := search.Mix(uint64(uintptr(unsafe.Pointer(l.state))), uint64(p.ID)) * uint64(delta)
+	m.world.locks += h
+	p.holding(delta, h)
+}

@@ -1,0 +1,200 @@
+package sched
+
+import (
+	"unsafe"
+
+	"github.com/proviso-go/proviso/runner/internal/host/gotest/harness/search"
+)
+
+// A Timer is a timer or a ticker. While it is set, a process stands for it, whose steps fire it.
+type Timer struct {
+	Effects
+	object
+	period int64
+	alarm  *Process // if it is set
+}
+
+// Effects say what a timer does. It has a Chan or a Start.
+type Effects struct {
+	Chan *Chan
+	// Value returns what to send, for the results of [Machine.Time].
+	Value func(wall, mono int64) unsafe.Pointer
+	// Buffered leaves a value in the channel when the timer is stopped, as before Go 1.23.
+	Buffered bool
+	// Start makes a goroutine for a process, which is to run Function.
+	Start    func(*Process)
+	Function uintptr
+}
+
+// Timer returns the timer at an address.
+func (m *Machine) Timer(addr unsafe.Pointer, e Effects) *Timer {
+	t, fresh := lookup(m.timers, addr)
+	if fresh {
+		t.Effects, t.noun = e, "timer"
+	}
+	if c := t.Chan; c != nil {
+		c.timer, c.exact, c.part = t, true, &t.object
+	}
+	return t
+}
+
+// Set makes a timer fire after d, and then with a period if that is not 0. It returns what Stop would have.
+func (m *Machine) Set(t *Timer, d, period int64) bool {
+	p := m.running
+	m.step(operation{kind: opSet, object: &t.object, timer: t, old: uint64(d)})
+	m.delay(p, p.clock.now)
+	pending := m.cancel(t)
+	a := m.create(p, p.clock)
+	a.time, a.lane = sum(p.time, d), p.lane
+	a.op = operation{process: a, kind: opFire, site: p.op.site, caller: p.op.caller, object: new(object), timer: t}
+	t.alarm, t.period = a, period
+	if t.Start != nil {
+		m.alive++
+	}
+	m.admit(a)
+	return pending
+}
+
+// Stop keeps a timer from firing, and reports whether it had yet to.
+func (m *Machine) Stop(t *Timer) bool {
+	m.step(operation{kind: opStop, object: &t.object, timer: t})
+	return m.cancel(t)
+}
+
+func (m *Machine) cancel(t *Timer) bool {
+	pending := t.alarm != nil
+	if pending {
+		m.disarm(t, m.running)
+	}
+	if c := t.Chan; c != nil && !t.Buffered && len(c.buffer) > 0 {
+		c.buffer, c.room, c.freed, pending = nil, 1, nil, true
+	}
+	if pending {
+		m.change()
+	}
+	return pending
+}
+
+// disarm parts a timer from its process. If that could have gone before p, it stays for a step that does
+// nothing, in which the search sees the race.
+func (m *Machine) disarm(t *Timer, p *Process) {
+	a := t.alarm
+	t.alarm = nil
+	if t.Start != nil {
+		m.alive--
+	}
+	if a.clock == p.clock && a.time-a.clock.horizon > p.time {
+		a.state = exited
+		m.dismiss(a)
+	}
+}
+
+// fire takes the step of a timer's process.
+func (m *Machine) fire(a *Process) {
+	m.running = a
+	t := a.op.timer
+	if t.alarm != a {
+		m.suspend(a, exited)
+		return
+	}
+	a.clock.now = max(a.clock.now, a.time)
+	if t.Start != nil {
+		t.Start(m.start(a, a.clock, t.Function, a.op.caller))
+	} else {
+		m.deliver(t, a)
+	}
+	if t.period > 0 {
+		m.delay(a, sum(a.time, t.period))
+		return
+	}
+	t.alarm = nil
+	if t.Start != nil {
+		m.alive--
+	}
+	m.suspend(a, exited)
+}
+
+// deliver sends the time of a timer's process, if there is room.
+func (m *Machine) deliver(t *Timer, a *Process) {
+	k := Case{Chan: t.Chan, Send: true}
+	if !k.ready() {
+		return
+	}
+	k.Value = t.Value(m.reading(a))
+	t.Chan.room, t.Chan.freed = 1, nil // a timer learns nothing from its receivers
+	m.communicate(a, k)
+}
+
+// fireDue fires the timers that a select with a default looks at, if they are due by p's own time.
+// Go does so too, so such a timer is never seen to be late.
+func (m *Machine) fireDue(p *Process) {
+	for _, k := range p.cases {
+		if k.Chan == nil || k.Chan.timer == nil {
+			continue
+		}
+		t := k.Chan.timer
+		a := t.alarm
+		if a == nil || t.Buffered || a.clock != p.clock || a.time > p.time || len(t.Chan.buffer) > 0 {
+			continue
+		}
+		m.deliver(t, a)
+		t.alarm = nil // a stays for a step that does nothing
+		if t.period > 0 {
+			next := m.create(p, p.clock)
+			next.time, next.lane, next.op = sum(a.time, t.period), a.lane, a.op
+			next.op.process, next.op.object, t.alarm = next, new(object), next
+			next.skipTicks(p.time + 1)
+			m.admit(next)
+		}
+	}
+}
+
+// due appends what fireDue may access, beyond the ends of the channel.
+func (t *Timer) due(f []search.Access, p *Process) []search.Access {
+	if t.alarm == nil || t.alarm.time > p.time {
+		return f
+	}
+	return Case{Chan: t.Chan, Send: true}.partner(t.footprint(f))
+}
+
+// footprint appends that of setting or stopping the timer.
+func (t *Timer) footprint(f []search.Access) []search.Access {
+	f = t.access(f, search.Write)
+	if t.alarm != nil {
+		f = t.alarm.op.object.access(f, search.Write)
+	}
+	if t.Chan != nil {
+		f = t.Chan.ends(f, search.Write)
+	}
+	return f
+}
+
+// firing appends the footprint of a step of a, which stands or stood for the timer.
+func (t *Timer) firing(f []search.Access, a *Process) []search.Access {
+	if t.alarm != a {
+		return a.op.object.access(f, search.Read)
+	}
+	f = a.clock.access(t.access(f, search.Write), search.Advance, a.time)
+	switch k := (Case{Chan: t.Chan, Send: true}); {
+	case t.Chan == nil:
+		return f
+	case t.period == 0 && !t.Buffered:
+		return k.plain(f) // there is always room
+	default:
+		return k.partner(t.Chan.ends(f, search.Write))
+	}
+}
+
+// dormant reports whether p stands for a ticker whose ticks are dropped, and whom nothing so far has raced with.
+func (p *Process) dormant() bool {
+	t := p.op.timer
+	return p.op.kind == opFire && t.period > 0 && len(t.Chan.buffer) > 0 && p.time-p.clock.horizon > p.clock.latest
+}
+
+// skipTicks moves a ticker's process on to its first tick that is not before a time.
+func (p *Process) skipTicks(time int64) {
+	if period := p.op.timer.period; p.time < time {
+		p.settle()
+		p.time = sum(time, (period-(time-p.time)%period)%period)
+	}
+}

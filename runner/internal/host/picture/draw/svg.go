@@ -87,7 +87,7 @@ func (d *Drawing) SVG() string {
 	return w.String()
 }
 
-func (w *svgWriter) printf(format string, args ...any) { fmt.Fprintf(w, format+"\n", args...) }
+func (w *svgWriter) printf(format string, args ...any) { fmt.Fprintf(&w.Builder, format+"\n", args...) }
 
 // turn converts a point to the layout's axes, or back. The layout always runs downwards.
 func (w *svgWriter) turn(p image.Point) image.Point {

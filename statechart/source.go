@@ -35,12 +35,14 @@ var InterpretedStack func(prefix string) []string
 // During a panic, it returns the user's line that panicked.
 func caller() string {
 	if InterpretedStack == nil {
-		// Unwinding is the main cost of building a chart, and most callers are as near as
-		// that of Chart.State, which calls State.State, which calls add, which calls edit.
+		// Unwinding is the main cost of building a chart. Most callers are as near as that of
+		// State.On, which calls addTransition, which calls edit. Chart.State takes one call more.
 		var pcs [4]uintptr
-		for _, pc := range pcs[:runtime.Callers(3, pcs[:])] {
-			if place := frameAt(pc).place; place != "" {
-				return place
+		for _, depth := range [...]int{3, len(pcs)} {
+			for _, pc := range pcs[:runtime.Callers(3, pcs[:depth])] {
+				if place := frameAt(pc).place; place != "" {
+					return place
+				}
 			}
 		}
 	}
@@ -94,7 +96,7 @@ func userStack() (found []string) {
 func compiledStack() (found []string) {
 	// Below the action lies the whole search, which it is slow to unwind.
 	var pcs [64]uintptr
-	for _, depth := range [...]int{6, len(pcs)} {
+	for _, depth := range [...]int{4, 8, len(pcs)} {
 		found = nil
 		for _, pc := range pcs[:runtime.Callers(3, pcs[:depth])] {
 			if f := frameAt(pc); f.own && found != nil {

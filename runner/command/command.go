@@ -131,8 +131,7 @@ func (c *invocation) run(cmd *cobra.Command, args []string, shell ...string) err
 // configure reads the configuration, and returns its verb. It refuses a job that would lose a
 // file, before anything is written.
 func (c *invocation) configure(args, program []string) (*job.Verb, error) {
-	bindOperand(args)
-	cfg, err := properties.Load(args)
+	cfg, err := properties.Load(bindOperands(args))
 	if err != nil {
 		return nil, err
 	}

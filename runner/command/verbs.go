@@ -8,10 +8,12 @@ import (
 
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
 	"github.com/proviso-go/proviso/runner/internal/engine/job"
+	"github.com/proviso-go/proviso/runner/internal/engine/label"
 	"github.com/proviso-go/proviso/runner/internal/engine/suggest"
 	"github.com/proviso-go/proviso/runner/internal/engine/verb"
 	"github.com/proviso-go/proviso/runner/internal/host/debug"
 	"github.com/proviso-go/proviso/runner/internal/host/generate"
+	"github.com/proviso-go/proviso/runner/internal/host/gotest"
 	"github.com/proviso-go/proviso/runner/internal/host/picture"
 	"github.com/proviso-go/proviso/runner/internal/host/prove"
 )
@@ -26,6 +28,8 @@ var hostVerbs = []*job.Verb{
 	generate.Verb,
 	generate.AdapterVerb,
 	picture.Verb,
+	gotest.Verb,
+	gotest.Replay,
 	debug.Verb,
 	debug.Monitor,
 }
@@ -65,9 +69,9 @@ func verbOf(cfg *config.Config) (*job.Verb, error) {
 	return nil, cfg.Errorf(config.Shell, "%q is not one of %s%s", name, strings.Join(names, ", "), suggest.Hint(name, names))
 }
 
-// bindOperand turns the one operand that a verb treats specially into a setting. If the command line
+// bindOperands turns the operands that a verb treats specially into a setting. If the command line
 // has that setting too, the key has two values, and is refused.
-func bindOperand(args []string) {
+func bindOperands(args []string) []string {
 	var operands []string
 	var places []int
 	var v *job.Verb
@@ -80,11 +84,15 @@ func bindOperand(args []string) {
 			places = append(places, i)
 		}
 	}
-	if v == nil || v.Operand == nil || operands == nil {
-		return
+	switch {
+	case v == nil || operands == nil:
+	case v.AllOperands != nil:
+		args = slices.DeleteFunc(args, func(arg string) bool { return slices.Contains(operands, arg) })
+		args = append(args, "+"+v.AllOperands.Entry().Name+"="+label.Join(operands))
+	case v.Operand != nil:
+		if i, key := v.Operand(operands); key != nil {
+			args[places[i]] = "+" + key.Entry().Name + "=" + operands[i]
+		}
 	}
-	i, key := v.Operand(operands)
-	if key != nil {
-		args[places[i]] = "+" + key.Entry().Name + "=" + operands[i]
-	}
+	return args
 }

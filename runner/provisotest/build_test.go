@@ -1,3 +1,5 @@
+//go:build !proviso
+
 package provisotest
 
 import (

@@ -1,3 +1,5 @@
+//go:build !proviso
+
 package provisotest
 
 import (
@@ -88,24 +90,14 @@ func (c *call) configure() error {
 	if v := reflect.ValueOf(c.model); v.Kind() != reflect.Func || v.IsNil() {
 		return fmt.Errorf("the model is a %T; pass the function that builds it, since a search needs several copies", c.model)
 	}
-	dir, err := os.Getwd()
+	b, err := c.builder()
 	if err != nil {
 		return err
 	}
-	var b config.Builder
-	at := config.Place{Origin: "settings", Dir: dir}
-	for _, s := range c.settings {
-		key, value, ok := strings.Cut(strings.TrimPrefix(s, "+"), "=")
-		if !ok {
-			return fmt.Errorf("the setting %q is not of the form key=value", s)
-		}
-		key = strings.TrimSpace(key)
-		if key == config.Target.Name {
-			return errors.New("target cannot be set: the model is the function that is passed")
-		}
-		b.Set(key, strings.TrimSpace(value), at)
+	if b.IsSet(config.Target.Name) {
+		return errors.New("target cannot be set: the model is the function that is passed")
 	}
-	b.Set(config.Target.Name, ".:"+modelName, at)
+	b.Set(config.Target.Name, ".:"+modelName, settingsPlace())
 	if c.cfg, err = b.Config(); err != nil {
 		return err
 	}
@@ -114,6 +106,24 @@ func (c *call) configure() error {
 	}
 	c.verb = c.cfg.Word(config.Shell)
 	return nil
+}
+
+func settingsPlace() config.Place {
+	dir, _ := os.Getwd() // without it, a relative path stays so
+	return config.Place{Origin: "settings", Dir: dir}
+}
+
+// builder returns one that has the call's settings.
+func (c *call) builder() (*config.Builder, error) {
+	var b config.Builder
+	for _, s := range c.settings {
+		key, value, ok := strings.Cut(strings.TrimPrefix(s, "+"), "=")
+		if !ok {
+			return nil, fmt.Errorf("the setting %q is not of the form key=value", s)
+		}
+		b.Set(strings.TrimSpace(key), strings.TrimSpace(value), settingsPlace())
+	}
+	return &b, nil
 }
 
 // job does what the configuration asks. Its report has a verdict.

@@ -1,3 +1,5 @@
+//go:build !proviso
+
 package provisotest
 
 import (
@@ -17,57 +19,6 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
 	"github.com/proviso-go/proviso/vm"
 )
-
-// An Implementation is one fresh instance of the code that a chart describes.
-//
-// Its functions are called one at a time, but not on the test's goroutine. They
-// should return an error or panic, and not call t.Fatal.
-type Implementation struct {
-	// Send delivers an event, and returns when it has had its effect. An error says
-	// that the implementation refused it.
-	Send func(Event) error
-	// Active, if not nil, returns the paths of the active states, such as
-	// "open.idle". A composite state stands for whatever is active inside it. If
-	// the model has several charts, each path begins with its chart's name.
-	Active func() []string
-	// Data, if not nil, returns values to compare with the chart's data, under the
-	// names that traces give them, such as "retries" or "conn.Queue".
-	Data func() map[string]any
-	// Close, if not nil, is called at the end of the path, unless a call has hung.
-	Close func()
-	// Disabled says what the implementation does with an event that the chart does
-	// not enable.
-	Disabled Policy
-}
-
-// A Policy is a way to treat the events that a chart does not enable.
-type Policy int
-
-// The policies.
-const (
-	Unsent  Policy = iota // they are never sent
-	Ignored               // they change nothing, whatever Send returns
-	Refused               // they change nothing, and Send returns an error
-)
-
-// An Event is a name, and the text of each argument that a Param gives it.
-type Event struct {
-	Name string
-	Args []string
-}
-
-// Int returns an argument, and panics unless it is an integer.
-func (e Event) Int(i int) int { return must(strconv.Atoi(e.Args[i])) }
-
-// Bool returns an argument, and panics unless it is a boolean.
-func (e Event) Bool(i int) bool { return must(strconv.ParseBool(e.Args[i])) }
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func newEvent(text string) (e Event) {
 	e.Name, e.Args = vm.SplitLabel(text)

@@ -13,17 +13,12 @@
 // The model is audited as the command audits it. For that, each call runs its test
 // again, up to the call, in a copy of the test binary that is compiled with probes.
 // PROVISO_AUDIT=off in the environment does without. See docs/guides/testing.md.
+//
+// [Explore] runs ordinary Go code on every schedule of its goroutines, as "proviso test" does.
+// Under either, [Emit] gives events to a safety property, and [Choose] injects faults.
 package provisotest
 
-import (
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
-	"testing"
-
-	"github.com/proviso-go/proviso/runner/internal/engine/report"
-)
+import "strconv"
 
 // A Result is what a helper found.
 type Result struct {
@@ -31,57 +26,61 @@ type Result struct {
 	Trace               []string // the events that lead to a violation or a departure
 }
 
-// Check searches the model's whole state space. The test fails unless the verdict
-// is "holds", and so also if the search is incomplete.
-func Check(t testing.TB, model any, settings ...string) Result {
-	t.Helper()
-	return do(t, model, append(slices.Clip(settings), "shell=check"), func(c *call) (Result, error) {
-		t.Helper()
-		r, err := c.job()
-		if err != nil {
-			return Result{}, err
-		}
-		if r.Verdict != report.Holds {
-			return resultOf(r), errors.New(c.word(r))
-		}
-		t.Log(c.word(r))
-		return resultOf(r), nil
-	})
+// An Implementation is one fresh instance of the code that a chart describes.
+//
+// Its functions are called one at a time, but not on the test's goroutine. They
+// should return an error or panic, and not call t.Fatal.
+type Implementation struct {
+	// Send delivers an event, and returns when it has had its effect. An error says
+	// that the implementation refused it.
+	Send func(Event) error
+	// Active, if not nil, returns the paths of the active states, such as
+	// "open.idle". A composite state stands for whatever is active inside it. If
+	// the model has several charts, each path begins with its chart's name.
+	Active func() []string
+	// Data, if not nil, returns values to compare with the chart's data, under the
+	// names that traces give them, such as "retries" or "conn.Queue".
+	Data func() map[string]any
+	// Close, if not nil, is called at the end of the path, unless a call has hung.
+	Close func()
+	// Disabled says what the implementation does with an event that the chart does
+	// not enable.
+	Disabled Policy
 }
 
-// Violates is [Check] for a model with a known defect. The test fails unless there
-// is a violation whose "kind: message" contains want. The setting shell=learn makes
-// that a violation which no environment can prevent.
-func Violates(t testing.TB, model any, want string, settings ...string) Result {
-	t.Helper()
-	return do(t, model, settings, func(c *call) (Result, error) {
-		t.Helper()
-		r, err := c.job()
-		if err != nil {
-			return Result{}, err
-		}
-		result := resultOf(r)
-		for _, v := range r.Violations {
-			if found := v.Kind + ": " + v.Message; strings.Contains(found, want) {
-				t.Logf("as expected, %s (%s)", found, report.Abridge(v.Trace, mostShown))
-				c.warn(r.Warnings)
-				result.Trace = v.Trace
-				return result, nil
-			}
-		}
-		return result, fmt.Errorf("no violation says %q:\n%s", want, c.word(r))
-	})
+// A Policy is a way to treat the events that a chart does not enable.
+type Policy int
+
+// The policies.
+const (
+	Unsent  Policy = iota // they are never sent
+	Ignored               // they change nothing, whatever Send returns
+	Refused               // they change nothing, and Send returns an error
+)
+
+// An Event is a name, and the text of each argument that a Param gives it.
+type Event struct {
+	Name string
+	Args []string
 }
 
-// mostShown is how many items of a list a message names.
-const mostShown = 10
+// Int returns an argument, and panics unless it is an integer.
+func (e Event) Int(i int) int { return must(strconv.Atoi(e.Args[i])) }
 
-func resultOf(r *report.Report) (result Result) {
-	if r.Counts != nil {
-		result.States, result.Transitions = r.States, r.Transitions
+// Bool returns an argument, and panics unless it is a boolean.
+func (e Event) Bool(i int) bool { return must(strconv.ParseBool(e.Args[i])) }
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
 	}
-	if len(r.Violations) > 0 {
-		result.Trace = r.Violations[0].Trace
+	return value
+}
+
+// checked returns the argument of [Choose].
+func checked(n int) int {
+	if n < 1 {
+		panic("provisotest.Choose(" + strconv.Itoa(n) + ") has nothing to choose from")
 	}
-	return result
+	return n
 }

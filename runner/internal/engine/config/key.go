@@ -161,6 +161,11 @@ func NewList(name, comment string, options ...Option) List {
 	return List{declare(list, name, "", comment, options)}
 }
 
+// NewPackages declares a list of the go command's patterns. One that names a folder becomes absolute.
+func NewPackages(name, comment string, options ...Option) List {
+	return List{declare(packages, name, "", comment, options)}
+}
+
 // NewInput declares a file that a job reads.
 func NewInput(name, comment string, options ...Option) Path {
 	return Path{declare(inputFile, name, "", comment, options)}

@@ -1,5 +1,7 @@
 package config
 
+import "math"
+
 // This file declares the keys that several families of verbs read. Any other stands beside its verb or format.
 
 // The job and its model.
@@ -25,7 +27,8 @@ var (
 	Workers     = NewCount("search.workers", "0", 4096, "How many workers search at once. 0 uses all cores.")
 	AllErrors   = NewSwitch("search.multiple_errors", "false", "Go on after the first violation.")
 	Composition = NewChoice("compose.strategy", []string{"whole", "leaf", "node", "smart"}, "Which parts check, reduce and compare minimise before they compose them: whole (none), leaf, node or smart.")
-	MaxStates   = NewLimit("search.max_states", "0", "Stop, as incomplete, after this many states. 0 is no limit.")
+	Seed        = NewCount("sc.seed", "0", math.MaxInt, "The seed of a random simulation, or of the random schedules of test. For simulate, setting it asks for a random one.")
+	MaxStates   = NewLimit("search.max_states", "0", "Stop, as incomplete, after this many states, or this many schedules of a test. 0 is no limit.")
 	MaxDepth    = NewLimit("search.depth_limit", "0", "Follow no path for more than this many steps. 0 is no limit.", Depth)
 	MaxSteps    = NewLimit("sc.max_steps", "0", "End each path after this many steps. A search that this cuts short is incomplete. 0 is no limit.", Depth)
 	MaxTime     = NewDuration("search.max_time", "0s", "Stop, as incomplete, after this long: 90, 90s or 1m30s. 0 is no limit. If it is not set, a job on plain Go functions (prove) stops after a minute.")

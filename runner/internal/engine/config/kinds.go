@@ -44,6 +44,7 @@ var (
 	size     = kind{normalise: parseSize}
 	word     = kind{normalise: func(in input) (string, error) { return in.text, nil }}
 	list     = kind{normalise: func(in input) (string, error) { return in.text, nil }, list: true}
+	packages = kind{normalise: parsePackages, list: true}
 
 	inputFile  = kind{normalise: parseFile, path: true}
 	model      = kind{normalise: parseTarget, path: true, named: true}
@@ -162,6 +163,19 @@ func parseFile(in input) (string, error) {
 		return filepath.Join(filepath.VolumeName(in.Dir), path), nil
 	}
 	return filepath.Join(in.Dir, path), nil
+}
+
+func parsePackages(in input) (string, error) {
+	patterns := label.Split(in.text)
+	for i, pattern := range patterns {
+		if strings.HasPrefix(pattern, "-") {
+			return "", fmt.Errorf("%q is a flag and no package; put it in GOFLAGS", pattern)
+		}
+		if strings.HasPrefix(pattern, ".") {
+			patterns[i] = filepath.Join(in.Dir, pattern)
+		}
+	}
+	return label.Join(patterns), nil
 }
 
 // parsePage insists on the extension, so that a slip cannot replace a model.

@@ -34,6 +34,8 @@ type Verb struct {
 	// Operand picks the one operand that is no model, or not the target, and the key that it sets.
 	// The key is nil if there is none.
 	Operand func(operands []string) (index int, key config.Key)
+	// AllOperands, if set, is the list that takes the operands, none of which is a model.
+	AllOperands config.Key
 	// Script is set if the target is a script, which names the models itself.
 	Script *Script
 	// Source is set if the verb writes a Go file that it may write again.

@@ -87,6 +87,23 @@ func Split(list string) []string {
 	return items
 }
 
+// Join returns a list that [Split] takes apart into these items.
+func Join(items []string) string {
+	var list strings.Builder
+	for i, item := range items {
+		if i > 0 {
+			list.WriteByte(',')
+		}
+		for _, r := range item {
+			if strings.ContainsRune("`,;()\"", r) {
+				list.WriteByte('`')
+			}
+			list.WriteRune(r)
+		}
+	}
+	return list.String()
+}
+
 // IsEmpty reports whether [Split] would find no item. It stops at the first.
 func IsEmpty(list string) bool {
 	return !strings.ContainsFunc(list, func(r rune) bool { return r != ',' && r != ';' && !unicode.IsSpace(r) })

@@ -43,6 +43,8 @@ type Report struct {
 	Strategy       string              `json:"strategy,omitempty"`
 	Rounds         []assumptions.Round `json:"rounds,omitempty"`
 	Violations     []Violation         `json:"violations,omitempty"`
+	Tests          []Test              `json:"tests,omitempty"`
+	Skipped        []Skipped           `json:"skipped,omitempty"`
 	Assumption     *Assumption         `json:"assumption,omitempty"`
 	Assertions     []Assertion         `json:"assertions,omitempty"`
 	Path           []Step              `json:"path,omitempty"` // of a simulation or replay that did not fail
@@ -111,6 +113,7 @@ type Violation struct {
 	Steps   []Step   `json:"steps,omitempty"`   // the start, and then one for each label of Trace
 	Choices []string `json:"choices,omitempty"` // from the choice tracker
 	Inputs  []Input  `json:"inputs,omitempty"`  // of Go functions
+	Story   *Story   `json:"story,omitempty"`   // of goroutines
 	*Misuse
 }
 

@@ -21,6 +21,9 @@ func (p *printer) violation(v Violation) {
 	if p.shows("trace") {
 		p.inputs(v.Inputs)
 	}
+	if p.shows("trace") && v.Story != nil {
+		p.story(v.Story)
+	}
 	if p.shows("trace") && v.Misuse != nil {
 		p.misuse(v.Misuse)
 	}

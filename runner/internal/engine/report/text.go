@@ -69,6 +69,7 @@ func (r *Report) Text(style Style) string {
 	for _, s := range r.Statements {
 		p.statement(s)
 	}
+	p.tests(r)
 	if r.Assumption != nil {
 		p.assumption(r.Assumption)
 	}
@@ -104,6 +105,9 @@ func (p *printer) result(r *Report) {
 	}
 	if r.Watched != nil {
 		figures = append(figures, Count(r.Events, "event"), Count(r.Objects, "object"))
+	}
+	if r.Tests != nil {
+		figures = append(figures, Count(len(r.Tests), "test"), Count(r.schedules(), "schedule"))
 	}
 	if r.Strategy != "" {
 		figures = append(figures, "by "+r.Strategy)

@@ -21,8 +21,10 @@ import (
 )
 
 const (
-	format  = "proviso trace"
-	version = 1
+	format = "proviso trace"
+	// A model's trace needs only the first version, and so older releases can read it.
+	modelVersion = 1
+	version      = 2
 )
 
 // A Trace is a violation, with all that is needed to meet it again.
@@ -38,7 +40,8 @@ type Trace struct {
 		Loop    int    `json:"loop,omitempty"`
 		Wait    string `json:"wait,omitempty"`
 	} `json:"violation"`
-	Steps []Step `json:"steps"` // from the start on
+	Test  *Test  `json:"test,omitempty"` // in place of a model
+	Steps []Step `json:"steps"`          // from the start on
 }
 
 // A Step is a step of the report. If its state offers several steps with its
@@ -50,19 +53,9 @@ type Step struct {
 
 // New returns the trace of a violation, for a file at the given path.
 func New(v *vm.Violation, cfg *config.Config, path string) *Trace {
-	t := &Trace{Format: format, Version: version, Settings: map[string]string{}}
+	t := &Trace{Format: format, Version: modelVersion, Settings: settings(cfg, path)}
 	t.Violation.Kind, t.Violation.Message, t.Violation.Loop = v.Kind, v.Message, v.Loop
 	t.Violation.Wait = report.NewViolation(v).Wait
-	for _, key := range cfg.Keys() {
-		value := cfg.Setting(key).Value
-		if !key.Is(config.Shapes) || !cfg.IsSet(key) {
-			continue
-		}
-		if relative, err := filepath.Rel(filepath.Dir(path), value); err == nil && key.IsPath() {
-			value = filepath.ToSlash(relative)
-		}
-		t.Settings[key.Name] = value
-	}
 	for i, r := range v.Trace {
 		step := Step{Step: report.NewStep(r, i == 0)}
 		if len(r.Choices) > 0 && r.Choices[0].Kind == "event" {
@@ -76,6 +69,29 @@ func New(v *vm.Violation, cfg *config.Config, path string) *Trace {
 		t.Steps = append(t.Steps, step)
 	}
 	return t
+}
+
+// settings returns the keys that a trace at a path must keep.
+func settings(cfg *config.Config, path string) map[string]string {
+	kept := map[string]string{}
+	for _, key := range cfg.Keys() {
+		if !key.Is(config.Shapes) || !cfg.IsSet(key) {
+			continue
+		}
+		kept[key.Name] = cfg.Setting(key).Value
+		if key.IsPath() {
+			kept[key.Name] = Relative(path, kept[key.Name])
+		}
+	}
+	return kept
+}
+
+// Relative returns the name by which a trace at a path knows a file.
+func Relative(path, file string) string {
+	if relative, err := filepath.Rel(filepath.Dir(path), file); err == nil {
+		return filepath.ToSlash(relative)
+	}
+	return file
 }
 
 // Text returns the content of the trace's file.
@@ -144,6 +160,9 @@ func (t *Trace) validate(steps int) error {
 	}
 	if t.Violation.Loop < 0 || t.Violation.Loop >= steps {
 		return errors.New("its loop is longer than its steps")
+	}
+	if t.Test != nil && (t.Test.Package == "" || t.Test.Name == "" || t.Test.Procs < 1 || t.Test.Horizon < 0) {
+		return errors.New("its test lacks a package, a name, its processors or its horizon")
 	}
 	for key := range t.Settings {
 		if !config.Find(key).Is(config.Shapes) {

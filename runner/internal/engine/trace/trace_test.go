@@ -1,6 +1,10 @@
 package trace
 
-import "testing"
+import (
+	"os"
+	"slices"
+	"testing"
+)
 
 // FuzzParse requires that what is read is written in a form that reads back.
 func FuzzParse(f *testing.F) {
@@ -19,4 +23,20 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("%s reads back as %v, %v", text, again, err)
 		}
 	})
+}
+
+// The file was saved by the first release that had this version, and must not be renewed.
+func TestVersion2Opens(t *testing.T) {
+	text, err := os.ReadFile("testdata/version2.trace")
+	if err != nil {
+		t.Fatal(err)
+	}
+	read, err := Parse("t", string(text))
+	if err != nil || !IsOfTest(string(text)) {
+		t.Fatal(err)
+	}
+	want := []Deviation{{Process: 3005325013783589, Count: 6, Take: 1208411020742642}}
+	if test := read.Test; test.Name != "TestLocks" || test.Epoch != 1798692450195693232 || !slices.Equal(test.Schedule, want) || len(read.Events()) != 10 {
+		t.Errorf("got %+v, with the events %q", test, read.Events())
+	}
 }

@@ -2,7 +2,6 @@
 package debug
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +25,7 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/host/backend/native"
 	"github.com/proviso-go/proviso/runner/internal/host/debug/delve"
 	"github.com/proviso-go/proviso/runner/internal/host/files"
+	"github.com/proviso-go/proviso/runner/internal/host/gotest"
 	"github.com/proviso-go/proviso/vm"
 )
 
@@ -56,7 +56,13 @@ func debug(ctx context.Context, j *job.Job) error {
 	if err != nil {
 		return cfg.Errorf(listen, "%w", err)
 	}
-	if err := cmp.Or(delve.Available(), checkDebuggable(cfg)); err != nil {
+	if err := delve.Available(); err != nil {
+		return err
+	}
+	if gotest.HasTrace(cfg) {
+		return debugTest(ctx, j, address)
+	}
+	if err := checkDebuggable(cfg); err != nil {
 		return err
 	}
 	scratch, err := os.MkdirTemp("", "proviso-debug-")
@@ -90,12 +96,7 @@ func debug(ctx context.Context, j *job.Job) error {
 	if err != nil {
 		return err
 	}
-	replay.Program, replay.Listen = program, address
-	replay.Stopped = func(where string) {
-		j.Progress("")
-		wd, _ := os.Getwd() // without it, places are shown in full
-		_, _ = fmt.Fprintln(j.Host.Console, report.Shorten(story+where, wd))
-	}
+	replay.Program, replay.Listen, replay.Stopped = []string{program}, address, announce(j, story)
 	req.Config = req.Config.With(config.StepTimeout, "0s") // a person takes their time
 	request, err := backend.WriteRequest(scratch, "", simulate.Replay, req)
 	if err != nil {
@@ -105,6 +106,35 @@ func debug(ctx context.Context, j *job.Job) error {
 		return err
 	}
 	return delve.Debug(ctx, replay)
+}
+
+// debugTest stops the replay of a Go test at its failure.
+func debugTest(ctx context.Context, j *job.Job, address string) error {
+	if j.Config.IsSet(step) {
+		return j.Config.Errorf(step, "a Go test stops only at its failure; to stop earlier, set a breakpoint there and type restart")
+	}
+	return gotest.Follow(ctx, j, func(p gotest.Program) error {
+		for _, variable := range p.Env {
+			name, value, _ := strings.Cut(variable, "=")
+			if err := os.Setenv(name, value); err != nil {
+				return err
+			}
+		}
+		v := j.Report.Tests[0].Violations[0]
+		return delve.Debug(ctx, delve.Replay{
+			Program: p.Args, Dir: p.Dir, Library: p.Library, Place: fmt.Sprint(p.Place.File, ":", p.Place.Line),
+			Listen: address, Stopped: announce(j, v.Kind+": "+string(report.Paragraph(v.Message, "\t"))+"\n"),
+		})
+	})
+}
+
+// announce returns the function that tells the user a story, and where it has brought the program.
+func announce(j *job.Job, story string) func(where string) {
+	wd, _ := os.Getwd() // without it, places are shown in full
+	return func(where string) {
+		j.Progress("")
+		_, _ = fmt.Fprintln(j.Host.Console, report.Shorten(story+where, wd))
+	}
 }
 
 func hasTrace(r *report.Report) bool { return len(r.Violations) > 0 && len(r.Violations[0].Steps) > 0 }

@@ -76,7 +76,7 @@ func ask(ctx context.Context, dir string, opts Options) (*Settings, error) {
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Env]()) {
 		args = append(args, field.Name)
 	}
-	out, _, err := run(ctx, s.Dir, s.environ, args)
+	out, _, err := run(ctx, "go", s.Dir, s.environ, args)
 	if err != nil {
 		return nil, err
 	}

@@ -31,6 +31,7 @@ type Tool struct {
 	// A path that leads to "" is hidden.
 	Seen map[string]string
 
+	command  string            // the go command
 	flags    Flags             // for each command line
 	modCopy  string            // of go.mod, if the go command may write to that
 	workCopy *modfile.WorkFile // of go.work
@@ -51,7 +52,7 @@ func OpenIn(ctx context.Context, parent, dir string, opts Options) (*Tool, error
 	if err != nil {
 		return nil, err
 	}
-	t := &Tool{Settings: s, Seen: s.Overlay(), flags: slices.Clone(opts.Flags)}
+	t := &Tool{Settings: s, Seen: s.Overlay(), command: "go", flags: slices.Clone(opts.Flags)}
 	t.Scratch, err = os.MkdirTemp(parent, ScratchPrefix)
 	if err != nil {
 		return nil, err
@@ -83,6 +84,19 @@ func (t *Tool) Replace(path string, text []byte) error {
 	t.replaced++
 	t.Seen[path] = filepath.Join(t.Scratch, strconv.Itoa(t.replaced)+"_"+filepath.Base(path))
 	return os.WriteFile(t.Seen[path], text, 0o666)
+}
+
+// OpenLibrary lets [Tool.Replace] work on the standard library, and returns the GOROOT in which it does.
+// The go command refuses that in the module cache, so a downloaded toolchain is reached through a link.
+func (t *Tool) OpenLibrary() (goroot string, err error) {
+	if rel, err := filepath.Rel(t.GOMODCACHE, t.GOROOT); err != nil || !filepath.IsLocal(rel) {
+		return t.GOROOT, nil
+	}
+	goroot = filepath.Join(t.Scratch, "goroot")
+	t.command = filepath.Join(t.GOROOT, "bin", "go")
+	t.Setenv("GOROOT", goroot)
+	t.Setenv("GOTOOLCHAIN", "local")
+	return goroot, os.Symlink(t.GOROOT, goroot)
 }
 
 // BuildFlags returns the flags for "go list" and "go build". They overrule those in
@@ -122,11 +136,11 @@ func (t *Tool) RunIn(ctx context.Context, dir, verb string, args ...string) (std
 	if err != nil {
 		return nil, nil, err
 	}
-	return run(ctx, dir, t.environ, slices.Concat([]string{verb}, flags, args))
+	return run(ctx, t.command, dir, t.environ, slices.Concat([]string{verb}, flags, args))
 }
 
-func run(ctx context.Context, dir string, environ, args []string) (stdout, stderr []byte, err error) {
-	cmd := exec.CommandContext(ctx, "go", args...)
+func run(ctx context.Context, command, dir string, environ, args []string) (stdout, stderr []byte, err error) {
+	cmd := exec.CommandContext(ctx, command, args...)
 	if errors.As(cmd.Err, new(*exec.Error)) {
 		return nil, nil, ErrNoToolchain
 	}

@@ -3,7 +3,6 @@ package simulate
 
 import (
 	"context"
-	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -20,17 +19,14 @@ var Verb = &job.Verb{
 	Example: "proviso simulate examples/cev:Mission --events srbIgnition,stage1Separation",
 	Flags: slices.Concat(job.ModelFlags, job.Shared("max-memory"), []job.Flag{
 		{Name: "events", Key: config.EventList, Usage: "take these `events`"},
-		{Name: "seed", Key: seed, Usage: "take random steps, from this `number`"},
+		{Name: "seed", Key: config.Seed, Usage: "take random steps, from this `number`"},
 		{Name: "max-steps", Key: config.MaxSteps, Usage: "end the path after this `number` of steps"},
 	}),
 	Supports: config.Untimed | config.Paths | config.Depth, Claim: job.OnePath,
 	Run: run,
 }
 
-var (
-	mode = config.NewChoice("sc.sim_mode", []string{"auto", "interactive", "random"}, "Who picks the steps of a simulation: interactive, random, or auto, which asks at a terminal.")
-	seed = config.NewCount("sc.seed", "0", math.MaxInt, "The seed of a random simulation. Setting it asks for one.")
-)
+var mode = config.NewChoice("sc.sim_mode", []string{"auto", "interactive", "random"}, "Who picks the steps of a simulation: interactive, random, or auto, which asks at a terminal.")
 
 // Where a simulation ends if nothing else ends it, and sc.max_steps is not set.
 const (
@@ -48,7 +44,7 @@ func run(ctx context.Context, j *job.Job) error {
 	}
 	s.OmitFormulas()
 	who := s.Config.Word(mode)
-	if who == "auto" && s.Config.IsSet(seed) {
+	if who == "auto" && s.Config.IsSet(config.Seed) {
 		who = "random"
 	}
 	events := len(s.Config.List(config.EventList))
@@ -75,7 +71,7 @@ func run(ctx context.Context, j *job.Job) error {
 
 // takeSteps takes up to so many steps: those of the listed events if there are any, and else random ones.
 func takeSteps(ctx context.Context, s *job.Subject, bound, events int) error {
-	random := rand.New(rand.NewPCG(uint64(s.Config.Int(seed)), 0))
+	random := rand.New(rand.NewPCG(uint64(s.Config.Int(config.Seed)), 0))
 	choose := func(c vm.Choice) int { return random.IntN(c.Count) }
 	w, err := startWalk(ctx, s, s.Options, choose)
 	taken, left := 0, true

@@ -31,11 +31,14 @@ func Debug(ctx context.Context, r Replay) (err error) {
 	defer func() { _ = conn.Close() }()
 	gated := &gatedListener{Listener: listener, open: make(chan struct{})}
 	left := make(chan struct{})
+	var stdout proc.OutputRedirect
+	if r.Library == "" { // a driver's has only its messages to the command
+		stdout.Path = os.DevNull
+	}
 	server := rpccommon.NewServer(&service.Config{
-		Listener: gated, ProcessArgs: []string{r.Program}, APIVersion: 2, DisconnectChan: left,
+		Listener: gated, ProcessArgs: r.Program, APIVersion: 2, DisconnectChan: left,
 		AcceptMulti: r.Listen != "", CheckLocalConnUser: r.Listen != "",
-		// The driver's standard output has only its messages to the command.
-		Debugger: debugger.Config{Backend: "default", CheckGoVersion: true, Stdout: proc.OutputRedirect{Path: os.DevNull}},
+		Debugger: debugger.Config{Backend: "default", CheckGoVersion: true, WorkingDir: r.Dir, Stdout: stdout},
 	})
 	if err := server.Run(); err != nil {
 		return errors.Join(explain("the model", err), listener.Close())
@@ -43,13 +46,18 @@ func Debug(ctx context.Context, r Replay) (err error) {
 	defer func() { err = errors.Join(err, server.Stop()) }()
 
 	client := rpc2.NewClientFromConn(conn)
-	where, err := (&guide{client, ctx}).stopIn(r)
+	g := &guide{RPCClient: client, ctx: ctx}
+	stop := g.stopIn
+	if r.Library != "" {
+		stop = g.stopAtFinding
+	}
+	where, err := stop(r)
 	if err != nil {
 		return err
 	}
 	if r.Listen == "" {
 		r.Stopped(where)
-		return prompt(client)
+		return prompt(client, g.frame)
 	}
 	r.Stopped(fmt.Sprintf("%s\nDelve listens at %s, for DAP or its own protocol. Ctrl-C ends it.", where, listener.Addr()))
 	close(gated.open)
@@ -91,13 +99,26 @@ func (l *gatedListener) Accept() (net.Conn, error) {
 	return l.Listener.Accept()
 }
 
-// prompt runs Delve's own terminal, which takes Ctrl-C as a request to pause.
-func prompt(client service.Client) error {
+// prompt runs Delve's own terminal in a frame of the stack. It takes Ctrl-C as a request to pause.
+func prompt(client service.Client, frame int) error {
 	settings, _ := config.LoadConfig() // without a home folder, the defaults will do
 	if !xterm.IsTerminal(int(os.Stdout.Fd())) {
 		_ = os.Setenv("TERM", "dumb") // Delve's only switch for colours
 	}
 	term := terminal.New(client, settings, false)
+	if frame > 0 {
+		// The terminal alone keeps the frame, and takes commands only from a person or a file.
+		file, err := os.CreateTemp("", "proviso-frame-")
+		if err != nil {
+			return err
+		}
+		defer func() { _ = os.Remove(file.Name()) }()
+		_, err = fmt.Fprintln(file, "frame", frame)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return err
+		}
+		term.InitFile = file.Name()
+	}
 	ended, terminated := make(chan error, 1), make(chan os.Signal, 1)
 	signal.Notify(terminated, syscall.SIGTERM, syscall.SIGHUP)
 	defer signal.Stop(terminated)

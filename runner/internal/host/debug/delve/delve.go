@@ -13,9 +13,12 @@ type Subject struct {
 	Ready func()
 }
 
-// A Replay is a model's driver that takes the steps of a trace, and the place to stop it.
+// A Replay is a model's driver or a test binary that takes the steps of a trace, and the place to stop it.
 type Replay struct {
-	Program string
+	Program []string // the command line
+	Dir     string   // in which it runs, if not here
+	// Library is the folder of the standard library with its slash, if the program is a test binary. That stops at its failure.
+	Library string
 	Step    int
 	// Place is the file and line at which the step fails. Without it, the program stops where
 	// the step first runs the user's code.

@@ -32,7 +32,8 @@ var failures = []string{instrument.Module + "/statechart.(*machine).abort", inst
 // A guide leads a driver to the place in a step where the user takes over.
 type guide struct {
 	*rpc2.RPCClient
-	ctx context.Context
+	ctx   context.Context
+	frame int // of the stack, in which the user is to land
 }
 
 // stopIn leaves the program stopped and without breakpoints, and says where.

@@ -61,7 +61,7 @@ func Render(job Job) ([]byte, error) {
 	}
 	v.drawAll()
 	t, err := template.New("page.html").Funcs(template.FuncMap{
-		"count": report.Count, "abridge": report.Abridge, "join": strings.Join,
+		"count": report.Count, "abridge": report.Abridge, "join": strings.Join, "moment": newMoment,
 		"short": func(text string) string { return report.Shorten(text, job.Dir) },
 	}).ParseFS(files, "page.*")
 	if err != nil {
@@ -118,6 +118,19 @@ func missedIn(c *report.Coverage, prefix string) func(string) bool {
 			return ok && strings.Trim(number, " ()0123456789") == "" && (number == "" || number[0] == ' ')
 		})
 	}
+}
+
+// A moment is a row of a story. One that is no goroutine's has a single lane, without a name.
+type moment struct {
+	report.Moment
+	Lanes []string
+}
+
+func newMoment(s *report.Story, m report.Moment) moment {
+	if m.Goroutine == "" {
+		return moment{m, []string{""}}
+	}
+	return moment{m, s.Lanes()}
 }
 
 // A premise is a node in the tree of a proof.

@@ -13,6 +13,9 @@ const Variable = "PROVISO_CONTROL"
 // standard error. The numbers that follow are the fields of each [Deviation].
 const Crash = "proviso: schedule"
 
+// Note begins a line that package provisotest prints for the command, to standard error.
+const Note = "proviso: note"
+
 // A Strategy is a way to pick schedules.
 type Strategy int
 

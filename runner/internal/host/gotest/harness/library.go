@@ -86,7 +86,7 @@ var libraryPatches = []patch{
 		heads: map[string]string{
 			"M.Run":                  "if control.Active() { $0.exitCode = $0.provisoRun(); return $0.exitCode }",
 			"common.Fail":            "$0.provisoFail()",
-			"common.log":             "provisoLog($1)",
+			"common.log":             "$0.provisoLog($1)",
 			"highPrecisionTimeNow":   quiet,
 			"highPrecisionTimeSince": quiet,
 		},
@@ -94,6 +94,7 @@ var libraryPatches = []patch{
 			`\bsync\.(RW)?Mutex\b`, "provisoMutex",
 			`\brunning sync\.Map\b`, "running provisoRunning",
 			`\berr := recover\(\)`, "err := t.provisoRecovered(recover())",
+			`\bt\.done = true`, "control.Done(&t.done); $0",
 			`(?m)^var matchMutex`, "var _ sync.Locker; $0",
 		},
 	},

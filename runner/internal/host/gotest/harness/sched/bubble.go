@@ -76,7 +76,7 @@ func (m *Machine) advanceBubble(c *clock) {
 	case c.waiter != nil:
 		p := c.waiter
 		c.waiter, p.time = nil, c.floor
-		c.follow(p, never)
+		m.followAll(p, never)
 		m.admit(p)
 	case next != never && !c.first.Exited():
 		m.advance(c, next)

@@ -329,8 +329,11 @@ func (k Case) plain(f []search.Access) []search.Access {
 		return f
 	case k.Send:
 		return k.partner(c.access(f, search.Write))
+	case c.drained():
+		// Before the close, with which it commutes, it would have waited. So it is no mere read.
+		return append(f, search.Access{Object: &c.receiving, Mode: search.Update})
 	default:
-		return k.partner(append(f, search.Access{Object: &c.receiving, Mode: writeIf(!c.drained())}))
+		return k.partner(append(f, search.Access{Object: &c.receiving, Mode: search.Write}))
 	}
 }
 

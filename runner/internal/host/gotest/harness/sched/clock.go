@@ -40,7 +40,7 @@ type clock struct {
 	horizon int64
 	now     int64 // the latest time at which a timer has fired
 	floor   int64 // no ready process is earlier
-	latest  int64 // of any step
+	latest  int64 // of any step but a tick that was dropped
 
 	// The steps at each time, as a Past. Those beyond the horizon are merged into ancient.
 	moments []moment
@@ -61,6 +61,7 @@ type clocks struct {
 	bubbles []*clock
 
 	began, ended int64 // the test
+	endedAt      int   // the step
 	returned     bool
 	lastExit     int64 // of the test's goroutines, until it was over
 	over         bool  // the test has returned, and at some moment none of its goroutines was left
@@ -111,13 +112,14 @@ func (c *clock) moment(time int64) *race.Vector {
 	return &c.moments[i].past
 }
 
-// follow puts each step before a time into the past of a process.
-func (c *clock) follow(p *Process, time int64) {
-	p.Past.Join(c.ancient)
-	for _, m := range c.moments {
-		if m.time < time {
-			p.Past.Join(m.past)
+// followAll puts each step before a time into the past of a process.
+func (m *Machine) followAll(p *Process, time int64) {
+	m.follow(p, p.clock.ancient)
+	for _, moment := range p.clock.moments {
+		if moment.time >= time || !m.Tape.Reduces() {
+			break
 		}
+		m.follow(p, moment.past)
 	}
 }
 
@@ -150,7 +152,7 @@ func (m *Machine) collect(c *clock) {
 		}
 		if p.admitted < p.time {
 			p.admitted = p.time
-			c.follow(p, p.time-c.horizon)
+			m.followAll(p, p.time-c.horizon)
 		}
 		m.enabled = append(m.enabled, &p.Process)
 		if m.first == nil || m.first.clock == c && p.time < m.first.time {
@@ -194,13 +196,17 @@ func (m *Machine) advance(c *clock, next int64) {
 			floor = min(floor, p.time)
 		}
 	}
-	c.floor, c.latest = floor, max(c.latest, next)
+	c.floor = floor
 	for len(c.moments) > 0 && c.moments[0].time < floor-c.horizon {
 		c.ancient.Join(c.moments[0].past)
 		c.moments = c.moments[1:]
 	}
 	c.object.Expire(floor - c.horizon)
-	m.unpark(c, floor)
+	// Ticks that are dropped must not keep the clock going by themselves.
+	if slices.ContainsFunc(m.ready, func(p *Process) bool { return p.clock == c && !p.drops() && p.time-c.horizon <= floor }) {
+		c.latest = max(c.latest, next)
+		m.unpark(c, floor)
+	}
 }
 
 // Now reads the clock, and returns what [Machine.Time] does.

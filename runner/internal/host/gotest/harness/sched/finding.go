@@ -3,6 +3,7 @@ package sched
 import (
 	"slices"
 	"strconv"
+	"unsafe"
 
 	"github.com/proviso-go/proviso/runner/internal/host/gotest/harness/protocol"
 	"github.com/proviso-go/proviso/runner/internal/host/gotest/harness/race"
@@ -41,23 +42,44 @@ func (m *Machine) line(p *Process, action string, caller uintptr) protocol.Step 
 	return s
 }
 
-func (m *Machine) reportRace(r *race.Race, message string) {
+// A Misuse words a race on memory that stands for a rule of some type.
+type Misuse struct {
+	Message     string
+	Read, Write string // the actions
+}
+
+// Check is like Access, for a byte that stands for a rule. Two writes do not race.
+func (m *Machine) Check(addr unsafe.Pointer, write bool, misuse *Misuse, caller uintptr) {
+	var kind race.Kind
+	if write {
+		kind = race.Write | race.Atomic
+	}
+	if r := m.races.Access(&m.running.thread, uintptr(addr), 1, kind, caller, m.alive == 1); r != nil {
+		m.reportRace(r, misuse)
+	}
+}
+
+func (m *Machine) reportRace(r *race.Race, misuse *Misuse) {
 	if m.found {
 		return
 	}
 	var culprits []protocol.Step
 	for _, a := range []race.Access{r.Second, r.First} {
 		action := [...]string{"reads", "writes", "reads atomically", "writes atomically"}[a.Kind]
-		if message != "" {
-			action = [...]string{"adds to the wait group", "waits for the wait group"}[a.Kind&race.Write]
+		if misuse != nil {
+			action = [...]string{misuse.Read, misuse.Write}[a.Kind&race.Write]
 		}
 		s := m.line(m.running, action, a.Site)
 		s.Goroutine = int(a.Thread)
 		culprits = append(culprits, s)
 	}
-	if message == "" {
-		noun := func(a race.Access) string { return [...]string{"read", "write"}[a.Kind&race.Write] }
-		message = "a " + noun(r.Second) + " races with a " + noun(r.First)
+	noun := func(a race.Access) string { return [...]string{"read", "write"}[a.Kind&race.Write] }
+	message := "a " + noun(r.Second) + " races with a " + noun(r.First)
+	if misuse != nil {
+		message = misuse.Message
+		if r.Second.Kind&race.Write != 0 {
+			slices.Reverse(culprits) // it is the reader that breaks the rule
+		}
 	}
 	m.report(protocol.Race, message, culprits)
 }
@@ -81,13 +103,22 @@ func (m *Machine) rest() {
 	}
 }
 
+const (
+	maxSteps  = 20_000_000 // of an execution
+	lookAfter = 250_000
+)
+
 // overrun ends an execution that has taken too many steps.
 func (m *Machine) overrun() {
-	// Time that has passed in so many steps is that of timers, and not of work that may yet end.
-	if m.returned && m.foreground > 0 && m.wall.floor-m.ended > 2*MaxSteps*stepCost {
+	// What goes on for long after the test, mostly on timers, is no work that may yet end.
+	steps, time := int64(m.steps-m.endedAt), m.wall.floor-m.ended
+	switch {
+	case m.returned && m.foreground > 0 && steps >= lookAfter && time > max(1e9, 10*steps*stepCost):
 		m.reportStuck()
+		m.host.Halt("")
+	case m.steps >= maxSteps:
+		m.host.Halt("takes more than " + strconv.Itoa(maxSteps/1e6) + " million steps in one execution")
 	}
-	m.host.Halt("takes more than " + strconv.Itoa(MaxSteps/1e6) + " million steps in one execution")
 }
 
 // reportStuck reports the goroutines that have not ended, and never will.

@@ -68,9 +68,6 @@ const (
 // Exited reports whether the goroutine has ended.
 func (p *Process) Exited() bool { return p.state == exited }
 
-// MaxSteps is the length of the longest execution.
-const MaxSteps = 5_000_000
-
 // A Machine is the state of one execution.
 type Machine struct {
 	Tape search.Tape
@@ -161,7 +158,7 @@ func (m *Machine) create(parent *Process, c *clock) *Process {
 	if c != parent.clock {
 		p.time, p.tick = c.floor, 0
 	}
-	p.Past = slices.Clone(parent.Past)
+	m.follow(p, parent.Past)
 	parent.thread.Fork(&p.thread)
 	m.change()
 	return p
@@ -216,7 +213,7 @@ func (m *Machine) Exit() {
 	m.alive--
 	m.change()
 	if p == m.test {
-		m.returned, m.ended = true, p.time
+		m.returned, m.ended, m.endedAt = true, p.time, m.steps
 	}
 	if !p.background {
 		m.foreground--
@@ -320,10 +317,12 @@ func (m *Machine) pick() *Process {
 	p := m.Tape.Pick(m.enabled, &usual.Process).Next.(*operation).process
 	m.last = p
 	m.steps++
-	if m.steps > MaxSteps {
+	if m.steps%lookAfter == 0 {
 		m.overrun()
 	}
-	p.clock.latest = max(p.clock.latest, p.time)
+	if !p.drops() {
+		p.clock.latest = max(p.clock.latest, p.time)
+	}
 	m.story.step(p, p != usual)
 	return p
 }
@@ -371,7 +370,16 @@ func (m *Machine) acquire(p *Process, s *stamp) {
 		p.tick = max(p.tick, s.tick)
 	}
 	p.thread.Acquire(s.memory)
-	p.Past.Join(s.past)
+	m.follow(p, s.past)
+}
+
+// follow makes steps come before a process's next, for the reduction.
+func (m *Machine) follow(p *Process, past race.Vector) {
+	if m.Tape.Reduces() {
+		p.Past.Join(past)
+	} else {
+		p.Past = nil
+	}
 }
 
 // Access notes that the running goroutine accesses memory at a place that Describe knows.
@@ -381,7 +389,7 @@ func (m *Machine) Access(addr, size uintptr, kind race.Kind, caller uintptr) int
 		m.change()
 	}
 	if r := m.races.Access(&m.running.thread, addr, size, kind, caller, m.alive == 1); r != nil {
-		m.reportRace(r, "")
+		m.reportRace(r, nil)
 	}
 	m.running.accesses++
 	return m.running.accesses

@@ -107,7 +107,7 @@ func (m *Machine) unpark(c *clock, time int64) {
 		if p.clock != c {
 			return false
 		}
-		c.follow(p, time)
+		m.followAll(p, time)
 		p.time, p.marks[0].world = max(p.time, c.floor), m.world
 		m.admit(p)
 		return true

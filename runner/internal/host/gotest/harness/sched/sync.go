@@ -154,7 +154,7 @@ func (m *Machine) Add(count *int32, sema *uint32, delta int) bool {
 	m.change()
 	m.touch(unsafe.Pointer(count), 4, race.Write)
 	if delta > 0 && *count == 0 {
-		m.misuse(sema, 0)
+		m.Check(unsafe.Pointer(sema), false, &lateAdd, p.op.caller)
 	}
 	if !g.exact && !m.orderly(g, p, delta) {
 		m.learn(&g.object)
@@ -201,7 +201,7 @@ func (m *Machine) Wait(count *int32, sema *uint32) {
 	if *count == 0 {
 		m.acquire(p, &g.finished)
 	} else {
-		m.misuse(sema, race.Write)
+		m.Check(unsafe.Pointer(sema), true, &lateAdd, p.op.caller)
 		g.waiters = append(g.waiters, p)
 		m.block()
 	}
@@ -210,16 +210,7 @@ func (m *Machine) Wait(count *int32, sema *uint32) {
 	}
 }
 
-// misuse reports an Add from zero, which reads, that is not ordered with a Wait that blocks, which writes.
-func (m *Machine) misuse(sema *uint32, kind race.Kind) {
-	if kind == race.Write {
-		kind |= race.Atomic // two calls of Wait do not race
-	}
-	p := m.running
-	if r := m.races.Access(&p.thread, uintptr(unsafe.Pointer(sema)), 4, kind, p.op.caller, m.alive == 1); r != nil {
-		m.reportRace(r, "WaitGroup misuse: an Add from zero races with a Wait")
-	}
-}
+var lateAdd = Misuse{"an Add to a WaitGroup at zero races with a Wait", "adds to the wait group", "waits for the wait group"}
 
 // A once is a Once whose function has been called in this execution.
 type once struct {

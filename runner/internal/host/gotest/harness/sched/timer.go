@@ -185,11 +185,14 @@ func (t *Timer) firing(f []search.Access, a *Process) []search.Access {
 	}
 }
 
-// dormant reports whether p stands for a ticker whose ticks are dropped, and whom nothing so far has raced with.
-func (p *Process) dormant() bool {
+// drops reports whether p stands for a ticker whose channel is full.
+func (p *Process) drops() bool {
 	t := p.op.timer
-	return p.op.kind == opFire && t.period > 0 && len(t.Chan.buffer) > 0 && p.time-p.clock.horizon > p.clock.latest
+	return p.op.kind == opFire && t.period > 0 && len(t.Chan.buffer) > 0
 }
+
+// dormant reports whether p's next tick is dropped, and races with no step so far.
+func (p *Process) dormant() bool { return p.drops() && p.time-p.clock.horizon > p.clock.latest }
 
 // skipTicks moves a ticker's process on to its first tick that is not before a time.
 func (p *Process) skipTicks(time int64) {

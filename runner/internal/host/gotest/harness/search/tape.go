@@ -29,6 +29,12 @@ func (t *Tape) Rewind(s Strategy) { *t = Tape{Strategy: s, Deviations: t.Deviati
 // Stop leaves the rest of the execution to the default.
 func (t *Tape) Stop() { t.stopped = true }
 
+// Reduces reports whether anything reads the Past of processes, from now on.
+func (t *Tape) Reduces() bool {
+	e, ok := t.Strategy.(*Exhaustive)
+	return ok && e.Reduce && !e.idle() && !t.stopped
+}
+
 // Pick implements [Strategy].
 func (t *Tape) Pick(enabled []*Process, usual *Process) *Process {
 	p := usual

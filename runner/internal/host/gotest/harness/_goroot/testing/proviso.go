@@ -67,7 +67,7 @@ func (c *common) provisoExplored() bool {
 	return c != nil && control.Controlled()
 }
 
-func provisoLog(text string) { control.Log(strings.TrimSpace(text)) }
+func (c *common) provisoLog(text string) { control.Log(&c.done, strings.TrimSpace(text)) }
 
 // provisoFail reports a failure, unless it is that of a T which the test has made up.
 func (c *common) provisoFail() {

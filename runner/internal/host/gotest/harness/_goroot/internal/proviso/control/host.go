@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"unsafe"
 )
 
 // host implements [sched.Host] with the runtime's goroutines.
@@ -166,10 +167,26 @@ var (
 )
 
 // Log notes what the test logs, since that explains a failure that follows in the same step.
-func Log(text string) {
+func Log(done *bool, text string) {
 	if Controlled() {
 		logged, loggedAt = text, machine.Steps()
+		checkDone(done, false)
 	}
+}
+
+// Done notes that a test has completed, after which nothing may log to it.
+func Done(done *bool) {
+	if Controlled() {
+		checkDone(done, true)
+	}
+}
+
+var lateLog = sched.Misuse{Message: "a goroutine can log after its test has completed", Read: "logs", Write: "completes the test"}
+
+func checkDone(done *bool, write bool) {
+	local := enter()
+	machine.Check(unsafe.Pointer(done), write, &lateLog, host{}.Caller())
+	leave(local)
 }
 
 // Fail reports that the test has failed at a place.

@@ -86,19 +86,6 @@ func (t *Tool) Replace(path string, text []byte) error {
 	return os.WriteFile(t.Seen[path], text, 0o666)
 }
 
-// OpenLibrary lets [Tool.Replace] work on the standard library, and returns the GOROOT in which it does.
-// The go command refuses that in the module cache, so a downloaded toolchain is reached through a link.
-func (t *Tool) OpenLibrary() (goroot string, err error) {
-	if rel, err := filepath.Rel(t.GOMODCACHE, t.GOROOT); err != nil || !filepath.IsLocal(rel) {
-		return t.GOROOT, nil
-	}
-	goroot = filepath.Join(t.Scratch, "goroot")
-	t.command = filepath.Join(t.GOROOT, "bin", "go")
-	t.Setenv("GOROOT", goroot)
-	t.Setenv("GOTOOLCHAIN", "local")
-	return goroot, os.Symlink(t.GOROOT, goroot)
-}
-
 // BuildFlags returns the flags for "go list" and "go build". They overrule those in
 // GOFLAGS that would write to go.mod, hide the paths of files or make no program.
 func (t *Tool) BuildFlags() (Flags, error) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/proviso-go/proviso/runner/internal/host/goload"
 	"github.com/proviso-go/proviso/runner/internal/host/gotest/harness"
+	"github.com/proviso-go/proviso/runner/internal/host/gotest/harness/protocol"
 )
 
 // build makes the binaries of some tests. Those for a debugger have the user's code unoptimised.
@@ -50,24 +51,13 @@ func (s *session) build(ctx context.Context, tests []test, debug bool) error {
 
 // addHarness makes the go command see the patched standard library.
 func (s *session) addHarness() error {
-	goroot, err := s.tool.OpenLibrary()
-	if err != nil {
-		return err
-	}
-	s.teller.library = goroot + "/src/"
 	files, err := harness.Overlay(s.tool.GOROOT)
 	if err != nil {
 		return err
 	}
-	for name, text := range files {
-		if _, ok := s.tool.Seen[filepath.Join(s.tool.GOROOT, "src", name)]; ok {
-			return fmt.Errorf("-overlay replaces %s of the standard library, which the scheduler must replace too", name)
-		}
-		if err := s.tool.Replace(filepath.Join(goroot, "src", name), text); err != nil {
-			return err
-		}
-	}
-	return nil
+	goroot, err := s.tool.ReplaceLibrary(protocol.Root, files)
+	s.teller.library = goroot + "/src/"
+	return err
 }
 
 // tags returns the flag for the user's build tags and the harness's, since a second such flag discards the first.

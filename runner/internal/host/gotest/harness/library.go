@@ -58,7 +58,7 @@ var libraryPatches = []patch{
 	}},
 
 	// The functions of package atomic get other names, and atomics wraps them.
-	{files: "sync/atomic/doc*.go", swaps: []string{`(?m)^func ([A-Z])`, "func raw$1"}},
+	{files: "sync/atomic/doc*.go", swaps: []string{`(?m)^(func|//go:linkname\w*) ([A-Z])`, "$1 raw$2"}},
 	{files: "sync/atomic/asm.s", swaps: []string{`TEXT ·`, "${0}raw"}},
 	{files: "runtime/atomic_pointer.go", swaps: []string{`(//go:linkname \w+ sync/atomic\.)`, "${1}raw"}},
 	{files: "sync/atomic/value.go", heads: map[string]string{
@@ -93,7 +93,7 @@ var libraryPatches = []patch{
 		swaps: []string{
 			`\bsync\.(RW)?Mutex\b`, "provisoMutex",
 			`\brunning sync\.Map\b`, "running provisoRunning",
-			`\berr := recover\(\)`, "err := t.provisoRecovered(recover())",
+			`\bdoPanic := func\(err any\) \{`, "$0 t.provisoPanic(err);",
 			`\bt\.done = true`, "control.Done(&t.done); $0",
 			`(?m)^var matchMutex`, "var _ sync.Locker; $0",
 		},

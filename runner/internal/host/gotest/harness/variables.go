@@ -16,7 +16,7 @@ func Variables(binary string) ([]int64, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
+	defer func() { _ = f.Close() }() // it was only read
 	symbols, err := f.Symbols()
 	if errors.Is(err, elf.ErrNoSymbols) {
 		return nil, nil

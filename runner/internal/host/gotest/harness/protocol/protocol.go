@@ -16,6 +16,10 @@ const Crash = "proviso: schedule"
 // Note begins a line that package provisotest prints for the command, to standard error.
 const Note = "proviso: note"
 
+// Root is the last element of the GOROOT with which a binary is built. The rest differs from build to build,
+// and the go command's cache may have a file under an earlier one.
+const Root = "proviso-goroot"
+
 // A Strategy is a way to pick schedules.
 type Strategy int
 

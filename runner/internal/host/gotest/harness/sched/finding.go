@@ -39,6 +39,9 @@ func (m *Machine) report(kind, message string, culprits []protocol.Step) {
 func (m *Machine) line(p *Process, action string, caller uintptr) protocol.Step {
 	s := protocol.Step{Goroutine: p.lane, Action: action, Time: p.time}
 	s.Place, s.Library = m.host.Describe(caller)
+	if s.Place.File == "" && m.story != nil { // as in go wg.Done()
+		s.Place = m.story.Goroutines[p.lane].Created
+	}
 	return s
 }
 

@@ -118,7 +118,7 @@ func New(host Host, world protocol.World, narrate bool) *Machine {
 // Reset begins an execution. Only the main goroutine may be alive.
 func (m *Machine) Reset() {
 	m.races.Reset()
-	m.objects.reset()
+	m.forgetObjects()
 	*m = Machine{
 		Tape: m.Tape, Lessons: m.Lessons, host: m.host, epoch: m.epoch, uptime: m.uptime, races: m.races, story: m.story, objects: m.objects,
 		clocks:     clocks{wall: &clock{horizon: m.wall.horizon}},

@@ -150,7 +150,7 @@ type objects struct {
 	timers  map[unsafe.Pointer]*Timer
 }
 
-func (o *objects) reset() {
+func (o *objects) forgetObjects() {
 	empty(&o.chans)
 	empty(&o.locks)
 	empty(&o.groups)

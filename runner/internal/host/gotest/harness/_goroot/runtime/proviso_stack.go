@@ -37,6 +37,9 @@ func ProvisoStack() uint64 {
 	return h
 }
 
+// ProvisoRoot returns the GOROOT with which the program was linked.
+func ProvisoRoot() string { return defaultGOROOT }
+
 // ProvisoFrames returns the calls at a return address, of which all but the last were inlined.
 // For the address of a function, it returns the function that it wraps, or else itself.
 func ProvisoFrames(pc uintptr) []Frame {

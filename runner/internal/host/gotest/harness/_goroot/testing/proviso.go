@@ -84,12 +84,11 @@ func (c *common) provisoFail() {
 	control.Fail(frame.File, frame.Line, frame.Function)
 }
 
-// provisoRecovered reports a panic of the test's own goroutine, before the test is failed for it.
-func (c *common) provisoRecovered(value any) any {
-	if value != nil && c.provisoExplored() {
+// provisoPanic reports a panic of the test's own goroutine, before the test is failed for it.
+func (c *common) provisoPanic(value any) {
+	if c.provisoExplored() {
 		control.Panic(value)
 	}
-	return value
 }
 
 // A provisoMutex takes the place of this package's own mutexes. Under control, what it guards is part of one step.

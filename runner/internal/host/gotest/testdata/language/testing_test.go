@@ -1,0 +1,52 @@
+package language
+
+import (
+	"os"
+	"runtime"
+	"testing"
+)
+
+func TestRaceOfParallelSubtests(t *testing.T) {
+	n := 0
+	for _, name := range []string{"a", "b"} {
+		t.Run(name, func(t *testing.T) { t.Parallel(); n++ })
+	}
+}
+
+func TestHoldsSubtests(t *testing.T) {
+	t.Parallel()
+	results := make([]int, 6)
+	t.Cleanup(func() {
+		if results[5] != 1 {
+			t.Error("too early")
+		}
+	})
+	for i := range results {
+		t.Run("", func(t *testing.T) { t.Parallel(); t.Log(i); results[i] = 1 })
+	}
+	t.Run("skips", func(t *testing.T) { t.Skip() })
+}
+
+func TestHoldsFailureOfAnotherT(t *testing.T) {
+	other := new(testing.T)
+	if other.Error("expected"); !other.Failed() {
+		t.Error("it has not failed")
+	}
+}
+
+func TestRaceLogAfterTheEnd(t *testing.T) { go t.Log("late") }
+
+func TestPanicInAGoroutine(t *testing.T) { go func() { panic(42) }() }
+
+func TestPanicOfNil(t *testing.T) { sink = (*node)(nil).next }
+
+func TestPanicOfGoexit(t *testing.T) { runtime.Goexit() }
+
+func TestPanicOfExit(t *testing.T) { os.Exit(0) }
+
+func TestHoldsProcs(t *testing.T) {
+	if runtime.GOMAXPROCS(64) != runtime.NumCPU() || runtime.GOMAXPROCS(0) != 64 || runtime.NumCPU() < 2 {
+		t.Error("wrong")
+	}
+	conflict()
+}

@@ -78,7 +78,7 @@ func hashOf(file string) string {
 type Program struct {
 	Args, Env []string // the first argument is the binary, and Env adds to this process's
 	Dir       string
-	Library   string // the folder of the standard library, as the binary knows it
+	Library   string // what the paths of the standard library contain
 	Place     protocol.Place
 }
 
@@ -141,7 +141,7 @@ func Follow(ctx context.Context, j *job.Job, debug func(Program) error) error {
 	}
 	return debug(Program{
 		Args: append([]string{subject.Binary}, subject.Args...), Env: subject.Control(requests, os.DevNull, temp),
-		Dir: subject.Dir, Library: s.teller.library, Place: c.Place,
+		Dir: subject.Dir, Library: explore.Library, Place: c.Place,
 	})
 }
 

@@ -77,7 +77,10 @@ func action(s protocol.Step) string {
 
 // violation words a test's counterexample. Its trace has every step, and its story those that are worth reading.
 func (t *teller) violation(test string, c *explore.Counterexample) report.Violation {
-	v := report.Violation{Kind: c.Kind, Message: c.Message, Place: t.place(c.Place), Trace: []string{}, Story: &report.Story{Output: c.Output}}
+	v := report.Violation{
+		Kind: c.Kind, Message: strings.TrimPrefix(c.Message, c.Kind+": "), Place: t.place(c.Place),
+		Trace: []string{}, Story: &report.Story{Output: c.Output},
+	}
 	var moments []report.Moment
 	var now int64
 	steps := c.Story.Steps
@@ -90,7 +93,7 @@ func (t *teller) violation(test string, c *explore.Counterexample) report.Violat
 		if len(call) > 1 && !m.Waits && !strings.HasPrefix(m.Action, "starts ") {
 			m.Action = "takes " + report.Count(len(call), "step") + " in the library"
 		}
-		if call[0].Time != now {
+		if call[0].Time > now { // a goroutine may lag behind a timer that has fired early
 			now = call[0].Time
 			m.Time = time.Duration(now).String()
 		}
@@ -117,7 +120,7 @@ func (t *teller) callLength(steps []protocol.Step) int {
 	for first.Library && n < len(steps) && !steps[n-1].Blocks && !strings.HasPrefix(steps[n-1].Action, "starts ") {
 		s := steps[n]
 		isSameCall := s.Place == first.Place || strings.HasPrefix(s.Place.File, t.library) && strings.HasPrefix(first.Place.File, t.library)
-		if !s.Library || !isSameCall || s.Deviates || s.Goroutine != first.Goroutine || s.Time != first.Time {
+		if !s.Library || !isSameCall || s.Deviates && !first.Deviates || s.Goroutine != first.Goroutine || s.Time != first.Time {
 			break
 		}
 		n++

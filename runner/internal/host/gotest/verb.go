@@ -111,7 +111,10 @@ func (c Caller) run(ctx context.Context, j *job.Job) error {
 			}
 		}
 		s.conclude()
-		return nil
+		if s.Report.Verdict == report.Holds {
+			return nil
+		}
+		return ctx.Err()
 	})
 	return nil
 }
@@ -126,11 +129,16 @@ func (s *session) search(ctx context.Context, t test, position string) error {
 		Budget: cfg.Duration(budget), MaxSchedules: cfg.Int(config.MaxStates), Seed: int64(cfg.Int(config.Seed)),
 		Workers: cmp.Or(cfg.Int(config.Workers), runtime.GOMAXPROCS(0)), Progress: progress,
 	})
-	if result.Skipped && result.Exhausted {
-		r.Skipped = append(r.Skipped, report.Skipped{Package: t.pkg.ImportPath, Name: t.name, Reason: "it skips itself"})
+	doubts := s.caller.doubts(subject.Notes())
+	if result.Skipped && result.Exhausted && doubts == nil {
+		reason := "it skips itself"
+		if strings.Contains(t.run, "/") {
+			reason += ", or no subtest matches"
+		}
+		r.Skipped = append(r.Skipped, report.Skipped{Package: t.pkg.ImportPath, Name: t.name, Reason: reason})
 		return nil
 	}
-	result.Doubts = append(result.Doubts, s.caller.doubts(subject.Notes())...)
+	result.Doubts = append(result.Doubts, doubts...)
 	outcome := report.Test{Package: t.pkg.ImportPath, Name: cmp.Or(s.caller.Name, t.name), Verdict: report.Holds, Schedules: result.Schedules}
 	if c := result.Counterexample; c != nil {
 		outcome.Verdict, outcome.Violations = report.Violated, []report.Violation{s.teller.violation(t.name, c)}

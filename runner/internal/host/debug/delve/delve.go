@@ -17,7 +17,7 @@ type Subject struct {
 type Replay struct {
 	Program []string // the command line
 	Dir     string   // in which it runs, if not here
-	// Library is the folder of the standard library with its slash, if the program is a test binary. That stops at its failure.
+	// Library is what the paths of the standard library contain, if the program is a test binary. That stops at its failure.
 	Library string
 	Step    int
 	// Place is the file and line at which the step fails. Without it, the program stops where

@@ -42,7 +42,7 @@ func (g *guide) stopAtFinding(r Replay) (where string, err error) {
 	// The goroutine at the finding's place may be one that has long been waiting.
 	atPlace := func(f api.Stackframe) bool { return fmt.Sprint(f.File, ":", f.Line) == r.Place }
 	isUsers := func(f api.Stackframe) bool {
-		return !strings.HasPrefix(f.File, r.Library) && strings.Contains(f.File, "/")
+		return !strings.Contains(f.File, r.Library) && strings.Contains(f.File, "/")
 	}
 	for _, isWanted := range []func(api.Stackframe) bool{atPlace, isUsers} {
 		for _, id := range ids {

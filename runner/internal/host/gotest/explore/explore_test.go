@@ -121,7 +121,7 @@ func (f *fake) reply(req protocol.Request) protocol.Reply {
 	case "crashes":
 		if !isReplay || has(2) {
 			fmt.Print(strings.Repeat("noise\n", 10_000), "fatal error: stack overflow\n", protocol.Crash, " -7 1 0 1 -7 2 1 1\n")
-			fmt.Print("runtime.throw()\n\t/go/src/runtime/panic.go:9 +0x1\nsort.Sort()\n\t/go/src/sort/sort.go:4\nm.f()\n\t/m/f.go:12 +0x2\n")
+			fmt.Print("runtime.throw()\n\t/a/proviso-goroot/src/runtime/panic.go:9 +0x1\nsort.Sort()\n\t/b/proviso-goroot/src/sort/sort.go:4\nm.f()\n\t/m/f.go:12 +0x2\n")
 			os.Exit(2)
 		}
 	case "bad setup":
@@ -159,7 +159,7 @@ func TestSearch(t *testing.T) {
 		"endless":      "100; the limit of 100 schedules was reached",
 		"flaky":        "100; once ended in race, but did not when that schedule was replayed; the limit of 100 schedules was reached",
 		"bad setup":    "0; the test's binary ended before the test did (exit status 3), in init, in TestMain or from outside; no database",
-		"bad teardown": "1 exhausted; passes, but its binary then ends with exit status 4; found leftovers",
+		"bad teardown": "1 exhausted; is followed by a failure of its binary, with exit status 4; found leftovers",
 	} {
 		for workers := 1; workers <= 3; workers += 2 {
 			t.Run(fmt.Sprint(name, " ", workers), func(t *testing.T) {

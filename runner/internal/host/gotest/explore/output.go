@@ -92,7 +92,7 @@ func (o *output) outOfMemory() bool { return noMemory.MatchString(o.fatal) }
 func (o *output) crash() *protocol.Finding {
 	o.head = []byte(strings.TrimLeft(o.before+"\n", "\n") + strings.Join(o.trace, ""))
 	o.tail, o.total = nil, 0
-	f := &protocol.Finding{Kind: protocol.Panic, Message: strings.TrimPrefix(o.fatal, "panic: ")}
+	f := &protocol.Finding{Kind: protocol.Panic, Message: o.fatal}
 	for numbers := strings.NewReader(o.schedule); ; {
 		var d protocol.Deviation
 		if _, err := fmt.Fscan(numbers, &d.Process, &d.Count, &d.Choice, &d.Take); err != nil {
@@ -100,17 +100,8 @@ func (o *output) crash() *protocol.Finding {
 		}
 		f.Schedule = append(f.Schedule, d)
 	}
-	// The first frames are the runtime's, and tell where the standard library lies.
-	var library string
 	for _, line := range o.trace {
-		m := frameLine.FindStringSubmatch(line)
-		if m == nil {
-			continue
-		}
-		if root, _, ok := strings.Cut(m[1], "/src/runtime/"); ok && library == "" {
-			library = root + "/src/"
-		}
-		if !strings.HasPrefix(m[1], library) {
+		if m := frameLine.FindStringSubmatch(line); m != nil && !strings.Contains(m[1], Library) {
 			f.Place.File = m[1]
 			f.Place.Line, _ = strconv.Atoi(m[2]) // it is digits
 			break

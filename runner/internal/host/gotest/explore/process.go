@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/proviso-go/proviso/runner/internal/host/gotest/harness/protocol"
@@ -65,31 +66,28 @@ func (t *Test) start() (*process, error) {
 	if err := os.MkdirAll(p.temp, 0o700); err != nil {
 		return nil, err
 	}
-	theirRequests, requests, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	replies, theirReplies, err := os.Pipe()
-	if err != nil {
-		closeAll(theirRequests, requests)
-		return nil, err
-	}
-	defer closeAll(theirRequests, theirReplies)
+	theirRequests, requests, err1 := os.Pipe()
+	replies, theirReplies, err2 := os.Pipe()
+	output, theirOutput, err3 := os.Pipe()
+	defer closeAll(theirRequests, theirReplies, theirOutput)
 	p.requests, p.replies, p.reader = requests, replies, bufio.NewReader(replies)
 
 	p.cmd = exec.Command(t.Binary, t.Args...)
 	p.cmd.Dir, p.cmd.SysProcAttr = t.Dir, ownGroup()
 	p.cmd.Env = slices.Concat(t.Env, t.Control("/dev/fd/3", "/dev/fd/4", p.temp))
 	p.cmd.ExtraFiles = []*os.File{theirRequests, theirReplies}
-	p.cmd.Stdout, p.cmd.Stderr = &p.output, &p.output
-	p.cmd.WaitDelay = 100 * time.Millisecond // a child of the test may keep the output open
-	if err := p.cmd.Start(); err != nil {
-		closeAll(requests, replies)
+	p.cmd.Stdout, p.cmd.Stderr = theirOutput, theirOutput
+	err := errors.Join(err1, err2, err3)
+	if err == nil {
+		err = p.cmd.Start()
+	}
+	if err != nil {
+		closeAll(requests, replies, output)
 		return nil, err
 	}
 	p.killed, p.kill = context.WithCancelCause(context.Background())
 	go p.watch()
-	go p.wait()
+	go p.wait(output)
 	return p, nil
 }
 
@@ -105,11 +103,17 @@ func closeAll(files ...*os.File) {
 	}
 }
 
-// wait sees to it that nothing outlives the process.
-func (p *process) wait() {
+// wait takes in the output of the process, and sees to it that nothing outlives that.
+func (p *process) wait(output *os.File) {
+	var reading sync.WaitGroup
+	reading.Go(func() { _, _ = io.Copy(&p.output, output) })
 	_ = p.cmd.Wait() // ProcessState tells how it ended
 	killGroup(p.cmd.Process)
-	_ = p.replies.SetReadDeadline(time.Now().Add(grace)) // a child that has left the group may hold the pipe
+	for _, pipe := range []*os.File{output, p.replies} {
+		_ = pipe.SetReadDeadline(time.Now().Add(grace)) // a child that has left the group may hold it open
+	}
+	reading.Wait()
+	closeAll(output)
 	p.output.flush()
 	close(p.ended)
 }

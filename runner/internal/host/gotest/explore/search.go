@@ -199,7 +199,7 @@ func (s *search) retire(p *process, passed bool) {
 	if passed && p.failed() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.doubt(protocol.Doubt{Reason: fmt.Sprintf("passes, but its binary then ends with %v", p.cmd.ProcessState)})
+		s.doubt(protocol.Doubt{Reason: fmt.Sprintf("is followed by a failure of its binary, with %v", p.cmd.ProcessState)})
 		s.Output = p.output.String()
 	}
 }

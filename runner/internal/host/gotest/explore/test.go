@@ -9,6 +9,9 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/host/gotest/harness/protocol"
 )
 
+// Library is in the path of each file of the standard library, as a binary's stacks name it.
+const Library = "/" + protocol.Root + "/src/"
+
 // A Test is one test of a binary that has the harness, and how to run it.
 type Test struct {
 	Name      string

@@ -28,7 +28,7 @@ type patch struct {
 // edit returns the files that the patches change.
 func edit(goroot string) (map[string][]byte, error) {
 	changed := map[string][]byte{}
-	for _, p := range slices.Concat(runtimePatches, libraryPatches) {
+	for _, p := range slices.Concat(runtimePatches, libraryPatches, outsidePatches) {
 		if err := p.apply(filepath.Join(goroot, "src"), changed); err != nil {
 			return nil, fmt.Errorf("%s: %w", p.files, err)
 		}

@@ -155,6 +155,9 @@ func Explore(run func()) {
 			break
 		}
 		more := end()
+		if reusable {
+			undo()
+		}
 		switch {
 		case !reusable || spoiled || request.Strategy == protocol.Replay:
 			spend()

@@ -51,7 +51,7 @@ var (
 )
 
 func (host) Found(f *protocol.Finding) {
-	if distrusted && f.Kind != protocol.Race {
+	if !credible(f.Kind) {
 		reply.Hopeless = true
 	} else {
 		reply.Finding = f

@@ -48,7 +48,8 @@ var filePatches = []patch{
 		"Stat": readsPath, "Lstat": readsPath, "Readlink": readsPath, "Access": readsPath,
 		"Mkdir": writesPath, "Rmdir": writesPath, "Unlink": writesPath, "Truncate": writesPath, "Mkfifo": writesPath,
 		"Chmod": writesPath, "Chown": writesPath, "Lchown": writesPath, "UtimesNano": writesPath,
-		"Rename": movesPath, "Link": movesPath,
+		"utimensat": during("ProvisoPath($1, $2, true)"),
+		"Rename":    movesPath, "Link": movesPath,
 		"Symlink": during("ProvisoSymlink($1, ProvisoCwd, $2)"),
 		"Chdir":   changesDir, "Fchdir": changesDir,
 		"Getwd": during("provisoGetwd()"),
@@ -114,7 +115,7 @@ var filePatches = []patch{
 			"dirInfo.close":    quiet,
 			"File.readFrom":    unhandled,
 			"File.writeTo":     unhandled,
-			"fileStat.ModTime": "provisoModTime($0.modTime)",
+			"fileStat.ModTime": "$0.provisoModTime()",
 		},
 	},
 

@@ -25,8 +25,8 @@ func provisoPiped(r, w **File) {
 }
 
 // provisoModTime notes that the time of a file is read. The kernel's clock is not virtual.
-func provisoModTime(t time.Time) {
-	if control.Controlled() && t.After(provisoStart) && !control.Standard() {
+func (fs *fileStat) provisoModTime() {
+	if control.Controlled() && fs.modTime.After(provisoStart) && !control.Standard() {
 		control.Distrust("reads when it has changed a file, which is on the real clock")
 	}
 }

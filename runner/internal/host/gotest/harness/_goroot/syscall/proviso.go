@@ -28,6 +28,7 @@ var (
 // ProvisoRemoveAll is os.RemoveAll.
 var ProvisoRemoveAll func(path string) error
 
+// init makes a new TMPDIR within the given one, so that nobody else's files are ever removed.
 func init() {
 	if !control.Active() {
 		return
@@ -94,7 +95,7 @@ func provisoSplit(path string) (dir, name string) {
 	return "", path
 }
 
-// provisoRegionOf returns the region of a clean path, and that of its root.
+// provisoRegionOf returns the region of a clean path, and its entry in TMPDIR if it has one.
 func provisoRegionOf(path string) (*provisoRegion, string) {
 	control.Quiet()
 	defer control.Loud()
@@ -169,7 +170,8 @@ func ProvisoPath(dir int, path string, write bool) ProvisoCall {
 	if write {
 		provisoWrite(path)
 	}
-	if control.Testing() && (stringslite.HasPrefix(path, "/proc/") || stringslite.HasPrefix(path, "/sys/")) {
+	system := stringslite.HasPrefix(path, "/proc/") || stringslite.HasPrefix(path, "/sys/")
+	if system && control.Testing() && path != "/proc/self/exe" {
 		control.Doubt("reads the state of the system")
 	}
 	return ProvisoCall{path: path}
@@ -245,6 +247,8 @@ const (
 	provisoRandom              // such as /dev/urandom
 	provisoWaiting             // such as a terminal or a pipe
 )
+
+const provisoWaits = "uses a terminal, or a pipe otherwise than as os.Pipe returned it"
 
 // A ProvisoFile is what a descriptor stands for.
 type ProvisoFile struct {
@@ -377,7 +381,7 @@ func (f *ProvisoFile) Call(access ProvisoAccess) ProvisoCall {
 func (f *ProvisoFile) Transfer(access ProvisoAccess, p []byte, do func() (int, error)) (int, error) {
 	switch {
 	case f.kind == provisoWaiting:
-		control.GiveUp("uses a terminal, or a pipe otherwise than as os.Pipe returned it")
+		control.GiveUp(provisoWaits)
 	case f.kind == provisoRandom:
 		control.Doubt(control.Random)
 	}
@@ -397,6 +401,9 @@ func provisoUse(fd int, access ProvisoAccess) ProvisoCall {
 		return ProvisoCall{}
 	}
 	f := ProvisoFileOf(fd)
+	if access == ProvisoClose && f.kind == provisoWaiting && control.On() {
+		control.GiveUp(provisoWaits)
+	}
 	c := f.Call(access)
 	if access == ProvisoClose {
 		f.closed = true

@@ -25,5 +25,5 @@ func provisoJudge(trap, a1, a2 uintptr) {
 		SYS_GETTID, SYS_GETRUSAGE, SYS_SYSINFO, SYS_TIMES, SYS_CLOCK_GETTIME, SYS_GETTIMEOFDAY, SYS_SETRLIMIT, SYS_PRCTL:
 		mayWait = false
 	}
-	control.Raw("makes a system call that is outside control", mayWait)
+	control.Syscall(int(trap), mayWait)
 }

@@ -7,6 +7,7 @@ import (
 	"internal/stringslite"
 	"runtime"
 	"slices"
+	"strconv"
 	"unsafe"
 )
 
@@ -79,8 +80,13 @@ func Linger() {
 	sleep(1e6)
 }
 
-// Raw reports a system call that control knows nothing of. It runs on the system stack.
-func Raw(reason string, mayWait bool) {
+// Syscall reports a system call that control knows nothing of.
+func Syscall(number int, mayWait bool) {
+	foreign("makes system call "+strconv.Itoa(number)+", which is outside control", mayWait)
+}
+
+// foreign is Distrust or GiveUp on the system stack.
+func foreign(reason string, mayWait bool) {
 	doubt(reason, caller())
 	machine.Change()
 	distrusted = true
@@ -96,7 +102,7 @@ func Raw(reason string, mayWait bool) {
 func callsC(_, _, _ uintptr) {
 	for _, c := range stack {
 		if c.origin != standard || runtime.GOOS == "darwin" && !stringslite.HasPrefix(c.Function, "crypto/") {
-			Raw("calls C, or the system in a way that is outside control", false)
+			foreign("calls C, or the system in a way that is outside control", false)
 		}
 		return
 	}

@@ -222,8 +222,10 @@ var chancePatches = []patch{
 		},
 		swaps: []string{`type rngSource struct \{`, "$0 provisoClocked bool"},
 	},
-	{files: "math/rand/v2/rand.go math/rand/v2/pcg.go math/rand/v2/chacha8.go", heads: map[string]string{
-		"runtimeSource.Uint64": draws, "NewPCG": seedsPair, "PCG.Seed": seedsPair, "NewChaCha8": seedsKey, "ChaCha8.Seed": seedsKey,
+	// This file has a generic method in Go 1.27, which an older parser refuses.
+	{files: "math/rand/v2/rand.go", swaps: []string{`func \(runtimeSource\) Uint64\(\) uint64 \{`, "$0 " + draws}},
+	{files: "math/rand/v2/pcg.go math/rand/v2/chacha8.go", heads: map[string]string{
+		"NewPCG": seedsPair, "PCG.Seed": seedsPair, "NewChaCha8": seedsKey, "ChaCha8.Seed": seedsKey,
 	}},
 	{files: "time/time.go", heads: map[string]string{
 		"Time.Unix": numbers, "Time.UnixMilli": numbers, "Time.UnixMicro": numbers, "Time.UnixNano": numbers, "Time.Nanosecond": numbers,

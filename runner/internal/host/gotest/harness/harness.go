@@ -13,6 +13,7 @@ import (
 	"go/version"
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -45,7 +46,7 @@ func Flags(debug bool) []string {
 	return []string{
 		"-vet=off", "-race=false", "-msan=false", "-asan=false", "-pgo=off", "-tags=" + Tag,
 		"-gcflags=all=" + all, "-gcflags=std=" + report, "-gcflags=testing=",
-		"-gcflags=internal/proviso/...=", "-gcflags=internal/proviso/control=-l",
+		"-gcflags=internal/proviso/...=",
 	}
 }
 
@@ -66,6 +67,10 @@ func Overlay(goroot string) (map[string][]byte, error) {
 		target, added := strings.CutPrefix(name, "_goroot/")
 		if !added {
 			target = path.Join("internal/proviso", name)
+		}
+		if path.Dir(target) == "internal/proviso/control" {
+			// Inlined into a package that reports its accesses, a function would report control's as the program's.
+			text = regexp.MustCompile(`(?m)^func (\(.*\) )?[A-Z]\w*\(`).ReplaceAll(text, []byte("//go:noinline\n$0"))
 		}
 		files[target] = bytes.ReplaceAll(text, []byte(importPath), []byte("internal/proviso/"))
 		return err

@@ -19,8 +19,8 @@ const (
 	quiet     = "control.Quiet(); defer control.Loud()"
 	readKey   = "$0.provisoKey($1, false); defer control.Loud()"
 	writeKey  = "$0.provisoKey($1, true); defer control.Loud()"
-	readValue = `control.Key(unsafe.Pointer($0), "value", nil, false); defer control.Loud()`
-	editValue = `control.Key(unsafe.Pointer($0), "value", nil, true); defer control.Loud()`
+	readValue = "control.Value(unsafe.Pointer($0), false); defer control.Loud()"
+	editValue = "control.Value(unsafe.Pointer($0), true); defer control.Loud()"
 )
 
 // libraryPatches make the standard library call package control.
@@ -86,14 +86,19 @@ var libraryPatches = []patch{
 		heads: map[string]string{
 			"M.Run":                  "if control.Active() { $0.exitCode = $0.provisoRun(); return $0.exitCode }",
 			"common.Fail":            "$0.provisoFail()",
+			"common.Context":         "if $0 == provisoTest { return provisoContext() }",
+			"T.report":               "if control.Active() && !$0.failed { return }",
 			"common.log":             "$0.provisoLog($1)",
-			"highPrecisionTimeNow":   quiet,
-			"highPrecisionTimeSince": quiet,
+			"highPrecisionTimeNow":   "if control.Active() { return highPrecisionTime{} }",
+			"highPrecisionTimeSince": "if control.Active() { return 0 }",
 		},
 		swaps: []string{
 			`\bsync\.(RW)?Mutex\b`, "provisoMutex",
+			`\batomic\.Bool\b`, "provisoBool",
+			`\bt\.signal <- signal`, "if t.signal != nil { $0 }",
 			`\brunning sync\.Map\b`, "running provisoRunning",
 			`\bdoPanic := func\(err any\) \{`, "$0 t.provisoPanic(err);",
+			`\bt\.runner = callerName\(0\)`, `t.runner = "testing.tRunner"`,
 			`\bt\.done = true`, "control.Done(&t.done); $0",
 			`(?m)^var matchMutex`, "var _ sync.Locker; $0",
 		},

@@ -68,10 +68,13 @@ func (d *Detector) Reset() {
 	d.slots, d.vacant = 0, d.vacant[:0]
 }
 
+// Empty reports whether no access has been recorded.
+func (d *Detector) Empty() bool { return len(d.cells) == 0 }
+
 // Access checks an access by t to size bytes, and records it unless t is alone. A thread is alone
-// if every later access will be its own or by a thread that it has yet to start.
+// if every later access will be its own or by a thread that has acquired what it has yet to release.
 func (d *Detector) Access(t *Thread, addr, size uintptr, kind Kind, site uintptr, alone bool) *Race {
-	if alone && len(d.cells) == 0 {
+	if alone && d.Empty() {
 		return nil
 	}
 	c := cell{Access: Access{site, t.ID, kind}}

@@ -15,13 +15,17 @@ func (v Vector) At(i int) uint32 {
 
 // Raise makes entry i at least n.
 func (v *Vector) Raise(i int, n uint32) {
-	v.grow(i + 1)
+	if i >= len(*v) {
+		v.grow(i + 1)
+	}
 	(*v)[i] = max((*v)[i], n)
 }
 
 // Join raises each entry to that of w.
 func (v *Vector) Join(w Vector) {
-	v.grow(len(w))
+	if len(w) > len(*v) {
+		v.grow(len(w))
+	}
 	u := (*v)[:len(w)]
 	for i, n := range w {
 		u[i] = max(u[i], n)
@@ -30,12 +34,33 @@ func (v *Vector) Join(w Vector) {
 
 func (v *Vector) grow(n int) {
 	if n > cap(*v) {
-		*v = append(make(Vector, 0, max(n+n/4, 8)), *v...)
+		*v = append(allocate(max(n+n/4, 6)), *v...)
 	}
-	if old := len(*v); n > old {
-		*v = (*v)[:n]
-		clear((*v)[old:])
+	for len(*v) < n {
+		*v = append(*v, 0)
 	}
+}
+
+// An execution makes very many small vectors, so they are cut from blocks, and all must be used by one goroutine at a time.
+var (
+	first [2048]uint32
+	spare Vector // what is left of the latest block
+)
+
+// Recycle declares that no vector made so far will be used again.
+func Recycle() { spare = first[:] }
+
+func allocate(n int) Vector {
+	const block = 1024
+	if n > block/8 {
+		return make(Vector, 0, n)
+	}
+	if len(spare) < n {
+		spare = make(Vector, block)
+	}
+	v := spare[:0:n]
+	spare = spare[n:]
+	return v
 }
 
 // An Epoch is a stretch of one thread between two of its releases. The zero Epoch is before everything.

@@ -71,10 +71,8 @@ type variable struct {
 
 // Atomic is [AtomicOp.Apply] as a step. A value of four bytes must be extended with zeros.
 func (m *Machine) Atomic(op AtomicOp, addr unsafe.Pointer, size uintptr, value, old uint64) uint64 {
-	v, fresh := lookup(m.atomics, addr)
-	if fresh {
-		v.noun = "atomic"
-	}
+	v, _ := m.atomics.at(addr)
+	v.noun = "atomic"
 	p, w := m.running, word{addr, size}
 	kind := [...]opKind{opLoad, opStore, opModify, opModify, opModify, opModify, opCompare}[op]
 	m.step(operation{kind: kind, object: &v.object, word: w, old: old})
@@ -94,6 +92,25 @@ func (m *Machine) Atomic(op AtomicOp, addr unsafe.Pointer, size uintptr, value, 
 	}
 	v.overwrite(p)
 	return was
+}
+
+// Value is a step that reads or writes an atomic.Value. The caller does the rest, before its next step.
+func (m *Machine) Value(addr unsafe.Pointer, write bool) {
+	v, _ := m.atomics.at(addr)
+	v.noun = "atomic"
+	op := operation{kind: opLoad, object: &v.object}
+	if write {
+		op.kind = opModify
+	}
+	m.step(op)
+	m.acquire(m.running, &v.writer)
+	if !write {
+		m.touch(addr, 16, 0)
+		return
+	}
+	m.touch(addr, 16, race.Write)
+	m.change()
+	v.overwrite(m.running)
 }
 
 func (v *variable) overwrite(p *Process) {
@@ -116,7 +133,7 @@ type entry struct {
 }
 
 func (m *Machine) table(addr unsafe.Pointer, noun string) *table {
-	t, fresh := lookup(m.tables, addr)
+	t, fresh := m.tables.at(addr)
 	if fresh {
 		t.keys, t.whole.noun = map[uint64]*entry{}, noun
 	}
@@ -154,7 +171,7 @@ func (m *Machine) Key(addr unsafe.Pointer, noun string, hash uint64, write bool)
 
 // Rank orders the keys of a table by when they were first written. It is 0 if that was before this execution.
 func (m *Machine) Rank(addr unsafe.Pointer, hash uint64) int {
-	if e := m.tables[addr].keys[hash]; e != nil {
+	if e := m.tables.find(addr).keys[hash]; e != nil {
 		return e.rank
 	}
 	return 0
@@ -179,7 +196,7 @@ func (m *Machine) Table(addr unsafe.Pointer, noun string, write bool) {
 // Effect is a step on something outside the program's memory, such as a monitor or the files. It
 // orders nothing in memory. The action is for the story.
 func (m *Machine) Effect(addr unsafe.Pointer, action string, write bool) {
-	v, _ := lookup(m.atomics, addr)
+	v, _ := m.atomics.at(addr)
 	op := operation{kind: opRead, object: &v.object}
 	if write {
 		op.kind = opWrite

@@ -20,13 +20,13 @@ type Chan struct {
 	timer     *Timer        // that feeds it
 
 	size   int
-	buffer []item
-	room   int     // slots that have never been used
-	freed  []stamp // of the receives that have made room since
+	buffer queue[item]
+	room   int          // slots that have never been used
+	freed  queue[stamp] // of the receives that have made room since
 	closed bool
 	closer stamp
 
-	senders, receivers []waiter
+	senders, receivers queue[waiter]
 	sent               []race.Epoch // when the sends so far had returned
 }
 
@@ -57,9 +57,10 @@ type Outcome struct {
 
 // Chan returns the channel at an address, and whether this execution has not used it yet.
 func (m *Machine) Chan(addr unsafe.Pointer, size int) (*Chan, bool) {
-	c, fresh := lookup(m.chans, addr)
+	c, fresh := m.chans.at(addr)
 	if fresh {
-		c.object, c.clock, c.size, c.room = m.newObject("channel"), m.running.clock, size, size
+		m.introduce(&c.object, "channel")
+		c.clock, c.size, c.room = m.running.clock, size, size
 		c.exact = c.exact || size > 0
 	}
 	return c, fresh
@@ -74,12 +75,12 @@ type Contents struct {
 // Contents returns those of each channel that is not empty and open.
 func (m *Machine) Contents() map[unsafe.Pointer]Contents {
 	all := map[unsafe.Pointer]Contents{}
-	for addr, c := range m.chans {
+	for addr, c := range m.chans.each {
 		contents := Contents{Closed: c.closed}
-		for _, it := range c.buffer {
+		for _, it := range c.buffer.items() {
 			contents.Values = append(contents.Values, it.value)
 		}
-		if c.closed || len(c.buffer) > 0 {
+		if c.closed || c.buffer.len() > 0 {
 			all[addr] = contents
 		}
 	}
@@ -90,7 +91,7 @@ func (m *Machine) Contents() map[unsafe.Pointer]Contents {
 func (c *Chan) Fill(contents Contents) {
 	c.closed = contents.Closed
 	for _, v := range contents.Values {
-		c.buffer = append(c.buffer, item{value: v})
+		c.buffer.push(item{value: v})
 		c.room--
 	}
 }
@@ -100,9 +101,9 @@ func (k Case) ready() bool {
 	case c == nil:
 		return false
 	case k.Send:
-		return c.closed || len(c.receivers) > 0 || len(c.buffer) < c.size
+		return c.closed || c.receivers.len() > 0 || c.buffer.len() < c.size
 	default:
-		return c.closed || len(c.senders) > 0 || len(c.buffer) > 0
+		return c.closed || c.senders.len() > 0 || c.buffer.len() > 0
 	}
 }
 
@@ -130,8 +131,7 @@ func (m *Machine) Select(cases []Case, block bool) Outcome {
 	case block:
 		for i, k := range p.cases {
 			if k.Chan != nil {
-				q := k.Chan.queue(k.Send)
-				*q = append(*q, waiter{p, i})
+				k.Chan.queue(k.Send).push(waiter{p, i})
 			}
 		}
 		m.change()
@@ -169,7 +169,7 @@ func (m *Machine) readyCase(p *Process) int {
 	})
 }
 
-func (c *Chan) queue(send bool) *[]waiter {
+func (c *Chan) queue(send bool) *queue[waiter] {
 	if send {
 		return &c.senders
 	}
@@ -179,7 +179,7 @@ func (c *Chan) queue(send bool) *[]waiter {
 // communicate does a case that is ready.
 func (m *Machine) communicate(p *Process, k Case) {
 	c := k.Chan
-	if c.closed && (k.Send || len(c.buffer) == 0) {
+	if c.closed && (k.Send || c.buffer.len() == 0) {
 		m.acquire(p, &c.closer)
 		return
 	}
@@ -217,17 +217,17 @@ func (m *Machine) communicate(p *Process, k Case) {
 // dequeue returns the first goroutine that waits at one end, if any, and takes it from all queues.
 func (m *Machine) dequeue(c *Chan, send bool) *Process {
 	q := c.queue(send)
-	if len(*q) == 0 {
+	if q.len() == 0 {
 		return nil
 	}
-	p := (*q)[0].process
-	p.outcome = Outcome{Index: (*q)[0].index}
-	*q = (*q)[1:]
+	w := q.pop()
+	p := w.process
+	p.outcome = Outcome{Index: w.index}
 	for i, k := range p.cases {
 		if k.Chan != nil && i != p.outcome.Index {
 			q := k.Chan.queue(k.Send)
-			at := slices.Index(*q, waiter{p, i})
-			*q = slices.Delete(*q, at, at+1)
+			at := q.gone + slices.Index(q.items(), waiter{p, i})
+			q.all = slices.Delete(q.all, at, at+1)
 		}
 	}
 	return p
@@ -237,26 +237,22 @@ func (m *Machine) push(c *Chan, p *Process, value unsafe.Pointer) {
 	if p == nil {
 		return
 	}
-	it := item{value: value}
-	p.release(&it.sender)
-	c.buffer = append(c.buffer, it)
+	p.release(&c.buffer.push(item{value: value}).sender)
 	if c.room > 0 {
 		c.room--
 		return
 	}
-	m.acquire(p, &c.freed[0])
-	c.freed = c.freed[1:]
+	m.acquire(p, c.freed.pop())
 }
 
 func (m *Machine) pop(c *Chan, p *Process) {
 	if p == nil {
 		return
 	}
-	m.acquire(p, &c.buffer[0].sender)
-	p.outcome.Value = c.buffer[0].value
-	c.buffer[0], c.buffer = item{}, c.buffer[1:]
-	c.freed = append(c.freed, stamp{})
-	p.release(&c.freed[len(c.freed)-1])
+	it := c.buffer.pop()
+	m.acquire(p, &it.sender)
+	p.outcome.Value, it.value = it.value, nil
+	p.release(c.freed.push(stamp{}))
 }
 
 // Close closes a channel, and reports whether it was open.
@@ -287,12 +283,12 @@ func (m *Machine) Len(c *Chan) int {
 	p := m.running
 	p.cases = append(p.cases[:0], Case{Chan: c})
 	m.step(operation{kind: opLen, object: &c.object, cases: p.cases})
-	return len(c.buffer)
+	return c.buffer.len()
 }
 
 // Cap returns the capacity that the channel at an address shows.
 func (m *Machine) Cap(addr unsafe.Pointer, size int) int {
-	if c := m.chans[addr]; c != nil && c.timer != nil && !c.timer.Buffered {
+	if c := m.chans.find(addr); c != nil && c.timer != nil && !c.timer.Buffered {
 		return 0
 	}
 	return size
@@ -320,7 +316,7 @@ func selectFootprint(f []search.Access, op *operation) []search.Access {
 	return f
 }
 
-func (c *Chan) drained() bool { return c.closed && len(c.buffer) == 0 }
+func (c *Chan) drained() bool { return c.closed && c.buffer.len() == 0 }
 
 // plain appends the footprint of a send or a receive that stands alone.
 func (k Case) plain(f []search.Access) []search.Access {
@@ -339,8 +335,8 @@ func (k Case) plain(f []search.Access) []search.Access {
 
 // partner appends the channels of the select that the case would wake, since it stops waiting for them.
 func (k Case) partner(f []search.Access) []search.Access {
-	if q := *k.Chan.queue(!k.Send); len(q) > 0 {
-		return q[0].leaving(f)
+	if q := k.Chan.queue(!k.Send); q.len() > 0 {
+		return q.first().leaving(f)
 	}
 	return f
 }
@@ -369,13 +365,13 @@ func (c *Chan) ends(f []search.Access, mode search.Mode) []search.Access {
 func (c *Chan) closing(f []search.Access, p *Process) []search.Access {
 	f = c.access(f, search.Write)
 	unknown := func(e race.Epoch) bool { return !p.thread.Knows(e) }
-	if len(c.senders) > 0 || slices.ContainsFunc(c.sent, unknown) {
+	if c.senders.len() > 0 || slices.ContainsFunc(c.sent, unknown) {
 		f = c.ends(f, search.Write)
 	}
-	for _, w := range c.receivers {
+	for _, w := range c.receivers.items() {
 		f = w.leaving(f)
 	}
-	for _, w := range c.senders {
+	for _, w := range c.senders.items() {
 		f = w.leaving(f)
 	}
 	return f

@@ -57,7 +57,7 @@ func (m *Machine) Check(addr unsafe.Pointer, write bool, misuse *Misuse, caller 
 	if write {
 		kind = race.Write | race.Atomic
 	}
-	if r := m.races.Access(&m.running.thread, uintptr(addr), 1, kind, caller, m.alive == 1); r != nil {
+	if r := m.races.Access(&m.running.thread, uintptr(addr), 1, kind, caller, m.alone()); r != nil {
 		m.reportRace(r, misuse)
 	}
 }

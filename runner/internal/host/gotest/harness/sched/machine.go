@@ -48,7 +48,6 @@ type Process struct {
 	awaited    owned // by the goroutine, if it is blocked
 	cases      []Case
 	outcome    Outcome
-	accesses   int             // to memory, since its last step
 	turn       int             // how many of its selects had a choice
 	whole      []search.Access // memory for its operations
 	timing
@@ -68,7 +67,7 @@ const (
 // Exited reports whether the goroutine has ended.
 func (p *Process) Exited() bool { return p.state == exited }
 
-// A Machine is the state of one execution.
+// A Machine runs one execution after another.
 type Machine struct {
 	Tape search.Tape
 	// Lessons are those of the search that the execution is for.
@@ -78,12 +77,18 @@ type Machine struct {
 	// The readings of the two clocks at the start.
 	epoch, uptime int64
 	races         race.Detector
+	story         *story
+	objects
+	execution
+}
 
+// An execution is the part of a machine that Reset makes anew.
+type execution struct {
 	main, test *Process
 	running    *Process
 	last       *Process   // took the last step
 	goroutines []*Process // that are alive, and some that are not
-	alive      int        // goroutines, and timers that will start one
+	alive      int        // goroutines
 	foreground int        // of the goroutines alive, the test's
 	created    int
 	steps      int
@@ -98,9 +103,7 @@ type Machine struct {
 	stale   bool              // enabled and first must be worked out again
 
 	clocks
-	objects
 	spins
-	story *story
 	found bool
 }
 
@@ -119,8 +122,8 @@ func New(host Host, world protocol.World, narrate bool) *Machine {
 func (m *Machine) Reset() {
 	m.races.Reset()
 	m.forgetObjects()
-	*m = Machine{
-		Tape: m.Tape, Lessons: m.Lessons, host: m.host, epoch: m.epoch, uptime: m.uptime, races: m.races, story: m.story, objects: m.objects,
+	race.Recycle()
+	m.execution = execution{
 		clocks:     clocks{wall: &clock{horizon: m.wall.horizon}},
 		goroutines: m.goroutines[:0], ready: m.ready[:0], woken: m.woken[:0], enabled: m.enabled[:0],
 	}
@@ -135,7 +138,7 @@ func (m *Machine) Reset() {
 }
 
 // Pristine reports whether the execution so far was the only one possible, and has left nothing running.
-func (m *Machine) Pristine() bool { return m.alive == 1 && len(m.ready) == 1 && !m.branched }
+func (m *Machine) Pristine() bool { return m.alive == 1 && m.alone() && !m.branched }
 
 // Rebase makes later executions start at the present time.
 func (m *Machine) Rebase() { m.epoch, m.uptime = m.Time() }
@@ -145,7 +148,7 @@ func (m *Machine) Steps() int { return m.steps }
 
 // create returns a process that knows what its parent does.
 func (m *Machine) create(parent *Process, c *clock) *Process {
-	p := &Process{}
+	p := m.processes.take()
 	p.ID, p.Next, p.clock, p.op.process = m.created, &p.op, c, p
 	m.created++
 	if parent == nil {
@@ -198,9 +201,7 @@ func (m *Machine) StartTest(function uintptr) *Process {
 // AwaitTest blocks the main goroutine until the test and its goroutines have ended.
 func (m *Machine) AwaitTest() {
 	m.main.op = operation{process: m.main, kind: opJoin}
-	m.alive-- // it will know all that the others did
 	m.block()
-	m.alive++
 }
 
 // Exit ends the running goroutine.
@@ -230,7 +231,7 @@ func (m *Machine) Exit() {
 func (m *Machine) step(op operation) {
 	p := m.running
 	op.process, op.site, op.caller = p, m.host.Site(), m.host.Caller()
-	p.op, p.accesses = op, 0
+	p.op = op
 	p.Yields = op.kind == opYield
 	if p.Yields {
 		m.dismiss(p)
@@ -241,6 +242,21 @@ func (m *Machine) step(op operation) {
 		m.park(p)
 	}
 	m.schedule()
+}
+
+// glide is step, for an operation that never waits and that commutes with all others while its object is not exact.
+func (m *Machine) glide(kind opKind, o *object) {
+	p := m.running
+	p.op = operation{process: p, kind: kind, object: o, caller: m.host.Caller()}
+	p.Yields = false
+	m.charge(p, 1)
+	// A search need not see the step if it is the default anyway.
+	usual := !m.stale && m.last == p && len(m.woken) == m.resumed
+	if o.exact || !usual || !m.Tape.Pass(&p.Process) {
+		m.schedule()
+		return
+	}
+	m.count()
 }
 
 // block suspends the running goroutine, whose step is under way, until it is woken.
@@ -310,21 +326,31 @@ func (m *Machine) next() *Process {
 
 func (m *Machine) pick() *Process {
 	usual := m.first
-	if p := m.last; p != nil && p.state == ready && !p.Yields && p.clock == usual.clock && p.time <= usual.time {
+	if p := m.last; p != nil && p.goesOn() {
 		usual = p
 	}
 	m.branched = m.branched || len(m.enabled) > 1
 	p := m.Tape.Pick(m.enabled, &usual.Process).Next.(*operation).process
 	m.last = p
-	m.steps++
-	if m.steps%lookAfter == 0 {
-		m.overrun()
-	}
+	m.count()
 	if !p.drops() {
 		p.clock.latest = max(p.clock.latest, p.time)
 	}
 	m.story.step(p, p != usual)
 	return p
+}
+
+// goesOn reports whether a process that took the last step takes the next by default.
+func (p *Process) goesOn() bool {
+	waits := p.Yields || p.op.kind == opWake || p.op.kind == opFire
+	return p.state == ready && !waits && p.time-p.clock.horizon <= p.clock.floor
+}
+
+func (m *Machine) count() {
+	m.steps++
+	if m.steps%lookAfter == 0 {
+		m.overrun()
+	}
 }
 
 // Choose returns one of n options.
@@ -383,20 +409,21 @@ func (m *Machine) follow(p *Process, past race.Vector) {
 }
 
 // Access notes that the running goroutine accesses memory at a place that Describe knows.
-// It returns what Accesses does.
-func (m *Machine) Access(addr, size uintptr, kind race.Kind, caller uintptr) int {
+func (m *Machine) Access(addr, size uintptr, kind race.Kind, caller uintptr) {
 	if kind == race.Write {
 		m.change()
 	}
-	if r := m.races.Access(&m.running.thread, addr, size, kind, caller, m.alive == 1); r != nil {
+	if r := m.races.Access(&m.running.thread, addr, size, kind, caller, m.alone()); r != nil {
 		m.reportRace(r, nil)
 	}
-	m.running.accesses++
-	return m.running.accesses
 }
 
-// Accesses returns how many the running goroutine has made since its last step.
-func (m *Machine) Accesses() int { return m.running.accesses }
+// alone reports whether nothing else will run until the running goroutine starts or wakes it.
+func (m *Machine) alone() bool { return len(m.ready) == 1 && len(m.parked) == 0 }
+
+// Unchecked reports whether accesses cannot race until the next call of another method. The host may
+// then leave them out, but must call Change for a write.
+func (m *Machine) Unchecked() bool { return m.alone() && m.races.Empty() }
 
 // Forget is told which memory the collector has freed.
 func (m *Machine) Forget(freed func(addr uintptr) bool) { m.races.Forget(freed) }

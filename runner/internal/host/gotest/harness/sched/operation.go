@@ -1,8 +1,6 @@
 package sched
 
 import (
-	"unsafe"
-
 	"github.com/proviso-go/proviso/runner/internal/host/gotest/harness/search"
 )
 
@@ -72,9 +70,10 @@ type object struct {
 	part   *object // what the story names instead
 }
 
-func (m *Machine) newObject(noun string) object {
-	site := m.host.Site()
-	return object{site: site, exact: m.Lessons.Has(site), noun: noun}
+// introduce readies an object at its first use.
+func (m *Machine) introduce(o *object, noun string) {
+	o.site, o.noun = m.host.Site(), noun
+	o.exact = m.Lessons.Has(o.site)
 }
 
 // learn gives up the assumptions about an object.
@@ -136,46 +135,3 @@ func (op *operation) Footprint(f []search.Access) []search.Access {
 
 // Fingerprint implements [search.Step].
 func (op *operation) Fingerprint() uint64 { return op.site + uint64(op.kind) }
-
-// objects are those of an execution, by their addresses. Holding these keeps them from being used again.
-type objects struct {
-	chans   map[unsafe.Pointer]*Chan
-	locks   map[unsafe.Pointer]*lock
-	groups  map[unsafe.Pointer]*group
-	onces   map[unsafe.Pointer]*once
-	conds   map[unsafe.Pointer]*cond
-	atomics map[unsafe.Pointer]*variable
-	tables  map[unsafe.Pointer]*table
-	pools   map[unsafe.Pointer]*pool
-	timers  map[unsafe.Pointer]*Timer
-}
-
-func (o *objects) forgetObjects() {
-	empty(&o.chans)
-	empty(&o.locks)
-	empty(&o.groups)
-	empty(&o.onces)
-	empty(&o.conds)
-	empty(&o.atomics)
-	empty(&o.tables)
-	empty(&o.pools)
-	empty(&o.timers)
-}
-
-// empty reuses a map unless it is large, since clearing takes as long as a map was ever large.
-func empty[T any](m *map[unsafe.Pointer]*T) {
-	if *m == nil || len(*m) > 64 {
-		*m = map[unsafe.Pointer]*T{}
-	}
-	clear(*m)
-}
-
-// lookup returns the object at an address, and whether it is new.
-func lookup[T any](m map[unsafe.Pointer]*T, addr unsafe.Pointer) (*T, bool) {
-	if o := m[addr]; o != nil {
-		return o, false
-	}
-	o := new(T)
-	m[addr] = o
-	return o, true
-}

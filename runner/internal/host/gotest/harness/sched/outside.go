@@ -18,19 +18,19 @@ func (m *Machine) Call(action string, uses []Use) {
 	p := m.running
 	p.whole = p.whole[:0]
 	for _, u := range uses {
-		v, _ := lookup(m.atomics, u.Thing)
+		v, _ := m.atomics.at(u.Thing)
 		p.whole = v.access(p.whole, u.Mode)
 	}
 	m.step(operation{kind: opRead, object: new(object), whole: p.whole})
 	m.story.say(action, nil)
 	for _, u := range uses {
 		if u.Mode != search.Update {
-			m.acquire(p, &m.atomics[u.Thing].writer)
+			m.acquire(p, &m.atomics.find(u.Thing).writer)
 		}
 	}
 	for _, u := range uses {
 		if u.Mode != search.Read {
-			p.release(&m.atomics[u.Thing].writer)
+			p.release(&m.atomics.find(u.Thing).writer)
 			m.change()
 		}
 	}

@@ -15,7 +15,7 @@ import (
 type lock struct {
 	object
 	state         *int32 // locked, or else the number of readers times reader
-	queue         []*Process
+	queue         queue[*Process]
 	holders       []*Process
 	written, read stamp
 }
@@ -26,9 +26,10 @@ const (
 )
 
 func (m *Machine) lock(state *int32) *lock {
-	l, fresh := lookup(m.locks, unsafe.Pointer(state))
+	l, fresh := m.locks.at(unsafe.Pointer(state))
 	if fresh {
-		l.object, l.state = m.newObject("mutex"), state
+		m.introduce(&l.object, "mutex")
+		l.state = state
 	}
 	return l
 }
@@ -37,6 +38,8 @@ func (m *Machine) lock(state *int32) *lock {
 func (m *Machine) touch(addr unsafe.Pointer, size uintptr, kind race.Kind) {
 	m.Access(uintptr(addr), size, kind|race.Atomic, m.running.op.caller)
 }
+
+func (l *lock) next() *Process { return *l.queue.first() }
 
 func (l *lock) free(shared bool) bool { return *l.state == 0 || shared && *l.state != locked }
 
@@ -48,11 +51,11 @@ func (m *Machine) Lock(state *int32, shared bool) {
 	}
 	m.step(operation{kind: kind, object: &l.object})
 	m.touch(unsafe.Pointer(state), 4, race.Write)
-	if len(l.queue) == 0 && l.free(shared) {
+	if l.queue.len() == 0 && l.free(shared) {
 		m.grant(l, p, shared)
 		return
 	}
-	l.queue = append(l.queue, p)
+	l.queue.push(p)
 	p.awaited = l
 	m.block()
 }
@@ -63,7 +66,7 @@ func (m *Machine) TryLock(state *int32, shared bool) bool {
 	m.learn(&l.object)
 	m.step(operation{kind: opTryLock, object: &l.object})
 	m.touch(unsafe.Pointer(state), 4, race.Write)
-	if len(l.queue) > 0 || !l.free(shared) {
+	if l.queue.len() > 0 || !l.free(shared) {
 		m.story.say("fails to lock", &l.object)
 		return false
 	}
@@ -89,7 +92,7 @@ func (m *Machine) Unlock(state *int32, shared bool) bool {
 	if !slices.Contains(l.holders, p) {
 		m.learn(&l.object) // it might come before the Lock
 	}
-	m.step(operation{kind: opUnlock, object: &l.object})
+	m.glide(opUnlock, &l.object)
 	m.touch(unsafe.Pointer(state), 4, race.Write)
 	switch {
 	case shared && *state >= reader:
@@ -110,9 +113,9 @@ func (m *Machine) Unlock(state *int32, shared bool) bool {
 		m.hold(l.holders[i], l, -1)
 		l.holders = slices.Delete(l.holders, i, i+1)
 	}
-	for len(l.queue) > 0 && l.free(l.queue[0].op.kind == opRLock) {
-		q := l.queue[0]
-		l.queue, q.awaited = l.queue[1:], nil
+	for l.queue.len() > 0 && l.free(l.next().op.kind == opRLock) {
+		q := *l.queue.pop()
+		q.awaited = nil
 		m.grant(l, q, q.op.kind == opRLock)
 		m.wake(q)
 	}
@@ -136,9 +139,9 @@ type credit struct {
 }
 
 func (m *Machine) group(count *int32) *group {
-	g, fresh := lookup(m.groups, unsafe.Pointer(count))
+	g, fresh := m.groups.at(unsafe.Pointer(count))
 	if fresh {
-		g.object = m.newObject("wait group")
+		m.introduce(&g.object, "wait group")
 	}
 	return g
 }
@@ -150,7 +153,7 @@ func (m *Machine) Add(count *int32, sema *uint32, delta int) bool {
 	if delta < 0 {
 		kind = opDone
 	}
-	m.step(operation{kind: kind, object: &g.object})
+	m.glide(kind, &g.object)
 	m.change()
 	m.touch(unsafe.Pointer(count), 4, race.Write)
 	if delta > 0 && *count == 0 {
@@ -226,14 +229,15 @@ type once struct {
 // Otherwise it waits until the function has returned.
 func (m *Machine) Once(done *uint32) bool {
 	p, addr := m.running, unsafe.Pointer(done)
-	o := m.onces[addr]
+	o := m.onces.find(addr)
 	if *done != 0 && (o == nil || p.thread.Knows(o.ended)) {
 		m.Access(uintptr(addr), 4, race.Atomic, m.host.Caller())
 		return false
 	}
-	if o == nil || *done == 0 && o.begun == 1 && o.runner == nil { // it is new, or has been reset
-		o = &once{object: m.newObject("once")}
-		m.onces[addr] = o
+	o, _ = m.onces.at(addr)
+	o.noun = "once"
+	if *done == 0 && o.runner == nil { // it is new, or has been reset
+		o.begun = 0
 	}
 	m.step(operation{kind: opOnce, object: &o.object, word: word{unsafe.Pointer(&o.begun), 4}})
 	m.touch(addr, 4, 0)
@@ -258,7 +262,7 @@ func (m *Machine) Once(done *uint32) bool {
 // OnceDone marks a Once as done. This is no step, since it commutes with every call that it could meet.
 func (m *Machine) OnceDone(done *uint32) {
 	p, addr := m.running, unsafe.Pointer(done)
-	o := m.onces[addr]
+	o := m.onces.find(addr)
 	m.touch(addr, 4, race.Write)
 	m.change()
 	*done, o.runner, o.ended = 1, nil, m.races.Now(&p.thread)
@@ -274,8 +278,8 @@ func (m *Machine) OnceDone(done *uint32) {
 type owned interface{ owners() []*Process }
 
 func (l *lock) owners() []*Process {
-	if *l.state != locked && len(l.queue) > 0 && l.queue[0].op.kind == opLock {
-		return append(slices.Clone(l.holders), l.queue[0]) // a writer that waits keeps readers out
+	if *l.state != locked && l.queue.len() > 0 && l.next().op.kind == opLock {
+		return append(slices.Clone(l.holders), l.next()) // a writer that waits keeps readers out
 	}
 	return l.holders
 }
@@ -297,9 +301,9 @@ type Ticket struct {
 }
 
 func (m *Machine) cond(addr unsafe.Pointer) *cond {
-	c, fresh := lookup(m.conds, addr)
+	c, fresh := m.conds.at(addr)
 	if fresh {
-		c.object = m.newObject("condition")
+		c.noun = "condition"
 	}
 	return c
 }
@@ -365,9 +369,9 @@ type pooled struct {
 }
 
 func (m *Machine) pool(addr unsafe.Pointer) *pool {
-	o, fresh := lookup(m.pools, addr)
+	o, fresh := m.pools.at(addr)
 	if fresh {
-		o.object = m.newObject("pool")
+		o.noun = "pool"
 	}
 	return o
 }

@@ -28,7 +28,7 @@ type Effects struct {
 
 // Timer returns the timer at an address.
 func (m *Machine) Timer(addr unsafe.Pointer, e Effects) *Timer {
-	t, fresh := lookup(m.timers, addr)
+	t, fresh := m.timers.at(addr)
 	if fresh {
 		t.Effects, t.noun = e, "timer"
 	}
@@ -48,9 +48,6 @@ func (m *Machine) Set(t *Timer, d, period int64) bool {
 	a.time, a.lane = sum(p.time, d), p.lane
 	a.op = operation{process: a, kind: opFire, site: p.op.site, caller: p.op.caller, object: new(object), timer: t}
 	t.alarm, t.period = a, period
-	if t.Start != nil {
-		m.alive++
-	}
 	m.admit(a)
 	return pending
 }
@@ -66,8 +63,8 @@ func (m *Machine) cancel(t *Timer) bool {
 	if pending {
 		m.disarm(t, m.running)
 	}
-	if c := t.Chan; c != nil && !t.Buffered && len(c.buffer) > 0 {
-		c.buffer, c.room, c.freed, pending = nil, 1, nil, true
+	if c := t.Chan; c != nil && !t.Buffered && c.buffer.len() > 0 {
+		c.buffer, pending = c.buffer.emptied(), true
 	}
 	if pending {
 		m.change()
@@ -80,9 +77,6 @@ func (m *Machine) cancel(t *Timer) bool {
 func (m *Machine) disarm(t *Timer, p *Process) {
 	a := t.alarm
 	t.alarm = nil
-	if t.Start != nil {
-		m.alive--
-	}
 	if a.clock == p.clock && a.time-a.clock.horizon > p.time {
 		a.state = exited
 		m.dismiss(a)
@@ -108,9 +102,6 @@ func (m *Machine) fire(a *Process) {
 		return
 	}
 	t.alarm = nil
-	if t.Start != nil {
-		m.alive--
-	}
 	m.suspend(a, exited)
 }
 
@@ -121,7 +112,7 @@ func (m *Machine) deliver(t *Timer, a *Process) {
 		return
 	}
 	k.Value = t.Value(m.reading(a))
-	t.Chan.room, t.Chan.freed = 1, nil // a timer learns nothing from its receivers
+	t.Chan.room, t.Chan.freed = 1, t.Chan.freed.emptied() // a timer learns nothing from its receivers
 	m.communicate(a, k)
 }
 
@@ -134,7 +125,7 @@ func (m *Machine) fireDue(p *Process) {
 		}
 		t := k.Chan.timer
 		a := t.alarm
-		if a == nil || t.Buffered || a.clock != p.clock || a.time > p.time || len(t.Chan.buffer) > 0 {
+		if a == nil || t.Buffered || a.clock != p.clock || a.time > p.time || t.Chan.buffer.len() > 0 {
 			continue
 		}
 		m.deliver(t, a)
@@ -188,7 +179,7 @@ func (t *Timer) firing(f []search.Access, a *Process) []search.Access {
 // drops reports whether p stands for a ticker whose channel is full.
 func (p *Process) drops() bool {
 	t := p.op.timer
-	return p.op.kind == opFire && t.period > 0 && len(t.Chan.buffer) > 0
+	return p.op.kind == opFire && t.period > 0 && t.Chan.buffer.len() > 0
 }
 
 // dormant reports whether p's next tick is dropped, and races with no step so far.

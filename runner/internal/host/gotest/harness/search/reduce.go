@@ -27,7 +27,9 @@ func (e *Exhaustive) record(p *Process, at int) {
 		}
 	}
 	// A step that comes before a later rival is in no direct race.
-	slices.SortFunc(e.rivals, func(u, v use) int { return v.step - u.step })
+	if len(e.rivals) > 1 {
+		slices.SortFunc(e.rivals, func(u, v use) int { return v.step - u.step })
+	}
 	racing := e.rivals[:0]
 	for _, u := range e.rivals {
 		if u.step > int(p.Past.At(u.process)) {
@@ -105,17 +107,16 @@ func (e *Exhaustive) remember(p *Process) {
 	if len(e.own) == 0 {
 		return
 	}
-	now := use{step: len(e.steps), process: p.ID, past: slices.Clone(p.Past)}
+	now := use{step: len(e.steps), process: p.ID}
+	now.past.Join(p.Past)
 	for _, a := range e.own {
 		now.Access = a
 		h := a.Object.history
-		i := slices.IndexFunc(h, func(u use) bool { return u.process == p.ID && u.Access == a })
-		switch {
-		case a.Mode == Write:
+		if a.Mode == Write {
 			a.Object.history = append(h[:0], now)
-		case i >= 0:
+		} else if i := slices.IndexFunc(h, func(u use) bool { return u.process == p.ID && u.Access == a }); i >= 0 {
 			h[i] = now
-		default:
+		} else {
 			a.Object.history = append(h, now)
 		}
 	}

@@ -93,6 +93,9 @@ type use struct {
 	past    race.Vector
 }
 
+// Emptied returns an object for another execution, in this one's memory.
+func (o *Object) Emptied() Object { return Object{o.history[:0]} }
+
 // Expire forgets a clock's accesses before a time, which must be in the past of all that is to come.
 func (o *Object) Expire(time int64) {
 	kept := o.history[:0]

@@ -54,9 +54,22 @@ func (t *Tape) Pick(enabled []*Process, usual *Process) *Process {
 		t.last.Take = p.Name
 		t.Deviations = append(t.Deviations, t.last)
 	}
+	t.take(p)
+	return p
+}
+
+// Pass is like Pick, for a default step that commutes with all others. It fails if the strategy must see even those.
+func (t *Tape) Pass(p *Process) bool {
+	if e, ok := t.Strategy.(*Exhaustive); t.Strategy == nil || ok && !e.Reduce {
+		return false
+	}
+	t.take(p)
+	return true
+}
+
+func (t *Tape) take(p *Process) {
 	p.steps++
 	t.last = protocol.Deviation{Process: p.Name, Count: p.steps}
-	return p
 }
 
 // Sample is like Choose, but an exhaustive search takes only the first option.

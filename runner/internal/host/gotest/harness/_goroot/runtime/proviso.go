@@ -12,8 +12,8 @@ import (
 
 // ProvisoHooks are what the runtime calls in a goroutine that is under control.
 type ProvisoHooks struct {
-	// Access runs on the system stack, so that the goroutine's stays as it is. It reports whether Attend must follow.
-	Access func(addr, size uintptr, write bool, pc uintptr) bool
+	// Access runs on the system stack, so that the goroutine's stays as it is.
+	Access func(addr, size uintptr, write bool, pc uintptr)
 	Attend func()
 	// SaveMap runs on the system stack before a map is changed. Clone returns a copy of the map.
 	SaveMap func(m unsafe.Pointer, clone func(typ, m unsafe.Pointer) unsafe.Pointer, typ unsafe.Pointer)
@@ -46,9 +46,18 @@ type ProvisoLocal struct {
 	Seed  uint64 // of its random numbers
 }
 
+// ProvisoTally is what the runtime keeps of the accesses to memory of the goroutine under control.
+type ProvisoTally struct {
+	Unchecked bool // only writes to old memory need to be reported
+	Wrote     bool // one of them was a write
+	Left      int  // before Attend is called
+}
+
 var proviso struct {
 	g guintptr // under control; none while control itself runs
 	ProvisoLocal
+	tally  ProvisoTally
+	next   guintptr
 	active bool
 	full   bool    // the heap has passed limit
 	limit  uint64  // of the heap
@@ -85,6 +94,9 @@ func ProvisoLoud() bool { return provisoOn() && proviso.Quiet == 0 && getg().m.l
 
 // ProvisoState returns the state of the goroutine under control.
 func ProvisoState() *ProvisoLocal { return &proviso.ProvisoLocal }
+
+// ProvisoAccesses returns the tally.
+func ProvisoAccesses() *ProvisoTally { return &proviso.tally }
 
 // ProvisoEnter turns the hooks off.
 //
@@ -149,17 +161,39 @@ func init() {
 	}
 }
 
-// ProvisoResume makes a goroutine the next to run. One that is new is under control from its start, with the given state.
-func ProvisoResume(to unsafe.Pointer, start *ProvisoLocal) {
-	if start != nil {
-		proviso.ProvisoLocal = *start
-		proviso.g.set((*g)(to))
-	}
-	goready((*g)(to), 0)
+// ProvisoGive puts a goroutine that is new under control from its start.
+func ProvisoGive(to unsafe.Pointer, start ProvisoLocal) {
+	proviso.ProvisoLocal = start
+	proviso.g.set((*g)(to))
 }
 
-// ProvisoPark waits to be resumed.
-func ProvisoPark() { gopark(nil, nil, waitReasonCoroutine, traceBlockGeneric, 1) }
+// ProvisoReady makes a goroutine the next to run, for a caller that is about to exit.
+func ProvisoReady(to unsafe.Pointer) { goready((*g)(to), 0) }
+
+// ProvisoSwitch runs another goroutine, and returns when the caller is switched to.
+func ProvisoSwitch(to unsafe.Pointer) {
+	gp, next := getg(), (*g)(to)
+	if gp.lockedm != 0 || next.lockedm != 0 { // only the scheduler can change threads
+		goready(next, 0)
+		gopark(nil, nil, waitReasonCoroutine, traceBlockGeneric, 1)
+		return
+	}
+	proviso.next.set(next)
+	mcall(provisoSwitch)
+}
+
+// provisoSwitch does what coroswitch_m does. No collection is under way, so nothing else looks at a goroutine.
+func provisoSwitch(gp *g) {
+	mp, next := gp.m, proviso.next.ptr()
+	gp.waitreason = waitReasonCoroutine
+	gp.atomicstatus.Store(_Gwaiting)
+	setMNoWB(&gp.m, nil)
+	setGNoWB(&mp.curg, next)
+	setMNoWB(&next.m, mp)
+	next.atomicstatus.Store(_Grunning)
+	next.stackguard0 = next.stack.lo + stackGuard
+	gogo(&next.sched)
+}
 
 // provisoWait is called when a goroutine is about to wait in the runtime's own way.
 func provisoWait(reason waitReason) {

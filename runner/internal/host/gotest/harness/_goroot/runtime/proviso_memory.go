@@ -40,11 +40,21 @@ func provisoAccess(addr, size uintptr, write bool, pc uintptr) {
 	if gp != proviso.g.ptr() || size == 0 || addr == 0 || addr-gp.stack.lo < gp.stack.hi-gp.stack.lo {
 		return
 	}
-	attend := false
-	systemstack(func() { attend = proviso.Access(addr, size, write, pc) })
-	if (attend || proviso.full) && gp.m.locks == 0 {
+	t := &proviso.tally
+	t.Wrote = t.Wrote || write
+	if !t.Unchecked && proviso.Quiet == 0 || write && provisoMayBeOld(addr) {
+		systemstack(func() { proviso.Access(addr, size, write, pc) })
+	}
+	t.Left--
+	if (t.Left < 0 || proviso.full) && gp.m.locks == 0 {
 		proviso.Attend()
 	}
+}
+
+//go:nosplit
+func provisoMayBeOld(addr uintptr) bool {
+	s := spanOf(addr)
+	return s == nil || s.provisoSaved != 0 && *provisoSaved(s, s.objIndex(addr)) != 0
 }
 
 // provisoClear reports that the program clears memory, for which the compiler makes no call of its own.
@@ -99,7 +109,7 @@ func provisoMapWrite(typ, m unsafe.Pointer, pc, _ uintptr) {
 }
 
 // provisoNursery is the least by which the heap grows between two collections.
-const provisoNursery = 8 << 20
+const provisoNursery = 4 << 20
 
 // provisoPostpones reports whether a collection must wait for control to ask for it.
 func provisoPostpones(t gcTrigger) bool {
@@ -157,6 +167,7 @@ func ProvisoAge() []unsafe.Pointer {
 	return old
 }
 
+//go:nosplit
 func provisoSaved(s *mspan, i uintptr) *uint32 {
 	return (*uint32)(unsafe.Pointer(s.provisoSaved + 4*i))
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"unsafe"
 )
 
 // This package is compiled without reports of its accesses to memory.
@@ -25,8 +27,8 @@ func ProvisoEmit(event string) { control.Emit(event) }
 // ProvisoChoose is provisotest.Choose.
 func ProvisoChoose(n int) int { return control.Choose(n) }
 
-// provisoRoot is the parent of the test that is explored.
-var provisoRoot *common
+// provisoTest is the test that is explored.
+var provisoTest *common
 
 // provisoRun takes the place of Run.
 func (m *M) provisoRun() int {
@@ -39,19 +41,19 @@ func (m *M) provisoRun() int {
 		return 2
 	}
 	test := m.tests[i]
+	root := &common{w: os.Stdout} // with no barrier, so that Parallel returns at once
 	control.Explore(func() {
 		control.Quiet()
 		state := newTestState(math.MaxInt, newMatcher(m.deps.MatchString, *match, "-test.run", *skip))
-		provisoRoot = &common{w: os.Stdout} // with no barrier, so that Parallel returns at once
 		t := &T{tstate: state}
-		t.name, t.parent, t.level = test.Name, provisoRoot, 1
-		t.barrier, t.signal = make(chan bool), make(chan bool, 1)
-		t.ctx, t.cancelCtx = context.WithCancel(context.Background())
+		t.name, t.parent, t.level = test.Name, root, 1
+		t.barrier = make(chan bool)
+		provisoTest, t.cancelCtx, provisoCancel = &t.common, provisoEnd, nil
 		t.w = indenter{&t.common}
 		t.setOutputWriter()
 		control.Loud()
 		defer func() {
-			if t.skipped {
+			if t.skipped || !t.ran { // no subtest may have matched
 				control.Skip()
 			}
 		}()
@@ -60,8 +62,39 @@ func (m *M) provisoRun() int {
 	return 0
 }
 
+// The test's context is made when it is first asked for, since cancelling it takes longer than a small test does.
+
+var provisoCancel context.CancelFunc
+
+func provisoContext() context.Context {
+	c := provisoTest
+	if control.On() {
+		control.Effect(unsafe.Pointer(&c.ctx), "gets the test's context", false)
+	}
+	if c.ctx == nil {
+		control.Quiet()
+		defer control.Loud()
+		c.ctx, provisoCancel = context.WithCancel(context.Background())
+		if c.cancelCtx == nil {
+			provisoCancel()
+		}
+	}
+	return c.ctx
+}
+
+func provisoEnd() {
+	c := provisoTest
+	if control.On() {
+		control.Effect(unsafe.Pointer(&c.ctx), "ends the test", true)
+	}
+	c.cancelCtx = nil
+	if provisoCancel != nil {
+		provisoCancel()
+	}
+}
+
 func (c *common) provisoExplored() bool {
-	for c != nil && c != provisoRoot {
+	for c != nil && c != provisoTest {
 		c = c.parent
 	}
 	return c != nil && control.Controlled()
@@ -105,6 +138,24 @@ func provisoGuard(controlled func(), m *sync.RWMutex, real func(*sync.RWMutex)) 
 	} else {
 		real(m)
 	}
+}
+
+// A provisoBool takes the place of atomic.Bool, whose methods would be steps. The compiler turns these calls into instructions.
+type provisoBool struct{ v uint32 }
+
+func (b *provisoBool) Load() bool       { return atomic.LoadUint32(&b.v) != 0 }
+func (b *provisoBool) Store(v bool)     { atomic.StoreUint32(&b.v, provisoBit(v)) }
+func (b *provisoBool) Swap(v bool) bool { return atomic.SwapUint32(&b.v, provisoBit(v)) != 0 }
+
+func (b *provisoBool) CompareAndSwap(old, v bool) bool {
+	return atomic.CompareAndSwapUint32(&b.v, provisoBit(old), provisoBit(v))
+}
+
+func provisoBit(v bool) uint32 {
+	if v {
+		return 1
+	}
+	return 0
 }
 
 // provisoRunning takes the place of the list of running tests, which only a time-out reads.

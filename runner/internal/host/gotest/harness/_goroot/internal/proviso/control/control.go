@@ -1,8 +1,7 @@
 // Package control runs a test binary for the command. It serves the requests of package protocol, and joins the
 // runtime and the standard library to a machine of package sched.
 //
-// It starts before any package is initialised, so none of its variables may need code for that. It is compiled
-// without inlining, so that none of its code ends up in a package that reports its accesses to memory.
+// It starts before any package is initialised, so none of its variables may need code for that.
 package control
 
 import (
@@ -27,6 +26,7 @@ var (
 
 	exhaustive search.Exhaustive
 	random     search.Random
+	sampled    search.Lessons // by the random strategy
 	runs       uint64
 	skips      int
 )
@@ -80,8 +80,8 @@ func searching() bool {
 
 // begin gives the machine the strategy for an execution.
 func begin() {
-	procs, logged = first.World.Procs, ""
-	machine.Lessons = new(search.Lessons)
+	procs, logged, talliedAt = first.World.Procs, "", -1
+	machine.Lessons = &sampled
 	switch {
 	case searching():
 		exhaustive.Reduce = request.Strategy == protocol.Reduced
@@ -180,13 +180,32 @@ func serveNext() {
 func Skip() { skips++ }
 
 // enter turns the hooks off, for the time that a goroutine spends in this package.
-func enter() runtime.ProvisoLocal { return runtime.ProvisoEnter() }
+func enter() runtime.ProvisoLocal {
+	if t := runtime.ProvisoAccesses(); t.Wrote {
+		t.Wrote = false
+		machine.Change()
+	}
+	return runtime.ProvisoEnter()
+}
 
 func leave(local runtime.ProvisoLocal) {
 	if runtime.ProvisoFull() {
 		collect()
 	}
+	resume()
 	runtime.ProvisoLeave(local, machine.Watched())
+}
+
+// talliedAt is the count of steps when the tally of accesses was begun.
+var talliedAt int
+
+// resume readies the tally for the goroutine that is about to go on.
+func resume() {
+	t := runtime.ProvisoAccesses()
+	t.Unchecked = machine.Unchecked()
+	if steps := machine.Steps(); steps != talliedAt {
+		talliedAt, t.Left = steps, preemptAfter
+	}
 }
 
 // Active reports whether the process is under control.

@@ -14,16 +14,18 @@ import (
 type host struct{}
 
 func (host) Switch(from, to *sched.Process) {
-	if to.Started {
-		runtime.ProvisoResume(to.Handle, nil)
-	} else {
+	talliedAt = -1
+	if !to.Started {
 		to.Started = true
-		runtime.ProvisoResume(to.Handle, &runtime.ProvisoLocal{Seed: search.Mix(uint64(to.Name), 1)})
+		resume()
+		runtime.ProvisoGive(to.Handle, runtime.ProvisoLocal{Seed: search.Mix(uint64(to.Name), 1)})
 	}
-	if !from.Exited() {
-		from.Handle = runtime.ProvisoG() // it changes with each coroutine
-		runtime.ProvisoPark()
+	if from.Exited() {
+		runtime.ProvisoReady(to.Handle)
+		return
 	}
+	from.Handle = runtime.ProvisoG() // it changes with each coroutine
+	runtime.ProvisoSwitch(to.Handle)
 }
 
 func (host) Site() uint64  { return runtime.ProvisoSite() }
@@ -58,7 +60,9 @@ func (host) Found(f *protocol.Finding) {
 	}
 	reply.Schedules++
 	failed = true
-	if !onSystemStack {
+	if onSystemStack {
+		runtime.ProvisoAccesses().Left = 0 // for attend to announce it
+	} else {
 		announce()
 	}
 }
@@ -71,8 +75,6 @@ func announce() {
 }
 
 // Failure is called in the goroutine that fails, for a debugger to stop at.
-//
-//go:noinline
 func Failure() {}
 
 func (host) Halt(reason string) {

@@ -108,25 +108,21 @@ func collectBetween() {
 // A goroutine is preempted after so many accesses without a step, since it may be waiting for a plain variable.
 const preemptAfter = 1 << 16
 
-func access(addr, size uintptr, write bool, pc uintptr) (attend bool) {
+func access(addr, size uintptr, write bool, pc uintptr) {
 	var kind race.Kind
 	if write {
 		kind = race.Write
 		save(addr)
 	}
-	if runtime.ProvisoState().Quiet > 0 {
-		if write {
-			machine.Change()
-		}
-		return false
+	if runtime.ProvisoState().Quiet > 0 || runtime.ProvisoAccesses().Unchecked {
+		return
 	}
 	if precise {
 		pc = caller()
 	}
 	onSystemStack = true
-	attend = machine.Access(addr, size, kind, pc) >= preemptAfter
+	machine.Access(addr, size, kind, pc)
 	onSystemStack = false
-	return attend || failed
 }
 
 func attend() {
@@ -134,7 +130,7 @@ func attend() {
 	if failed {
 		announce()
 	}
-	if local.Quiet == 0 && machine.Accesses() >= preemptAfter {
+	if local.Quiet == 0 && runtime.ProvisoAccesses().Left < 0 {
 		machine.Preempt()
 	}
 	leave(local)

@@ -124,6 +124,15 @@ func Get(pool unsafe.Pointer) any {
 	return value
 }
 
+// Value is a step that accesses an atomic.Value. The access must follow, and then Loud.
+func Value(value unsafe.Pointer, write bool) {
+	_ = *(*byte)(value)
+	local := enter()
+	machine.Value(value, write)
+	local.Quiet++
+	leave(local)
+}
+
 // Key is a step that accesses one key of a table, such as a sync.Map. The access must follow, and then Loud.
 func Key(table unsafe.Pointer, noun string, key any, write bool) {
 	hash := runtime.ProvisoHash(key)

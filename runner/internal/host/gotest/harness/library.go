@@ -112,6 +112,8 @@ var libraryPatches = []patch{
 		"mapIterNext":  "runtime.ProvisoAccess(unsafe.Pointer($1.Map()), 1, false)",
 	}},
 	{files: "reflect/map.go reflect/map_swiss.go", swaps: []string{`(?m)^package reflect\b`, `$0; import "runtime"`}},
+	// With reports of its accesses, this function needs more stack on arm64 than it may have.
+	{files: "reflect/makefunc.go", swaps: []string{`//\n(//go:nosplit\nfunc moveMakeFuncArgPtrs)`, "//go:norace\n$1"}},
 	{files: "internal/godebug/godebug.go", heads: map[string]string{"Setting.Value": off, "Setting.IncNonDefault": off, "update": off}},
 	{files: "unique/handle.go", heads: map[string]string{"Make": off}},
 }

@@ -2,7 +2,7 @@ package runtime
 
 import _ "unsafe" // for go:linkname
 
-// These are in package control.
+// This file has the runtime's part in what lies outside the program's memory. The first functions are in package control.
 
 //go:linkname provisoCallsC
 func provisoCallsC(_, _, _ uintptr)

@@ -18,6 +18,8 @@ type Chan struct {
 	receiving search.Object // and this for the other
 	clock     *clock        // of its first user
 	timer     *Timer        // that feeds it
+	// Action words a receive in the story, if the channel only stands for something else.
+	Action string
 
 	size   int
 	buffer queue[item]

@@ -35,3 +35,11 @@ func (m *Machine) Call(action string, uses []Use) {
 		}
 	}
 }
+
+// Detach lets the running goroutine outlast the test, with those that it starts from now on.
+func (m *Machine) Detach() {
+	if p := m.running; !p.background {
+		p.background = true
+		m.foreground--
+	}
+}

@@ -117,6 +117,9 @@ func (s *story) selecting(cases []Case) string {
 }
 
 func (s *story) communicating(k Case) string {
+	if k.Chan != nil && k.Chan.Action != "" {
+		return k.Chan.Action
+	}
 	name := "a nil channel"
 	if k.Chan != nil {
 		name = s.name(&k.Chan.object)

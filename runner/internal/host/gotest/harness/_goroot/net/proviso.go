@@ -24,6 +24,7 @@ type provisoPort struct {
 type provisoListener struct {
 	fd       *netFD
 	ipv6only bool
+	old      bool // init or TestMain has made it
 }
 
 var provisoPorts = map[any]*provisoPort{}
@@ -162,7 +163,7 @@ func provisoListen(key any, net string, family int, ipv6only bool, addr Addr) (*
 	port := provisoPortOf(key)
 	control.Call("listens on a socket", control.Writes(&port.thing))
 	defer control.Loud()
-	l := provisoListener{provisoNewFD(net, family, addr, nil), ipv6only}
+	l := provisoListener{provisoNewFD(net, family, addr, nil), ipv6only, !control.Testing()}
 	l.fd.pfd.ProvisoListen(&port.thing)
 	for _, other := range port.listeners {
 		clash := other.fd.pfd.ProvisoListening()
@@ -230,6 +231,9 @@ func provisoDial(ctx context.Context, key any, ip IP, net string, family int, ad
 		}
 		control.Loud()
 		return nil, os.NewSyscallError("connect", syscall.ECONNREFUSED)
+	}
+	if port.listeners[i].old {
+		control.KeepsAlive()
 	}
 	listener, client := port.listeners[i].fd, provisoNewFD(net, family, from, to)
 	from, to = addrs()

@@ -102,24 +102,26 @@ func provisoWake(ends ...*provisoEnd) {
 	}
 }
 
-func provisoSleep(wake chan struct{}) {
-	if control.InBubble() {
-		control.Distrust("uses a connection or a pipe in a synctest bubble, whose clock would wait for it")
+// provisoAction words what is done to the descriptor, for the story.
+func (fd *FD) provisoAction(verb string) string {
+	if fd.proviso.file == nil {
+		return verb + " a socket"
 	}
-	<-wake
+	return verb + " a pipe"
 }
 
 // provisoStep begins a step that changes a way. Pipes may be joined by a child process.
 func (fd *FD) provisoStep(verb string, w *provisoWay, uses ...control.Use) {
+	action := fd.provisoAction(verb)
+	uses = append(uses, control.Writes(w.thing))
 	if fd.proviso.file == nil {
-		control.Call(verb+" a socket", append(uses, control.Writes(w.thing))...)
+		control.Call(action, uses...)
 		return
 	}
-	uses = append(uses, control.Writes(w.thing))
-	control.Call(verb+" a pipe", append(uses, control.Reads(&syscall.ProvisoChildren))...)
+	control.Call(action, append(uses, control.Reads(&syscall.ProvisoChildren))...)
 	if syscall.ProvisoChildren {
 		control.Loud()
-		control.Call(verb+" a pipe", append(uses, control.Writes(&syscall.ProvisoChildren))...)
+		control.Call(action, append(uses, control.Writes(&syscall.ProvisoChildren))...)
 	}
 	if w.old {
 		control.Spoil()
@@ -153,7 +155,7 @@ func (fd *FD) provisoAwait(verb string, w *provisoWay, e, other *provisoEnd, att
 		case polls:
 			control.Linger()
 		default:
-			provisoSleep(wake)
+			control.Block(fd.provisoAction(verb), wake)
 		}
 	}
 }
@@ -164,11 +166,11 @@ func (fd *FD) provisoPolls() bool { return fd.proviso.file != nil && syscall.Pro
 // so that it makes no difference whether it has come before the writer or after.
 func (fd *FD) provisoReceive(verb string, attempt func() (moved bool, err error)) error {
 	w := fd.proviso.in
-	control.Call("waits for input", control.Writes(&w.reader))
+	control.Call(fd.provisoAction(verb), control.Writes(&w.reader))
 	wake, polls := w.reader.wake, fd.provisoPolls()
 	control.Loud()
 	if !polls {
-		provisoSleep(wake)
+		control.Block(fd.provisoAction(verb), wake)
 	}
 	return fd.provisoAwait(verb, w, &w.reader, &w.writer, attempt)
 }

@@ -38,8 +38,27 @@ func Call(action string, uses ...Use) {
 // Testing reports whether an execution of the test is under way, so that what is done now will be undone.
 func Testing() bool { return testing }
 
-// InBubble reports whether the goroutine is in a bubble of package synctest.
-func InBubble() bool { return Controlled() && machine.InBubble() }
+// Block waits until a channel is closed, which stands for a change in a connection or a pipe.
+func Block(action string, c chan struct{}) {
+	if machine.InBubble() {
+		Distrust("uses a connection or a pipe in a synctest bubble, whose clock would wait for it")
+	}
+	pause := Off()
+	channel(runtime.ProvisoChanAt(*(*unsafe.Pointer)(unsafe.Pointer(&c)))).Action = action
+	pause.End()
+	<-c
+}
+
+// KeepsAlive notes that the goroutine connects to a server that outlasts the test. If it does so for the pool
+// of an HTTP client, the goroutines of that connection may last as long.
+func KeepsAlive() {
+	defer Off().End()
+	for _, c := range stack {
+		if c.Function == "net/http.(*Transport).dialConn" {
+			machine.Detach()
+		}
+	}
+}
 
 // Spoil notes that the execution changes something that cannot be put back, so that the next needs another process.
 func Spoil() { spoiled = spoiled || testing }

@@ -113,7 +113,7 @@ func TestManual(t *testing.T) {
 				t.Fatal("there are no commands")
 			}
 			if testing.Short() {
-				list = slices.DeleteFunc(list, func(in instruction) bool { return in.runs("go") })
+				list = slices.DeleteFunc(list, func(in instruction) bool { return in.runs("go") || in.runs("proviso", "test") })
 			}
 			follow(t, list)
 		})

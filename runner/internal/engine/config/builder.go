@@ -52,7 +52,7 @@ type entry struct {
 // maxExtensions bounds how often a value is extended, since each time copies it.
 const maxExtensions = 1000
 
-// Set gives a key a value. The values null and nil delete the key.
+// Set gives a key a value. The values null and nil delete the key, unless it is [Literal].
 //
 // If the key names a check, a second value in one file is a mistake, since it would drop the
 // first check in silence. Another file may override it, and so may the command line.
@@ -91,7 +91,8 @@ func (b *Builder) store(name, value string, at Place) *entry {
 	}
 	e := &entry{Place: at, value: value}
 	k := find(name)
-	if strings.EqualFold(value, "null") || strings.EqualFold(value, "nil") || k != unknown && at.Project && value == k.Default {
+	isNull := strings.EqualFold(value, "null") || strings.EqualFold(value, "nil")
+	if isNull && !k.Is(Literal) || k != unknown && at.Project && value == k.Default {
 		e.value, e.deleted = "", true
 	}
 	if b.entries == nil {

@@ -68,6 +68,8 @@ const (
 	Common
 	// CommandOnly marks a key that a package of the host declares. A model's driver is not given it.
 	CommandOnly
+	// Literal takes null and nil as text. Only an empty value unsets it.
+	Literal
 )
 
 func (t Trait) apply(s *Spec) { s.traits |= t }

@@ -126,10 +126,26 @@ func deadlock(t *testing.T, busy int, line string) *report.Report {
 		),
 		Culprits: culprits,
 	}}}
-	v := (&teller{dir: dir, library: "/go/src/"}).violation("TestA", c)
+	v := (&teller{dir: dir, library: "/go/src/", modules: "/mod/"}).violation("TestA", c)
 	return &report.Report{Verdict: report.Violated, Tests: []report.Test{
 		{Package: "example.com/a", Name: "TestA", Verdict: report.Violated, Schedules: 3, Violations: []report.Violation{v}},
 	}}
+}
+
+func TestPlaces(t *testing.T) {
+	teller := teller{dir: "/home", library: "/go/src/", modules: "/home/mod/"}
+	for file, want := range map[string]string{
+		"":                           "",
+		"/home/pool/proviso.go":      "pool/proviso.go:7",
+		"/elsewhere/pool.go":         "/elsewhere/pool.go:7",
+		"/go/src/io/pipe.go":         "io/pipe.go:7",
+		"/go/src/testing/proviso.go": "",
+		"/home/mod/example.com/!big!pool@v1.2.0/pool.go": "example.com/BigPool@v1.2.0/pool.go:7",
+	} {
+		if got := teller.place(protocol.Place{File: file, Line: 7}); got != want {
+			t.Errorf("%s reads as %q, want %q", file, got, want)
+		}
+	}
 }
 
 func TestStoryText(t *testing.T) {

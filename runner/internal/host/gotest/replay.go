@@ -58,7 +58,7 @@ func (s *session) save(t test, c *explore.Counterexample, v report.Violation) er
 		// The toolchain and the module cache lie elsewhere on another machine.
 		file := step.Place.File
 		name := trace.Relative(path, file)
-		if file != "" && saved.Sources[name] == "" && !strings.HasPrefix(file, s.teller.library) && !strings.HasPrefix(file, s.tool.GOMODCACHE+"/") {
+		if file != "" && saved.Sources[name] == "" && !strings.HasPrefix(file, s.teller.library) && !strings.HasPrefix(file, s.teller.modules) {
 			saved.Sources[name] = hashOf(file)
 		}
 	}

@@ -45,7 +45,7 @@ func open(ctx context.Context, j *job.Job, caller Caller, dir string) (*session,
 	if err != nil {
 		return nil, err
 	}
-	s := &session{Job: j, caller: caller, tool: tool, monitor: monitor}
+	s := &session{Job: j, caller: caller, tool: tool, monitor: monitor, teller: teller{modules: tool.GOMODCACHE + "/"}}
 	s.teller.dir, _ = os.Getwd() // without it, places are given in full
 	if err := harness.Check(tool.GOVERSION, tool.GOOS, tool.GOARCH); err != nil {
 		s.Close()

@@ -3,6 +3,8 @@ package gotest
 import (
 	"fmt"
 	"os"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -26,14 +28,27 @@ const (
 type teller struct {
 	dir     string // from which places are given
 	library string // the folder of the standard library, with its slash
+	modules string // the module cache, with its slash
 	lines   map[string][]string
 }
 
+// capital matches a capital letter of a module's path or version, as the module cache spells it.
+var capital = regexp.MustCompile(`![a-z]`)
+
 func (t *teller) place(p protocol.Place) string {
-	if p.File == "" {
+	file := report.Shorten(p.File, t.dir)
+	if rest, ok := strings.CutPrefix(p.File, t.library); ok {
+		file = rest
+		if strings.HasPrefix(path.Base(file), "proviso") { // the harness has added it, so no one can open it
+			return ""
+		}
+	} else if rest, ok := strings.CutPrefix(p.File, t.modules); ok {
+		file = capital.ReplaceAllStringFunc(rest, func(s string) string { return strings.ToUpper(s[1:]) })
+	}
+	if file == "" {
 		return ""
 	}
-	return fmt.Sprint(report.Shorten(strings.TrimPrefix(p.File, t.library), t.dir), ":", p.Line)
+	return fmt.Sprint(file, ":", p.Line)
 }
 
 // source returns the text of a line, or "" if it cannot be had.
@@ -75,11 +90,14 @@ func action(s protocol.Step) string {
 	return s.Action
 }
 
+// builtLibrary matches the folder of the standard library in a stack trace. It is gone when the report is read.
+var builtLibrary = regexp.MustCompile(`\t.*` + regexp.QuoteMeta(explore.Library))
+
 // violation words a test's counterexample. Its trace has every step, and its story those that are worth reading.
 func (t *teller) violation(test string, c *explore.Counterexample) report.Violation {
 	v := report.Violation{
 		Kind: c.Kind, Message: strings.TrimPrefix(c.Message, c.Kind+": "), Place: t.place(c.Place),
-		Trace: []string{}, Story: &report.Story{Output: c.Output},
+		Trace: []string{}, Story: &report.Story{Output: builtLibrary.ReplaceAllString(c.Output, "\t")},
 	}
 	var moments []report.Moment
 	var now int64
@@ -186,6 +204,7 @@ func (t *teller) cast(test string, goroutines []protocol.Goroutine, moments []re
 			continue
 		}
 		function := g.Function[strings.LastIndexByte(g.Function, '/')+1:]
+		function = strings.TrimSuffix(function, "-fm") // the compiler's mark on a method value
 		member := report.Goroutine{Name: name(i), Function: function, Parent: name(g.Parent), Place: t.place(g.Created)}
 		switch {
 		case i == 0:

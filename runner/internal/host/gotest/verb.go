@@ -27,7 +27,7 @@ var Verb = For(Caller{})
 // The keys that say which tests are explored.
 var (
 	Packages = config.NewPackages("test.packages", "The packages whose tests are explored, as the go command names them. Empty means that of the working folder.", config.Scope, config.CommandOnly)
-	Pattern  = config.NewWord("test.run", "", "Explore only the tests and subtests that match this regular expression, as with go test -run.", config.Scope, config.CommandOnly)
+	Pattern  = config.NewWord("test.run", "", "Explore only the tests and subtests that match this regular expression, as with go test -run.", config.Literal, config.Scope, config.CommandOnly)
 )
 
 var (
@@ -222,10 +222,16 @@ func (s *session) conclude() {
 		r.Verdict = report.Holds
 	}
 	rule := fmt.Sprintf("no timer fires more than %v early", time.Duration(s.world.Horizon))
-	if r.Verdict == report.Holds {
+	if s.world.Horizon == 0 {
+		rule = "no timer fires early"
+	}
+	switch held := count[report.Holds]; {
+	case r.Verdict == report.Holds:
 		s.Narrow("assuming that %s", rule)
-	} else if count[report.Holds] > 0 {
-		s.Narrow("what holds assumes that %s", rule)
+	case held == 1:
+		s.Narrow("1 test holds if %s", rule)
+	case held > 1:
+		s.Narrow("%s hold if %s", report.Count(held, "test"), rule)
 	}
 	if r.Verdict == report.Holds && r.Skipped != nil {
 		s.Narrow("without the %d skipped", len(r.Skipped))

@@ -133,7 +133,7 @@ type Finding struct {
 // A Story tells an execution up to its finding.
 type Story struct {
 	Goroutines []Goroutine // a Step's Goroutine is an index of these
-	Omitted    int         // so many steps came before the first
+	Omitted    int         // so many steps are left out, none of them among the last
 	Steps      []Step
 	// Culprits are the two accesses of a race, the goroutines that wait or spin for ever, or the one that failed.
 	Culprits []Step

@@ -41,6 +41,7 @@ type cell struct {
 type page struct {
 	number uintptr
 	words  [pageSize / wordSize]int32
+	crowds *[pageSize / wordSize]*crowd
 }
 
 // A Detector remembers the accesses that a later one could race with. The zero Detector is ready to use.
@@ -89,7 +90,7 @@ func (d *Detector) Access(t *Thread, addr, size uintptr, kind Kind, site uintptr
 		}
 		n := min(wordSize-addr%wordSize, end-addr)
 		c.bytes = (1<<n - 1) << (addr % wordSize)
-		if first := d.visit(t, &p.words[addr%pageSize/wordSize], &c); first != nil {
+		if first := d.visit(t, p, addr%pageSize/wordSize, &c); first != nil {
 			return &Race{first.Access, c.Access}
 		}
 		addr += n
@@ -99,8 +100,13 @@ func (d *Detector) Access(t *Thread, addr, size uintptr, kind Kind, site uintptr
 
 // visit returns a cell of a word that races with c. If there is none, and c has an epoch, c replaces
 // the cells that it makes needless.
-func (d *Detector) visit(t *Thread, word *int32, c *cell) *cell {
-	record := c.epoch.time != 0
+func (d *Detector) visit(t *Thread, p *page, i uintptr, c *cell) *cell {
+	if p.crowds != nil && p.crowds[i] != nil {
+		if old := p.crowds[i].visit(t, c); old != nil {
+			return old
+		}
+	}
+	word, length, record := &p.words[i], 0, c.epoch.time != 0
 	for link := word; *link != 0; {
 		old := &d.cells[*link]
 		switch {
@@ -119,12 +125,27 @@ func (d *Detector) visit(t *Thread, word *int32, c *cell) *cell {
 			}
 		}
 		link = &old.next
+		length++
 	}
-	if record {
+	switch {
+	case !record:
+	case length < crowded:
 		c.next = *word
 		*word = d.store(c)
+	default:
+		p.crowd(i).add(c)
 	}
 	return nil
+}
+
+func (p *page) crowd(i uintptr) *crowd {
+	if p.crowds == nil {
+		p.crowds = new([pageSize / wordSize]*crowd)
+	}
+	if p.crowds[i] == nil {
+		p.crowds[i] = &crowd{index: map[member]int{}}
+	}
+	return p.crowds[i]
 }
 
 func (d *Detector) store(c *cell) int32 {
@@ -169,8 +190,11 @@ func (d *Detector) Forget(freed func(addr uintptr) bool) {
 	for _, p := range d.all[:len(d.pages)] {
 		for i := range p.words {
 			word := &p.words[i]
-			if *word == 0 || !freed(p.number*pageSize+uintptr(i)*wordSize) {
+			if *word == 0 && p.crowds == nil || !freed(p.number*pageSize+uintptr(i)*wordSize) {
 				continue
+			}
+			if p.crowds != nil {
+				p.crowds[i] = nil
 			}
 			for *word != 0 {
 				c := &d.cells[*word]

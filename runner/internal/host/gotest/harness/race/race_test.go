@@ -29,7 +29,9 @@ func (a naiveAccess) conflicts(b naiveAccess) bool {
 func TestFindsTheFirstRaceAsANaiveDetectorDoes(t *testing.T) {
 	var d Detector
 	races, checked := 0, 0
-	for seed := range uint64(5000) {
+	defer func(n int) { crowded = n }(crowded)
+	for seed := range uint64(6000) {
+		crowded = []int{1, 2, 16}[seed%3]
 		r := rand.New(rand.NewPCG(seed, 0))
 		d.Reset()
 		threads, known := []*Thread{new(Thread)}, []naive{{}}

@@ -15,29 +15,31 @@ func (v Vector) At(i int) uint32 {
 
 // Raise makes entry i at least n.
 func (v *Vector) Raise(i int, n uint32) {
-	if i >= len(*v) {
-		v.grow(i + 1)
+	if n := len(*v); i >= n {
+		v.reserve(i + 1)
+		*v = (*v)[:i+1]
+		clear((*v)[n:])
 	}
 	(*v)[i] = max((*v)[i], n)
 }
 
 // Join raises each entry to that of w.
 func (v *Vector) Join(w Vector) {
-	if len(w) > len(*v) {
-		v.grow(len(w))
+	u := (*v)[:min(len(*v), len(w))]
+	for i, n := range w[:len(u)] {
+		if n > u[i] {
+			u[i] = n
+		}
 	}
-	u := (*v)[:len(w)]
-	for i, n := range w {
-		u[i] = max(u[i], n)
+	if len(w) > len(u) {
+		v.reserve(len(w))
+		*v = append(*v, w[len(u):]...)
 	}
 }
 
-func (v *Vector) grow(n int) {
+func (v *Vector) reserve(n int) {
 	if n > cap(*v) {
 		*v = append(allocate(max(n+n/4, 6)), *v...)
-	}
-	for len(*v) < n {
-		*v = append(*v, 0)
 	}
 }
 

@@ -114,7 +114,7 @@ func (m *Machine) Value(addr unsafe.Pointer, write bool) {
 }
 
 func (v *variable) overwrite(p *Process) {
-	v.writer = stamp{memory: v.writer.memory[:0], past: v.writer.past[:0]}
+	v.writer.clear()
 	p.release(&v.writer)
 }
 

@@ -18,7 +18,8 @@ func (m *Machine) InBubble() bool { return m.running.clock != m.wall }
 // GoBubble is like Go, and puts the goroutine in a new bubble. The caller must then call AwaitBubble.
 func (m *Machine) GoBubble(function uintptr) *Process {
 	p := m.running
-	c := &clock{bubble: &bubble{root: p, outer: p.clock, outerTime: p.time}}
+	c := new(clock).rewound()
+	c.bubble = &bubble{root: p, outer: p.clock, outerTime: p.time}
 	m.bubbles = append(m.bubbles, c)
 	c.first = m.start(p, c, function, m.host.Caller())
 	return c.first
@@ -45,10 +46,8 @@ func (m *Machine) leave(p *Process) {
 		return
 	}
 	m.bubbles = slices.DeleteFunc(m.bubbles, func(b *clock) bool { return b == c })
-	for _, a := range slices.Clone(m.ready) {
-		if a.clock == c {
-			m.dismiss(a)
-		}
+	for a := c.earliest(nil); a != nil; a = c.earliest(nil) {
+		m.suspend(a, exited)
 	}
 	m.acquire(c.root, &c.rested)
 	m.wake(c.root)
@@ -69,7 +68,7 @@ func (m *Machine) Quiesce() bool {
 }
 
 func (m *Machine) advanceBubble(c *clock) {
-	next := m.earliest(c)
+	next := c.next()
 	restless := func(p *Process) bool { return p.clock == c && !p.durable() }
 	switch {
 	case next <= c.floor || slices.ContainsFunc(m.goroutines, restless):

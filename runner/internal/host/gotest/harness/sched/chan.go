@@ -32,6 +32,9 @@ type Chan struct {
 	sent               []race.Epoch // when the sends so far had returned
 }
 
+// mostSent is the number of concurrent sends beyond which a channel stops keeping track.
+const mostSent = 64
+
 type item struct {
 	value  unsafe.Pointer
 	sender stamp
@@ -144,7 +147,7 @@ func (m *Machine) Select(cases []Case, block bool) Outcome {
 		m.story.selected(p, false)
 		return p.outcome
 	}
-	if k := p.cases[p.outcome.Index]; k.Send {
+	if k := p.cases[p.outcome.Index]; k.Send && len(k.Chan.sent) < mostSent {
 		k.Chan.sent = append(slices.DeleteFunc(k.Chan.sent, p.thread.Knows), m.races.Now(&p.thread))
 	}
 	return p.outcome
@@ -367,7 +370,7 @@ func (c *Chan) ends(f []search.Access, mode search.Mode) []search.Access {
 func (c *Chan) closing(f []search.Access, p *Process) []search.Access {
 	f = c.access(f, search.Write)
 	unknown := func(e race.Epoch) bool { return !p.thread.Knows(e) }
-	if c.senders.len() > 0 || slices.ContainsFunc(c.sent, unknown) {
+	if c.senders.len() > 0 || len(c.sent) == mostSent || slices.ContainsFunc(c.sent, unknown) {
 		f = c.ends(f, search.Write)
 	}
 	for _, w := range c.receivers.items() {

@@ -46,8 +46,17 @@ type clock struct {
 	moments []moment
 	ancient race.Vector
 
+	tickers       []*Process
+	others, later heap
+
 	members int // goroutines
 	*bubble
+}
+
+// rewound returns the clock, as it is at the start of an execution.
+func (c *clock) rewound() *clock {
+	*c = clock{horizon: c.horizon, others: heap{c.others.all[:0], 0}, later: heap{c.later.all[:0], 1}}
+	return c
 }
 
 type moment struct {
@@ -83,11 +92,13 @@ func (m *Machine) delay(p *Process, time int64) {
 	if time <= p.time {
 		return
 	}
-	if p.state == ready {
-		p.settle()
-		m.stale = true
+	if p.state != ready {
+		p.time = time
+		return
 	}
+	m.suspend(p, blocked)
 	p.time = time
+	m.admit(p)
 }
 
 // settle files the steps that a process has taken under its time.
@@ -131,49 +142,36 @@ func (m *Machine) charge(p *Process, steps int) {
 	}
 }
 
-// enable moves the clocks as far as they can go, and lists the processes that may take a step.
-func (m *Machine) enable() {
-	m.enabled, m.first = m.enabled[:0], nil
+// moveClocks moves them as far as they can go. The wall's stands still while a bubble is busy.
+func (m *Machine) moveClocks() {
+	m.first = nil
 	for _, c := range m.bubbles {
 		m.advanceBubble(c)
-		m.collect(c)
+		m.consider(c)
 	}
 	if m.first == nil && !m.spinnersAreStale() {
 		m.advanceWall()
 	}
-	m.collect(m.wall)
+	m.consider(m.wall)
 	m.stale = false
 }
 
-func (m *Machine) collect(c *clock) {
-	for _, p := range m.ready {
-		if p.clock != c || p.time-c.horizon > c.floor {
-			continue
-		}
-		if p.admitted < p.time {
-			p.admitted = p.time
-			m.followAll(p, p.time-c.horizon)
-		}
-		m.enabled = append(m.enabled, &p.Process)
-		if m.first == nil || m.first.clock == c && p.time < m.first.time {
-			m.first = p
-		}
+func (m *Machine) consider(c *clock) {
+	if p := c.earliest(nil); m.first == nil && p != nil && p.place >= 0 {
+		m.first = p
 	}
 }
 
-// earliest returns the time of the first process of a clock that can make a difference.
-func (m *Machine) earliest(c *clock) int64 {
-	next := int64(never)
-	for _, p := range m.ready {
-		if p.clock == c && !p.dormant() {
-			next = min(next, p.time)
-		}
+// next returns the first time at which something can make a difference.
+func (c *clock) next() int64 {
+	if p := c.earliest((*Process).dormant); p != nil {
+		return p.time
 	}
-	return next
+	return never
 }
 
 func (m *Machine) advanceWall() {
-	next := m.earliest(m.wall)
+	next := m.wall.next()
 	switch {
 	case next <= m.wall.floor || next == never:
 	case m.returned && m.foreground == 0:
@@ -189,23 +187,25 @@ func (m *Machine) advanceWall() {
 
 // advance moves the floor of a clock up to the next time at which something can happen.
 func (m *Machine) advance(c *clock, next int64) {
-	floor := next
-	for _, p := range m.ready {
-		if p.clock == c && p.dormant() {
-			p.skipTicks(next - c.horizon)
-			floor = min(floor, p.time)
+	for _, p := range slices.Clone(c.tickers) {
+		if p.dormant() {
+			m.delay(p, p.tickAfter(next-c.horizon))
 		}
 	}
-	c.floor = floor
-	for len(c.moments) > 0 && c.moments[0].time < floor-c.horizon {
+	c.floor = c.earliest(nil).time
+	for len(c.moments) > 0 && c.moments[0].time < c.floor-c.horizon {
 		c.ancient.Join(c.moments[0].past)
 		c.moments = c.moments[1:]
 	}
-	c.object.Expire(floor - c.horizon)
+	c.object.Expire(c.floor - c.horizon)
+	for p := c.later.first(); p != nil && c.reaches(p); p = c.later.first() {
+		c.later.remove(p)
+		m.enable(p)
+	}
 	// Ticks that are dropped must not keep the clock going by themselves.
-	if slices.ContainsFunc(m.ready, func(p *Process) bool { return p.clock == c && !p.drops() && p.time-c.horizon <= floor }) {
+	if p := c.earliest((*Process).drops); p != nil && c.reaches(p) {
 		c.latest = max(c.latest, next)
-		m.unpark(c, floor)
+		m.unpark(c, c.floor)
 	}
 }
 

@@ -167,6 +167,9 @@ func (m *Machine) reportStuck() {
 	case m.timedOut:
 		message = "the test is still waiting after 10 minutes"
 	}
+	if m.timedOut && len(restless) == 0 {
+		m.story.endAt(m.lastStuck(stuck))
+	}
 	const most = 100
 	var culprits []protocol.Step
 	for _, p := range all[:min(len(all), most)] {
@@ -175,6 +178,17 @@ func (m *Machine) reportStuck() {
 		culprits = append(culprits, s)
 	}
 	m.report(kind, message, culprits)
+}
+
+// lastStuck returns the time from which on only timers have kept goroutines going.
+func (m *Machine) lastStuck(stuck []*Process) int64 {
+	last := m.ended
+	for _, p := range stuck {
+		if p.time < max(m.began, m.ended)+patience/2 {
+			last = max(last, p.time)
+		}
+	}
+	return last
 }
 
 // awaits reports whether some goroutine waits for what p holds.

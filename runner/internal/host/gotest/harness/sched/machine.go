@@ -50,6 +50,7 @@ type Process struct {
 	outcome    Outcome
 	turn       int             // how many of its selects had a choice
 	whole      []search.Access // memory for its operations
+	readiness
 	timing
 	spinning
 	lane int // in the story
@@ -95,12 +96,12 @@ type execution struct {
 	ranks      int  // given to the keys of tables
 	branched   bool // there was a decision to make
 
-	ready   []*Process        // in the order in which they became so
-	woken   []*Process        // the ready ones that must first reach their next step
-	resumed int               // how many of woken have
-	enabled []*search.Process // the ready ones whose time has come
-	first   *Process          // the enabled one with the earliest time
-	stale   bool              // enabled and first must be worked out again
+	ready, arrivals int
+	woken           []*Process        // the ready ones that must first reach their next step
+	resumed         int               // how many of woken have
+	enabled         []*search.Process // the ready ones whose time has come
+	first           *Process          // the enabled one with the earliest time
+	stale           bool              // a clock may be able to move, and first may have changed
 
 	clocks
 	spins
@@ -124,8 +125,8 @@ func (m *Machine) Reset() {
 	m.forgetObjects()
 	race.Recycle()
 	m.execution = execution{
-		clocks:     clocks{wall: &clock{horizon: m.wall.horizon}},
-		goroutines: m.goroutines[:0], ready: m.ready[:0], woken: m.woken[:0], enabled: m.enabled[:0],
+		clocks:     clocks{wall: m.wall.rewound()},
+		goroutines: m.goroutines[:0], woken: m.woken[:0], enabled: m.enabled[:0],
 	}
 	if m.story != nil {
 		m.story = newStory(m)
@@ -280,18 +281,6 @@ func (m *Machine) suspend(p *Process, s state) {
 	m.dismiss(p)
 }
 
-func (m *Machine) admit(p *Process) {
-	p.state = ready
-	m.ready = append(m.ready, p)
-	m.stale = true
-}
-
-func (m *Machine) dismiss(p *Process) {
-	i := slices.Index(m.ready, p)
-	m.ready = slices.Delete(m.ready, i, i+1)
-	m.stale = true
-}
-
 // schedule passes control on, and returns when the running goroutine has it again.
 func (m *Machine) schedule() {
 	from := m.running
@@ -310,7 +299,7 @@ func (m *Machine) next() *Process {
 		}
 		m.woken, m.resumed = m.woken[:0], 0
 		if m.stale {
-			m.enable()
+			m.moveClocks()
 		}
 		if len(m.enabled) == 0 {
 			m.rest()
@@ -343,7 +332,7 @@ func (m *Machine) pick() *Process {
 // goesOn reports whether a process that took the last step takes the next by default.
 func (p *Process) goesOn() bool {
 	waits := p.Yields || p.op.kind == opWake || p.op.kind == opFire
-	return p.state == ready && !waits && p.time-p.clock.horizon <= p.clock.floor
+	return p.state == ready && !waits && p.place >= 0
 }
 
 func (m *Machine) count() {
@@ -380,6 +369,8 @@ type stamp struct {
 	clock        *clock
 	time, tick   int64
 }
+
+func (s *stamp) clear() { *s = stamp{memory: s.memory[:0], past: s.past[:0]} }
 
 func (p *Process) release(s *stamp) {
 	p.thread.Release(&s.memory)
@@ -419,7 +410,7 @@ func (m *Machine) Access(addr, size uintptr, kind race.Kind, caller uintptr) {
 }
 
 // alone reports whether nothing else will run until the running goroutine starts or wakes it.
-func (m *Machine) alone() bool { return len(m.ready) == 1 && len(m.parked) == 0 }
+func (m *Machine) alone() bool { return m.ready == 1 && len(m.parked) == 0 }
 
 // Unchecked reports whether accesses cannot race until the next call of another method. The host may
 // then leave them out, but must call Change for a write.

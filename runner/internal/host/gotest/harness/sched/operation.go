@@ -53,7 +53,7 @@ type operation struct {
 	cases  []Case
 	timer  *Timer
 	word   word   // of an atomic operation or a Once
-	old    uint64 // that the word is compared with, or a duration
+	old    uint64 // that the word is compared with, a duration, or the period of a timer that fires
 	whole  []search.Access
 }
 

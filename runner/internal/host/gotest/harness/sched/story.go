@@ -14,7 +14,7 @@ type story struct {
 	numbers map[string]int // how many objects of each noun have been named
 }
 
-// maxStory is the number of steps that a story keeps at least. They are the last.
+// maxStory is the number of steps to which a long story is cut.
 const maxStory = 5000
 
 func newStory(m *Machine) *story {
@@ -30,10 +30,34 @@ func (s *story) told(culprits []protocol.Step) protocol.Story {
 
 func (s *story) add(step protocol.Step) {
 	if len(s.Steps) == 2*maxStory {
-		s.Steps = slices.Delete(s.Steps, 0, maxStory)
-		s.Omitted += maxStory
+		s.abridge()
 	}
 	s.Steps = append(s.Steps, step)
+}
+
+// abridge drops steps that only repeat earlier ones, and then the oldest. It keeps the last few.
+func (s *story) abridge() {
+	const repeats, last = 20, 200
+	type key struct {
+		goroutine int
+		place     protocol.Place
+	}
+	seen, length := map[key]int{}, len(s.Steps)
+	kept := slices.DeleteFunc(slices.Clone(s.Steps[:length-last]), func(step protocol.Step) bool {
+		k := key{step.Goroutine, step.Place}
+		seen[k]++
+		return seen[k] > repeats && !step.Deviates
+	})
+	kept = append(kept, s.Steps[length-last:]...)
+	s.Steps = kept[max(0, len(kept)-maxStory):]
+	s.Omitted += length - len(s.Steps)
+}
+
+// endAt drops the steps after a time.
+func (s *story) endAt(time int64) {
+	if s != nil {
+		s.Steps = slices.DeleteFunc(s.Steps, func(step protocol.Step) bool { return step.Time > time })
+	}
 }
 
 func (s *story) name(o *object) string {

@@ -100,6 +100,9 @@ func (m *Machine) Unlock(state *int32, shared bool) bool {
 		p.release(&l.read)
 	case !shared && *state == locked:
 		*state = 0
+		if !l.exact { // then p has acquired all that it holds, and a copy is quicker than a join
+			l.written.clear()
+		}
 		p.release(&l.written)
 	default:
 		return false
@@ -179,9 +182,10 @@ func (m *Machine) Add(count *int32, sema *uint32, delta int) bool {
 // orderly reports whether an Add or a Done keeps to the assumptions.
 func (m *Machine) orderly(g *group, p *Process, delta int) bool {
 	if delta > 0 {
+		const most = 4096 // matching takes time
 		g.adds = append(g.adds, credit{m.races.Now(&p.thread), delta})
 		g.returns = slices.DeleteFunc(g.returns, p.thread.Knows)
-		return len(g.waiters) == 0 && len(g.returns) == 0
+		return len(g.waiters) == 0 && len(g.returns) == 0 && len(g.adds) < most
 	}
 	for i := len(g.adds) - 1; i >= 0 && delta < 0; i-- {
 		if c := &g.adds[i]; c.left > 0 && p.thread.Knows(c.epoch) {

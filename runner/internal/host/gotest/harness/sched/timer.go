@@ -10,8 +10,7 @@ import (
 type Timer struct {
 	Effects
 	object
-	period int64
-	alarm  *Process // if it is set
+	alarm *Process // if it is set
 }
 
 // Effects say what a timer does. It has a Chan or a Start.
@@ -46,8 +45,8 @@ func (m *Machine) Set(t *Timer, d, period int64) bool {
 	pending := m.cancel(t)
 	a := m.create(p, p.clock)
 	a.time, a.lane = sum(p.time, d), p.lane
-	a.op = operation{process: a, kind: opFire, site: p.op.site, caller: p.op.caller, object: new(object), timer: t}
-	t.alarm, t.period = a, period
+	a.op = operation{process: a, kind: opFire, site: p.op.site, caller: p.op.caller, object: new(object), timer: t, old: uint64(period)}
+	t.alarm = a
 	m.admit(a)
 	return pending
 }
@@ -77,9 +76,9 @@ func (m *Machine) cancel(t *Timer) bool {
 func (m *Machine) disarm(t *Timer, p *Process) {
 	a := t.alarm
 	t.alarm = nil
-	if a.clock == p.clock && a.time-a.clock.horizon > p.time {
-		a.state = exited
+	if a.state == ready && a.clock == p.clock && a.time-a.clock.horizon > p.time {
 		m.dismiss(a)
+		a.state = exited
 	}
 }
 
@@ -97,8 +96,8 @@ func (m *Machine) fire(a *Process) {
 	} else {
 		m.deliver(t, a)
 	}
-	if t.period > 0 {
-		m.delay(a, sum(a.time, t.period))
+	if a.ticks() {
+		m.delay(a, a.tickAfter(a.time+1))
 		return
 	}
 	t.alarm = nil
@@ -130,11 +129,10 @@ func (m *Machine) fireDue(p *Process) {
 		}
 		m.deliver(t, a)
 		t.alarm = nil // a stays for a step that does nothing
-		if t.period > 0 {
+		if a.ticks() {
 			next := m.create(p, p.clock)
-			next.time, next.lane, next.op = sum(a.time, t.period), a.lane, a.op
+			next.time, next.lane, next.op = a.tickAfter(p.time+1), a.lane, a.op
 			next.op.process, next.op.object, t.alarm = next, new(object), next
-			next.skipTicks(p.time + 1)
 			m.admit(next)
 		}
 	}
@@ -169,7 +167,7 @@ func (t *Timer) firing(f []search.Access, a *Process) []search.Access {
 	switch k := (Case{Chan: t.Chan, Send: true}); {
 	case t.Chan == nil:
 		return f
-	case t.period == 0 && !t.Buffered:
+	case !a.ticks() && !t.Buffered:
 		return k.plain(f) // there is always room
 	default:
 		return k.partner(t.Chan.ends(f, search.Write))
@@ -177,18 +175,16 @@ func (t *Timer) firing(f []search.Access, a *Process) []search.Access {
 }
 
 // drops reports whether p stands for a ticker whose channel is full.
-func (p *Process) drops() bool {
-	t := p.op.timer
-	return p.op.kind == opFire && t.period > 0 && t.Chan.buffer.len() > 0
-}
+func (p *Process) drops() bool { return p.ticks() && p.op.timer.Chan.buffer.len() > 0 }
 
 // dormant reports whether p's next tick is dropped, and races with no step so far.
 func (p *Process) dormant() bool { return p.drops() && p.time-p.clock.horizon > p.clock.latest }
 
-// skipTicks moves a ticker's process on to its first tick that is not before a time.
-func (p *Process) skipTicks(time int64) {
-	if period := p.op.timer.period; p.time < time {
-		p.settle()
-		p.time = sum(time, (period-(time-p.time)%period)%period)
+// tickAfter returns the first tick of a ticker's process that is not before a time.
+func (p *Process) tickAfter(time int64) int64 {
+	period := int64(p.op.old)
+	if time <= p.time {
+		return p.time
 	}
+	return sum(time, (period-(time-p.time)%period)%period)
 }

@@ -52,6 +52,10 @@ func (r *Random) Pick(enabled []*Process, usual *Process) *Process {
 		}
 		return enabled[r.Choose(nil, len(enabled))]
 	}
+	const most = 64 // keeps a step cheap in a crowd
+	if len(enabled) > most {
+		enabled = enabled[r.Choose(nil, len(enabled)-most+1):][:most]
+	}
 	first := enabled[0]
 	for _, p := range enabled {
 		if p.priority == 0 {
@@ -79,8 +83,7 @@ func (r *Random) redraw(taken *Process, enabled []*Process) {
 		return
 	}
 	taken.priority = 0
-	const most = 64 // keeps a step cheap in a crowd
-	for _, p := range enabled[:min(len(enabled), most)] {
+	for _, p := range enabled {
 		r.its = p.Next.Footprint(r.its[:0])
 		if dependent(r.own, r.its) {
 			p.priority = 0

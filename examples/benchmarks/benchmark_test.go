@@ -23,6 +23,7 @@ type measurement struct {
 	PeakStates          int `json:"peak_states"`
 	Premises            struct{ Kept, Checked, Proved int }
 	Assumption          struct{ States int }
+	Tests               []struct{ Schedules int }
 
 	seconds, mebibytes float64
 }

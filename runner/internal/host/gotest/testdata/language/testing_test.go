@@ -50,3 +50,9 @@ func TestHoldsProcs(t *testing.T) {
 	}
 	conflict()
 }
+
+func TestPanicOfTheRuntimeOnOneSchedule(t *testing.T) {
+	c := make(chan func(), 2)
+	together(func() { c <- func() {} }, func() { c <- nil })
+	go (<-c)()
+}

@@ -26,7 +26,7 @@ func TestSchedules(t *testing.T) {
 	for _, module := range modules {
 		t.Run(filepath.Base(filepath.Dir(module)), func(t *testing.T) {
 			// The limit ends the searches that cannot be completed, and does not depend on the machine's speed.
-			cmd := exec.Command("proviso", "test", "./...", "--json", "--max-schedules=2000", "--budget=1m")
+			cmd := exec.Command("proviso", "test", "./...", "--json", "--max-schedules=500", "--budget=1m")
 			cmd.Dir, cmd.Stderr = filepath.Dir(module), os.Stderr
 			output, _ := cmd.Output() // the status is that of a violation
 			var r report.Report

@@ -26,6 +26,8 @@ type session struct {
 	teller  teller
 	world   protocol.World
 	short   bool
+	// parallel counts the tests that would run beside others.
+	parallel map[*testPackage]int
 }
 
 // open returns a session whose go command runs in a folder. The caller must close it.
@@ -45,7 +47,7 @@ func open(ctx context.Context, j *job.Job, caller Caller, dir string) (*session,
 	if err != nil {
 		return nil, err
 	}
-	s := &session{Job: j, caller: caller, tool: tool, monitor: monitor, teller: teller{modules: tool.GOMODCACHE + "/"}}
+	s := &session{Job: j, caller: caller, tool: tool, monitor: monitor, parallel: map[*testPackage]int{}, teller: teller{modules: tool.GOMODCACHE + "/"}}
 	s.teller.dir, _ = os.Getwd() // without it, places are given in full
 	if err := harness.Check(tool.GOVERSION, tool.GOOS, tool.GOARCH); err != nil {
 		s.Close()

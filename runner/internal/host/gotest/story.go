@@ -123,6 +123,9 @@ func (t *teller) violation(test string, c *explore.Counterexample) report.Violat
 	story := v.Story
 	for _, s := range c.Story.Culprits[:min(len(c.Story.Culprits), mostCulprits)] {
 		story.Culprits = append(story.Culprits, t.moment(s))
+		if s.From.File != "" {
+			story.Culprits = append(story.Culprits, t.moment(protocol.Step{Goroutine: s.Goroutine, Action: "  in the call at", Place: s.From}))
+		}
 	}
 	story.Moments = fold(moments, story.Culprits, c.Story.Omitted)
 	if more := len(c.Story.Culprits) - mostCulprits; more > 0 {

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"runtime"
 	"slices"
 	"strings"
@@ -148,6 +149,9 @@ func (s *session) search(ctx context.Context, t test, position string) error {
 	} else if !result.Exhausted || result.Doubts != nil || result.Limit != "" {
 		outcome.Verdict, outcome.Reason, outcome.Output = report.Incomplete, s.whyNoProof(result), result.Output
 	}
+	if result.Parallel {
+		s.parallel[t.pkg]++
+	}
 	s.Log("test", job.Info, "%s %s: %s", outcome.Package, outcome.Name, outcome.Verdict)
 	r.Tests = append(r.Tests, outcome)
 	return nil
@@ -175,6 +179,9 @@ func (s *session) whyNoProof(r explore.Result) string {
 	var lines []string
 	if r.Limit != "" {
 		lines = append(lines, r.Limit)
+	}
+	if r.Limit != "" && r.Restarts {
+		lines = append(lines, "executions are slow, as each needs a new process to undo what init, TestMain or the last one has left")
 	}
 	for _, d := range r.Doubts[:min(len(r.Doubts), job.MostNamed)] {
 		line := "the test " + d.Reason
@@ -232,6 +239,9 @@ func (s *session) conclude() {
 		s.Narrow("1 test holds if %s", rule)
 	case held > 1:
 		s.Narrow("%s hold if %s", report.Count(held, "test"), rule)
+	}
+	if count[report.Holds] > 0 && slices.ContainsFunc(slices.Collect(maps.Values(s.parallel)), func(n int) bool { return n > 1 }) {
+		s.Narrow("with each parallel top-level test on its own")
 	}
 	if r.Verdict == report.Holds && r.Skipped != nil {
 		s.Narrow("without the %d skipped", len(r.Skipped))

@@ -34,6 +34,8 @@ type Result struct {
 	Counterexample *Counterexample
 	Exhausted      bool
 	Skipped        bool // in every execution
+	Parallel       bool // the test would run beside others
+	Restarts       bool // executions have needed processes of their own
 	Doubts         []protocol.Doubt
 	// Limit says what has ended the search, unless that was the test's own doing.
 	Limit  string
@@ -48,11 +50,13 @@ type search struct {
 
 	mu sync.Mutex
 	Result
-	reduced  int  // schedules of the reduced search
-	reserved int  // schedules that have run, or have been asked for
-	ran      bool // an execution was not skipped
-	seeds    *rand.Rand
-	finding  *protocol.Finding // not yet confirmed
+	reduced     int  // schedules of the reduced search
+	reserved    int  // schedules that have run, or have been asked for
+	sampled     bool // the reduced search has passed over random values
+	sampleUntil time.Time
+	ran         bool // an execution was not skipped
+	seeds       *rand.Rand
+	finding     *protocol.Finding // not yet confirmed
 }
 
 // errOver ends a round that has its answer.
@@ -71,7 +75,7 @@ func (t *Test) Search(ctx context.Context, opts Options) Result {
 		s.finding, s.Workers, s.sampling = nil, 1, true
 	}
 	s.Skipped = s.Skipped && !s.ran
-	if s.Exhausted {
+	if s.Exhausted && !s.sampled {
 		s.Schedules = s.reduced
 	}
 	return s.Result
@@ -99,7 +103,7 @@ func (s *search) round(budget context.Context) {
 		if isLarge {
 			startHelpers()
 		}
-		if s.sampling || isLarge && s.Workers == 1 && requests%2 == 0 {
+		if s.samples() || isLarge && s.Workers == 1 && requests%2 == 0 {
 			return protocol.Random
 		}
 		return protocol.Reduced
@@ -108,6 +112,12 @@ func (s *search) round(budget context.Context) {
 	if cause := context.Cause(ctx); cause != errOver && !s.Exhausted && s.Limit == "" {
 		s.Limit = cmp.Or(cause, fmt.Errorf("the limit of %s was reached", report.Count(s.MaxSchedules, "schedule"))).Error()
 	}
+}
+
+func (s *search) samples() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.sampling
 }
 
 // work keeps one process busy, and replaces it when it is spent.
@@ -176,15 +186,22 @@ func (s *search) record(req protocol.Request, reply *protocol.Reply, err error) 
 	if req.Strategy == protocol.Reduced {
 		s.reduced += reply.Schedules
 		s.Exhausted = reply.Exhausted && reply.Finding == nil
-		s.sampling = reply.Abandoned
+		s.sampled = s.sampled || reply.Sampled
+		s.sampling = reply.Abandoned || s.Exhausted && s.sampled
+		s.sampleUntil = time.Now().Add(cmp.Or(s.Budget, 10*time.Second) / 10)
+		s.Restarts = s.Restarts || reply.Spent && reply.Schedules == 1 && reply.Frontier != nil
 	}
+	s.Parallel = s.Parallel || reply.Parallel
 	s.Skipped = s.Skipped || reply.Skipped
 	s.ran = s.ran || reply.Schedules > 0 && !reply.Skipped
 	for _, d := range reply.Doubts {
 		s.doubt(d)
 	}
 	s.finding = cmp.Or(s.finding, reply.Finding)
-	return s.finding != nil || s.Exhausted || reply.Hopeless
+	// With all orders tried, a few samples of the random values will do: there can be no proof.
+	const enough = 200
+	isDone := s.Exhausted && (!s.sampled || s.Schedules >= s.reduced+enough || time.Now().After(s.sampleUntil))
+	return s.finding != nil || isDone || reply.Hopeless
 }
 
 func (s *search) doubt(d protocol.Doubt) {

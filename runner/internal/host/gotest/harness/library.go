@@ -88,6 +88,7 @@ var libraryPatches = []patch{
 			"common.Fail":            "$0.provisoFail()",
 			"common.Context":         "if $0 == provisoTest { return provisoContext() }",
 			"T.report":               "if control.Active() && !$0.failed { return }",
+			"T.Parallel":             "if &$0.common == provisoTest { control.Parallel() }",
 			"common.log":             "$0.provisoLog($1)",
 			"highPrecisionTimeNow":   "if control.Active() { return highPrecisionTime{} }",
 			"highPrecisionTimeSince": "if control.Active() { return 0 }",

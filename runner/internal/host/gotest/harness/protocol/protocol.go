@@ -78,6 +78,8 @@ type Reply struct {
 	Abandoned bool    // the strategy cannot go on, and a doubt says why
 	Hopeless  bool    // no strategy can
 	Skipped   bool    // the test skipped itself in each of them
+	Sampled   bool    // an exhaustive strategy has passed over values that a random one varies
+	Parallel  bool    // the test would run beside others
 	Doubts    []Doubt // each is sent once by a process
 	Finding   *Finding
 
@@ -154,6 +156,7 @@ type Step struct {
 	Goroutine int
 	Action    string // as in "locks mutex 1"
 	Place     Place
+	From      Place // the innermost line of the user's own, if Place is in a dependency
 	Library   bool  // the standard library did it, in a call at Place
 	Time      int64 // since the start, in nanoseconds
 	Deviates  bool  // the schedule departs from the default here

@@ -17,8 +17,8 @@ const (
 	never = math.MaxInt64
 	// patience is how long a test may take, as in go test, and then how long its goroutines may.
 	patience = 600e9
-	// A goroutine pays stepCost for each step after freeSteps, so that a busy one does not stop the clock.
-	freeSteps = 10_000
+	// After each busySteps steps in which time has not moved, it may, by stepCost for each.
+	busySteps = 10_000
 	stepCost  = 100
 	// bubbleEpoch is the time at which a bubble of package synctest begins.
 	bubbleEpoch = 946684800e9
@@ -28,9 +28,8 @@ const (
 type timing struct {
 	clock    *clock
 	time     int64
-	tick     int64 // nanoseconds added to each reading, so that a later one is greater
-	admitted int64 // its time when its Past last took in all that is beyond the horizon
-	work     int
+	tick     int64  // nanoseconds added to each reading, so that a later one is greater
+	admitted int64  // its time when its Past last took in all that is beyond the horizon
 	polled   uint64 // its count of changes when it last read the clock
 }
 
@@ -40,6 +39,8 @@ type clock struct {
 	horizon int64
 	now     int64 // the latest time at which a timer has fired
 	floor   int64 // no ready process is earlier
+	busy    int64 // steps since the floor has moved
+	read    bool  // by one of those
 	latest  int64 // of any step but a tick that was dropped
 
 	// The steps at each time, as a Past. Those beyond the horizon are merged into ancient.
@@ -134,12 +135,38 @@ func (m *Machine) followAll(p *Process, time int64) {
 	}
 }
 
-// charge makes a goroutine pay for so many steps.
-func (m *Machine) charge(p *Process, steps int) {
-	p.work += steps
-	if p.work > freeSteps && p.clock == m.wall {
-		m.delay(p, sum(p.time, int64(steps)*stepCost))
+// charge counts steps of the running goroutine. If they go on for long, time moves although not all goroutines wait,
+// since they may be busy until a timer fires or the clock shows a later time.
+func (m *Machine) charge(steps int) {
+	c := m.running.clock
+	if c != m.wall {
+		return
 	}
+	before := c.busy / busySteps
+	c.busy += int64(steps)
+	if c.busy/busySteps == before {
+		return
+	}
+	time, next := sum(c.floor, c.busy*stepCost), c.later.first()
+	ahead := func(p *search.Process) bool { return p.Next.(*operation).process.time > m.running.time }
+	timely := next != nil && next.time-c.horizon <= time || slices.ContainsFunc(m.enabled, ahead)
+	if !timely && !c.read {
+		return
+	}
+	if timely || len(m.enabled) > 1 || len(m.parked) > 0 {
+		m.host.Doubt("is busy for so many steps that time had to move")
+	}
+	for _, p := range slices.Clone(m.enabled) {
+		if q := p.Next.(*operation).process; q.clock == c && q.op.kind != opFire {
+			m.delay(q, time)
+		}
+	}
+	// Steps so far must still be seen to race with those to come.
+	var past race.Vector
+	for _, moment := range c.moments {
+		past.Join(moment.past)
+	}
+	c.moments, c.busy, c.read = append(c.moments[:0], moment{time, past}), 0, false
 }
 
 // moveClocks moves them as far as they can go. The wall's stands still while a bubble is busy.
@@ -192,7 +219,7 @@ func (m *Machine) advance(c *clock, next int64) {
 			m.delay(p, p.tickAfter(next-c.horizon))
 		}
 	}
-	c.floor = c.earliest(nil).time
+	c.floor, c.busy = c.earliest(nil).time, 0
 	for len(c.moments) > 0 && c.moments[0].time < c.floor-c.horizon {
 		c.ancient.Join(c.moments[0].past)
 		c.moments = c.moments[1:]
@@ -214,8 +241,9 @@ func (m *Machine) Now() (wall, mono int64) {
 	p := m.running
 	if p.clock == m.wall {
 		if p.polled == p.changes {
-			m.charge(p, 9) // a loop that waits for the clock should not take longer than it would
+			m.charge(9) // a loop that waits for the clock should not take longer than it would
 		}
+		p.clock.read = true
 		m.step(operation{kind: opNow})
 		m.delay(p, p.clock.now)
 		m.change()
@@ -241,6 +269,6 @@ func (m *Machine) Sleep(d int64) {
 	m.step(operation{kind: opSleep, old: uint64(d)})
 	m.change()
 	m.delay(p, sum(max(p.time, p.clock.now), d))
-	m.step(operation{kind: opWake})
+	m.step(operation{kind: opWake, old: uint64(d)})
 	p.clock.now = max(p.clock.now, p.time)
 }

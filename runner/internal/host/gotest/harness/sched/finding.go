@@ -37,8 +37,8 @@ func (m *Machine) report(kind, message string, culprits []protocol.Step) {
 }
 
 func (m *Machine) line(p *Process, action string, caller uintptr) protocol.Step {
-	s := protocol.Step{Goroutine: p.lane, Action: action, Time: p.time}
-	s.Place, s.Library = m.host.Describe(caller)
+	s := m.host.Describe(caller)
+	s.Goroutine, s.Action, s.Time = p.lane, action, p.time
 	if s.Place.File == "" && m.story != nil { // as in go wg.Done()
 		s.Place = m.story.Goroutines[p.lane].Created
 	}
@@ -135,7 +135,7 @@ func (m *Machine) reportStuck() {
 		switch {
 		case p.Exited() || p.op.kind == opJoin:
 		case p.background && m.test != nil && !m.awaits(p):
-		case p.state == parked || m.timedOut && p.time > m.began+patience/2 && (p.state == ready || p == m.test):
+		case p.state == parked || m.timedOut && m.polls(p):
 			restless = append(restless, p)
 		default:
 			stuck = append(stuck, p)
@@ -143,9 +143,8 @@ func (m *Machine) reportStuck() {
 	}
 	// Those that wait for a lock say most about the cause, and those that wait in a library least.
 	weight := func(p *Process) int {
-		_, library := m.host.Describe(p.op.caller)
 		switch {
-		case library:
+		case m.host.Describe(p.op.caller).Library:
 			return 2
 		case p.awaited == nil:
 			return 1
@@ -180,6 +179,14 @@ func (m *Machine) reportStuck() {
 	m.report(kind, message, culprits)
 }
 
+// polls reports whether a goroutine has kept waking until the time-out, and looks as if it were waiting for something.
+func (m *Machine) polls(p *Process) bool {
+	if p.op.kind == opWake {
+		return p.time-int64(p.op.old) > m.began+patience/2
+	}
+	return p == m.test && p.time > m.began+patience/2
+}
+
 // lastStuck returns the time from which on only timers have kept goroutines going.
 func (m *Machine) lastStuck(stuck []*Process) int64 {
 	last := m.ended
@@ -194,7 +201,7 @@ func (m *Machine) lastStuck(stuck []*Process) int64 {
 // awaits reports whether some goroutine waits for what p holds.
 func (m *Machine) awaits(p *Process) bool {
 	return slices.ContainsFunc(m.goroutines, func(q *Process) bool {
-		return q.state == blocked && q.awaited != nil && slices.Contains(q.awaited.owners(), p)
+		return q.state == blocked && q.awaited != nil && slices.Contains(q.awaited.owners(q), p)
 	})
 }
 
@@ -203,10 +210,8 @@ func (p *Process) waitsFor() []int {
 		return nil
 	}
 	var lanes []int
-	owners := p.awaited.owners()
-	for i, q := range owners {
-		queued := i == len(owners)-1 && i > 0 && q == p // it is the writer at the head of the queue
-		if !queued && !slices.Contains(lanes, q.lane) {
+	for _, q := range p.awaited.owners(p) {
+		if !slices.Contains(lanes, q.lane) {
 			lanes = append(lanes, q.lane)
 		}
 	}

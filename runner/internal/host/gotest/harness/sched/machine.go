@@ -25,10 +25,12 @@ type Host interface {
 	State() uint64
 	// Caller returns the place of the operation, for Describe.
 	Caller() uintptr
-	// Describe returns the line for a result of Caller, and whether the standard library acted for it.
-	Describe(caller uintptr) (place protocol.Place, library bool)
+	// Describe returns a step that has only the places for a result of Caller.
+	Describe(caller uintptr) protocol.Step
 	// Found is told of an execution's first finding. The execution goes on if it can, so that the test cleans up.
 	Found(*protocol.Finding)
+	// Doubt is told why some schedules may be missed.
+	Doubt(reason string)
 	// Halt ends an execution that cannot go on, and does not return. It has a doubt unless there was a finding.
 	Halt(doubt string)
 }
@@ -48,6 +50,7 @@ type Process struct {
 	awaited    owned // by the goroutine, if it is blocked
 	cases      []Case
 	outcome    Outcome
+	work       int             // steps that it has announced
 	turn       int             // how many of its selects had a choice
 	whole      []search.Access // memory for its operations
 	readiness
@@ -234,11 +237,12 @@ func (m *Machine) step(op operation) {
 	op.process, op.site, op.caller = p, m.host.Site(), m.host.Caller()
 	p.op = op
 	p.Yields = op.kind == opYield
-	if p.Yields {
+	p.work++
+	if p.givesWay() {
 		m.dismiss(p)
 		m.admit(p)
 	}
-	m.charge(p, 1)
+	m.charge(1)
 	if m.idles(p) {
 		m.park(p)
 	}
@@ -250,9 +254,9 @@ func (m *Machine) glide(kind opKind, o *object) {
 	p := m.running
 	p.op = operation{process: p, kind: kind, object: o, caller: m.host.Caller()}
 	p.Yields = false
-	m.charge(p, 1)
+	m.charge(1)
 	// A search need not see the step if it is the default anyway.
-	usual := !m.stale && m.last == p && len(m.woken) == m.resumed
+	usual := !m.stale && m.last == p && !p.givesWay() && len(m.woken) == m.resumed
 	if o.exact || !usual || !m.Tape.Pass(&p.Process) {
 		m.schedule()
 		return
@@ -329,9 +333,12 @@ func (m *Machine) pick() *Process {
 	return p
 }
 
+// givesWay reports whether others go first by default. A goroutine that is busy lets them now and then.
+func (p *Process) givesWay() bool { return p.Yields || p.work%1024 == 1023 }
+
 // goesOn reports whether a process that took the last step takes the next by default.
 func (p *Process) goesOn() bool {
-	waits := p.Yields || p.op.kind == opWake || p.op.kind == opFire
+	waits := p.givesWay() || p.op.kind == opWake || p.op.kind == opFire
 	return p.state == ready && !waits && p.place >= 0
 }
 
@@ -342,7 +349,7 @@ func (m *Machine) count() {
 	}
 }
 
-// Choose returns one of n options.
+// Choose returns one of n options. The story tells of it with the option's number after what, unless that is empty.
 func (m *Machine) Choose(n int, what string) int {
 	if n < 2 {
 		return 0
@@ -350,7 +357,7 @@ func (m *Machine) Choose(n int, what string) int {
 	m.branched = true
 	m.change() // another option may lead out of a loop
 	i := m.Tape.Choose(&m.running.Process, n)
-	m.story.chose(m.running, what, i, n)
+	m.story.chose(m.running, what, i)
 	return i
 }
 

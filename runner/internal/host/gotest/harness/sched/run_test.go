@@ -45,12 +45,13 @@ func (r *run) Switch(_, to *sched.Process) {
 	}
 }
 
-func (r *run) Site() uint64                            { return r.current.site }
-func (r *run) State() uint64                           { return r.current.site }
-func (r *run) Caller() uintptr                         { return 0 }
-func (r *run) Describe(uintptr) (protocol.Place, bool) { return protocol.Place{}, false }
-func (r *run) Found(f *protocol.Finding)               { r.finding = f }
-func (r *run) Halt(doubt string)                       { panic("halted: " + doubt) }
+func (r *run) Site() uint64                   { return r.current.site }
+func (r *run) State() uint64                  { return r.current.site }
+func (r *run) Caller() uintptr                { return 0 }
+func (r *run) Describe(uintptr) protocol.Step { return protocol.Step{} }
+func (r *run) Doubt(reason string)            { panic(reason) }
+func (r *run) Found(f *protocol.Finding)      { r.finding = f }
+func (r *run) Halt(doubt string)              { panic("halted: " + doubt) }
 
 func (r *run) thread(f func()) *thread {
 	t := new(thread)

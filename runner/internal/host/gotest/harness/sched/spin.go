@@ -116,6 +116,6 @@ func (m *Machine) unpark(c *clock, time int64) {
 
 // Preempt is a step for a goroutine that has made very many accesses to memory without one.
 func (m *Machine) Preempt() {
-	m.charge(m.running, 255)
+	m.charge(255)
 	m.Yield()
 }

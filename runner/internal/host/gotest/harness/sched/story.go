@@ -11,6 +11,7 @@ import (
 type story struct {
 	protocol.Story
 	machine *Machine
+	spare   *protocol.Step // the latest, if it is not told
 	numbers map[string]int // how many objects of each noun have been named
 }
 
@@ -29,6 +30,11 @@ func (s *story) told(culprits []protocol.Step) protocol.Story {
 }
 
 func (s *story) add(step protocol.Step) {
+	s.spare = nil
+	if step.Goroutine == 0 && step.Library && s.machine.created == 1 { // the standard library is being initialised
+		s.spare = &step
+		return
+	}
 	if len(s.Steps) == 2*maxStory {
 		s.abridge()
 	}
@@ -78,12 +84,12 @@ func (s *story) born(p, parent *Process, function, caller uintptr) {
 	p.lane = len(s.Goroutines)
 	p.thread.ID = int32(p.lane)
 	step := s.machine.line(parent, "starts goroutine "+strconv.Itoa(p.lane), caller)
-	start, _ := s.machine.host.Describe(function)
+	start := s.machine.host.Describe(function).Place
 	s.Goroutines = append(s.Goroutines, protocol.Goroutine{Function: start.Function, Parent: parent.lane, Created: step.Place})
 	if parent.op.kind == opFire {
 		step.Goroutine = protocol.Timer
 	}
-	if p.time > 0 || parent != s.machine.main || p.background {
+	if parent != s.machine.main || p.background {
 		s.add(step)
 	}
 }
@@ -116,6 +122,9 @@ func (s *story) action(op *operation) string {
 }
 
 func duration(d int64) string {
+	if minutes := d / 60e9; minutes > 0 {
+		return strconv.FormatInt(minutes, 10) + "m" + strconv.FormatInt(d%60e9/1e9, 10) + "s"
+	}
 	for i, unit := range []int64{1e9, 1e6, 1e3} {
 		if d >= unit {
 			return strconv.FormatFloat(float64(d)/float64(unit), 'g', 4, 64) + []string{"s", "ms", "µs"}[i]
@@ -168,7 +177,12 @@ func (s *story) step(p *Process, deviates bool) {
 	}
 }
 
-func (s *story) latest() *protocol.Step { return &s.Steps[len(s.Steps)-1] }
+func (s *story) latest() *protocol.Step {
+	if s.spare != nil {
+		return s.spare
+	}
+	return &s.Steps[len(s.Steps)-1]
+}
 
 // say words the step that is under way anew.
 func (s *story) say(verb string, o *object) {
@@ -179,6 +193,10 @@ func (s *story) say(verb string, o *object) {
 		verb += " " + s.name(o)
 	}
 	s.latest().Action = verb
+	if verb == "" && s.spare == nil { // it is not worth telling
+		step := *s.latest()
+		s.Steps, s.spare = s.Steps[:len(s.Steps)-1], &step
+	}
 }
 
 func (s *story) blocks(p *Process) {
@@ -234,11 +252,11 @@ func (s *story) atomic(op *operation, was uint64, wrote bool) {
 	}
 }
 
-func (s *story) chose(p *Process, what string, i, n int) {
+func (s *story) chose(p *Process, what string, i int) {
 	if s == nil || what == "" {
 		return
 	}
-	step := s.machine.line(p, "chooses "+what+": "+strconv.Itoa(i)+" of 0.."+strconv.Itoa(n-1), s.machine.host.Caller())
+	step := s.machine.line(p, what+strconv.Itoa(i), s.machine.host.Caller())
 	step.Deviates = i > 0
 	s.add(step)
 }

@@ -279,16 +279,18 @@ func (m *Machine) OnceDone(done *uint32) {
 }
 
 // An owned object is one that a goroutine waits for because of others.
-type owned interface{ owners() []*Process }
+type owned interface {
+	owners(waiter *Process) []*Process
+}
 
-func (l *lock) owners() []*Process {
-	if *l.state != locked && l.queue.len() > 0 && l.next().op.kind == opLock {
-		return append(slices.Clone(l.holders), l.next()) // a writer that waits keeps readers out
+func (l *lock) owners(waiter *Process) []*Process {
+	if *l.state != locked && waiter.op.kind == opRLock {
+		return []*Process{l.next()} // a writer that waits keeps readers out
 	}
 	return l.holders
 }
 
-func (o *once) owners() []*Process { return []*Process{o.runner} }
+func (o *once) owners(*Process) []*Process { return []*Process{o.runner} }
 
 // A cond is a Cond.
 type cond struct {
@@ -393,7 +395,7 @@ func (m *Machine) Put(addr unsafe.Pointer, value any) {
 func (m *Machine) Get(addr unsafe.Pointer) any {
 	o := m.pool(addr)
 	m.step(operation{kind: opGet, object: &o.object})
-	i := len(o.items) - 1 - m.Choose(len(o.items)+1, "what the pool returns")
+	i := len(o.items) - 1 - m.Choose(len(o.items)+1, "gets the pool's item number ")
 	if i < 0 {
 		return nil
 	}

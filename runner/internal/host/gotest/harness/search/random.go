@@ -1,14 +1,17 @@
 package search
 
+import "cmp"
+
 // A Random strategy samples schedules. Each execution uses one of three methods: a random walk,
 // partial order sampling (Yuan, Yang and Gu, CAV 2018) or PCT (Burckhardt and others, ASPLOS 2010).
 type Random struct {
 	state  uint64
 	method method
 	// odds are 1 in so many that a walk switches, or that PCT lowers the running process.
-	odds     uint64
-	lowest   uint64 // PCT's priority for the next process that it lowers
-	own, its []Access
+	odds          uint64
+	lowest        uint64 // PCT's priority for the next process that it lowers
+	picks, length uint64 // of this execution, and of the shortest
+	own, its      []Access
 }
 
 type method int
@@ -21,15 +24,18 @@ const (
 
 // Begin readies the strategy for an execution.
 func (r *Random) Begin(seed uint64) {
-	r.state, r.lowest = seed, 1<<32
+	if r.length == 0 || r.picks < r.length {
+		r.length = r.picks
+	}
+	r.state, r.lowest, r.picks = seed, 1<<32, 0
 	switch r.next() % 8 {
 	case 0, 1, 2:
 		r.method, r.odds = walk, []uint64{1, 2, 10, 100}[r.next()%4]
 	case 3, 4, 5:
 		r.method = pos
 	default:
-		// PCT wants a few changes in an execution, whose length is not known.
-		r.method, r.odds = pct, 4<<(r.next()%9)
+		// PCT wants a few changes in an execution. Before the first, its length is a guess.
+		r.method, r.odds = pct, 2+cmp.Or(r.length, 4<<(r.next()%12))>>(r.next()%4)
 	}
 }
 
@@ -46,6 +52,7 @@ func (r *Random) Pick(enabled []*Process, usual *Process) *Process {
 	if len(enabled) == 1 {
 		return usual
 	}
+	r.picks++
 	if r.method == walk {
 		if r.next()%r.odds != 0 {
 			return usual

@@ -7,6 +7,7 @@ import "github.com/proviso-go/proviso/runner/internal/host/gotest/harness/protoc
 type Tape struct {
 	Strategy   Strategy
 	Deviations []protocol.Deviation
+	Sampled    bool // an exhaustive search has taken only the first option of some choice
 
 	play    map[protocol.Deviation]int64 // what to take, by the rest of the deviation
 	last    protocol.Deviation           // the step that was taken last
@@ -76,6 +77,7 @@ func (t *Tape) take(p *Process) {
 func (t *Tape) Sample(p *Process, n int) int {
 	if _, ok := t.Strategy.(*Exhaustive); ok {
 		p.choices++
+		t.Sampled = true
 		return 0
 	}
 	return t.Choose(p, n)

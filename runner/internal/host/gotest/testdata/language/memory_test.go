@@ -206,3 +206,15 @@ func TestIncompleteLargeMap(t *testing.T) {
 	for range large() {
 	}
 }
+
+func TestAssertionLargeMapIsSampled(t *testing.T) {
+	first := func() int {
+		for k := range large() {
+			return k
+		}
+		return 0
+	}
+	if first() != first() {
+		t.Error("another order")
+	}
+}

@@ -170,3 +170,50 @@ func TestAssertionInBubble(t *testing.T) {
 func TestLeakInBubble(t *testing.T) {
 	synctest.Test(t, func(*testing.T) { go time.Sleep(time.Second) })
 }
+
+func TestAssertionBusyGoroutineFinishesFirst(t *testing.T) {
+	var count atomic.Int64
+	together(func() {
+		if count.Load() == 50_000 {
+			t.Error("it has finished")
+		}
+	}, func() {
+		var own atomic.Int64
+		for range 50_000 {
+			own.Add(1)
+		}
+		count.Store(own.Load())
+	})
+}
+
+func TestHoldsBusyUnderAGuard(t *testing.T) {
+	defer time.AfterFunc(time.Second, func() { t.Error("timed out") }).Stop()
+	var n atomic.Int64
+	for range 50_000 {
+		n.Add(1)
+	}
+}
+
+func TestIncompleteBusyUntilATimerFires(t *testing.T) {
+	var stop atomic.Bool
+	var n atomic.Int64
+	time.AfterFunc(2*time.Millisecond, func() { stop.Store(true) })
+	for !stop.Load() {
+		n.Add(1)
+	}
+}
+
+func TestRaceBesideABusyGoroutine(t *testing.T) {
+	var stop atomic.Bool
+	n := 0
+	go func() {
+		for !stop.Load() {
+			n++
+		}
+	}()
+	time.Sleep(time.Millisecond)
+	n++
+	stop.Store(true)
+}
+
+func TestDeadlockSleepsPastTheTimeOut(t *testing.T) { time.Sleep(time.Hour) }

@@ -165,3 +165,9 @@ func TestHoldsOwnSignal(t *testing.T) {
 func TestIncompleteMappedMemory(t *testing.T) {
 	check(syscall.Munmap(must(syscall.Mmap(-1, 0, 4096, syscall.PROT_READ, syscall.MAP_ANON|syscall.MAP_PRIVATE))))
 }
+
+func TestAssertionRandomNumbersAreSampled(t *testing.T) {
+	if rand.IntN(10) == 3 {
+		t.Error("3")
+	}
+}

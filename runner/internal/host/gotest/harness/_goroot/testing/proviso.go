@@ -85,7 +85,7 @@ func provisoContext() context.Context {
 func provisoEnd() {
 	c := provisoTest
 	if control.On() {
-		control.Effect(unsafe.Pointer(&c.ctx), "ends the test", true)
+		control.Effect(unsafe.Pointer(&c.ctx), "", true)
 	}
 	c.cancelCtx = nil
 	if provisoCancel != nil {

@@ -100,6 +100,7 @@ func begin() {
 func end() bool {
 	runs++
 	reply.Schedules++
+	reply.Sampled = reply.Sampled || machine.Tape.Sampled
 	reply.Skipped = skips == reply.Schedules
 	switch {
 	case request.Strategy == protocol.Replay:
@@ -175,6 +176,9 @@ func serveNext() {
 	spent = !receive(&request)
 	until = runtime.ProvisoNanotime() + request.Time
 }
+
+// Parallel notes that the test has asked to run beside others.
+func Parallel() { reply.Parallel = true }
 
 // Skip notes that the test has skipped itself.
 func Skip() { skips++ }

@@ -4,6 +4,7 @@ import (
 	"internal/proviso/protocol"
 	"internal/proviso/sched"
 	"internal/proviso/search"
+	"internal/stringslite"
 	"runtime"
 	"slices"
 	"strconv"
@@ -41,7 +42,9 @@ func (host) Caller() uintptr {
 	return 0
 }
 
-func (host) Describe(caller uintptr) (protocol.Place, bool) { return describe(caller) }
+func (host) Describe(caller uintptr) protocol.Step { return describe(caller) }
+
+func (host) Doubt(reason string) { doubt(reason, 0) }
 
 var (
 	// distrusted is set when the test may be waiting for something that never happens under control.
@@ -55,6 +58,9 @@ var (
 func (host) Found(f *protocol.Finding) {
 	if !credible(f.Kind) {
 		reply.Hopeless = true
+		first, _, _ := stringslite.Cut(f.Message, "\n")
+		reason := "has failed, which may be the search's own doing: " + first
+		reply.Doubts = slices.Insert(reply.Doubts, 0, protocol.Doubt{Reason: reason, Place: f.Place})
 	} else {
 		reply.Finding = f
 	}
@@ -92,8 +98,7 @@ var doubts []protocol.Doubt
 
 func doubt(reason string, caller uintptr) {
 	const most = 32
-	d := protocol.Doubt{Reason: reason}
-	d.Place, _ = describe(caller)
+	d := protocol.Doubt{Reason: reason, Place: describe(caller).Place}
 	if len(doubts) < most && !slices.Contains(doubts, d) {
 		doubts, reply.Doubts = append(doubts, d), append(reply.Doubts, d)
 	}

@@ -201,7 +201,7 @@ var (
 func finalizes() {
 	if !Standard() {
 		finalizing = true
-		Doubt("sets a finalizer, a cleanup or a weak pointer, but nothing is collected under control")
+		Doubt("sets a finalizer, a cleanup or a weak pointer, and nothing is collected under control")
 	}
 }
 

@@ -74,40 +74,76 @@ func stack(yield func(pc uintptr, c *call) bool) {
 	}
 }
 
+// A site is where an operation is done. Its addresses are those of returns.
+type site struct {
+	pc      uintptr // the innermost call outside the standard library, or else the innermost that is not primitive
+	own     uintptr // the innermost in the user's own code
+	library bool    // the standard library acts for the call at pc
+}
+
+// A caller is a return address, an index of sites with this bit, or givenCaller.
 const (
-	// inLibrary is added to a return address if the standard library acts for the call there.
-	inLibrary = 1 << 63
+	siteBit = 1 << 63
 	// givenCaller stands for the place in given.
 	givenCaller = 1
 )
 
-var given protocol.Place
+var (
+	given   protocol.Place
+	sites   []site
+	indexes map[site]int
+)
 
-// caller returns the innermost call outside the standard library, or else the innermost that is not primitive.
 func caller() uintptr {
-	var library uintptr
+	var s site
+	outside := false
 	for pc, c := range stack {
-		if c.origin != standard {
-			return pc | library&inLibrary
+		switch {
+		case c.origin == standard && s.pc == 0:
+			s.pc, s.library = pc, true
+		case c.origin != standard && !outside:
+			s.pc, outside = pc, true
 		}
-		if library == 0 {
-			library = pc | inLibrary
+		if c.origin == own {
+			s.own = pc
+			break
 		}
 	}
-	return library
+	i, ok := indexes[s]
+	if !ok {
+		if indexes == nil {
+			indexes = map[site]int{}
+		}
+		i, indexes[s] = len(sites), len(sites)
+		sites = append(sites, s)
+	}
+	return uintptr(i) | siteBit
 }
 
-func describe(caller uintptr) (place protocol.Place, library bool) {
-	if caller == givenCaller {
-		return given, false
+func describe(caller uintptr) protocol.Step {
+	s := site{pc: caller}
+	switch {
+	case caller == givenCaller:
+		return protocol.Step{Place: given}
+	case caller&siteBit != 0:
+		s = sites[caller&^siteBit]
 	}
+	step := protocol.Step{Place: innermost(s.pc, dependency), Library: s.library}
+	if from := innermost(s.own, own); from != step.Place {
+		step.From = from
+	}
+	return step
+}
+
+// innermost returns the first call at an address that has at least some origin, or else the nearest to that.
+func innermost(pc uintptr, least origin) (place protocol.Place) {
 	best := -1
-	for _, c := range calls(caller &^ inLibrary) {
-		if rank := int(min(c.origin, dependency)); rank > best {
+	for _, c := range calls(pc) {
+		if rank := int(min(c.origin, least)); rank > best {
 			place, best = c.Place, rank
 		}
 	}
-	return place, caller&inLibrary != 0
+	return place
 }
 
 // Standard reports whether the standard library itself has called the primitive that calls this.

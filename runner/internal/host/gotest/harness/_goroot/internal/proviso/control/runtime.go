@@ -180,7 +180,7 @@ func ChooseEntry(n int) int {
 		return 0
 	}
 	local := enter()
-	i := machine.Choose(n, "the next entry of a map")
+	i := machine.Choose(n, "ranges on to the remaining entry number ")
 	leave(local)
 	return i
 }

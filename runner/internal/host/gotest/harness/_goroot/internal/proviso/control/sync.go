@@ -243,7 +243,7 @@ func Choose(n int) int {
 		return 0
 	}
 	local := enter()
-	i := machine.Choose(n, "an option")
+	i := machine.Choose(n, "chooses ")
 	leave(local)
 	return i
 }

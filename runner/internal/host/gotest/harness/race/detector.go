@@ -83,7 +83,10 @@ func (d *Detector) Access(t *Thread, addr, size uintptr, kind Kind, site uintptr
 		c.epoch = d.Now(t)
 	}
 	for end := addr + size; addr < end; {
-		p := d.page(addr/pageSize, !alone)
+		p := d.recent[addr/pageSize%uintptr(len(d.recent))]
+		if p == nil || p.number != addr/pageSize {
+			p = d.page(addr/pageSize, !alone)
+		}
 		if p == nil {
 			addr += pageSize - addr%pageSize
 			continue
@@ -117,6 +120,9 @@ func (d *Detector) visit(t *Thread, p *page, i uintptr, c *cell) *cell {
 			if old.Kind.conflicts(c.Kind) {
 				return old
 			}
+		case record && old.next == 0 && old.bytes == c.bytes && c.Kind.covers(old.Kind):
+			old.Access, old.epoch = c.Access, c.epoch
+			return nil
 		case record && c.Kind.covers(old.Kind):
 			old.bytes &^= c.bytes
 			if old.bytes == 0 {
@@ -162,10 +168,6 @@ func (d *Detector) store(c *cell) int32 {
 }
 
 func (d *Detector) page(number uintptr, create bool) *page {
-	recent := &d.recent[number%uintptr(len(d.recent))]
-	if p := *recent; p != nil && p.number == number {
-		return p
-	}
 	p := d.pages[number]
 	if p == nil {
 		if !create {
@@ -181,7 +183,7 @@ func (d *Detector) page(number uintptr, create bool) *page {
 		*p = page{number: number}
 		d.pages[number] = p
 	}
-	*recent = p
+	d.recent[number%uintptr(len(d.recent))] = p
 	return p
 }
 

@@ -25,11 +25,15 @@ func (v *Vector) Raise(i int, n uint32) {
 
 // Join raises each entry to that of w.
 func (v *Vector) Join(w Vector) {
+	if len(w) > 0 {
+		v.join(w)
+	}
+}
+
+func (v *Vector) join(w Vector) {
 	u := (*v)[:min(len(*v), len(w))]
 	for i, n := range w[:len(u)] {
-		if n > u[i] {
-			u[i] = n
-		}
+		u[i] = max(u[i], n)
 	}
 	if len(w) > len(u) {
 		v.reserve(len(w))
@@ -100,7 +104,10 @@ func (t *Thread) Release(v *Vector) {
 // Fork makes the thread's past happen before a new thread.
 func (t *Thread) Fork(child *Thread) { t.Release(&child.seen) }
 
-// Now returns the thread's present epoch.
+// Present returns the thread's epoch, which is zero if nothing of it has been recorded.
+func (t *Thread) Present() Epoch { return t.now }
+
+// Now returns the thread's present epoch, for the caller to record.
 func (d *Detector) Now(t *Thread) Epoch {
 	if t.now.time == 0 {
 		t.now = d.slotFor(t)

@@ -147,7 +147,7 @@ func (m *Machine) Select(cases []Case, block bool) Outcome {
 		m.story.selected(p, false)
 		return p.outcome
 	}
-	if k := p.cases[p.outcome.Index]; k.Send && len(k.Chan.sent) < mostSent {
+	if k := p.cases[p.outcome.Index]; k.Send && len(k.Chan.sent) < mostSent && m.Tape.Reduces() {
 		k.Chan.sent = append(slices.DeleteFunc(k.Chan.sent, p.thread.Knows), m.races.Now(&p.thread))
 	}
 	return p.outcome

@@ -49,6 +49,7 @@ type Process struct {
 	children   uint64
 	awaited    owned // by the goroutine, if it is blocked
 	cases      []Case
+	touched    touch // last
 	outcome    Outcome
 	work       int             // steps that it has announced
 	turn       int             // how many of its selects had a choice
@@ -399,9 +400,11 @@ func (m *Machine) acquire(p *Process, s *stamp) {
 
 // follow makes steps come before a process's next, for the reduction.
 func (m *Machine) follow(p *Process, past race.Vector) {
-	if m.Tape.Reduces() {
+	switch {
+	case len(past) == 0:
+	case m.Tape.Reduces():
 		p.Past.Join(past)
-	} else {
+	default:
 		p.Past = nil
 	}
 }

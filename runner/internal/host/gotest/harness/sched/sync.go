@@ -16,6 +16,7 @@ type lock struct {
 	object
 	state         *int32 // locked, or else the number of readers times reader
 	queue         queue[*Process]
+	hash          uint64
 	holders       []*Process
 	written, read stamp
 }
@@ -29,14 +30,27 @@ func (m *Machine) lock(state *int32) *lock {
 	l, fresh := m.locks.at(unsafe.Pointer(state))
 	if fresh {
 		m.introduce(&l.object, "mutex")
-		l.state = state
+		l.state, l.hash = state, search.Mix(uint64(uintptr(unsafe.Pointer(state))), 0)
 	}
 	return l
 }
 
+type touch struct {
+	addr  unsafe.Pointer
+	epoch race.Epoch
+	kind  race.Kind
+}
+
 // touch notes that an operation changes a word of the program, so that copying it at the same time is a race.
 func (m *Machine) touch(addr unsafe.Pointer, size uintptr, kind race.Kind) {
-	m.Access(uintptr(addr), size, kind|race.Atomic, m.running.op.caller)
+	p := m.running
+	now := touch{addr, p.thread.Present(), kind}
+	if now != p.touched || now.epoch == (race.Epoch{}) { // an Unlock often adds nothing to its Lock
+		m.Access(uintptr(addr), size, kind|race.Atomic, p.op.caller)
+		if !m.alone() {
+			p.touched = now
+		}
+	}
 }
 
 func (l *lock) next() *Process { return *l.queue.first() }
@@ -407,7 +421,7 @@ func (m *Machine) Get(addr unsafe.Pointer) any {
 
 // hold notes that p holds one lock more or less.
 func (m *Machine) hold(p *Process, l *lock, delta int) {
-	h := search.Mix(uint64(uintptr(unsafe.Pointer(l.state))), uint64(p.ID)) * uint64(delta)
+	h := l.hash * uint64(2*p.ID+1) * uint64(delta)
 	m.world.locks += h
 	p.holding(delta, h)
 }

@@ -58,6 +58,7 @@ var proviso struct {
 	ProvisoLocal
 	tally  ProvisoTally
 	next   guintptr
+	exit   bool // the goroutine that switches to next
 	active bool
 	full   bool    // the heap has passed limit
 	limit  uint64  // of the heap
@@ -167,33 +168,40 @@ func ProvisoGive(to unsafe.Pointer, start ProvisoLocal) {
 	proviso.g.set((*g)(to))
 }
 
-// ProvisoReady makes a goroutine the next to run, for a caller that is about to exit.
-func ProvisoReady(to unsafe.Pointer) { goready((*g)(to), 0) }
-
-// ProvisoSwitch runs another goroutine, and returns when the caller is switched to.
-func ProvisoSwitch(to unsafe.Pointer) {
+// ProvisoSwitch runs another goroutine. It ends the caller, or else returns when that is switched to.
+func ProvisoSwitch(to unsafe.Pointer, exit bool) {
 	gp, next := getg(), (*g)(to)
-	if gp.lockedm != 0 || next.lockedm != 0 { // only the scheduler can change threads
-		goready(next, 0)
-		gopark(nil, nil, waitReasonCoroutine, traceBlockGeneric, 1)
+	if gp.lockedm == 0 && next.lockedm == 0 {
+		proviso.next.set(next)
+		proviso.exit = exit
+		mcall(provisoSwitch)
 		return
 	}
-	proviso.next.set(next)
-	mcall(provisoSwitch)
+	goready(next, 0) // only the scheduler can change threads
+	if exit {
+		mcall(goexit0)
+	}
+	gopark(nil, nil, waitReasonCoroutine, traceBlockGeneric, 1)
 }
 
 // provisoSwitch does what coroswitch_m does. No collection is under way, so nothing else looks at a goroutine.
 func provisoSwitch(gp *g) {
 	mp, next := gp.m, proviso.next.ptr()
-	gp.waitreason = waitReasonCoroutine
-	gp.atomicstatus.Store(_Gwaiting)
-	setMNoWB(&gp.m, nil)
+	if proviso.exit {
+		gdestroy(gp)
+	} else {
+		gp.waitreason = waitReasonCoroutine
+		provisoSetStatus(gp, _Gwaiting)
+		setMNoWB(&gp.m, nil)
+	}
 	setGNoWB(&mp.curg, next)
 	setMNoWB(&next.m, mp)
-	next.atomicstatus.Store(_Grunning)
+	provisoSetStatus(next, _Grunning)
 	next.stackguard0 = next.stack.lo + stackGuard
 	gogo(&next.sched)
 }
+
+func provisoSetStatus(gp *g, status uint32) { *(*uint32)(unsafe.Pointer(&gp.atomicstatus)) = status }
 
 // provisoWait is called when a goroutine is about to wait in the runtime's own way.
 func provisoWait(reason waitReason) {

@@ -42,7 +42,7 @@ func provisoAccess(addr, size uintptr, write bool, pc uintptr) {
 	}
 	t := &proviso.tally
 	t.Wrote = t.Wrote || write
-	if !t.Unchecked && proviso.Quiet == 0 || write && provisoMayBeOld(addr) {
+	if !t.Unchecked && proviso.Quiet == 0 || write && ProvisoMayBeOld(addr) {
 		systemstack(func() { proviso.Access(addr, size, write, pc) })
 	}
 	t.Left--
@@ -51,8 +51,10 @@ func provisoAccess(addr, size uintptr, write bool, pc uintptr) {
 	}
 }
 
+// ProvisoMayBeOld reports whether an address is not that of a new object.
+//
 //go:nosplit
-func provisoMayBeOld(addr uintptr) bool {
+func ProvisoMayBeOld(addr uintptr) bool {
 	s := spanOf(addr)
 	return s == nil || s.provisoSaved != 0 && *provisoSaved(s, s.objIndex(addr)) != 0
 }

@@ -15,9 +15,9 @@ func ProvisoCallers(pcs []uintptr) int {
 func ProvisoSite() uint64 {
 	var h uint64
 	fp := unsafe.Pointer(getfp())
-	for i := 0; i < 12 && fp != nil; i++ {
+	for i := 0; i < 14 && fp != nil; i++ {
 		pc := *(*uintptr)(add(fp, 8))
-		h = (h ^ h>>29 ^ uint64(pc-firstmoduledata.text)) * 0x9e3779b97f4a7c15
+		h = h<<7 + h>>57 + uint64(pc-firstmoduledata.text)*0x9e3779b97f4a7c15
 		fp = *(*unsafe.Pointer)(fp)
 	}
 	return h

@@ -42,9 +42,10 @@ func (m *M) provisoRun() int {
 	}
 	test := m.tests[i]
 	root := &common{w: os.Stdout} // with no barrier, so that Parallel returns at once
+	names := newMatcher(m.deps.MatchString, *match, "-test.run", *skip)
 	control.Explore(func() {
 		control.Quiet()
-		state := newTestState(math.MaxInt, newMatcher(m.deps.MatchString, *match, "-test.run", *skip))
+		state := newTestState(math.MaxInt, &matcher{filter: names.filter, skip: names.skip, matchFunc: names.matchFunc, subNames: map[string]int32{}})
 		t := &T{tstate: state}
 		t.name, t.parent, t.level = test.Name, root, 1
 		t.barrier = make(chan bool)

@@ -47,7 +47,7 @@ func start() {
 	}
 	request, until = first, runtime.ProvisoNanotime()+first.Time
 	procs, precise = first.World.Procs, first.Strategy == protocol.Replay
-	machine = sched.New(host{}, first.World, first.Narrate)
+	machine = sched.New(new(host), first.World, first.Narrate)
 	begin()
 	runtime.ProvisoStart(hooks())
 	leave(runtime.ProvisoLocal{})

@@ -14,37 +14,33 @@ import (
 // host implements [sched.Host] with the runtime's goroutines.
 type host struct{}
 
-func (host) Switch(from, to *sched.Process) {
+func (*host) Switch(from, to *sched.Process) {
 	talliedAt = -1
 	if !to.Started {
 		to.Started = true
 		resume()
 		runtime.ProvisoGive(to.Handle, runtime.ProvisoLocal{Seed: search.Mix(uint64(to.Name), 1)})
 	}
-	if from.Exited() {
-		runtime.ProvisoReady(to.Handle)
-		return
-	}
 	from.Handle = runtime.ProvisoG() // it changes with each coroutine
-	runtime.ProvisoSwitch(to.Handle)
+	runtime.ProvisoSwitch(to.Handle, from.Exited())
 }
 
-func (host) Site() uint64  { return runtime.ProvisoSite() }
-func (host) State() uint64 { return runtime.ProvisoStack() }
+func (*host) Site() uint64  { return runtime.ProvisoSite() }
+func (*host) State() uint64 { return runtime.ProvisoStack() }
 
 // precise says whether to find the place of each operation, which takes time.
 var precise bool
 
-func (host) Caller() uintptr {
+func (*host) Caller() uintptr {
 	if precise {
 		return caller()
 	}
 	return 0
 }
 
-func (host) Describe(caller uintptr) protocol.Step { return describe(caller) }
+func (*host) Describe(caller uintptr) protocol.Step { return describe(caller) }
 
-func (host) Doubt(reason string) { doubt(reason, 0) }
+func (*host) Doubt(reason string) { doubt(reason, 0) }
 
 var (
 	// distrusted is set when the test may be waiting for something that never happens under control.
@@ -55,7 +51,7 @@ var (
 	onSystemStack bool
 )
 
-func (host) Found(f *protocol.Finding) {
+func (*host) Found(f *protocol.Finding) {
 	if !credible(f.Kind) {
 		reply.Hopeless = true
 		first, _, _ := stringslite.Cut(f.Message, "\n")
@@ -83,7 +79,7 @@ func announce() {
 // Failure is called in the goroutine that fails, for a debugger to stop at.
 func Failure() {}
 
-func (host) Halt(reason string) {
+func (*host) Halt(reason string) {
 	if !spent {
 		doubt(reason, 0)
 		end()
@@ -192,7 +188,7 @@ var lateLog = sched.Misuse{Message: "a goroutine can log after its test has comp
 
 func checkDone(done *bool, write bool) {
 	local := enter()
-	machine.Check(unsafe.Pointer(done), write, &lateLog, host{}.Caller())
+	machine.Check(unsafe.Pointer(done), write, &lateLog, new(host).Caller())
 	leave(local)
 }
 

@@ -60,6 +60,9 @@ func unsaved(addr uintptr) (base, size uintptr) {
 }
 
 func save(addr uintptr) {
+	if !runtime.ProvisoMayBeOld(addr) {
+		return
+	}
 	if base, size := unsaved(addr); size > 0 {
 		backups = append(backups, backup{addr: base, size: size})
 		bytes = append(bytes, memory(base, size)...)

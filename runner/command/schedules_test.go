@@ -3,6 +3,7 @@ package command_test
 import (
 	"cmp"
 	"encoding/json"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
 )
+
+var toolchain = flag.String("toolchain", "", "the GOTOOLCHAIN for TestSchedules")
 
 // TestSchedules explores the modules in gotest's testdata. The name of each of their tests begins with the
 // verdict or the kind that it must get, or with Clean if anything but a violation will do.
@@ -28,6 +31,9 @@ func TestSchedules(t *testing.T) {
 			// The limit ends the searches that cannot be completed, and does not depend on the machine's speed.
 			cmd := exec.Command("proviso", "test", "./...", "--json", "--max-schedules=500", "--budget=1m")
 			cmd.Dir, cmd.Stderr = filepath.Dir(module), os.Stderr
+			if *toolchain != "" {
+				cmd.Env = append(cmd.Environ(), "GOTOOLCHAIN="+*toolchain)
+			}
 			output, _ := cmd.Output() // the status is that of a violation
 			var r report.Report
 			must(t, json.Unmarshal(output, &r))

@@ -422,6 +422,9 @@ func (m *Machine) Access(addr, size uintptr, kind race.Kind, caller uintptr) {
 // alone reports whether nothing else will run until the running goroutine starts or wakes it.
 func (m *Machine) alone() bool { return m.ready == 1 && len(m.parked) == 0 }
 
+// Last reports whether the test has no goroutine or timer left but the running goroutine.
+func (m *Machine) Last() bool { return m.alive == 2 && m.alone() }
+
 // Unchecked reports whether accesses cannot race until the next call of another method. The host may
 // then leave them out, but must call Change for a write.
 func (m *Machine) Unchecked() bool { return m.alone() && m.races.Empty() }

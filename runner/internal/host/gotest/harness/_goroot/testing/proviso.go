@@ -7,6 +7,7 @@ import (
 	"internal/proviso/control"
 	"math"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -42,23 +43,21 @@ func (m *M) provisoRun() int {
 	}
 	test := m.tests[i]
 	root := &common{w: os.Stdout} // with no barrier, so that Parallel returns at once
-	names := newMatcher(m.deps.MatchString, *match, "-test.run", *skip)
+	// What the machine or the restoring of memory renews is made once.
+	fresh := newTestState(math.MaxInt, newMatcher(m.deps.MatchString, *match, "-test.run", *skip))
+	t, state, barrier, output, f := new(T), new(testState), make(chan bool), new(outputWriter), test.F
 	control.Explore(func() {
-		control.Quiet()
-		state := newTestState(math.MaxInt, &matcher{filter: names.filter, skip: names.skip, matchFunc: names.matchFunc, subNames: map[string]int32{}})
-		t := &T{tstate: state}
-		t.name, t.parent, t.level = test.Name, root, 1
-		t.barrier = make(chan bool)
+		*state = testState{match: fresh.match, startParallel: fresh.startParallel, running: 1, maxParallel: math.MaxInt}
+		*t, *output = T{tstate: state}, outputWriter{c: &t.common}
+		t.name, t.parent, t.level, t.barrier = test.Name, root, 1, barrier
+		t.w, t.o = indenter{&t.common}, output
 		provisoTest, t.cancelCtx, provisoCancel = &t.common, provisoEnd, nil
-		t.w = indenter{&t.common}
-		t.setOutputWriter()
-		control.Loud()
 		defer func() {
 			if t.skipped || !t.ran { // no subtest may have matched
 				control.Skip()
 			}
 		}()
-		tRunner(t, test.F)
+		tRunner(t, f)
 	})
 	return 0
 }
@@ -85,7 +84,7 @@ func provisoContext() context.Context {
 
 func provisoEnd() {
 	c := provisoTest
-	if control.On() {
+	if control.On() && (c.ctx != nil || !control.Last()) {
 		control.Effect(unsafe.Pointer(&c.ctx), "", true)
 	}
 	c.cancelCtx = nil
@@ -128,16 +127,16 @@ func (c *common) provisoPanic(value any) {
 // A provisoMutex takes the place of this package's own mutexes. Under control, what it guards is part of one step.
 type provisoMutex struct{ real sync.RWMutex }
 
-func (m *provisoMutex) Lock()    { provisoGuard(control.Quiet, &m.real, (*sync.RWMutex).Lock) }
-func (m *provisoMutex) Unlock()  { provisoGuard(control.Loud, &m.real, (*sync.RWMutex).Unlock) }
-func (m *provisoMutex) RLock()   { provisoGuard(control.Quiet, &m.real, (*sync.RWMutex).RLock) }
-func (m *provisoMutex) RUnlock() { provisoGuard(control.Loud, &m.real, (*sync.RWMutex).RUnlock) }
+func (m *provisoMutex) Lock()    { m.guard(+1, (*sync.RWMutex).Lock) }
+func (m *provisoMutex) Unlock()  { m.guard(-1, (*sync.RWMutex).Unlock) }
+func (m *provisoMutex) RLock()   { m.guard(+1, (*sync.RWMutex).RLock) }
+func (m *provisoMutex) RUnlock() { m.guard(-1, (*sync.RWMutex).RUnlock) }
 
-func provisoGuard(controlled func(), m *sync.RWMutex, real func(*sync.RWMutex)) {
-	if control.Active() {
-		controlled()
-	} else {
-		real(m)
+func (m *provisoMutex) guard(quiet int, real func(*sync.RWMutex)) {
+	if runtime.ProvisoControlled() {
+		runtime.ProvisoState().Quiet += quiet
+	} else if !runtime.ProvisoActive() {
+		real(&m.real)
 	}
 }
 

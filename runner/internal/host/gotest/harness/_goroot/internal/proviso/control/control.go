@@ -177,6 +177,9 @@ func serveNext() {
 	until = runtime.ProvisoNanotime() + request.Time
 }
 
+// Last reports whether no goroutine will run again but the caller and those that it starts.
+func Last() bool { return machine.Last() }
+
 // Parallel notes that the test has asked to run beside others.
 func Parallel() { reply.Parallel = true }
 

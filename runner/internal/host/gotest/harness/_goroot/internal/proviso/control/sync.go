@@ -181,7 +181,7 @@ const (
 // Atomic does an operation on a word, and returns what it held. It may be called if Controlled says so.
 func Atomic(op sched.AtomicOp, addr unsafe.Pointer, size uintptr, value, old uint64) (was uint64) {
 	_ = *(*byte)(addr)
-	step := On()
+	step := runtime.ProvisoLoud()
 	local := enter()
 	if op != sched.Load {
 		save(uintptr(addr))

@@ -157,12 +157,15 @@ func (s *session) search(ctx context.Context, t test, position string) error {
 	return nil
 }
 
-// doubts reads the notes that provisotest.Explore leaves: the name of its test, and any settings.
+// doubts reads the notes of a binary. Those of provisotest.Explore have the name of its test, and any settings.
 func (c Caller) doubts(notes []string) (doubts []protocol.Doubt) {
 	slices.Sort(notes)
 	reached := false
 	for _, note := range notes {
 		name, settings, _ := strings.Cut(note, " ")
+		if note == protocol.RunAgain {
+			doubts = append(doubts, protocol.Doubt{Reason: "is run again by TestMain, and only the first m.Run is explored"})
+		}
 		reached = reached || name == c.Name
 		if c.Name == "" && strings.Contains(settings, "property") {
 			doubts = append(doubts, protocol.Doubt{Reason: "gives provisotest.Explore a property, which only go test checks"})

@@ -148,7 +148,7 @@ func (s *search) work(ctx context.Context, stop context.CancelCauseFunc, next fu
 			if reply.Frontier != nil {
 				frontier = reply.Frontier
 			}
-			s.retire(p, reply.Finding == nil)
+			s.retire(p, reply.Finding == nil && !reply.Hopeless)
 			p = nil
 		}
 	}

@@ -44,7 +44,8 @@ func Flags(debug bool) []string {
 		all += " -N -l"
 	}
 	return []string{
-		"-vet=off", "-race=false", "-msan=false", "-asan=false", "-pgo=off", "-tags=" + Tag,
+		"-vet=off", "-race=false", "-msan=false", "-asan=false", "-pgo=off",
+		"-tags=" + Tag + ",math_big_pure_go", // what assembly writes would be neither checked nor undone
 		"-gcflags=all=" + all, "-gcflags=std=" + report, "-gcflags=testing=",
 		"-gcflags=internal/proviso/...=",
 	}

@@ -89,6 +89,9 @@ var libraryPatches = []patch{
 			"common.Context":         "if $0 == provisoTest { return provisoContext() }",
 			"T.report":               "if control.Active() && !$0.failed { return }",
 			"T.Parallel":             "if &$0.common == provisoTest { control.Parallel() }",
+			"common.Cleanup":         step("$0.provisoCleanups(control.Writes)"),
+			"common.runCleanup":      "$0.provisoCleans()",
+			"T.Run":                  step("$0.provisoCleanups(control.Reads)"),
 			"common.log":             "$0.provisoLog($1)",
 			"highPrecisionTimeNow":   "if control.Active() { return highPrecisionTime{} }",
 			"highPrecisionTimeSince": "if control.Active() { return 0 }",
@@ -96,6 +99,8 @@ var libraryPatches = []patch{
 		swaps: []string{
 			`\bsync\.(RW)?Mutex\b`, "provisoMutex",
 			`\batomic\.Bool\b`, "provisoBool",
+			`\bcleanupStarted +provisoBool`, "$0; provisoStepped bool",
+			`\bvar cleanup func\(\)`, "$0; c.provisoCleans()",
 			`\bt\.signal <- signal`, "if t.signal != nil { $0 }",
 			`\brunning sync\.Map\b`, "running provisoRunning",
 			`\bdoPanic := func\(err any\) \{`, "$0 t.provisoPanic(err);",

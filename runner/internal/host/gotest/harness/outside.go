@@ -231,6 +231,9 @@ var chancePatches = []patch{
 		"Time.Unix": numbers, "Time.UnixMilli": numbers, "Time.UnixMicro": numbers, "Time.UnixNano": numbers, "Time.Nanosecond": numbers,
 	}},
 	{files: "crypto/internal/sysrand/rand.go", heads: map[string]string{"Read": controlled("control.Fill($1); return")}},
+	{files: "runtime/rand.go", heads: map[string]string{
+		"legacy_fastrand": "provisoDraws()", "legacy_fastrandn": "provisoDraws()", "legacy_fastrand64": "provisoDraws()",
+	}},
 	{files: "hash/maphash/maphash.go", heads: map[string]string{"MakeSeed": `control.Draw("makes a random seed for hashing, whose values are only sampled")`}},
 	{files: "database/sql/sql.go", swaps: []string{`rand\.IntN\((len\(s\.s\))\)`, "control.Pick($1, rand.IntN)"}},
 }

@@ -28,7 +28,7 @@ type patch struct {
 // edit returns the files that the patches change.
 func edit(goroot string) (map[string][]byte, error) {
 	changed := map[string][]byte{}
-	for _, p := range slices.Concat(runtimePatches, libraryPatches, outsidePatches) {
+	for _, p := range slices.Concat(runtimePatches, libraryPatches, assemblyPatches, outsidePatches) {
 		if err := p.apply(filepath.Join(goroot, "src"), changed); err != nil {
 			return nil, fmt.Errorf("%s: %w", p.files, err)
 		}
@@ -83,10 +83,15 @@ func (p patch) names(src string) []string {
 
 var packageClause = regexp.MustCompile(`(?m)^package \w+`)
 
+// imports are added to a file in which a patch uses them. The packages of FIPS 140 may not import control.
+var imports = []struct{ use, spec string }{
+	{"control.", `"internal/proviso/control"`},
+	{"provisoRuntime.", `provisoRuntime "runtime"`},
+}
+
 // rewrite applies the patch to one file, and notes which of its parts have found their place.
 func (p patch) rewrite(name string, text []byte, found map[string]bool) ([]byte, error) {
-	const control, use = `; import "internal/proviso/control"`, "control."
-	used := bytes.Count(text, []byte(use))
+	before := text
 	if len(p.heads) > 0 {
 		var err error
 		if text, err = p.insertHeads(name, text, found); err != nil {
@@ -98,8 +103,11 @@ func (p patch) rewrite(name string, text []byte, found map[string]bool) ([]byte,
 			text, found[pair[0]] = re.ReplaceAll(text, []byte(pair[1])), true
 		}
 	}
-	if bytes.Count(text, []byte(use)) > used && !bytes.Contains(text, []byte(control)) {
-		text = slices.Insert(text, packageClause.FindIndex(text)[1], []byte(control)...)
+	for _, i := range imports {
+		use, declaration := []byte(i.use), []byte("; import "+i.spec)
+		if bytes.Count(text, use) > bytes.Count(before, use) && !bytes.Contains(text, declaration) {
+			text = slices.Insert(text, packageClause.FindIndex(text)[1], declaration...)
+		}
 	}
 	return text, nil
 }

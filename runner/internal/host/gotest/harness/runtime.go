@@ -14,7 +14,14 @@ var runtimePatches = []patch{
 		},
 		swaps: []string{`doInit\(m\.inittasks\)`, "provisoMain(); $0"},
 	},
-	{files: "runtime/coro.go", heads: map[string]string{"coroswitch": "provisoCoro($1)", "coroexit": "provisoCoro($1)"}},
+	{
+		files: "runtime/coro.go",
+		heads: map[string]string{
+			"coroswitch": "provisoCoro($1)",
+			"coroexit":   "if provisoOn() { proviso.Pull(unsafe.Pointer($1), false) }; provisoCoro($1)",
+		},
+		swaps: []string{`\tc\.f = f\b`, "$0; if provisoOn() { proviso.Pull(unsafe.Pointer(c), true) }"},
+	},
 	{files: "runtime/debug.go", heads: map[string]string{
 		"GOMAXPROCS":           "if proviso.active { return proviso.Procs(max($1, 0)) }",
 		"SetDefaultGOMAXPROCS": "if proviso.active { proviso.Procs(proviso.Procs(-1)); return }",
@@ -38,6 +45,10 @@ var runtimePatches = []patch{
 		"chanlen":   "if provisoOn() && $1 != nil { return proviso.Len(ProvisoChan{$1}) }",
 		"chancap":   "if provisoOn() && $1 != nil { return proviso.Cap(ProvisoChan{$1}) }",
 	}},
+	{files: "runtime/chan.go", swaps: []string{
+		`\tbubble +\*synctestBubble`, "$0; provisoBubble int",
+		`c\.dataqsiz = uint\(size\)`, "$0; if provisoOn() { c.provisoBubble = proviso.InBubble() }",
+	}},
 	{files: "runtime/select.go", heads: map[string]string{
 		"selectgo": "if provisoOn() { return provisoSelect(unsafe.Slice($1, $4+$5), $4, $6) }",
 		"block":    "if provisoOn() { provisoSelect(nil, 0, true) }",
@@ -57,6 +68,7 @@ var runtimePatches = []patch{
 		`\brace\.(ReadPC|ReadObjectPC)\(`, "proviso$1(",
 		`\brace\.WritePC\(`, "provisoWritePC(typ, ",
 	}},
+	{files: "runtime/map.go runtime/map_swiss.go", heads: map[string]string{"mapclone": "ProvisoAccess(efaceOf(&$1).data, 1, false)"}},
 	{files: "runtime/mbarrier.go", heads: map[string]string{
 		"memclrHasPointers":          "provisoClear($1, $2, sys.GetCallerPC())",
 		"reflect_typedmemclr":        "ProvisoAccess($2, int($1.Size_), true)",

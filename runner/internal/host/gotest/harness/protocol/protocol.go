@@ -13,8 +13,11 @@ const Variable = "PROVISO_CONTROL"
 // standard error. The numbers that follow are the fields of each [Deviation].
 const Crash = "proviso: schedule"
 
-// Note begins a line that package provisotest prints for the command, to standard error.
+// Note begins a line that a binary prints for the command, to standard error.
 const Note = "proviso: note"
+
+// RunAgain is the note that TestMain has called m.Run a second time. The others are those of package provisotest.
+const RunAgain = "m.Run"
 
 // Root is the last element of the GOROOT with which a binary is built. The rest differs from build to build,
 // and the go command's cache may have a file under an earlier one.

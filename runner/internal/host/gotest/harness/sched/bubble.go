@@ -15,6 +15,14 @@ type bubble struct {
 // InBubble reports whether the running goroutine is in a bubble.
 func (m *Machine) InBubble() bool { return m.running.clock != m.wall }
 
+// Bubble returns a number for the running goroutine's bubble, or 0 if it is in none.
+func (m *Machine) Bubble() int {
+	if !m.InBubble() {
+		return 0
+	}
+	return m.running.clock.first.ID
+}
+
 // GoBubble is like Go, and puts the goroutine in a new bubble. The caller must then call AwaitBubble.
 func (m *Machine) GoBubble(function uintptr) *Process {
 	p := m.running
@@ -87,6 +95,6 @@ func (p *Process) durable() bool {
 	if p.state != blocked {
 		return p.state != parked
 	}
-	outside := func(k Case) bool { return k.Chan != nil && k.Chan.clock != p.clock }
+	outside := func(k Case) bool { return k.Chan != nil && k.Chan.Bubble != p.clock.first.ID }
 	return p.awaited == nil && (p.op.kind != opSelect || !slices.ContainsFunc(p.cases, outside))
 }

@@ -16,10 +16,11 @@ import (
 type Chan struct {
 	object                  // stands for the sending end
 	receiving search.Object // and this for the other
-	clock     *clock        // of its first user
 	timer     *Timer        // that feeds it
 	// Action words a receive in the story, if the channel only stands for something else.
 	Action string
+	// Bubble is the result of [Machine.Bubble] for the goroutine that has made it.
+	Bubble int
 
 	size   int
 	buffer queue[item]
@@ -65,7 +66,7 @@ func (m *Machine) Chan(addr unsafe.Pointer, size int) (*Chan, bool) {
 	c, fresh := m.chans.at(addr)
 	if fresh {
 		m.introduce(&c.object, "channel")
-		c.clock, c.size, c.room = m.running.clock, size, size
+		c.size, c.room = size, size
 		c.exact = c.exact || size > 0
 	}
 	return c, fresh

@@ -28,7 +28,6 @@ const (
 type timing struct {
 	clock    *clock
 	time     int64
-	tick     int64  // nanoseconds added to each reading, so that a later one is greater
 	admitted int64  // its time when its Past last took in all that is beyond the horizon
 	polled   uint64 // its count of changes when it last read the clock
 }
@@ -69,6 +68,8 @@ type moment struct {
 type clocks struct {
 	wall    *clock
 	bubbles []*clock
+	// readings counts those of the wall's clock. Each adds a nanosecond, so that they show the order in which they were made.
+	readings int64
 
 	began, ended int64 // the test
 	endedAt      int   // the step
@@ -248,7 +249,7 @@ func (m *Machine) Now() (wall, mono int64) {
 		m.delay(p, p.clock.now)
 		m.change()
 		p.polled = p.changes
-		p.tick++
+		m.readings++
 	}
 	return m.Time()
 }
@@ -260,7 +261,7 @@ func (m *Machine) reading(p *Process) (wall, mono int64) {
 	if p.clock != m.wall {
 		return sum(bubbleEpoch, p.time), 0
 	}
-	return sum(m.epoch, p.time+p.tick), sum(m.uptime, p.time+p.tick)
+	return sum(m.epoch, p.time+m.readings), sum(m.uptime, p.time+m.readings)
 }
 
 // Sleep waits for d > 0 nanoseconds.

@@ -45,6 +45,21 @@ func (m *Machine) line(p *Process, action string, caller uintptr) protocol.Step 
 	return s
 }
 
+// A pull is the coroutine of an iter.Pull. It counts as part of the goroutine that calls it, but can leak by itself.
+type pull struct {
+	addr unsafe.Pointer
+	made protocol.Step
+}
+
+// Pull notes that the coroutine at an address begins, or else that it ends.
+func (m *Machine) Pull(addr unsafe.Pointer, begins bool) {
+	if !begins {
+		m.pulls = slices.DeleteFunc(m.pulls, func(p pull) bool { return p.addr == addr })
+	} else if p := m.running; !p.background {
+		m.pulls = append(m.pulls, pull{addr, m.line(p, "has made the iterator", m.host.Caller())})
+	}
+}
+
 // A Misuse words a race on memory that stands for a rule of some type.
 type Misuse struct {
 	Message     string
@@ -95,6 +110,9 @@ func (m *Machine) rest() {
 			m.unpark(c, never)
 		}
 	case m.returned && m.foreground == 0:
+		if len(m.pulls) > 0 {
+			m.report(protocol.Leak, "an iterator of iter.Pull is never stopped, so its goroutine never ends", []protocol.Step{m.pulls[0].made})
+		}
 		m.returned = false
 		m.wake(m.main)
 	default:

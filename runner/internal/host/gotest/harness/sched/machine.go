@@ -48,6 +48,7 @@ type Process struct {
 	background bool // init or TestMain started it, so it may outlast the test
 	children   uint64
 	awaited    owned // by the goroutine, if it is blocked
+	starving   bool  // the lock that it waits for is handed to it
 	cases      []Case
 	touched    touch // last
 	outcome    Outcome
@@ -81,6 +82,7 @@ type Machine struct {
 	host Host
 	// The readings of the two clocks at the start.
 	epoch, uptime int64
+	stocked       map[unsafe.Pointer][]any // what the pools hold at the start
 	races         race.Detector
 	story         *story
 	objects
@@ -106,6 +108,8 @@ type execution struct {
 	enabled         []*search.Process // the ready ones whose time has come
 	first           *Process          // the enabled one with the earliest time
 	stale           bool              // a clock may be able to move, and first may have changed
+
+	pulls []pull // that have not been stopped
 
 	clocks
 	spins
@@ -145,8 +149,16 @@ func (m *Machine) Reset() {
 // Pristine reports whether the execution so far was the only one possible, and has left nothing running.
 func (m *Machine) Pristine() bool { return m.alive == 1 && m.alone() && !m.branched }
 
-// Rebase makes later executions start at the present time.
-func (m *Machine) Rebase() { m.epoch, m.uptime = m.Time() }
+// Rebase makes later executions start at the present time, and with what the pools hold now.
+func (m *Machine) Rebase() {
+	m.epoch, m.uptime = m.Time()
+	m.stocked = map[unsafe.Pointer][]any{}
+	for addr, o := range m.pools.each {
+		for _, it := range o.items {
+			m.stocked[addr] = append(m.stocked[addr], it.value)
+		}
+	}
+}
 
 // Steps returns how many have been taken.
 func (m *Machine) Steps() int { return m.steps }
@@ -162,9 +174,9 @@ func (m *Machine) create(parent *Process, c *clock) *Process {
 	parent.children++
 	p.Name = int64(search.Mix(uint64(parent.Name), parent.children) >> 12) // exact in JSON
 	p.background = parent.background
-	p.time, p.tick = parent.time, parent.tick
+	p.time = parent.time
 	if c != parent.clock {
-		p.time, p.tick = c.floor, 0
+		p.time = c.floor
 	}
 	m.follow(p, parent.Past)
 	parent.thread.Fork(&p.thread)
@@ -375,7 +387,7 @@ func (m *Machine) Yield() { m.step(operation{kind: opYield}) }
 type stamp struct {
 	memory, past race.Vector
 	clock        *clock
-	time, tick   int64
+	time         int64
 }
 
 func (s *stamp) clear() { *s = stamp{memory: s.memory[:0], past: s.past[:0]} }
@@ -384,15 +396,14 @@ func (p *Process) release(s *stamp) {
 	p.thread.Release(&s.memory)
 	s.past.Join(p.Past)
 	if s.clock != p.clock {
-		s.clock, s.time, s.tick = p.clock, p.time, p.tick
+		s.clock, s.time = p.clock, p.time
 	}
-	s.time, s.tick = max(s.time, p.time), max(s.tick, p.tick)
+	s.time = max(s.time, p.time)
 }
 
 func (m *Machine) acquire(p *Process, s *stamp) {
 	if s.clock == p.clock {
 		m.delay(p, s.time)
-		p.tick = max(p.tick, s.tick)
 	}
 	p.thread.Acquire(s.memory)
 	m.follow(p, s.past)

@@ -36,6 +36,8 @@ var (
 	conds    = []string{"condwait", "condwait", "signal", "broadcast", "store"}
 	tables   = []string{"get", "put", "count", "clear", "choose"}
 	times    = []string{"sleep", "sleep", "now", "timer", "ticker", "stop", "tick", "tickpoll", "after", "cancel", "load", "store", "spin"}
+	// A lock that is held over a sleep has waiters that cannot have come later.
+	overdue  = []string{"nap", "nap", "sleep", "lock/unlock", "lock/unlock", "rlock/runlock", "trylock"}
 	accesses = []string{"read", "write"}
 )
 

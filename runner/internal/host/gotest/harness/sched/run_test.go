@@ -255,6 +255,8 @@ func (r *run) doTimed(in instruction) int {
 	switch in.op {
 	case "sleep":
 		m.Sleep(d)
+	case "nap":
+		m.Sleep(durations[1][1])
 	case "now":
 		wall, _ := m.Now()
 		return int(wall / 100)

@@ -47,7 +47,7 @@ func same[A, B any](t *testing.T, p program, got map[string]A, want map[string]B
 func TestReductionKeepsEachOutcome(t *testing.T) {
 	families := map[string][]string{
 		"locks": locks, "channels": channels, "signals": signals, "atomics": atomics, "groups": groups,
-		"conds": conds, "tables": tables, "times": times,
+		"conds": conds, "tables": tables, "times": times, "overdue": overdue,
 		"all":   slices.Concat(locks, channels, atomics, groups, conds, tables, times),
 		"races": slices.Concat(locks, channels, atomics, groups, conds, times, slices.Repeat(accesses, 10)),
 	}

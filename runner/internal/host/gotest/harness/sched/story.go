@@ -192,6 +192,9 @@ func (s *story) say(verb string, o *object) {
 	if o != nil {
 		verb += " " + s.name(o)
 	}
+	if verb == "" && s.latest().Deviates {
+		verb = "goes on"
+	}
 	s.latest().Action = verb
 	if verb == "" && s.spare == nil { // it is not worth telling
 		step := *s.latest()

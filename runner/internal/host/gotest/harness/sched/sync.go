@@ -11,11 +11,13 @@ import (
 // What a program can copy or reset, such as whether a mutex is locked, is kept in the program's own memory.
 
 // A lock is a Mutex or an RWMutex. It serves in the order of arrival. Go's do not, but each order in
-// which they can serve is the order of arrival in some schedule.
+// which they can serve is the order of arrival in some schedule. That is not so for a writer that
+// has waited for longer than the horizon, as it cannot have come later. See [Machine.serveOverdue].
 type lock struct {
 	object
 	state         *int32 // locked, or else the number of readers times reader
 	queue         queue[*Process]
+	roused        *Process // has left the queue to try again
 	hash          uint64
 	holders       []*Process
 	written, read stamp
@@ -24,6 +26,8 @@ type lock struct {
 const (
 	locked = 1
 	reader = 2
+	// starvation is how long a writer waits until Go lets it be overtaken only once more.
+	starvation = 1e6
 )
 
 func (m *Machine) lock(state *int32) *lock {
@@ -57,6 +61,10 @@ func (l *lock) next() *Process { return *l.queue.first() }
 
 func (l *lock) free(shared bool) bool { return *l.state == 0 || shared && *l.state != locked }
 
+func (l *lock) admits(shared bool) bool {
+	return (l.queue.len() == 0 || l.roused != nil) && l.free(shared)
+}
+
 // Lock locks a mutex, for reading if shared is set.
 func (m *Machine) Lock(state *int32, shared bool) {
 	p, l, kind := m.running, m.lock(state), opLock
@@ -65,13 +73,26 @@ func (m *Machine) Lock(state *int32, shared bool) {
 	}
 	m.step(operation{kind: kind, object: &l.object})
 	m.touch(unsafe.Pointer(state), 4, race.Write)
-	if l.queue.len() == 0 && l.free(shared) {
+	if l.admits(shared) {
 		m.grant(l, p, shared)
 		return
 	}
+	since := p.time
 	l.queue.push(p)
-	p.awaited = l
+	p.awaited, p.starving = l, false
 	m.block()
+	for l.roused == p {
+		m.change()
+		m.step(operation{kind: opLock, object: &l.object})
+		l.roused = nil
+		if l.free(false) {
+			m.grant(l, p, false)
+			return
+		}
+		l.queue.all = slices.Insert(l.queue.all, l.queue.gone, p)
+		p.awaited, p.starving = l, p.time-since > starvation
+		m.block()
+	}
 }
 
 // TryLock is like Lock, but fails if it would wait.
@@ -80,7 +101,7 @@ func (m *Machine) TryLock(state *int32, shared bool) bool {
 	m.learn(&l.object)
 	m.step(operation{kind: opTryLock, object: &l.object})
 	m.touch(unsafe.Pointer(state), 4, race.Write)
-	if l.queue.len() > 0 || !l.free(shared) {
+	if !l.admits(shared) {
 		m.story.say("fails to lock", &l.object)
 		return false
 	}
@@ -130,13 +151,47 @@ func (m *Machine) Unlock(state *int32, shared bool) bool {
 		m.hold(l.holders[i], l, -1)
 		l.holders = slices.Delete(l.holders, i, i+1)
 	}
-	for l.queue.len() > 0 && l.free(l.next().op.kind == opRLock) {
-		q := *l.queue.pop()
-		q.awaited = nil
-		m.grant(l, q, q.op.kind == opRLock)
-		m.wake(q)
+	if !shared && l.queue.len() > 0 && l.roused == nil {
+		m.serveOverdue(l, p)
+	}
+	for l.queue.len() > 0 && l.roused == nil && l.free(l.next().reads()) {
+		m.handOver(l, *l.queue.pop())
 	}
 	return true
+}
+
+func (p *Process) reads() bool { return p.op.kind == opRLock }
+
+func (m *Machine) handOver(l *lock, p *Process) {
+	p.awaited = nil
+	m.grant(l, p, p.reads())
+	m.wake(p)
+}
+
+// serveOverdue does as Go does when p has unlocked, if the first writer has waited for longer than the horizon.
+// All readers go before it. If there are none, it is only woken, so that a newcomer can be quicker.
+func (m *Machine) serveOverdue(l *lock, p *Process) {
+	i := slices.IndexFunc(l.queue.items(), func(q *Process) bool { return !q.reads() })
+	if i < 0 {
+		return
+	}
+	writer := l.queue.items()[i]
+	if writer.clock != p.clock || writer.time >= p.time-p.clock.horizon {
+		return
+	}
+	m.learn(&l.object) // it matters who comes before the Unlock
+	writers := slices.DeleteFunc(l.queue.items(), func(q *Process) bool {
+		if q.reads() {
+			m.handOver(l, q)
+		}
+		return q.reads()
+	})
+	l.queue.all = l.queue.all[:l.queue.gone+len(writers)]
+	if l.free(false) && !writer.starving {
+		l.roused, writer.awaited = *l.queue.pop(), nil
+		m.acquire(writer, &l.written)
+		m.wake(writer)
+	}
 }
 
 // A group is a WaitGroup. All its steps commute, as long as each Done comes after an Add of its
@@ -298,7 +353,7 @@ type owned interface {
 }
 
 func (l *lock) owners(waiter *Process) []*Process {
-	if *l.state != locked && waiter.op.kind == opRLock {
+	if *l.state != locked && waiter.reads() {
 		return []*Process{l.next()} // a writer that waits keeps readers out
 	}
 	return l.holders
@@ -377,7 +432,7 @@ func (m *Machine) Notify(addr unsafe.Pointer, all bool) {
 	c.tickets = c.tickets[n:]
 }
 
-// A pool is a Pool. It is empty at the start of an execution, as after a collection.
+// A pool is a Pool. Each execution finds in it what init and TestMain have put there.
 type pool struct {
 	object
 	items []pooled
@@ -392,6 +447,9 @@ func (m *Machine) pool(addr unsafe.Pointer) *pool {
 	o, fresh := m.pools.at(addr)
 	if fresh {
 		o.noun = "pool"
+		for _, value := range m.stocked[addr] {
+			o.items = append(o.items, pooled{value: value})
+		}
 	}
 	return o
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"maps"
 	"reflect"
 	"runtime"
@@ -217,4 +218,31 @@ func TestAssertionLargeMapIsSampled(t *testing.T) {
 	if first() != first() {
 		t.Error("another order")
 	}
+}
+
+func TestAssertionDeleteFuncInAnyOrder(t *testing.T) {
+	m, calls := maps.Clone(three), 0
+	maps.DeleteFunc(m, func(string, int) bool { calls++; return calls == 1 })
+	if m["c"] == 0 {
+		t.Error("c")
+	}
+}
+
+func TestAssertionPulledKeysInAnyOrder(t *testing.T) {
+	next, stop := iter.Pull(maps.Keys(three))
+	defer stop()
+	if k, _ := next(); k == "c" {
+		t.Error(k)
+	}
+}
+
+func TestAssertionReflectedKeysInAnyOrder(t *testing.T) {
+	if slices.Collect(reflect.ValueOf(three).Seq())[0].String() == "c" {
+		t.Error("c")
+	}
+}
+
+func TestRaceOnCloneOfMap(t *testing.T) {
+	m := map[int]int{1: 1}
+	together(func() { sink = maps.Clone(m) }, func() { m[1] = 2 })
 }

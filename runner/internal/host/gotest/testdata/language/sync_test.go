@@ -3,9 +3,11 @@ package language
 import (
 	"iter"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 func TestPanicUnlockBeforeLock(t *testing.T) {
@@ -243,4 +245,63 @@ func TestHoldsLockedThread(t *testing.T) {
 	c := make(chan int)
 	go func() { runtime.LockOSThread(); c <- 1 }()
 	<-c
+}
+
+func TestAssertionLongWaiterIsOvertaken(t *testing.T) {
+	var mu sync.Mutex
+	served := false
+	mu.Lock()
+	go func() { mu.Lock(); served = true; mu.Unlock() }()
+	time.Sleep(10 * time.Millisecond)
+	mu.Unlock()
+	mu.Lock()
+	defer mu.Unlock()
+	if !served {
+		t.Error("overtaken")
+	}
+}
+
+func TestHoldsLongWaiterDoesNotStarve(t *testing.T) {
+	var mu sync.Mutex
+	served := false
+	mu.Lock()
+	go func() { mu.Lock(); served = true; mu.Unlock() }()
+	for range 2 {
+		time.Sleep(10 * time.Millisecond)
+		mu.Unlock()
+		mu.Lock()
+	}
+	defer mu.Unlock()
+	if !served {
+		t.Error("overtaken twice")
+	}
+}
+
+func TestHoldsReadersGoBeforeTheNextWriter(t *testing.T) {
+	var mu sync.RWMutex
+	written := false
+	mu.Lock()
+	together(func() { mu.Lock(); written = true; mu.Unlock() }, func() {
+		time.Sleep(10 * time.Millisecond)
+		mu.RLock()
+		defer mu.RUnlock()
+		if written {
+			t.Error("the writer was first")
+		}
+	}, func() { time.Sleep(20 * time.Millisecond); mu.Unlock() })
+}
+
+var stocked sync.Pool
+
+func init() { stocked.Put(1) }
+
+func TestAssertionPoolKeepsWhatInitPut(t *testing.T) {
+	if stocked.Get() != nil {
+		t.Error("kept")
+	}
+}
+
+func TestLeakOfAnIterator(t *testing.T) {
+	next, _ := iter.Pull(slices.Values([]int{1, 2}))
+	next()
 }

@@ -56,3 +56,31 @@ func TestPanicOfTheRuntimeOnOneSchedule(t *testing.T) {
 	together(func() { c <- func() {} }, func() { c <- nil })
 	go (<-c)()
 }
+
+func TestAssertionCleanupsInEitherOrder(t *testing.T) {
+	last := 0
+	t.Cleanup(func() {
+		if last == 2 {
+			t.Error("the second was added first")
+		}
+	})
+	together(func() { t.Cleanup(func() { last = 1 }) }, func() { t.Cleanup(func() { last = 2 }) })
+}
+
+func TestAssertionCleanupComesTooLate(t *testing.T) {
+	added, cleaned := make(chan bool), false
+	t.Run("", func(t *testing.T) {
+		go func() { t.Cleanup(func() { cleaned = true }); close(added) }()
+		runtime.Gosched()
+	})
+	if <-added; !cleaned {
+		t.Error("never cleaned")
+	}
+}
+
+func TestPanicSubtestDuringCleanup(t *testing.T) {
+	done := make(chan bool)
+	t.Cleanup(func() { <-done })
+	go func() { defer close(done); t.Run("", func(*testing.T) {}) }()
+	runtime.Gosched()
+}

@@ -217,3 +217,44 @@ func TestRaceBesideABusyGoroutine(t *testing.T) {
 }
 
 func TestDeadlockSleepsPastTheTimeOut(t *testing.T) { time.Sleep(time.Hour) }
+
+func TestAssertionStampsArriveOutOfOrder(t *testing.T) {
+	var mu sync.Mutex
+	var last time.Time
+	stamp := func() {
+		now := time.Now()
+		mu.Lock()
+		defer mu.Unlock()
+		if now.Before(last) {
+			t.Error("time goes backwards")
+		}
+		last = now
+	}
+	together(stamp, stamp)
+}
+
+func TestHoldsStampsAgreeWithTheSchedule(t *testing.T) {
+	var stored atomic.Bool
+	var beforeLoad, afterStore time.Time
+	saw := false
+	together(func() { time.Now(); beforeLoad = time.Now(); saw = stored.Load() }, func() { stored.Store(true); afterStore = time.Now() })
+	if !saw && afterStore.Before(beforeLoad) {
+		t.Error("the load has missed an earlier store")
+	}
+}
+
+func TestDeadlockBubbleWaitsForAnOuterChannel(t *testing.T) {
+	c := make(chan int)
+	synctest.Test(t, func(*testing.T) {
+		select {
+		case <-c:
+		case <-time.After(time.Second):
+		}
+	})
+}
+
+func TestPanicChannelLeavesItsBubble(t *testing.T) {
+	var c chan int
+	synctest.Test(t, func(*testing.T) { c = make(chan int) })
+	close(c)
+}

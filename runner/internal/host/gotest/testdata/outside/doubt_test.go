@@ -20,6 +20,7 @@ import (
 	"testing"
 	"time"
 	"unique"
+	_ "unsafe" // for go:linkname
 	"weak"
 )
 
@@ -171,3 +172,8 @@ func TestAssertionRandomNumbersAreSampled(t *testing.T) {
 		t.Error("3")
 	}
 }
+
+//go:linkname fastrand runtime.fastrand
+func fastrand() uint32
+
+func TestIncompleteRandomOfTheRuntime(*testing.T) { fastrand() }

@@ -20,6 +20,7 @@ type ProvisoHooks struct {
 
 	Go      func(g unsafe.Pointer, function uintptr)
 	Exit    func()
+	Pull    func(coroutine unsafe.Pointer, begins bool)
 	Yield   func()
 	Sleep   func(ns int64)
 	Collect func()
@@ -33,8 +34,9 @@ type ProvisoHooks struct {
 	Len    func(c ProvisoChan) int
 	Cap    func(c ProvisoChan) int
 
-	Bubble  func(f func())
-	Quiesce func()
+	Bubble   func(f func())
+	Quiesce  func()
+	InBubble func() int
 
 	Order  func(entries int) (choose bool, offset uint64)
 	Choose func(n int) int

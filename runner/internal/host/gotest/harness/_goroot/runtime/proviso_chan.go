@@ -16,6 +16,9 @@ func (c ProvisoChan) Addr() unsafe.Pointer { return unsafe.Pointer(c.c) }
 // Size returns the capacity of its buffer.
 func (c ProvisoChan) Size() int { return int(c.c.dataqsiz) }
 
+// Bubble returns the number of the bubble that has made it, or 0.
+func (c ProvisoChan) Bubble() int { return c.c.provisoBubble }
+
 // A ProvisoCase is a case of a select. A send has a copy of its value.
 type ProvisoCase struct {
 	Chan  ProvisoChan

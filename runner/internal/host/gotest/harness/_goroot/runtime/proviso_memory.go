@@ -34,6 +34,23 @@ func ProvisoAccess(addr unsafe.Pointer, size int, write bool) {
 	provisoAccess(uintptr(addr), uintptr(size), write, sys.GetCallerPC())
 }
 
+// ProvisoTouch reports what a function in assembly is about to write and read.
+func ProvisoTouch(written []byte, read ...[]byte) {
+	for _, p := range read {
+		ProvisoAccess(unsafe.Pointer(unsafe.SliceData(p)), len(p), false)
+	}
+	ProvisoAccess(unsafe.Pointer(unsafe.SliceData(written)), len(written), true)
+}
+
+// ProvisoSearched reports what a search of s for sep has read, and returns its result i.
+func ProvisoSearched(s, sep []byte, i int) int {
+	if i >= 0 {
+		s = s[:i+len(sep)]
+	}
+	ProvisoTouch(nil, s, sep)
+	return i
+}
+
 //go:nosplit
 func provisoAccess(addr, size uintptr, write bool, pc uintptr) {
 	gp := getg()

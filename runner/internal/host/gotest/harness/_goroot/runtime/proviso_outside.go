@@ -19,6 +19,9 @@ func provisoCountsGoroutines()
 //go:linkname provisoListsGoroutines
 func provisoListsGoroutines()
 
+//go:linkname provisoDraws
+func provisoDraws()
+
 //go:linkname provisoMeasures
 func provisoMeasures()
 

@@ -93,6 +93,20 @@ func provisoEnd() {
 	}
 }
 
+// provisoCleanups is a step on the test's cleanups, which any goroutine may add to. Run looks whether they have begun.
+func (c *common) provisoCleanups(use func(*[]func()) control.Use) {
+	c.provisoStepped = true
+	control.Call("", use(&c.cleanups))
+	control.Loud()
+}
+
+// provisoCleans comes before each look at the cleanups at the test's end. Most tests need no step for it.
+func (c *common) provisoCleans() {
+	if control.On() && (c.provisoStepped || !control.Last()) {
+		c.provisoCleanups(control.Writes)
+	}
+}
+
 func (c *common) provisoExplored() bool {
 	for c != nil && c != provisoTest {
 		c = c.parent

@@ -23,6 +23,8 @@ var (
 	until   int64 // on the real clock
 	spent   bool  // the last reply has been sent
 	testing bool  // an execution of the test is under way, and not just init or TestMain
+	// explored is set when only the rest of TestMain is left.
+	explored bool
 
 	exhaustive search.Exhaustive
 	random     search.Random
@@ -134,6 +136,10 @@ func Test() string { return first.Test }
 
 // Explore calls run in a new goroutine for each execution, until the command has had enough.
 func Explore(run func()) {
+	if explored {
+		println(protocol.Note, protocol.RunAgain)
+		return
+	}
 	local := enter()
 	reusable := machine.Pristine()
 	if reusable {
@@ -166,6 +172,7 @@ func Explore(run func()) {
 			serveNext()
 		}
 	}
+	explored = true
 	machine.Mute()
 	leave(local)
 }

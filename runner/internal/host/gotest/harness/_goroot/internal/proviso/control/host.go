@@ -80,6 +80,10 @@ func announce() {
 func Failure() {}
 
 func (*host) Halt(reason string) {
+	if explored {
+		println("TestMain does not end after the test")
+		runtime.ProvisoExit(1)
+	}
 	if !spent {
 		doubt(reason, 0)
 		end()

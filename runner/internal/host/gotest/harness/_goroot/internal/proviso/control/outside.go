@@ -161,6 +161,11 @@ func Draw(reason string) {
 	leave(local)
 }
 
+// draws is for the generator that libraries reach with go:linkname.
+//
+//go:linkname draws runtime.provisoDraws
+func draws() { Draw(Random) }
+
 // Fill is a Draw that fills b.
 func Fill(b []byte) {
 	Draw(Random)

@@ -13,7 +13,7 @@ func hooks() runtime.ProvisoHooks {
 		Go: spawn, Exit: exit, Yield: yield, Sleep: sleep, Collect: collectNow, Procs: setProcs,
 		Panic: Panic, Crash: crash, GiveUp: GiveUp,
 		Select: choose, Close: closeChan, Len: lenChan, Cap: capChan,
-		Bubble: bubble, Quiesce: quiesce,
+		Bubble: bubble, Quiesce: quiesce, InBubble: machine.Bubble, Pull: pull,
 		Order: Order, Choose: ChooseEntry,
 	}
 }
@@ -27,6 +27,11 @@ func spawn(g unsafe.Pointer, function uintptr) {
 func exit() {
 	enter()
 	machine.Exit()
+}
+
+func pull(coroutine unsafe.Pointer, begins bool) {
+	defer Off().End()
+	machine.Pull(coroutine, begins)
 }
 
 func yield() {
@@ -68,15 +73,26 @@ func channel(c runtime.ProvisoChan) *sched.Chan {
 		return nil
 	}
 	ch, fresh := machine.Chan(c.Addr(), c.Size())
-	if fresh && len(contents) > 0 {
+	if fresh {
+		ch.Bubble = c.Bubble()
 		ch.Fill(contents[c.Addr()])
 	}
 	return ch
 }
 
+// confine fails as the runtime does, if a channel is used outside the bubble that has made it.
+func confine(c runtime.ProvisoChan) {
+	if c.Addr() != nil && c.Bubble() != 0 && c.Bubble() != machine.Bubble() && On() {
+		Fatal("use of synctest channel from outside bubble")
+	}
+}
+
 var cases []sched.Case
 
 func choose(given []runtime.ProvisoCase, block bool) (int, unsafe.Pointer, bool) {
+	for _, k := range given {
+		confine(k.Chan)
+	}
 	local := enter()
 	cases = cases[:0]
 	for _, k := range given {
@@ -88,6 +104,7 @@ func choose(given []runtime.ProvisoCase, block bool) (int, unsafe.Pointer, bool)
 }
 
 func closeChan(c runtime.ProvisoChan) bool {
+	confine(c)
 	local := enter()
 	ok := machine.Close(channel(c))
 	leave(local)
@@ -153,21 +170,20 @@ func Order(entries int) (choose bool, offset uint64) {
 }
 
 // orderShows reports whether the caller can tell in which order it ranges over a map. The standard library
-// cannot, but for the iterators that it offers and the order in which it cancels contexts.
+// cannot, but for the iterators and callbacks that it offers and the order in which it cancels contexts.
 // The initialisation of a dependency is taken as it comes.
 func orderShows() bool {
-	iterator := false
 	for _, c := range stack {
 		switch {
 		case c.origin != standard:
 			return testing || c.origin == own
 		case stringslite.HasPrefix(c.Function, "slices.Sorted["):
 			return false
-		case stringslite.HasPrefix(c.Function, "context."):
+		case stringslite.HasPrefix(c.Function, "context.") || stringslite.HasPrefix(c.Function, "iter."):
 			return true
 		case stringslite.HasSuffix(c.File, "/maps/iter.go"):
-			iterator = true
-		case !iterator || !stringslite.HasPrefix(c.Function, "slices."):
+		case stringslite.HasPrefix(c.Function, "maps.") && stringslite.Index(c.Function, "Func[") >= 0:
+		case !stringslite.HasPrefix(c.Function, "slices."):
 			return false
 		}
 	}

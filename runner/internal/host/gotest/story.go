@@ -212,7 +212,7 @@ func (t *teller) cast(test string, goroutines []protocol.Goroutine, moments []re
 		switch {
 		case i == 0:
 			member = report.Goroutine{Name: name(i), Function: "the goroutine of init and TestMain"}
-		case strings.HasPrefix(function, "testing.(*M)."):
+		case function == "testing.tRunner" && g.Parent == 0:
 			member = report.Goroutine{Name: name(i), Function: test}
 		case function == "testing.tRunner":
 			member.Function = "a subtest"

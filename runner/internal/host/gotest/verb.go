@@ -183,7 +183,11 @@ func (s *session) whyNoProof(r explore.Result) string {
 	if r.Limit != "" {
 		lines = append(lines, r.Limit)
 	}
-	if r.Limit != "" && r.Restarts {
+	switch {
+	case r.Limit == "":
+	case r.Ranged.File != "":
+		lines = append(lines, "init or TestMain ranges over a map, and the test needs a new process for each order ("+s.teller.place(r.Ranged)+")")
+	case r.Restarts:
 		lines = append(lines, "executions are slow, as each needs a new process to undo what init, TestMain or the last one has left")
 	}
 	for _, d := range r.Doubts[:min(len(r.Doubts), job.MostNamed)] {

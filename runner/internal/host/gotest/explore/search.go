@@ -37,6 +37,8 @@ type Result struct {
 	Parallel       bool // the test would run beside others
 	Restarts       bool // executions have needed processes of their own
 	Doubts         []protocol.Doubt
+	// Ranged is where init or TestMain ranges over a map, whose orders multiply the schedules.
+	Ranged protocol.Place
 	// Limit says what has ended the search, unless that was the test's own doing.
 	Limit  string
 	Output string // of a process that has ended badly
@@ -191,6 +193,7 @@ func (s *search) record(req protocol.Request, reply *protocol.Reply, err error) 
 		s.sampleUntil = time.Now().Add(cmp.Or(s.Budget, 10*time.Second) / 10)
 		s.Restarts = s.Restarts || reply.Spent && reply.Schedules == 1 && reply.Frontier != nil
 	}
+	s.Ranged = cmp.Or(s.Ranged, reply.Ranged)
 	s.Parallel = s.Parallel || reply.Parallel
 	s.Skipped = s.Skipped || reply.Skipped
 	s.ran = s.ran || reply.Schedules > 0 && !reply.Skipped

@@ -231,9 +231,11 @@ var chancePatches = []patch{
 		"Time.Unix": numbers, "Time.UnixMilli": numbers, "Time.UnixMicro": numbers, "Time.UnixNano": numbers, "Time.Nanosecond": numbers,
 	}},
 	{files: "crypto/internal/sysrand/rand.go", heads: map[string]string{"Read": controlled("control.Fill($1); return")}},
-	{files: "runtime/rand.go", heads: map[string]string{
-		"legacy_fastrand": "provisoDraws()", "legacy_fastrandn": "provisoDraws()", "legacy_fastrand64": "provisoDraws()",
-	}},
+	{
+		files: "runtime/rand.go",
+		heads: map[string]string{"legacy_fastrand": "provisoDraws()", "legacy_fastrandn": "provisoDraws()", "legacy_fastrand64": "provisoDraws()"},
+		swaps: []string{`(?m)^//go:linkname (cheaprand(64|n)?)$`, "$0 runtime.proviso_$1"},
+	},
 	{files: "hash/maphash/maphash.go", heads: map[string]string{"MakeSeed": `control.Draw("makes a random seed for hashing, whose values are only sampled")`}},
 	{files: "database/sql/sql.go", swaps: []string{`rand\.IntN\((len\(s\.s\))\)`, "control.Pick($1, rand.IntN)"}},
 }

@@ -127,6 +127,7 @@ func (r *Reply) Code(c *Coder) {
 	c.bool(&r.Sampled)
 	c.bool(&r.Parallel)
 	Slice(c, &r.Doubts, doubt)
+	place(c, &r.Ranged)
 	optional(c, &r.Finding, finding)
 	c.bool(&r.Spent)
 	Slice(c, &r.Frontier, Int)

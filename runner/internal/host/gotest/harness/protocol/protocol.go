@@ -84,6 +84,7 @@ type Reply struct {
 	Sampled   bool    // an exhaustive strategy has passed over values that a random one varies
 	Parallel  bool    // the test would run beside others
 	Doubts    []Doubt // each is sent once by a process
+	Ranged    Place   // where init or TestMain ranges over a map in all orders, if it does
 	Finding   *Finding
 
 	Spent    bool   // this process can run no more executions

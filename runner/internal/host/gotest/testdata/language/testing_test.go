@@ -84,3 +84,9 @@ func TestPanicSubtestDuringCleanup(t *testing.T) {
 	go func() { defer close(done); t.Run("", func(*testing.T) {}) }()
 	runtime.Gosched()
 }
+
+func TestHoldsStackIsAsUsual(t *testing.T) {
+	if pc, _, _, _ := runtime.Caller(2); runtime.FuncForPC(pc).Name() != "runtime.goexit" {
+		t.Error(runtime.FuncForPC(pc).Name())
+	}
+}

@@ -177,3 +177,8 @@ func TestAssertionRandomNumbersAreSampled(t *testing.T) {
 func fastrand() uint32
 
 func TestIncompleteRandomOfTheRuntime(*testing.T) { fastrand() }
+
+//go:linkname cheaprand runtime.cheaprand
+func cheaprand() uint32
+
+func TestIncompleteCheapRandomOfTheRuntime(*testing.T) { cheaprand() }

@@ -55,6 +55,17 @@ func provisoMeasure() guintptr {
 
 func provisoMeasured(gp guintptr) { proviso.g = gp }
 
+// Libraries that link to cheaprand get these, and the runtime keeps its own under other names.
+
+//go:linkname provisoCheaprand runtime.cheaprand
+func provisoCheaprand() uint32 { return legacy_fastrand() }
+
+//go:linkname provisoCheaprandn runtime.cheaprandn
+func provisoCheaprandn(n uint32) uint32 { return legacy_fastrandn(n) }
+
+//go:linkname provisoCheaprand64 runtime.cheaprand64
+func provisoCheaprand64() int64 { return int64(legacy_fastrand64() >> 1) }
+
 // ProvisoRand draws from the goroutine's generator.
 func ProvisoRand() uint64 { return provisoRand() }
 

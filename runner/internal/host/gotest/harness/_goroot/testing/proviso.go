@@ -52,12 +52,9 @@ func (m *M) provisoRun() int {
 		t.name, t.parent, t.level, t.barrier = test.Name, root, 1, barrier
 		t.w, t.o = indenter{&t.common}, output
 		provisoTest, t.cancelCtx, provisoCancel = &t.common, provisoEnd, nil
-		defer func() {
-			if t.skipped || !t.ran { // no subtest may have matched
-				control.Skip()
-			}
-		}()
-		tRunner(t, f)
+		go tRunner(t, f)
+	}, func() bool {
+		return t.skipped || !t.ran // no subtest may have matched
 	})
 	return 0
 }

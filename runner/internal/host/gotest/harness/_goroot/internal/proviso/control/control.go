@@ -23,6 +23,8 @@ var (
 	until   int64 // on the real clock
 	spent   bool  // the last reply has been sent
 	testing bool  // an execution of the test is under way, and not just init or TestMain
+	// starting is set while the next go statement is that of the test.
+	starting bool
 	// explored is set when only the rest of TestMain is left.
 	explored bool
 
@@ -134,8 +136,9 @@ func spend() {
 // Test returns the name of the test to explore.
 func Test() string { return first.Test }
 
-// Explore calls run in a new goroutine for each execution, until the command has had enough.
-func Explore(run func()) {
+// Explore runs the test until the command has had enough. For each execution it calls start, whose go statement makes
+// the test's goroutine, so that its stack is as usual. At the end it asks whether the test has skipped itself.
+func Explore(start func(), skipped func() bool) {
 	if explored {
 		println(protocol.Note, protocol.RunAgain)
 		return
@@ -153,13 +156,18 @@ func Explore(run func()) {
 			machine.Reset()
 			begin()
 		}
-		testing = true
-		g, function := runtime.ProvisoNewG(run)
-		machine.StartTest(function).Handle = g
+		testing, starting = true, true
+		leave(local)
+		start()
+		enter()
+		starting = false
 		machine.AwaitTest()
 		testing = false
 		if spent {
 			break
+		}
+		if skipped() {
+			skips++
 		}
 		more := end()
 		if reusable {
@@ -189,9 +197,6 @@ func Last() bool { return machine.Last() }
 
 // Parallel notes that the test has asked to run beside others.
 func Parallel() { reply.Parallel = true }
-
-// Skip notes that the test has skipped itself.
-func Skip() { skips++ }
 
 // enter turns the hooks off, for the time that a goroutine spends in this package.
 func enter() runtime.ProvisoLocal {

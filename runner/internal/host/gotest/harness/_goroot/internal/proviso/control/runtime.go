@@ -20,7 +20,11 @@ func hooks() runtime.ProvisoHooks {
 
 func spawn(g unsafe.Pointer, function uintptr) {
 	local := enter()
-	machine.Go(function).Handle = g
+	if starting {
+		machine.StartTest(function).Handle = g
+	} else {
+		machine.Go(function).Handle = g
+	}
 	leave(local)
 }
 
@@ -161,6 +165,9 @@ func Order(entries int) (choose bool, offset uint64) {
 	case !orderShows():
 	case entries <= MostOrdered:
 		choose = true
+		if !testing && entries > 1 {
+			reply.Ranged = describe(caller()).Place
+		}
 	default:
 		doubt("ranges over a map of more than 8 entries, whose orders are only sampled", caller())
 		offset = uint64(machine.Sample(256)) * 0x9e3779b1

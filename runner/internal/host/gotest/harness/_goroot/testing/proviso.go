@@ -91,16 +91,19 @@ func provisoEnd() {
 }
 
 // provisoCleanups is a step on the test's cleanups, which any goroutine may add to. Run looks whether they have begun.
-func (c *common) provisoCleanups(use func(*[]func()) control.Use) {
+func (c *common) provisoCleanups(action string, use func(*[]func()) control.Use) {
+	if control.Last() {
+		action = "" // it is not worth telling
+	}
 	c.provisoStepped = true
-	control.Call("", use(&c.cleanups))
+	control.Call(action, use(&c.cleanups))
 	control.Loud()
 }
 
 // provisoCleans comes before each look at the cleanups at the test's end. Most tests need no step for it.
 func (c *common) provisoCleans() {
 	if control.On() && (c.provisoStepped || !control.Last()) {
-		c.provisoCleanups(control.Writes)
+		c.provisoCleanups("", control.Writes)
 	}
 }
 

@@ -216,12 +216,21 @@ func (s *search) doubt(d protocol.Doubt) {
 // retire ends a process. If its executions have passed, so must the rest of TestMain.
 func (s *search) retire(p *process, passed bool) {
 	p.end()
-	if passed && p.failed() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.doubt(protocol.Doubt{Reason: fmt.Sprintf("is followed by a failure of its binary, with %v", p.cmd.ProcessState)})
-		s.Output = p.output.String()
+	var reason string
+	switch {
+	case !passed:
+		return
+	case p.failed():
+		reason = fmt.Sprintf("is followed by a failure of its binary, with %v", p.cmd.ProcessState)
+	case context.Cause(p.killed) == errLingers:
+		reason = fmt.Sprintf("is followed by more than %v of work in TestMain, which was stopped", teardown)
+	default:
+		return
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.doubt(protocol.Doubt{Reason: reason})
+	s.Output = p.output.String()
 }
 
 // confirm returns a finding in its shortest form, if a fresh process makes it too when it runs alone.

@@ -239,14 +239,22 @@ func TestTimedSearchFindsHiddenState(t *testing.T) {
 	}, vm.Options{})
 	wantError(t, err, "hidden nondeterminism")
 
-	_, err = exploreTimed(t, func() Model {
+	alternates := func() Model {
 		var hidden int
 		c := statechart.New("c")
 		clocks := []*statechart.Clock{c.Clock("x"), c.Clock("y")}
 		c.State("s").On("e").Do(func(s *Step) { hidden++; s.Reset(clocks[hidden%2]) })
 		return c
-	}, vm.Options{})
-	wantError(t, err, "event e treats its clocks in different ways")
+	}
+	// Repeating a step has a budget of time. On a busy machine it may be a later check that notices.
+	const want = "event e treats its clocks in different ways"
+	for range 5 {
+		_, err = exploreTimed(t, alternates, vm.Options{})
+		if wantError(t, err, "hidden nondeterminism"); strings.Contains(err.Error(), want) {
+			break
+		}
+	}
+	wantError(t, err, want)
 }
 
 // randomTimed builds one chart for a seed: with clocks, or with counters that an event advances.

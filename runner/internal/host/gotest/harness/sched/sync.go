@@ -253,8 +253,8 @@ func (m *Machine) orderly(g *group, p *Process, delta int) bool {
 	if delta > 0 {
 		const most = 4096 // matching takes time
 		g.adds = append(g.adds, credit{m.races.Now(&p.thread), delta})
-		g.returns = slices.DeleteFunc(g.returns, p.thread.Knows)
-		return len(g.waiters) == 0 && len(g.returns) == 0 && len(g.adds) < most
+		unknown := func(e race.Epoch) bool { return !p.thread.Knows(e) }
+		return len(g.waiters) == 0 && !slices.ContainsFunc(g.returns, unknown) && len(g.adds) < most
 	}
 	for i := len(g.adds) - 1; i >= 0 && delta < 0; i-- {
 		if c := &g.adds[i]; c.left > 0 && p.thread.Knows(c.epoch) {

@@ -39,6 +39,11 @@ func TestRaceAddInTheGoroutine(t *testing.T) {
 	wg.Wait()
 }
 
+func TestRaceAddBesideAWaitThatIsFollowedByAnAdd(t *testing.T) {
+	var wg sync.WaitGroup
+	together(func() { wg.Wait(); wg.Add(1); wg.Done() }, func() { wg.Add(1); wg.Done() })
+}
+
 func TestHoldsAddByAMember(t *testing.T) {
 	var wg sync.WaitGroup
 	n := 0

@@ -54,6 +54,8 @@ type Network struct {
 	Groups [][]int
 	// Labellings has an entry for each part that has propositions, or asks about them.
 	Labellings map[int]*Labelling
+	// Conditions are what formulas may ask about a state, beside propositions and control states.
+	Conditions map[string]Condition
 	// Clocks has an entry for each part that has clocks.
 	Clocks map[int]*ClockSet
 	// OneEnd counts all the states in which the components have come to rest as one, as
@@ -86,6 +88,15 @@ type Network struct {
 	// Trusted says that the components run no code of the user's, so that the VM
 	// need not watch for steps that hang or that do not repeat.
 	Trusted bool
+}
+
+// A Condition is a test of the parts' data, which it must not change.
+type Condition struct {
+	// Holds returns its errors as [Network.Check] does.
+	Holds func() (bool, error)
+	// Reads, if not nil, is the only component that Holds reads. It then runs once for each state of
+	// that component, and not once for each state of the network.
+	Reads Component
 }
 
 // A Model builds a fresh instance of one network on each call.

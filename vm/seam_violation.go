@@ -35,6 +35,7 @@ const (
 	Deadlock   = "deadlock"
 	Livelock   = "livelock" // hidden steps, or one step, can go on forever
 	Starvation = "progress" // some events can cease forever
+	Temporal   = "ltl"      // a run does not satisfy a formula
 	Coverage   = "coverage" // a state is visited that must not be, or the reverse
 )
 
@@ -50,6 +51,11 @@ type Violation struct {
 	Trace []Record
 	// Loop is how many steps at the end of the trace can be repeated forever.
 	Loop int
+	// Ends says that a formula is violated because no step follows the trace.
+	Ends bool
+	// Starved names the components that take no step in the loop of a formula's violation, and have
+	// not come to rest. Untaken has the labels that are enabled somewhere in it, and never taken.
+	Starved, Untaken []string
 	// Wait, if not nil, is the time that passes after the last step.
 	Wait *big.Rat
 }

@@ -26,6 +26,9 @@ func Search(ctx context.Context, model Model, opts Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if opts.Temporal != nil {
+		return &Result{Incomplete: "temporal formulas are not checked"}, nil
+	}
 	result, err := attempt(ctx, model, opts)
 	if u := (Unfinished{}); result != nil && errors.As(err, &u) {
 		if !opts.NoRetry && (result.Violations == nil || opts.AllErrors) {

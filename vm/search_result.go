@@ -1,6 +1,10 @@
 package vm
 
-import "time"
+import (
+	"time"
+
+	"github.com/proviso-go/proviso/vm/ltl"
+)
 
 // Options set the strategy and the limits of a search. A limit of 0 is none.
 type Options struct {
@@ -12,6 +16,9 @@ type Options struct {
 	// still found, but its trace need not be a shortest one.
 	Reduce    bool
 	Listeners []Listener
+	// Temporal, if not nil, must hold too. A violation of it has the kind [Temporal]. An event
+	// that the model lacks never happens. If no run is fair, the result is Incomplete.
+	Temporal *ltl.Property
 	// Progress, if not nil, is called a few times a second.
 	Progress func(Progress)
 
@@ -43,6 +50,9 @@ type Result struct {
 	Profile *Profile
 	// Unreduced says why Options.Reduce had no effect.
 	Unreduced string
+	// Vacuous lists the premises of Options.Temporal that are never true, if it holds. A premise is
+	// the left side of an implication, at the top of the formula or under [].
+	Vacuous []*ltl.Formula
 	// Timelock names a state with clocks in which time stops and no step is possible, if the
 	// search has met one.
 	Timelock string

@@ -21,6 +21,7 @@ type Chart struct {
 	internal     []declaration
 	invariants   []invariant
 	propositions []proposition
+	temporal     temporal
 	clocks       []*Clock
 	timed        bool // it has a clock, a timer or an urgent state
 	mistakes     []error

@@ -94,6 +94,9 @@ func Compile(model Model, opts Options) (*vm.Network, error) {
 	net.Syncs = met.Syncs
 	net.Groups = met.Groups
 	net.Clocks = sys.clockSets()
+	if err := sys.declare(net, flat.declarers); err != nil {
+		return nil, err
+	}
 	if err := sys.addPropositions(net, flat.scopes); err != nil {
 		return nil, err
 	}

@@ -199,7 +199,7 @@ func (sys *system) addPropositions(net *vm.Network, scopes map[*Chart]scope) err
 	net.Labellings = map[int]*vm.Labelling{}
 	for part, m := range sys.machines {
 		if o := s.owners[part]; o != nil {
-			net.Components[part] = o
+			net.Replace(part, o)
 			net.Labellings[part] = o.labelling(scopes[m.chart].prefix)
 		} else if m.questions != nil {
 			m.showCopies()

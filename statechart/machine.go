@@ -79,6 +79,7 @@ const (
 	inExit
 	inInvariant
 	inProposition
+	inCondition
 )
 
 func (m *machine) Name() string       { return m.name }
@@ -268,6 +269,9 @@ func (m *machine) describe() string {
 	case inInvariant:
 		inv := &m.chart.invariants[i]
 		return fmt.Sprintf("invariant %q of chart %s (%s)", inv.name, m.name, inv.place)
+	case inCondition:
+		c := m.system.condition
+		return fmt.Sprintf("%s in chart %s (%s)", c.name, m.name, c.place)
 	case inProposition:
 		p := &m.chart.propositions[i]
 		return fmt.Sprintf("proposition %q of chart %s (%s)", p.name, m.name, p.place)

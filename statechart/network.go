@@ -9,8 +9,9 @@ import (
 
 // A system is the machines of one compiled model.
 type system struct {
-	running    int // the index of the machine whose code runs, or one of the below
-	invariant  int // the index of the system's invariant that runs
+	running    int        // the index of the machine whose code runs, or one of the below
+	invariant  int        // the index of the system's invariant that runs
+	condition  *invariant // of a formula, if one runs
 	machines   []*machine
 	components int // the machines after them are properties
 	invariants []invariant
@@ -127,6 +128,9 @@ func (sys *system) doing() string {
 	case nobody:
 		return "a step of the model"
 	case everything:
+		if c := sys.condition; c != nil {
+			return fmt.Sprintf("%s (%s)", c.name, c.place)
+		}
 		inv := &sys.invariants[sys.invariant]
 		return fmt.Sprintf("invariant %q (%s)", inv.name, inv.place)
 	default:

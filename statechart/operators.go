@@ -15,7 +15,7 @@ import (
 // It is a mistake to name an event that m lacks.
 func Hide(m Model, events ...string) *System {
 	events = slices.Clone(events)
-	s := &System{parts: []Model{m}, place: caller(), named: [][]string{events}}
+	s := &System{parts: []Model{m}, place: caller(), named: [][]string{events}, hides: true}
 	s.rename = func(label string) string {
 		if lists(events, label) {
 			return vm.Tau

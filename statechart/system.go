@@ -1,6 +1,9 @@
 package statechart
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // A Model is a *[Chart] or a *[System]. Either can be checked, or be part of a larger system.
 type Model interface {
@@ -18,6 +21,7 @@ func (s *System) self() (*Chart, *System) { return nil, s }
 type System struct {
 	properties []*Chart
 	invariants []invariant
+	temporal   temporal
 	mistakes   []error
 	parts      []Model
 	place      string
@@ -28,6 +32,7 @@ type System struct {
 	rename func(label string) string
 	prefix string
 	gated  bool
+	hides  bool
 }
 
 // A flatModel lists all that a model is made of.
@@ -35,13 +40,16 @@ type flatModel struct {
 	System
 	charts []*Chart
 	scopes map[*Chart]scope
+
+	declarers []declarer
 }
 
 // A scope is the effect of the operators around a part of a model.
 type scope struct {
 	place   string
 	prefix  string
-	renamed bool // its events may have other names outside
+	renamed bool      // its events may have other names outside
+	around  []*System // from the outermost
 }
 
 // Compose returns the parallel composition of the parts. An event happens when every
@@ -86,6 +94,7 @@ func (c *Chart) addTo(flat *flatModel, at scope) {
 	}
 	flat.charts = append(flat.charts, c)
 	flat.scopes[c] = at
+	flat.addTemporal(c, &c.temporal, at)
 }
 
 func (s *System) addTo(flat *flatModel, at scope) {
@@ -98,11 +107,15 @@ func (s *System) addTo(flat *flatModel, at scope) {
 			flat.mistake(s.place, "a part of the system is nil")
 			continue
 		}
-		part.addTo(flat, scope{s.place, at.prefix + s.prefix, at.renamed || s.rename != nil})
+		part.addTo(flat, scope{s.place, at.prefix + s.prefix, at.renamed || s.rename != nil, append(slices.Clip(at.around), s)})
 	}
+	flat.addTemporal(s, &s.temporal, at)
 	for _, p := range s.properties {
 		flat.properties = append(flat.properties, p)
 		flat.scopes[p] = at
+		if t := p.temporal; t.demands != nil || t.weak != nil || t.strong != nil {
+			flat.mistake(p.place, fmt.Sprintf("chart %s: a property only watches, and cannot have formulas or fairness; declare them on the system", p.name))
+		}
 	}
 	flat.invariants = append(flat.invariants, s.invariants...)
 	flat.mistakes = append(flat.mistakes, s.mistakes...)

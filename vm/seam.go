@@ -1,6 +1,9 @@
 package vm
 
-import "github.com/proviso-go/proviso/vm/heap"
+import (
+	"github.com/proviso-go/proviso/vm/heap"
+	"github.com/proviso-go/proviso/vm/ltl"
+)
 
 // Tau is the label of a hidden step, which a component takes on its own.
 const Tau = ""
@@ -56,6 +59,8 @@ type Network struct {
 	Labellings map[int]*Labelling
 	// Conditions are what formulas may ask about a state, beside propositions and control states.
 	Conditions map[string]Condition
+	// Declarations are the formulas and the fairness that come with the model as it was compiled.
+	Declarations []ltl.Declarations
 	// Clocks has an entry for each part that has clocks.
 	Clocks map[int]*ClockSet
 	// OneEnd counts all the states in which the components have come to rest as one, as
@@ -97,6 +102,16 @@ type Condition struct {
 	// Reads, if not nil, is the only component that Holds reads. It then runs once for each state of
 	// that component, and not once for each state of the network.
 	Reads Component
+}
+
+// Replace puts a component in the place of the one that it wraps.
+func (n *Network) Replace(part int, wrapper Component) {
+	for name, c := range n.Conditions {
+		if c.Reads == n.Components[part] {
+			n.Conditions[name] = Condition{c.Holds, wrapper}
+		}
+	}
+	n.Components[part] = wrapper
 }
 
 // A Model builds a fresh instance of one network on each call.

@@ -74,7 +74,7 @@ func supervise(net *vm.Network, data []*heap.Data, scope Scope, roots *roots) {
 		wrappers[i] = component{Component: c, in: in, index: i}
 		if i < len(net.Components) {
 			wrappers[i].labelled = net.Labellings[i] != nil
-			net.Components[i] = &wrappers[i]
+			net.Replace(i, &wrappers[i])
 		} else {
 			net.Properties[i-len(net.Components)] = &wrappers[i]
 		}
@@ -86,6 +86,13 @@ func supervise(net *vm.Network, data []*heap.Data, scope Scope, roots *roots) {
 	if check := net.Check; check != nil {
 		c := &component{in: in, index: nobody}
 		net.Check = func() error { return c.check(check) }
+	}
+	for name, condition := range net.Conditions {
+		c := &component{in: in, index: nobody, condition: name}
+		if own, ok := condition.Reads.(*component); ok {
+			c.index = own.index
+		}
+		net.Conditions[name] = vm.Condition{Reads: condition.Reads, Holds: func() (bool, error) { return c.test(condition.Holds) }}
 	}
 }
 
@@ -117,6 +124,7 @@ type component struct {
 	in             *instance
 	index          int
 	labelled       bool   // it has propositions, which it works out with its guards
+	condition      string // the name of a formula's, if that is all that it audits
 	steps, queries orders // of its actions, and of its guards and invariants
 }
 
@@ -173,6 +181,22 @@ func (c *component) check(invariants func() error) error {
 		c.inEveryOrder("an invariant holds on one run and not on another", func() bool { return (run() == nil) == (err == nil) })
 	}
 	return firstMistake(err)
+}
+
+func (c *component) test(condition func() (bool, error)) (bool, error) {
+	run := func() (bool, error) {
+		c.enter(&c.queries)
+		holds, err := condition()
+		return holds, c.leave(checking, err)
+	}
+	holds, err := run()
+	if c.queries.open() {
+		c.inEveryOrder(c.condition+" holds on one run and not on another", func() bool {
+			again, failed := run()
+			return again == holds && (failed == nil) == (err == nil)
+		})
+	}
+	return holds, firstMistake(err)
 }
 
 // runsAlone reports whether no other instance may run beside this one.
@@ -247,6 +271,8 @@ func firstMistake(err error) error {
 
 func (c *component) describe(label int) string {
 	switch {
+	case c.condition != "":
+		return c.condition
 	case c.index == nobody:
 		return "an invariant of the system"
 	case label == starting:

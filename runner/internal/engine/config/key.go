@@ -98,6 +98,8 @@ const (
 	Cycles
 	// Progress properties that the model declares are checked.
 	Progress
+	// Temporal formulas are checked, under fairness.
+	Temporal
 	// Traces of violations can be saved.
 	Traces
 	// Clocks are in the model.

@@ -39,7 +39,8 @@ var (
 var (
 	Deadlock      = NewSwitch("search.deadlock", "true", "Report deadlocks, and with clocks also states from which time cannot pass without bound. A .tck file is checked for them only if this is set. For upgrade it is one that only the new system has, and verify looks only if this is set.", Demand)
 	CheckProgress = NewSwitch("search.progress", "", "Report states that cannot be left, and in which events cease: FSP's progress properties, or else any event. Empty means true if the model declares such properties.", Demand, Progress)
-	Formulas      = NewSwitch("search.formulas", "true", "Count the temporal formulas that an FSP model declares. They cannot be checked, and so make the verdict incomplete.", Demand)
+	Formulas      = NewSwitch("search.formulas", "true", "Check the temporal formulas that the model declares.", Demand)
+	LTL           = NewWord("ltl", "", "A temporal formula to check, or the name of one that the model declares. No other formula is then checked.", Demand, Shapes, Temporal)
 	Property      = NewInput("safetyListenerN.property", "An FSP automaton that reports the events it refuses. Number further ones 2, 3 and so on.", Demand, Shapes, Common, Listeners)
 	Never         = NewList("sc.never", "States that it is a violation to enter.", Demand, Shapes, Listeners)
 	Forbidden     = NewList("sc.forbidden", "Prefixes of states that the search must not enter.", Demand, Shapes, Listeners)
@@ -57,6 +58,10 @@ var (
 	Assumption = NewInput("safetyListenerN.assumption", "An FSP automaton that holds back the events it refuses. Number further ones 2, 3 and so on.", Scope, Shapes, Common, Listeners)
 	Filter     = NewList("assertionFilter.include", "Count failed assertions only during these events. Empty means during all.", Scope, Shapes, Events)
 	Listener   = List{declare(listeners, "listener", "", "Listeners to add: ChoiceTracker, Safety, Conformance, AssertionFilter, Coverage, PathConstraint, or the name of your own.", []Option{Demand, Shapes, Listeners})}
+
+	FairWeak   = NewList("fair.weak", "For formulas: each of these events happens again and again if it stays enabled.", Scope, Shapes, Temporal)
+	FairStrong = NewList("fair.strong", "For formulas: each of these events happens again and again if it is enabled again and again.", Scope, Shapes, Temporal)
+	FairChoice = NewSwitch("fair.choice", "", "For formulas: count only violations whose probability is above 0 when each choice is random. Empty means true for FSP.", Scope, Shapes, Temporal)
 
 	ChoiceFormat  = NewChoice("choice.format", []string{"CG", "CHOICE"}, "What ChoiceTracker shows: CG, every alternative, or CHOICE, only the one taken.")
 	ChoicePlaces  = NewSwitch("choice.show_location", "true", "Show the source line of each choice.")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"reflect"
-	"sync"
 
 	"github.com/proviso-go/proviso/assumptions/compositional"
 	"github.com/proviso-go/proviso/listeners"
@@ -12,7 +11,6 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/engine/audit"
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
 	"github.com/proviso-go/proviso/runner/internal/engine/model"
-	"github.com/proviso-go/proviso/runner/internal/engine/model/fsp"
 	"github.com/proviso-go/proviso/runner/internal/engine/trace"
 	"github.com/proviso-go/proviso/statechart"
 	"github.com/proviso-go/proviso/vm"
@@ -41,8 +39,14 @@ type Subject struct {
 
 	loading         Loading
 	parts           []vm.Model
-	formulas        Formulas
+	models          []*model.Model // the target, and the further parts
+	target          vm.Model       // alone, as it was last compiled
+	first           *vm.Network    // an instance of that, for its names
+	hidden          []string       // by target.hide
 	progressChecked bool
+
+	gathered                     *temporal
+	formulasTaken, omitsFormulas bool
 
 	automata    []automaton
 	restrictors []string // what may hold steps back, as messages name it
@@ -87,8 +91,7 @@ func (s *Subject) load(ctx context.Context) (err error) {
 			}
 		}
 	}
-	models, err := s.loadModels(ctx)
-	if err != nil {
+	if s.models, err = s.loadModels(ctx); err != nil {
 		return err
 	}
 	if s.Target.Timed != nil {
@@ -98,7 +101,9 @@ func (s *Subject) load(ctx context.Context) (err error) {
 	if err := s.compile(ctx, statechart.Options{}, nil); err != nil {
 		return err
 	}
-	s.declare(models)
+	for _, m := range s.models {
+		s.Goals = append(s.Goals, m.Goals...)
+	}
 	if err := s.readAutomata(); err != nil {
 		return err
 	}
@@ -139,30 +144,19 @@ func (s *Subject) loadModels(ctx context.Context) (models []*model.Model, err er
 	return models, nil
 }
 
-// declare notes the progress properties and formulas that come with the models.
-// It is called before target.hide takes effect.
-func (s *Subject) declare(models []*model.Model) {
-	labels := sync.OnceValue(func() map[string]bool {
-		labels := map[string]bool{}
-		for _, label := range s.Labels {
-			labels[fsp.Dotted(label)] = true
-		}
-		return labels
-	})
-	for _, m := range models {
-		s.Goals = append(s.Goals, m.Goals...)
-		s.formulas.Add(m, func(label string) bool { return labels()[fsp.Dotted(label)] })
-	}
-}
-
 // compile sets the model, and builds it once to see what it is made of.
 func (s *Subject) compile(ctx context.Context, opts statechart.Options, hidden []string) error {
-	s.Model = s.assemble(Network(s.Target, opts), hidden)
+	s.target, s.hidden = Network(s.Target, opts), hidden
+	s.Model = s.assemble(s.target, hidden)
+	outlined := s.assemble(func() (_ *vm.Network, err error) {
+		s.first, err = s.target()
+		return s.first, err
+	}, hidden)
 	ctx, stop := vm.WithMemoryBudget(ctx, s.Options.MaxMemory)
 	defer stop()
 	var net *vm.Network
 	run, err := vm.NewRun(ctx, func() (_ *vm.Network, err error) {
-		net, err = s.Model()
+		net, err = outlined()
 		return net, err
 	}, vm.Options{StepTimeout: s.Options.StepTimeout})
 	switch {

@@ -30,7 +30,7 @@ func (s *Subject) refuseForClocks() error {
 	const what = "a model with clocks"
 	return cmp.Or(
 		s.Config.RefuseKeys(what, config.Composition),
-		s.Config.Refuse(what, config.NoClocks|config.Paths|config.Cycles|config.Progress),
+		s.Config.Refuse(what, config.NoClocks|config.Paths|config.Cycles|config.Progress|config.Temporal),
 	)
 }
 

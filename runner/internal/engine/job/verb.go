@@ -129,6 +129,7 @@ var (
 		{Name: "all-errors", Key: config.AllErrors, Usage: "go on after the first violation"},
 		{Name: "strategy", Key: config.Composition, Usage: "minimise parts first, by this `strategy`: whole, leaf, node or smart"},
 		{Name: "property", Key: config.Property, Usage: "also check the automaton in this `file`"},
+		{Name: "ltl", Key: config.LTL, Usage: "check this temporal `formula`, or the declared one of this name"},
 		{Name: "labels", Key: tck.Labels, Usage: "a state of a .tck file that has all these `labels` is a violation"},
 	}
 )

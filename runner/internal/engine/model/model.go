@@ -13,6 +13,7 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
 	"github.com/proviso-go/proviso/statechart"
 	"github.com/proviso-go/proviso/vm"
+	"github.com/proviso-go/proviso/vm/ltl"
 	"github.com/proviso-go/proviso/vm/lts"
 	"github.com/proviso-go/proviso/vm/object"
 	"github.com/proviso-go/proviso/vm/timed"
@@ -121,13 +122,35 @@ type Model struct {
 	Gates func() []string
 	// Goals are the progress properties that the file declares.
 	Goals []compositional.Goal
-	// Formulas returns those that the file declares: the ones that are due for a system which
-	// has some labels, and the ones that are meant for other processes.
-	Formulas func(has func(label string) bool) (due, foreign []Formula)
+	// Logic has the formulas and fluents that the file declares.
+	Logic Logic
+	// HiddenLast, if the model itself hides events, returns a Network in which those steps, and no
+	// others, remember their labels. A formula can then see them.
+	HiddenLast func() (vm.Model, error)
+	// FairChoice is the default of fair.choice.
+	FairChoice bool
 
 	// Another loads a further model of the same file, without parsing that again.
 	Another func(context.Context, Input) (*Model, error)
 }
 
-// A Formula is a temporal property that a file declares.
-type Formula struct{ Name, Place string }
+// A Logic reads temporal formulas, with the declarations of some files.
+type Logic interface {
+	// Declared returns the formulas that the files ask to be checked.
+	Declared(context.Context, Vocabulary) []Formula
+	// Read parses a text, which may name the declarations. Its errors begin with the origin.
+	Read(ctx context.Context, origin, text string, words Vocabulary) (Formula, error)
+}
+
+// A Vocabulary returns the atom that a name stands for in a model, or says why there is none.
+type Vocabulary func(name string) (*ltl.Atom, error)
+
+// A Formula is a temporal property.
+type Formula struct {
+	Name, Place string
+	Formula     *ltl.Formula
+	Err         error    // why there is no Formula
+	Lacking     []string // the events that a file gives it, and the model has not
+	Foreign     bool     // it is meant for another target, which has those
+	Uncomposed  bool     // it is a process, and no part of the target
+}

@@ -42,6 +42,7 @@ type Report struct {
 	Premises       *Premises           `json:"premises,omitempty"`
 	Strategy       string              `json:"strategy,omitempty"`
 	Rounds         []assumptions.Round `json:"rounds,omitempty"`
+	Formulas       []Formula           `json:"formulas,omitempty"`
 	Violations     []Violation         `json:"violations,omitempty"`
 	Tests          []Test              `json:"tests,omitempty"`
 	Skipped        []Skipped           `json:"skipped,omitempty"`
@@ -107,8 +108,11 @@ type Violation struct {
 	Message string   `json:"message"`
 	Place   string   `json:"place,omitempty"`
 	Trace   []string `json:"trace"`
-	Loop    int      `json:"loop,omitempty"` // so many steps at the end repeat forever
-	Wait    string   `json:"wait,omitempty"` // the time that passes after the last step
+	Loop    int      `json:"loop,omitempty"`    // so many steps at the end repeat forever
+	Ends    bool     `json:"ends,omitempty"`    // a formula is violated because no step follows
+	Starved []string `json:"starved,omitempty"` // the charts that take no step in the loop
+	Untaken []string `json:"untaken,omitempty"` // the events that are enabled there, and never taken
+	Wait    string   `json:"wait,omitempty"`    // the time that passes after the last step
 	Formula string   `json:"formula,omitempty"`
 	Steps   []Step   `json:"steps,omitempty"`   // the start, and then one for each label of Trace
 	Choices []string `json:"choices,omitempty"` // from the choice tracker
@@ -152,6 +156,10 @@ type Change struct {
 // NewViolation words a violation of the VM.
 func NewViolation(v *vm.Violation) Violation {
 	result := Violation{Kind: v.Kind, Message: v.Message, Place: v.Place, Trace: []string{}, Loop: v.Loop, Wait: exact(v.Wait), Steps: NewSteps(v.Trace)}
+	result.Ends, result.Starved = v.Ends, v.Starved
+	for _, label := range v.Untaken {
+		result.Untaken = append(result.Untaken, Label(label))
+	}
 	for _, label := range v.Labels() {
 		result.Trace = append(result.Trace, Label(label))
 	}

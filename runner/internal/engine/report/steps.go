@@ -40,6 +40,11 @@ func (p *printer) violation(v Violation) {
 		v.Kind, v.Message = p.paint(Violated, v.Kind), string(Paragraph(v.Message, "\t"))
 		p.line("%s", Printable(v.headline()))
 	}
+	for _, remark := range v.Remarks() {
+		if p.shows("error") {
+			p.line("  %s", remark)
+		}
+	}
 	if v.Formula != "" {
 		p.line("  %s", Paragraph(strings.TrimSpace(v.Formula), "  "))
 	}

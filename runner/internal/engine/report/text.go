@@ -69,6 +69,7 @@ func (r *Report) Text(style Style) string {
 	for _, s := range r.Statements {
 		p.statement(s)
 	}
+	p.formulas(r.Formulas)
 	p.tests(r)
 	if r.Assumption != nil {
 		p.assumption(r.Assumption)

@@ -33,7 +33,7 @@ type Deviation struct {
 
 // OfTest returns the trace of a test's violation, for a file at the given path.
 func OfTest(test *Test, v report.Violation, cfg *config.Config, path string) *Trace {
-	t := &Trace{Format: format, Version: version, Settings: settings(cfg, path), Test: test, Steps: []Step{{}}}
+	t := &Trace{Format: format, Version: testVersion, Settings: settings(cfg, path), Test: test, Steps: []Step{{}}}
 	t.Violation.Kind, t.Violation.Message = v.Kind, v.Message
 	for _, event := range v.Trace {
 		t.Steps = append(t.Steps, Step{Step: report.Step{Event: event}})

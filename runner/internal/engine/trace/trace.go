@@ -24,7 +24,8 @@ const (
 	format = "proviso trace"
 	// A model's trace needs only the first version, and so older releases can read it.
 	modelVersion = 1
-	version      = 2
+	testVersion  = 2
+	version      = 3 // has formulas
 )
 
 // A Trace is a violation, with all that is needed to meet it again.
@@ -39,6 +40,8 @@ type Trace struct {
 		Message string `json:"message"`
 		Loop    int    `json:"loop,omitempty"`
 		Wait    string `json:"wait,omitempty"`
+		Formula string `json:"formula,omitempty"` // its name
+		Ends    bool   `json:"ends,omitempty"`
 	} `json:"violation"`
 	Test  *Test  `json:"test,omitempty"` // in place of a model
 	Steps []Step `json:"steps"`          // from the start on
@@ -56,6 +59,12 @@ func New(v *vm.Violation, cfg *config.Config, path string) *Trace {
 	t := &Trace{Format: format, Version: modelVersion, Settings: settings(cfg, path)}
 	t.Violation.Kind, t.Violation.Message, t.Violation.Loop = v.Kind, v.Message, v.Loop
 	t.Violation.Wait = report.NewViolation(v).Wait
+	if v.Kind == vm.Temporal {
+		t.Violation.Formula, t.Violation.Ends = v.Site, v.Ends
+	}
+	if v.Kind == vm.Temporal || cfg.Needing(config.Temporal) != nil {
+		t.Version = version
+	}
 	for i, r := range v.Trace {
 		step := Step{Step: report.NewStep(r, i == 0)}
 		if len(r.Choices) > 0 && r.Choices[0].Kind == "event" {

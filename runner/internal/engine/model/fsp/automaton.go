@@ -53,6 +53,9 @@ func (c *compiler) onlyProcess() *definition {
 	for _, d := range s.progress {
 		c.fail(d.name.at, "a flat automaton cannot have a progress property")
 	}
+	for _, d := range s.propositions {
+		c.fail(d.keyword.at, "%s %s is not checked, so a flat automaton cannot have it", d.keyword.text, d.name.text)
+	}
 	for _, note := range s.notes.list {
 		panic(bailout{fmt.Errorf("%s, so a flat automaton cannot have it", note)})
 	}

@@ -1,6 +1,7 @@
 package fsp
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -36,10 +37,7 @@ type useKey struct {
 // resolve finds what a call means. As in LTSA, a process hides a composite of its name.
 func (c *compiler) resolve(x call, in *scope) use {
 	name := x.name.text
-	d := c.spec.processes[name]
-	if d == nil {
-		d = c.spec.composites[name]
-	}
+	d := cmp.Or(c.spec.processes[name], c.spec.composites[name], c.spec.constraint(name))
 	if d == nil {
 		c.refuseUnchecked(x.name)
 		c.fail(x.name.at, "process %s is not defined%s", name, hint(name, c.spec.processes, slices.Sorted(maps.Keys(c.spec.composites))...))
@@ -54,9 +52,13 @@ func (c *compiler) resolve(x call, in *scope) use {
 	return c.use(d, x.name.at, values)
 }
 
+// refuseUnchecked fails if a name is declared, but not as a process that can be built.
 func (c *compiler) refuseUnchecked(name token) {
-	if keyword, ok := c.spec.unchecked[name.text]; ok {
-		c.fail(name.at, "the target needs %s %s as a process, which Proviso cannot build", keyword.text, name.text)
+	if slices.ContainsFunc(c.spec.imports, func(t token) bool { return t.text == name.text }) {
+		c.fail(name.at, "the target needs import %s as a process, which Proviso cannot build", name.text)
+	}
+	if declared := c.spec.propositionsByName[name.text]; declared != nil {
+		c.fail(name.at, "%s %s is not a process; a formula can be composed as a constraint or an ltl_property, and checked with ltl=%[2]s", declared[0].keyword.text, name.text)
 	}
 }
 
@@ -96,9 +98,12 @@ func (c *compiler) machineOf(u use) *machine {
 	m := c.machines[u.useKey]
 	if m == nil {
 		c.within(u, func() {
-			if u.term == nil {
+			switch {
+			case u.formula != nil:
+				m = c.watcher(u)
+			case u.term == nil:
 				m = c.primitive(u.definition, u.scope)
-			} else {
+			default:
 				m = c.explicit(u)
 			}
 		})

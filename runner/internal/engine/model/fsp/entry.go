@@ -17,7 +17,7 @@ var FileFormat = &model.Format{
 }
 
 // Include names the files that are read before a model's own.
-var Include = config.NewInput("includeN.file", "An FSP file whose definitions the FSP models may use. Number further ones 2, 3 and so on.", config.Scope, config.Builds, config.Shapes, config.Common)
+var Include = config.NewInput("includeN.file", "An FSP file whose definitions the FSP models and the formulas may use. Number further ones 2, 3 and so on.", config.Scope, config.Builds, config.Shapes, config.Common)
 
 func load(ctx context.Context, in model.Input) (*model.Model, error) {
 	var files []File
@@ -45,22 +45,9 @@ func (s *Spec) loadTarget(ctx context.Context, in model.Input) (*model.Model, er
 	for _, note := range target.Notes {
 		in.Warn("%s", note)
 	}
-	m := &model.Model{Network: target.Model, Gates: target.Mentioned, Another: s.loadTarget}
+	m := &model.Model{Network: target.Model, Gates: target.Mentioned, Another: s.loadTarget, Logic: target.Logic, HiddenLast: target.HiddenLast, FairChoice: true}
 	for _, p := range target.Progress {
 		m.Goals = append(m.Goals, compositional.Goal{Name: p.Name, Place: p.Place, Progress: lts.Progress{If: p.If, Then: p.Then}})
 	}
-	if target.Formulas != nil {
-		m.Formulas = func(has func(string) bool) (_, _ []model.Formula) {
-			due, foreign := target.Formulas(has)
-			return declarations(due), declarations(foreign)
-		}
-	}
 	return m, nil
-}
-
-func declarations(formulas []Formula) (declared []model.Formula) {
-	for _, f := range formulas {
-		declared = append(declared, model.Formula{Name: f.Name, Place: f.Place})
-	}
-	return declared
 }

@@ -1,187 +1,33 @@
 package fsp
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
+
+	"github.com/proviso-go/proviso/runner/internal/engine/model"
+	"github.com/proviso-go/proviso/vm/ltl"
+	"github.com/proviso-go/proviso/vm/lts"
 )
 
-// A Formula is a temporal property that the files declare.
-type Formula struct {
-	Name, Place string
-	// Events are those that it names, also through fluents and other formulas, in sorted order.
-	// Those that the target itself hides are left out, since a formula sees them.
-	Events []string
+// A resolver expands the quantifiers and names of a formula, and has a vocabulary find its atoms.
+type resolver struct {
+	*evaluator
+	words   model.Vocabulary
+	known   map[string]*ltl.Formula // by title; nil while it is being expanded
+	depth   int
+	found   bool     // the model has one of the events
+	lacking []string // the events of the files' own declarations that it has not
 }
 
-// A proposition is the declaration of a fluent or a formula. Only its atoms are kept.
-type proposition struct {
-	keyword, name token
-	indices       labels
-	parameters    []parameter
-	atoms         []atom
-}
-
-// An atom is some events, or else the name of a proposition.
-type atom struct {
-	bound  labels // by the quantifiers around it
-	events labels
-	call
-	indices labels
-}
-
-// An occurrence is a formula with values for its parameters and indices.
-type occurrence struct {
-	occurrenceKey
-	scope *scope
-}
-
-type occurrenceKey struct {
-	*proposition
-	title string // as in SAFE(2)[1]
-}
-
-func (p *proposition) occurrence(values []value, indices instance) occurrence {
-	o := occurrence{occurrenceKey{p, p.name.text}, indices.scope}
-	if len(values) > 0 {
-		texts := make([]string, len(values))
-		for i, v := range values {
-			texts[i] = nameOf(v.String())
-		}
-		o.title += "(" + strings.Join(texts, ",") + ")"
-	}
-	if indices.text != "" {
-		o.title += indexed(dot + nameOf(indices.text))
-	}
-	return o
-}
-
-// formulas implements [Target.Formulas]. The map shown says how the target spells its labels.
-func (c *compiler) formulas(hidden func(string) bool, shown map[string]string, has func(string) bool) (due, foreign []Formula) {
-	e := newEvaluator(c.ctx, c.spec, c.limit) // so that no formula uses up the target's budget
-	var queue []occurrence
-	for _, p := range c.spec.outermost() {
-		in := p.bind(nil)
-		each := []instance{{scope: in}}
-		attempt(func() { each = e.expand(p.indices, in) })
-		for _, one := range each {
-			queue = append(queue, p.occurrence(nil, one))
-		}
-	}
-	elsewhere := newCompiler(c.ctx, c.spec, c.limit).anyProcessHas()
-	covered := map[occurrenceKey]bool{}
-	for ; len(queue) > 0; queue = queue[1:] {
-		o := queue[0]
-		if covered[o.occurrenceKey] {
-			continue
-		}
-		w := &eventWalk{evaluator: e, events: map[string]bool{}, seen: map[string]bool{}}
-		attempt(func() { w.atoms(o.proposition, o.scope, 0) })
-		f := Formula{Name: o.title, Place: c.place(o.name.at)}
-		var lacking []string
-		for _, event := range slices.Sorted(maps.Keys(w.events)) {
-			if hidden(event) {
-				continue
-			}
-			label := cmp.Or(shown[event], event)
-			f.Events = append(f.Events, label)
-			if !has(label) {
-				lacking = append(lacking, event)
-			}
-		}
-		covered[o.occurrenceKey] = true
-		if lacking != nil && !slices.ContainsFunc(lacking, func(event string) bool { return !elsewhere(event) }) {
-			foreign = append(foreign, f)
-			queue = append(queue, w.named...)
-			continue
-		}
-		due = append(due, f)
-		for _, part := range w.named {
-			covered[part.occurrenceKey] = true
-		}
-	}
-	return due, foreign
-}
-
-// anyProcessHas returns the test for the events that a formula could see in some process or
-// composite of the files. It compiles them only as far as it must.
-func (c *compiler) anyProcessHas() func(event string) bool {
-	known := map[string]bool{}
-	rest := c.spec.definitions
-	return func(event string) bool {
-		for ; !known[event] && len(rest) > 0; rest = rest[1:] {
-			attempt(func() {
-				root := c.nodeOf(c.use(rest[0], rest[0].name.at, nil))
-				for _, label := range slices.Concat(c.alphabetOf(root), root.inner) {
-					known[label] = true
-				}
-			})
-		}
-		return known[event]
-	}
-}
-
-// attempt runs f, and ignores a mistake or a limit in it, which must not keep a target from being
-// exported. A formula or a process then has fewer events, so more formulas count as applying to the
-// target. That is the safe side, since such a formula is reported as unchecked.
-func attempt(f func()) {
-	var ignored error
-	defer rescue(&ignored)
-	f()
-}
-
-// hiddenBy returns the test for the events that a target's own hiding removes.
-func (c *compiler) hiddenBy(target use, root *node) func(event string) bool {
-	if target.hiding == nil {
-		return func(string) bool { return false }
-	}
-	selected := c.selected(target.hiding, target.scope)
-	if root.machine != nil { // it no longer knows which labels it had
-		return selected
-	}
-	var inner alphabet
-	inner.numberAll(root.inner)
-	return func(event string) bool {
-		_, has := inner.numbers[event]
-		return has && selected(event)
-	}
-}
-
-// outermost returns the formulas that no other names, and one of each cycle that those do not reach.
-func (s *Spec) outermost() (roots []*proposition) {
-	named, reached := map[string]bool{}, map[*proposition]bool{}
-	for _, p := range s.propositions {
-		for _, a := range p.atoms {
-			named[a.name.text] = true
-		}
-	}
-	for _, helpers := range []bool{false, true} {
-		for _, p := range s.propositions {
-			if p.keyword.text == "fluent" || reached[p] || named[p.name.text] != helpers {
-				continue
-			}
-			roots = append(roots, p)
-			reached[p] = true
-			for queue := []*proposition{p}; len(queue) > 0; queue = queue[1:] {
-				for _, a := range queue[0].atoms {
-					for _, q := range s.propositionsByName[a.name.text] {
-						if !reached[q] {
-							queue = append(queue, q)
-							reached[q] = true
-						}
-					}
-				}
-			}
-		}
-	}
-	return roots
+func newResolver(e *evaluator, words model.Vocabulary) *resolver {
+	return &resolver{evaluator: e, words: words, known: map[string]*ltl.Formula{}}
 }
 
 // bind gives the parameters some values, and the rest their initial ones.
-func (p *proposition) bind(values []value) (in *scope) {
-	for i, parameter := range p.parameters {
+func (d *proposition) bind(values []value) (in *scope) {
+	for i, parameter := range d.parameters {
 		if i < len(values) {
 			parameter.initial = values[i]
 		}
@@ -190,58 +36,225 @@ func (p *proposition) bind(values []value) (in *scope) {
 	return in
 }
 
-// An eventWalk gathers the events of one formula.
-type eventWalk struct {
-	*evaluator
-	events map[string]bool
-	seen   map[string]bool // the propositions, each with its arguments and indices
-	named  []occurrence    // the formulas among those
+// title names an instance of a proposition, as in SAFE[1](2).
+func (d *proposition) title(values []value, indices instance) string {
+	title := d.name.text
+	if indices.text != "" {
+		title += indexed(dot + nameOf(indices.text))
+	}
+	if len(values) == 0 {
+		return title
+	}
+	texts := make([]string, len(values))
+	for i, v := range values {
+		texts[i] = nameOf(v.String())
+	}
+	return title + "(" + strings.Join(texts, ",") + ")"
 }
 
-func (w *eventWalk) atoms(p *proposition, in *scope, depth int) {
-	if depth > maxNesting {
-		w.fail(p.name.at, "formulas name each other more than %d deep", maxNesting)
+// instance returns what a proposition means where its parameters and indices are bound.
+func (r *resolver) instance(d *proposition, title string, in *scope) *ltl.Formula {
+	f, ok := r.known[title]
+	switch {
+	case f != nil:
+		return f
+	case ok:
+		r.fail(d.name.at, "%s is defined in terms of itself", title)
+	case r.depth > maxNesting:
+		r.fail(d.name.at, "formulas name each other more than %d deep", maxNesting)
+	case d.mistake != nil:
+		panic(bailout{d.mistake})
 	}
-	for _, a := range p.atoms {
-		for _, one := range w.expand(a.bound, in) {
-			w.spend(p.name.at, 1)
-			if a.events == nil {
-				w.follow(a, one.scope, depth+1)
-				continue
+	r.known[title] = nil
+	r.depth++
+	if d.formula == nil {
+		f = r.fluent(d, title, in)
+	} else {
+		f = r.formula(d.formula, in)
+	}
+	r.depth--
+	r.known[title] = f
+	return f
+}
+
+func (r *resolver) fluent(d *proposition, title string, in *scope) *ltl.Formula {
+	events := func(l labels) (all []string) {
+		names := r.names(l, in)
+		if len(names) == 0 {
+			r.fail(l[0].at, "fluent %s has an empty set of events", title)
+		}
+		for _, name := range names {
+			a := r.atom(l[0].at, name)
+			if a.Kind != ltl.EventAtom {
+				r.fail(l[0].at, "a fluent is set by events, and %s is none", name)
 			}
-			for _, event := range w.names(a.events, one.scope) {
-				w.events[event] = true
-			}
+			all = append(all, a.Labels...)
+		}
+		return all
+	}
+	starts, ends := events(d.starts), events(d.ends)
+	var started alphabet
+	started.numberAll(starts)
+	for _, label := range ends {
+		if _, both := started.numbers[label]; both {
+			r.fail(d.name.at, "fluent %s is both started and ended by %s", title, label)
 		}
 	}
+	return ltl.Fluent(title, starts, ends, d.initially != nil && r.integer(d.name.at, d.initially, in) > 0)
 }
 
-// follow visits the propositions that an atom names.
-func (w *eventWalk) follow(a atom, in *scope, depth int) {
+func (r *resolver) formula(f *formula, in *scope) *ltl.Formula {
+	if f == nil {
+		return nil
+	}
+	r.spend(f.at, 1)
+	switch {
+	case f.rigid != nil:
+		return ltl.Constant(r.integer(f.at, f.rigid, in) > 0)
+	case f.bound != nil:
+		var each []*ltl.Formula
+		for _, one := range r.expand(f.bound, in) {
+			each = append(each, r.formula(f.left, one.scope))
+		}
+		if f.op == ltl.OpAnd {
+			return ltl.And(each...)
+		}
+		return ltl.Or(each...)
+	case f.literal != "":
+		return ltl.Of(r.atom(f.at, f.literal))
+	case f.events != nil:
+		return r.anyOf(f.at, r.names(f.events, in))
+	case f.op == ltl.OpAtom:
+		return r.named(f, in)
+	}
+	return &ltl.Formula{Op: f.op, Left: r.formula(f.left, in), Right: r.formula(f.right, in)}
+}
+
+// anyOf makes one atom of the events among some names.
+func (r *resolver) anyOf(at pos, names []string) *ltl.Formula {
+	if len(names) == 1 {
+		return ltl.Of(r.atom(at, names[0]))
+	}
+	var events []string
+	var each []*ltl.Formula
+	for _, name := range names {
+		if a := r.atom(at, name); a.Kind == ltl.EventAtom {
+			events = append(events, a.Labels...)
+		} else {
+			each = append(each, ltl.Of(a))
+		}
+	}
+	if events != nil {
+		each = append(each, ltl.Event(events...))
+	}
+	return ltl.Or(each...)
+}
+
+// atom looks a name up. In a file, one that the model lacks is an event that never happens.
+func (r *resolver) atom(at pos, name string) *ltl.Atom {
+	a, err := r.words(name)
+	if label := unescaped([]string{name})[name]; err != nil && label != "" {
+		a, err = r.words(label)
+	}
+	switch {
+	case err == nil:
+		r.found = true
+		return a
+	case r.isOutside(at):
+		r.fail(at, "%v%s", err, hint(name, r.spec.propositionsByName))
+	}
+	r.lacking = append(r.lacking, name)
+	return &ltl.Atom{Kind: ltl.EventAtom, Labels: []string{name}}
+}
+
+// isOutside reports whether a position lies in a text that is none of the files.
+func (e *evaluator) isOutside(at pos) bool {
+	n := len(e.spec.sources)
+	return n < len(e.sources) && at >= e.sources[n].base
+}
+
+// named returns a reference to a proposition. With a range of indices it means any one of them.
+func (r *resolver) named(f *formula, in *scope) *ltl.Formula {
+	name := f.name.text
+	declared := r.spec.propositionsByName[name]
+	if declared == nil {
+		r.fail(f.at, "no fluent or assertion %s is defined%s", name, hint(name, r.spec.propositionsByName))
+	}
 	var values []value
-	for _, argument := range a.arguments {
-		values = append(values, w.value(argument, in))
+	for _, argument := range f.arguments {
+		values = append(values, r.value(argument, in))
 	}
-	wanted := map[string]bool{}
-	for _, one := range w.expand(a.indices, in) {
-		key := fmt.Sprint(a.name.text, values, one.text)
-		if !w.seen[key] {
-			w.seen[key] = true
-			wanted[nameOf(one.text)] = true
+	var each []*ltl.Formula
+	for _, wanted := range r.expand(f.indices, in) {
+		title, before := declared[0].title(values, wanted), len(each)
+		if known := r.known[title]; known != nil {
+			each = append(each, known)
+			continue
+		}
+		for _, d := range declared {
+			if values != nil && len(values) != len(d.parameters) {
+				r.fail(f.at, "%s", (&definition{name: d.name, parameters: d.parameters}).arity(len(values)))
+			}
+			for _, one := range r.expand(d.indices, d.bind(values)) {
+				if nameOf(one.text) != nameOf(wanted.text) {
+					continue
+				}
+				if len(each) > before {
+					r.fail(d.name.at, "%s is defined twice", title)
+				}
+				each = append(each, r.instance(d, title, one.scope))
+			}
+		}
+		if len(each) == before {
+			r.fail(f.at, "%s is not defined; see the indices of %s at %s", title, name, r.place(declared[0].name.at))
 		}
 	}
-	if len(wanted) == 0 {
-		return
-	}
-	for _, p := range w.spec.propositionsByName[a.name.text] {
-		for _, one := range w.expand(p.indices, p.bind(values)) {
-			if !wanted[nameOf(one.text)] {
-				continue
-			}
-			if p.keyword.text != "fluent" {
-				w.named = append(w.named, p.occurrence(values, one))
-			}
-			w.atoms(p, one.scope, depth)
+	return ltl.Or(each...)
+}
+
+// watcher returns the machine of a constraint, which blocks the step that would violate its formula,
+// or of an ltl_property, which then fails. It hears only the formula's events.
+func (c *compiler) watcher(u use) *machine {
+	d := u.formula
+	r := newResolver(c.evaluator, func(name string) (*ltl.Atom, error) {
+		return &ltl.Atom{Kind: ltl.EventAtom, Labels: []string{name}}, nil
+	})
+	m := &machine{}
+	var each []*ltl.Formula
+	for i, one := range c.expand(d.indices, u.scope) {
+		each = append(each, r.instance(d, fmt.Sprint(u.name, " ", i), one.scope))
+		if d.extension != nil {
+			m.numberAll(c.names(labels{{at: d.name.at, values: &values{set: d.extension}}}, one.scope))
 		}
 	}
+	f := ltl.And(each...)
+	m.numberAll(f.Labels())
+	next, err := ltl.BadPrefixes(c.ctx, f, m.labels)
+	if errors.Is(err, ltl.ErrNotSafety) {
+		c.fail(d.name.at, "%s %s cannot be a process: %v; declare it with assert", d.keyword.text, d.name.text, err)
+	}
+	c.checkLimit(u.definition, err)
+	b := lts.NewBuilder(m.labels)
+	for _, row := range next {
+		var edges []lts.Edge
+		for label, to := range row {
+			if to != ltl.Bad {
+				edges = append(edges, lts.Edge{Label: int32(label), To: int32(to)})
+			}
+		}
+		b.Add(edges...)
+	}
+	if m = c.imported(b.LTS(), d.name.at); d.keyword.text == "ltl_property" {
+		c.complete(m)
+	}
+	return m
+}
+
+// constraint returns the constraint or the ltl_property of a name, or nil.
+func (s *Spec) constraint(name string) *definition {
+	i := slices.IndexFunc(s.constraints, func(d *definition) bool { return d.name.text == name })
+	if i < 0 {
+		return nil
+	}
+	return s.constraints[i]
 }

@@ -80,6 +80,14 @@ func NewMatcher(alphabet []string) Matcher {
 	return x
 }
 
+// Labels returns those that a name stands for, as [Match] finds them, or nil.
+func (x Matcher) Labels(name string) []string {
+	if labels, _ := x.match(name); x.has[labels[0]] {
+		return labels
+	}
+	return nil
+}
+
 // match returns what a label means, and whether it is a bare event.
 func (x Matcher) match(l string) (labels []string, bare bool) {
 	name := Dotted(l)

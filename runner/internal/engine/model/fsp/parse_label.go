@@ -93,7 +93,7 @@ func (p *parser) continued(first element) labels {
 func (p *parser) element(separator string) element {
 	e := element{at: p.token.at, separator: separator}
 	switch t := p.token; {
-	case t.kind == lower:
+	case t.kind == lower || p.outside && t.kind == upper && !p.atSet():
 		e.word = p.next().text
 	case p.atSet():
 		e.values = &values{set: p.sets()}

@@ -26,6 +26,8 @@ type parser struct {
 	prefixes []prefix
 	// operator is the first one of the current definition that a flat automaton cannot have.
 	operator token
+	// outside is set for a formula that is in no file. Its names are a model's, and may have capitals.
+	outside bool
 }
 
 func newParser(e *evaluator, f File) *parser {
@@ -39,7 +41,7 @@ func parse(files []File, limit int) *Spec {
 	s := &Spec{
 		constants: map[string]value{}, ranges: map[string][2]value{}, sets: map[string][]string{},
 		processes: map[string]*definition{}, composites: map[string]*definition{},
-		unchecked: map[string]token{}, progressNames: map[string]bool{}, propositionsByName: map[string][]*proposition{},
+		progressNames: map[string]bool{}, propositionsByName: map[string][]*proposition{},
 	}
 	e := newEvaluator(context.Background(), s, limit)
 	for _, f := range files {
@@ -145,7 +147,7 @@ func (p *parser) declaration() {
 		s.sets[name.text] = p.eval.members(p.set(), nil)
 	case p.accept("progress"):
 		p.progress()
-	case p.unchecked():
+	case p.proposition() || p.unchecked():
 	case keyword.kind == lower && !slices.Contains(declarationKeywords, keyword.text):
 		p.fail(keyword.at, "expected a declaration or a process, whose name starts with a capital, found %s%s",
 			keyword, suggest.Hint(keyword.text, declarationKeywords))

@@ -12,7 +12,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/proviso-go/proviso/runner/internal/engine/model"
 	"github.com/proviso-go/proviso/runner/internal/engine/suggest"
 	"github.com/proviso-go/proviso/vm"
 )
@@ -30,10 +32,10 @@ type Spec struct {
 	progressNames         map[string]bool
 	propositions          []*proposition // in the order of the text
 	propositionsByName    map[string][]*proposition
+	constraints           []*definition // and each ltl_property
 
-	unchecked map[string]token // the keyword of each declaration that LTSA could compose
-	unbuilt   *token           // the name of the first of those that LTSA would put in DEFAULT
-	notes     notes
+	imports []token
+	notes   notes
 }
 
 // A Target is a process or a composite, ready to be searched.
@@ -45,12 +47,10 @@ type Target struct {
 	Mentioned func() []string
 	// Progress holds the declared properties. If it is nil, LTSA asks for every action.
 	Progress []Progress
-	// Formulas sorts the declared formulas, given the labels of the model that the target is part of.
-	// A formula is foreign, or meant for another target, if the model lacks some of its events and
-	// other processes of the files have all those. The rest are due: they apply to this model.
-	// A formula that others name is listed by itself only if they are foreign.
-	// The field is nil if the files declare none.
-	Formulas func(has func(label string) bool) (due, foreign []Formula)
+	// Logic has the files' formulas and fluents.
+	Logic model.Logic
+	// HiddenLast is as in [model.Model].
+	HiddenLast func() (vm.Model, error)
 	// Notes are warnings that start with file:line:column.
 	Notes []string
 }
@@ -99,17 +99,22 @@ func (s *Spec) Compile(ctx context.Context, target string, args []string, limit 
 		return nil, err
 	}
 	root := c.nodeOf(u)
+	shown := c.unescape(root)
+	t := &Target{Name: u.name, Model: c.model(root), Mentioned: root.mentioned, Progress: c.progress(shown), Logic: logic{s, limit, c.machines}}
+	if u.hiding != nil {
+		t.HiddenLast = sync.OnceValues(func() (vm.Model, error) { return newCompiler(ctx, s, limit).hiddenLast(u) })
+	}
+	t.Notes = slices.Concat(s.notes.list, c.notes.list)
+	return t, nil
+}
+
+// unescape gives a target the labels that its escapes spell, and returns those.
+func (c *compiler) unescape(root *node) map[string]string {
 	shown := unescaped(c.alphabetOf(root))
 	if len(shown) > 0 {
 		c.relabel(root, func(label string) []string { return []string{cmp.Or(shown[label], label)} })
 	}
-	t := &Target{Name: u.name, Model: c.model(root), Mentioned: root.mentioned, Progress: c.progress(shown)}
-	if len(s.propositions) > 0 {
-		hidden := c.hiddenBy(u, root)
-		t.Formulas = func(has func(string) bool) (due, foreign []Formula) { return c.formulas(hidden, shown, has) }
-	}
-	t.Notes = slices.Concat(s.notes.list, c.notes.list)
-	return t, nil
+	return shown
 }
 
 func newCompiler(ctx context.Context, s *Spec, limit int) *compiler {
@@ -173,7 +178,7 @@ func (d *definition) arity(given int) string {
 // of its name.
 func (c *compiler) named(name string) (*definition, error) {
 	s := c.spec
-	if d := cmp.Or(s.composites[name], s.processes[name]); d != nil {
+	if d := cmp.Or(s.composites[name], s.processes[name], s.constraint(name)); d != nil {
 		return d, nil
 	}
 	for _, d := range slices.Backward(s.definitions) {
@@ -190,8 +195,13 @@ func (c *compiler) named(name string) (*definition, error) {
 	if name == "" || name == defaultTarget {
 		return c.everything(), nil
 	}
-	if keyword, ok := s.unchecked[name]; ok {
-		c.refuseUnchecked(token{text: name, at: keyword.at})
+	for _, t := range s.imports {
+		if t.text == name {
+			c.refuseUnchecked(t)
+		}
+	}
+	for _, d := range s.propositionsByName[name] {
+		c.refuseUnchecked(d.name)
 	}
 	targets := append(s.targets(), defaultTarget)
 	advice := suggest.Hint(name, targets)
@@ -203,11 +213,11 @@ func (c *compiler) named(name string) (*definition, error) {
 
 // everything returns the definition of DEFAULT.
 func (c *compiler) everything() *definition {
-	if c.spec.unbuilt != nil {
-		c.refuseUnchecked(*c.spec.unbuilt)
+	for _, name := range c.spec.imports {
+		c.refuseUnchecked(name)
 	}
 	all := &term{}
-	for _, d := range c.spec.definitions {
+	for _, d := range slices.Concat(c.spec.definitions, c.spec.constraints) {
 		if d.term == nil {
 			all.members = append(all.members, &term{at: d.name.at, call: &call{name: d.name}})
 		}

@@ -1,6 +1,7 @@
 package fsp
 
-// A definition is a primitive process, which has locals, or a composite, which has a term.
+// A definition is a primitive process, which has locals, a composite, which has a term, or a
+// constraint or an ltl_property, which has a formula.
 type definition struct {
 	name                                       token
 	parameters                                 []parameter
@@ -9,6 +10,8 @@ type definition struct {
 	locals     []local
 	extension  *set
 	relabeling []relabel
+
+	formula *proposition
 
 	term     *term
 	priority *selection // inverted for >>

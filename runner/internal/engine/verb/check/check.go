@@ -17,7 +17,7 @@ var Verb = &job.Verb{
 	Name: "check", Operands: "MODEL|FILE.jpf",
 	Summary: "Search the whole state space for a violation",
 	Example: "proviso check examples/twophase:Commit --args 5",
-	Flags: slices.Concat(job.ModelFlags, job.SearchFlags, job.Shared("all-errors strategy property labels"), []job.Flag{
+	Flags: slices.Concat(job.ModelFlags, job.SearchFlags, job.Shared("all-errors strategy property ltl labels"), []job.Flag{
 		{Name: "search", Key: config.Order, Usage: "search in this `order`: bfs or dfs"},
 		{Name: "reduction", Key: reduction, Usage: "use partial-order reduction"},
 		{Name: "livelock", Key: livelock, Usage: "also look for a cycle of hidden steps"},
@@ -37,6 +37,10 @@ func run(ctx context.Context, j *job.Job) error {
 	if !s.Config.Bool(config.Deadlock) {
 		s.OmitDeadlock()
 	}
+	formulas, err := s.Formulas(ctx)
+	if err != nil {
+		return err
+	}
 	if s.HasClocks {
 		return s.Retrying(func() error { return searchZones(ctx, s) })
 	}
@@ -53,6 +57,9 @@ func run(ctx context.Context, j *job.Job) error {
 		err = checkParts(ctx, s, p)
 	}
 	if err != nil {
+		return err
+	}
+	if err := checkFormulas(ctx, s, formulas); err != nil {
 		return err
 	}
 	return checkCycles(ctx, s, p)

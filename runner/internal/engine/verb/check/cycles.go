@@ -2,13 +2,11 @@ package check
 
 import (
 	"context"
-	"slices"
 
 	"github.com/proviso-go/proviso/assumptions/compositional"
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
 	"github.com/proviso-go/proviso/runner/internal/engine/job"
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
-	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
@@ -52,8 +50,7 @@ func prepareCycles(s *job.Subject) error {
 // checkCycles looks for livelock and starvation, if the keys ask for that. A deadlock does
 // not keep it from that, but a failure does, since it ends paths.
 func checkCycles(ctx context.Context, s *job.Subject, p compositional.Problem) error {
-	fails := slices.ContainsFunc(s.Report.Violations, func(v report.Violation) bool { return v.Kind != vm.Deadlock })
-	if s.Report.Verdict == report.Incomplete || fails && !s.Options.AllErrors {
+	if s.Report.Verdict == report.Incomplete || failed(s) && !s.Options.AllErrors {
 		return nil
 	}
 	if s.Config.Bool(livelock) {

@@ -3,6 +3,7 @@ package svl
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
 	"github.com/proviso-go/proviso/runner/internal/engine/job"
@@ -45,7 +46,7 @@ func runTarget(ctx context.Context, j *job.Job) error {
 	if err != nil {
 		return err
 	}
-	var formulas job.Formulas
+	var formulas []model.Formula
 	load := func(in *Input) (Model, error) {
 		m, err := j.LoadModel(ctx, model.Ref{Path: in.Path, Name: in.Name, Args: in.Args, Usage: in.Name + "(3, true)"})
 		if err != nil {
@@ -57,7 +58,11 @@ func runTarget(ctx context.Context, j *job.Job) error {
 		if m.Goals != nil {
 			j.Omit(nil, "progress is not checked")
 		}
-		formulas.Add(m, func(string) bool { return true }) // a script may compose the processes of a file in any way
+		for _, f := range job.Declared(ctx, m) {
+			if !slices.ContainsFunc(formulas, func(g model.Formula) bool { return f.Name == g.Name && f.Place == g.Place }) {
+				formulas = append(formulas, f)
+			}
+		}
 		loaded := Model{Build: job.Network(m, statechart.Options{}), Graph: m.Graph}
 		if m.Gates != nil {
 			loaded.Order = m.Gates()
@@ -70,6 +75,6 @@ func runTarget(ctx context.Context, j *job.Job) error {
 		Load: load, Search: search, Progress: j.Progress,
 		Write: func(path string, l *lts.LTS) { j.Graphs[path] = l },
 	}, j.Report)
-	formulas.Omit(j)
+	j.OmitDeclared(formulas)
 	return j.Audited(err)
 }

@@ -1,0 +1,465 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
+	"github.com/proviso-go/proviso/runner/internal/engine/model"
+	"github.com/proviso-go/proviso/runner/internal/engine/model/fsp"
+	"github.com/proviso-go/proviso/runner/internal/engine/report"
+	"github.com/proviso-go/proviso/statechart"
+	"github.com/proviso-go/proviso/vm"
+	"github.com/proviso-go/proviso/vm/ltl"
+)
+
+// This file leads from a job to its temporal formulas, and to their fairness.
+
+// A Formula is a temporal property of a subject, with its atoms and its fairness resolved.
+type Formula struct {
+	ltl.Property
+	// Model is the subject's, except that it shows the hidden events which the property names.
+	// Reveals says that there are such, or that the model was built anew to find them.
+	Model   vm.Model
+	Reveals bool
+	// Words, unless it is empty, describes a violation to someone who has written no formula.
+	Words string
+}
+
+// A declared formula has the vocabulary that it was read with.
+type declared struct {
+	model.Formula
+	words     *vocabulary
+	violation string
+}
+
+// temporal is what a subject's models say about runs.
+type temporal struct {
+	whole    *vocabulary
+	all      []*vocabulary
+	logics   []model.Logic
+	target   vm.Model // of which the vocabularies speak
+	declared []declared
+}
+
+// Formulas returns those that the job asks for: that of the key ltl, or else each that the models
+// declare. A verb that calls it must check them all, or end as incomplete. For any other verb
+// that claims all properties, a declared formula makes the verdict incomplete.
+func (s *Subject) Formulas(ctx context.Context) ([]Formula, error) {
+	s.formulasTaken = true
+	return s.resolveFormulas(ctx, s.Config.Word(config.LTL))
+}
+
+// FormulaNamed returns a formula by the name that it has among [Subject.Formulas].
+func (s *Subject) FormulaNamed(ctx context.Context, name string) (f Formula, err error) {
+	all, err := s.Formulas(ctx)
+	if err != nil {
+		return f, err
+	}
+	if i := slices.IndexFunc(all, func(f Formula) bool { return f.Name == name }); i >= 0 {
+		return all[i], nil
+	}
+	if s.Config.IsSet(config.LTL) {
+		return all[0], nil
+	}
+	return f, fmt.Errorf("the model no longer has the formula %s to check", name)
+}
+
+func (s *Subject) resolveFormulas(ctx context.Context, asked string) (formulas []Formula, err error) {
+	fair := s.Config.Needing(config.Temporal)
+	if asked == "" && fair == nil && (!s.Config.Bool(config.Formulas) || s.Target.Timed != nil) {
+		return nil, nil
+	}
+	t, err := s.temporal(ctx)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := s.choose(ctx, t, asked)
+	if err != nil {
+		return nil, err
+	}
+	if chosen != nil && s.HasClocks {
+		return nil, fmt.Errorf("%s: a model with clocks cannot have the temporal formula %s; bound the time with a clock, or set search.formulas=false", chosen[0].Place, chosen[0].Name)
+	}
+	fairness, err := s.fairness(t)
+	if err != nil {
+		return nil, err
+	}
+	if chosen == nil && fair != nil {
+		s.Warn("%s has no effect without a formula", fair[0].Entry().Name)
+	}
+	for _, d := range chosen {
+		if d.Err != nil {
+			return nil, d.Err
+		}
+		if d.Lacking != nil {
+			_, why := d.words.atom(d.Lacking[0])
+			s.Warn("%s: in %s, %s never happens: %v", cmp.Or(d.Place, config.LTL.Name), d.Name, report.Abridge(slices.Compact(slices.Sorted(slices.Values(d.Lacking))), MostNamed), why)
+		}
+		f := Formula{Words: d.violation}
+		f.Property = ltl.Property{Name: d.Name, Place: d.Place, Formula: d.Formula.Formula, Fairness: fairness, Initial: s.Target.Charts != nil}
+		if err := s.view(&f, t, d.words); err != nil {
+			return nil, err
+		}
+		formulas = append(formulas, f)
+	}
+	return formulas, nil
+}
+
+// choose returns the formula that the key asks for, or else those that are due.
+func (s *Subject) choose(ctx context.Context, t *temporal, asked string) (chosen []declared, err error) {
+	if asked == "" {
+		if !s.Config.Bool(config.Formulas) {
+			return nil, nil
+		}
+		for _, d := range t.declared {
+			if !d.Foreign && !d.Uncomposed {
+				chosen = append(chosen, d)
+			}
+		}
+		return chosen, nil
+	}
+	var names []string
+	for _, d := range t.declared {
+		if d.Name == asked && !d.Uncomposed {
+			return []declared{d}, nil
+		}
+		names = append(names, d.Name)
+	}
+	f, err := t.read(ctx, config.LTL.Name, asked, t.whole)
+	if err != nil && names != nil {
+		err = fmt.Errorf("%w\n\tthe model declares the %s", err, wordNames(names))
+	}
+	f.Name = asked
+	return []declared{{Formula: f, words: t.whole}}, err
+}
+
+// read parses a formula with the declarations of the first file that has all its names.
+func (t *temporal) read(ctx context.Context, origin, text string, words *vocabulary) (_ model.Formula, first error) {
+	for _, l := range t.logics {
+		f, err := l.Read(ctx, origin, text, words.atom)
+		if err == nil {
+			return f, nil
+		}
+		first = cmp.Or(first, err)
+	}
+	return model.Formula{}, first
+}
+
+// temporal gathers the declarations, once. A mistake in a formula stays with that formula.
+func (s *Subject) temporal(ctx context.Context) (t *temporal, err error) {
+	if s.gathered != nil {
+		return s.gathered, nil
+	}
+	t = &temporal{target: s.target}
+	whole, err := s.wholeDeclarations(t)
+	if err != nil {
+		return nil, err
+	}
+	t.whole = s.vocabulary(whole)
+	t.all = []*vocabulary{t.whole}
+	if t.logics, err = s.logics(); err != nil {
+		return nil, err
+	}
+	for _, l := range t.logics {
+		for _, f := range l.Declared(ctx, t.whole.atom) {
+			// Several parts may come from one file.
+			i := slices.IndexFunc(t.declared, func(d declared) bool { return d.Name == f.Name && d.Place == f.Place })
+			if i < 0 {
+				t.declared = append(t.declared, declared{Formula: f, words: t.whole})
+			}
+		}
+	}
+	for _, d := range s.first.Declarations {
+		words := s.vocabulary(d)
+		t.all = append(t.all, words)
+		for _, f := range d.Formulas {
+			read := model.Formula{Formula: f.Formula}
+			if f.Formula == nil {
+				read, err = t.read(ctx, f.Place+": formula "+f.Name, f.Text, words)
+				read.Err = err
+			}
+			read.Name, read.Place = f.Name, f.Place
+			t.declared = append(t.declared, declared{read, words, f.Words})
+		}
+	}
+	s.gathered = t
+	return t, nil
+}
+
+// wholeDeclarations lists the events of the whole model, with those that it hides last of all.
+func (s *Subject) wholeDeclarations(t *temporal) (whole ltl.Declarations, err error) {
+	for _, label := range slices.Concat(s.Labels, s.hidden) {
+		whole.Events = append(whole.Events, ltl.Alias{Name: label, Label: label})
+	}
+	for _, d := range s.first.Declarations {
+		for _, a := range d.Events {
+			if d.Whole && a.Hidden != "" {
+				whole.Events = append(whole.Events, a)
+			}
+		}
+	}
+	if s.Target.HiddenLast == nil {
+		return whole, nil
+	}
+	if t.target, err = s.Target.HiddenLast(); err != nil {
+		return whole, err
+	}
+	net, err := t.target()
+	if err != nil {
+		return whole, err
+	}
+	seen := map[string]bool{"": true}
+	for _, sync := range net.Syncs {
+		if label := sync.Hidden; !seen[label] {
+			seen[label] = true
+			whole.Events = append(whole.Events, ltl.Alias{Name: label, Label: label, Hidden: label})
+		}
+	}
+	return whole, nil
+}
+
+// logics returns those of the models or, if none is in FSP, that of the included files.
+func (s *Subject) logics() (all []model.Logic, err error) {
+	for _, m := range s.models {
+		if m.Logic != nil {
+			all = append(all, m.Logic)
+		}
+	}
+	if all != nil {
+		return all, nil
+	}
+	var files []fsp.File
+	for _, key := range config.Numbered(s.Config, fsp.Include) {
+		path, text, _ := s.Input(key)
+		files = append(files, fsp.File{Name: path, Text: text})
+	}
+	l, err := fsp.Logic(files...)
+	return []model.Logic{l}, err
+}
+
+// fairness joins that of the keys and that of the model.
+func (s *Subject) fairness(t *temporal) (f ltl.Fairness, err error) {
+	f.Choice = s.Target.FairChoice
+	if s.Config.IsSet(config.FairChoice) {
+		f.Choice = s.Config.Bool(config.FairChoice)
+	}
+	for _, kind := range []struct {
+		key      config.List
+		labels   *[]string
+		declared func(*vocabulary) []ltl.Mention
+	}{
+		{config.FairWeak, &f.Weak, func(v *vocabulary) []ltl.Mention { return v.Weak }},
+		{config.FairStrong, &f.Strong, func(v *vocabulary) []ltl.Mention { return v.Strong }},
+	} {
+		labels, err := t.whole.fair(s.Config.List(kind.key)...)
+		if err != nil {
+			return f, s.Config.Errorf(kind.key, "%w", err)
+		}
+		for _, v := range t.all {
+			for _, m := range kind.declared(v) {
+				more, err := v.fair(m.Event)
+				if err != nil {
+					return f, fmt.Errorf("%s: %w", m.Place, err)
+				}
+				labels = append(labels, more...)
+			}
+		}
+		slices.Sort(labels)
+		*kind.labels = slices.Compact(labels)
+	}
+	return f, nil
+}
+
+// view sets a formula's model. It refuses a formula that could not tell its own steps from others.
+func (s *Subject) view(f *Formula, t *temporal, words *vocabulary) error {
+	named := setOf(f.Formula.Labels())
+	wanted := setOf(f.Formula.Labels(), f.Weak, f.Strong)
+	reveal := func(net *vm.Network) *vm.Network {
+		shown := *net
+		shown.Syncs = slices.Clone(net.Vectors())
+		for _, v := range t.all {
+			v.reveal(shown.Syncs, wanted)
+		}
+		return &shown
+	}
+	if words.Parts != nil {
+		for _, sync := range reveal(s.first).Syncs {
+			if named[sync.Label] && sync.Parties != nil && !involves(sync, words.Parts) {
+				return fmt.Errorf("%s: formula %s names %s, which other charts take by themselves too; keep them apart with Prefix, or declare it on the whole system", f.Place, f.Name, sync.Label)
+			}
+		}
+	}
+	revealed := slices.DeleteFunc(slices.Clone(s.hidden), func(label string) bool { return !wanted[label] })
+	for _, v := range t.all {
+		for _, a := range v.Events {
+			if a.Hidden != "" && wanted[a.Label] {
+				revealed = append(revealed, a.Label)
+			}
+		}
+	}
+	if f.Model, f.Reveals = s.Model, len(revealed) > 0 || s.Target.HiddenLast != nil; !f.Reveals {
+		return nil
+	}
+	// A script would have to send such an event, and an automaton would take it for its own.
+	if len(revealed) > 0 && (s.Script != nil || s.Config.IsSet(config.EventList)) {
+		return errors.New("under a script, a formula and its fairness cannot name the hidden event " + revealed[0])
+	}
+	if i := slices.IndexFunc(revealed, func(label string) bool { return slices.Contains(s.Labels, label) }); i >= 0 {
+		return errors.New("a formula and its fairness cannot name " + revealed[i] + ", which is hidden from an automaton that has it too")
+	}
+	f.Model = s.assemble(func() (*vm.Network, error) {
+		net, err := t.target()
+		if err != nil {
+			return nil, err
+		}
+		return reveal(net), nil
+	}, slices.DeleteFunc(slices.Clone(s.hidden), func(label string) bool { return wanted[label] }))
+	return nil
+}
+
+// passedOver returns the declared formulas that are due and have not been taken, those that are
+// meant for another target, and the ltl_property processes that are no part of this one.
+func (s *Subject) passedOver(ctx context.Context) (due, foreign, uncomposed []model.Formula, err error) {
+	if s.Target.Timed != nil || s.formulasTaken && s.Config.IsSet(config.LTL) {
+		return nil, nil, nil, nil
+	}
+	t, err := s.temporal(ctx)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	for _, d := range t.declared {
+		switch {
+		case d.Foreign:
+			foreign = append(foreign, d.Formula)
+		case d.Uncomposed:
+			uncomposed = append(uncomposed, d.Formula)
+		case !s.formulasTaken || !s.Config.Bool(config.Formulas):
+			due = append(due, d.Formula)
+		}
+	}
+	return due, foreign, uncomposed, nil
+}
+
+// reviewFormulas keeps "holds" from covering a formula that was not checked.
+func (s *Subject) reviewFormulas(ctx context.Context) error {
+	due, foreign, uncomposed, err := s.passedOver(ctx)
+	switch {
+	case err != nil:
+		return err
+	case due != nil && s.Config.Bool(config.Formulas):
+		return vm.Limit(fmt.Sprintf("no violation was found, but %s cannot check the temporal %s; check can, and search.formulas=false does without", s.Config.Word(config.Shell), wordFormulas(due)))
+	case due != nil:
+		s.Omit(config.Formulas, "without the "+wordFormulas(due))
+	}
+	if foreign != nil {
+		s.Omit(nil, "the model lacks events of the "+wordFormulas(foreign))
+	}
+	if uncomposed != nil {
+		s.Omit(nil, "the target does not compose the "+wordFormulas(uncomposed))
+	}
+	return nil
+}
+
+// OmitFormulas is for a verb whose "holds" might seem to cover the model's formulas.
+func (s *Subject) OmitFormulas() { s.omitsFormulas = true }
+
+// Declared names the formulas of a model that is no subject, whatever it may be composed with.
+func Declared(ctx context.Context, m *model.Model) (all []model.Formula) {
+	if m.Logic != nil {
+		return m.Logic.Declared(ctx, func(name string) (*ltl.Atom, error) { return ltl.Event(name).Atom, nil })
+	}
+	if m.Charts == nil {
+		return nil
+	}
+	net, err := Network(m, statechart.Options{})()
+	if err != nil { // whoever uses the model meets it again
+		return nil
+	}
+	for _, d := range net.Declarations {
+		for _, f := range d.Formulas {
+			all = append(all, model.Formula{Name: f.Name, Place: f.Place})
+		}
+	}
+	return all
+}
+
+// OmitDeclared says on the verdict's line that some formulas have played no part.
+func (j *Job) OmitDeclared(formulas []model.Formula) {
+	if formulas != nil {
+		j.Omit(nil, "without the "+wordFormulas(formulas))
+	}
+}
+
+// Judged reports the result of a search for one formula. The verdict can only get worse by it.
+func (s *Subject) Judged(f Formula, result *vm.Result) error {
+	r, verdict := s.Report, report.Holds
+	switch {
+	case slices.ContainsFunc(result.Violations, func(v *vm.Violation) bool { return v.Kind == vm.Temporal }):
+		verdict = report.Violated
+	case result.Violations != nil || result.Incomplete != "":
+		verdict = report.Incomplete
+	}
+	r.Formulas = append(r.Formulas, report.Formula{Name: f.Name, Verdict: verdict})
+	if result.Incomplete != "" && r.Verdict == report.Holds {
+		r.Verdict, r.Reason = report.Incomplete, result.Incomplete
+	}
+	for _, premise := range result.Vacuous {
+		if f.Words != "" {
+			s.Omit(nil, premise.String()+" is never true")
+		} else {
+			s.Omit(nil, fmt.Sprintf("the premise %s of %s is never true", premise, f.Name))
+		}
+	}
+	s.OmitUnfair(f.Fairness)
+	for _, v := range result.Violations {
+		if v.Kind == vm.Temporal {
+			f.Word(v)
+		} else if slices.ContainsFunc(r.Violations, func(w report.Violation) bool { return w.Kind == v.Kind && w.Message == v.Message }) {
+			continue
+		}
+		if err := s.Violated(v); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Word gives a violation of the formula its message, and its name as the site.
+func (f Formula) Word(v *vm.Violation) {
+	if v.Site, v.Place = f.Name, f.Place; f.Words != "" {
+		v.Message = f.Name + ": " + f.Words
+	}
+}
+
+// OmitUnfair says on the verdict's line which runs a formula has left out.
+func (s *Subject) OmitUnfair(f ltl.Fairness) {
+	if f.Weak != nil {
+		s.Omit(config.FairWeak, "with weak fairness for "+report.Abridge(f.Weak, MostNamed))
+	}
+	if f.Strong != nil {
+		s.Omit(config.FairStrong, "with strong fairness for "+report.Abridge(f.Strong, MostNamed))
+	}
+	if f.Choice {
+		s.Omit(config.FairChoice, "with fair choice")
+	}
+}
+
+func wordFormulas(formulas []model.Formula) string {
+	if len(formulas) == 1 {
+		return fmt.Sprintf("formula %s (%s)", formulas[0].Name, formulas[0].Place)
+	}
+	var names []string
+	for _, f := range formulas {
+		names = append(names, f.Name)
+	}
+	return wordNames(names)
+}
+
+func wordNames(names []string) string {
+	return strings.TrimPrefix(report.Count(len(names), "formula"), report.Number(len(names))+" ") + " " + report.Abridge(names, MostNamed)
+}

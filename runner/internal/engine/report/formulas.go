@@ -1,0 +1,36 @@
+package report
+
+// A Formula is a temporal property, and the verdict on it alone.
+type Formula struct {
+	Name    string `json:"name"`
+	Verdict string `json:"verdict"`
+}
+
+func (p *printer) formulas(formulas []Formula) {
+	if len(formulas) == 0 || !p.shows("result") {
+		return
+	}
+	p.line("Formulas:")
+	for _, f := range formulas {
+		p.line("  %s: %s", Printable(p.paint(f.Verdict, f.Verdict)), f.Name)
+	}
+	p.line("")
+}
+
+// mostUntaken is how many events or charts a remark lists.
+const mostUntaken = 20
+
+// Remarks say, in sentences, how the run that violates a formula goes on.
+func (v Violation) Remarks() (remarks []string) {
+	if v.Ends {
+		remarks = append(remarks, "The run ends here, and nothing happens ever after.")
+	}
+	if v.Starved != nil {
+		remarks = append(remarks, "Taking no step in the loop: "+Abridge(v.Starved, mostUntaken)+".")
+	}
+	if v.Untaken != nil {
+		remarks = append(remarks, "Enabled in the loop and never taken: "+Abridge(v.Untaken, mostUntaken)+".",
+			"If that cannot go on for ever, make these events fair: fair.weak or fair.strong, and in Go Fair or StronglyFair.")
+	}
+	return remarks
+}

@@ -137,6 +137,12 @@ func join(nets []*vm.Network) (*vm.Network, []placement) {
 			}
 			whole.Labellings[p.part(own)] = l
 		}
+		for name, c := range n.Conditions {
+			if whole.Conditions == nil {
+				whole.Conditions = map[string]vm.Condition{}
+			}
+			whole.Conditions[name] = c
+		}
 		for own, c := range n.Clocks {
 			if whole.Clocks == nil {
 				whole.Clocks = map[int]*vm.ClockSet{}

@@ -22,7 +22,21 @@ func (s *Subject) checkVacuity(ctx context.Context) error {
 		}
 		return vm.Limit(gaps[0])
 	}
-	monitors, guides := s.restraining()
+	var monitors, guides []vm.Listener
+	for _, l := range s.Options.Listeners {
+		// The wrappers keep a listener that also observes from hearing a second search.
+		if m, ok := l.(selectiveMonitor); ok {
+			monitors = append(monitors, struct{ selectiveMonitor }{m})
+		} else if m, ok := l.(vm.Monitor); ok {
+			monitors = append(monitors, struct{ vm.Monitor }{m})
+		}
+		if f, ok := l.(vm.Filter); ok {
+			monitors = append(monitors, struct{ vm.Filter }{f})
+		}
+		if g, ok := l.(vm.Guide); ok {
+			guides = append(guides, struct{ vm.Guide }{g})
+		}
+	}
 	if err := s.checkRestrictors(ctx, monitors); err != nil {
 		return err
 	}
@@ -36,28 +50,6 @@ func (s *Subject) checkVacuity(ctx context.Context) error {
 	}
 	return vm.Limit("the model takes none of the events that it is sent, so nothing was checked")
 }
-
-// restraining returns the listeners that have a say in the runs. The wrappers keep one that also
-// observes from hearing a second search.
-func (s *Subject) restraining() (monitors, guides []vm.Listener) {
-	for _, l := range s.Options.Listeners {
-		if m, ok := l.(selectiveMonitor); ok {
-			monitors = append(monitors, struct{ selectiveMonitor }{m})
-		} else if m, ok := l.(vm.Monitor); ok {
-			monitors = append(monitors, struct{ vm.Monitor }{m})
-		}
-		if f, ok := l.(vm.Filter); ok {
-			monitors = append(monitors, struct{ vm.Filter }{f})
-		}
-		if g, ok := l.(vm.Guide); ok {
-			guides = append(guides, struct{ vm.Guide }{g})
-		}
-	}
-	return monitors, guides
-}
-
-// Unobserved returns the listeners for a further search of the same runs.
-func (s *Subject) Unobserved() []vm.Listener { return slices.Concat(s.restraining()) }
 
 type selectiveMonitor interface {
 	vm.Monitor

@@ -71,8 +71,8 @@ func TestErrors(t *testing.T) {
 		"||C = (D). ||D = (C).":                 "f:1:8: D is defined in terms of itself",
 		"P(N=0) = P(N+1);END.":                  "f:1:10: processes name each other more than 1000 deep",
 		"Q = END. P = Q;P.":                     "f:1:10: P is defined only by a circle of names",
-		"constraint A = []a P = STOP.":          "f:1:12: the target needs constraint A as a process",
-		"ltl_property A = []a ||C = (A).":       "f:1:29: the target needs ltl_property A as a process",
+		"constraint A = <>a P = STOP.":          "f:1:12: constraint A cannot be a process: it is not a safety formula",
+		"assert A = []a ||C = (A).":             "f:1:23: assert A is not a process",
 		`import A = "a.aut" ||C = (A).`:         "f:1:27: the target needs import A as a process",
 		"animation A = \"a\nP = STOP.":          "f:1:15: this string is never closed",
 		"assert A = [](a -> ) P = STOP.":        `f:1:20: expected a formula, found ")"`,
@@ -163,8 +163,7 @@ assert I = H
 progress P[i:0..1] = {c[i]}
 progress Q = if {a}\{a} then e__Up`, "")
 	want := []string{
-		"f:1:1: menu M is not checked", "f:2:1: animation A is not checked", "f:3:1: fluent F is not checked",
-		"f:4:1: assert G is not checked", "f:5:1: assert H is not checked", "f:7:1: assert I is not checked",
+		"f:1:1: menu M is not checked", "f:2:1: animation A is not checked",
 		`f:6:66: Cuont[0] is not defined, and is taken as ERROR; did you mean "Count"?`,
 		"f:6:48: Count[2] is out of range, and is taken as ERROR",
 	}

@@ -28,7 +28,7 @@ func checkFormulas(ctx context.Context, s *job.Subject, formulas []job.Formula) 
 		s.Progress("checking " + f.Name)
 		opts := s.Bounded()
 		opts.Reduce, opts.Temporal = s.Config.Bool(reduction), &f.Property
-		opts.Listeners = s.Unobserved()
+		opts.Listeners = vm.Unobserved(opts.Listeners)
 		opts.AllErrors = false
 		result, err := vm.Search(ctx, f.Model, opts)
 		if err != nil {

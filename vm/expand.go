@@ -12,10 +12,12 @@ import (
 // A space is what the expanders of one search have in common.
 //
 // The slots of a state hold, in order: the memory of the inline part, the state
-// number of each cached part, the state of each monitor, and that of the guide.
+// number of each cached part, the state of each monitor, that of the guide, and
+// the node of a formula's automaton.
 type space struct {
 	*wiring
 	listeners *listenerSet
+	claim     *claim // nil without a formula
 	layout    *store.Layout
 	locals    []store.Interner // by part
 	tree      *store.Tree      // nil while keys are stored as they are
@@ -51,6 +53,7 @@ type expander struct {
 	entries []struct{ first, end int } // by word
 
 	reducer *reducer
+	tracker *tracker // nil without a formula
 	folder  *store.Folder
 	fired   []bool // by action
 
@@ -63,6 +66,9 @@ type expander struct {
 	base    []uint64
 	repeats repeater
 }
+
+// unnumbered is the number of a state that the search for cycles expands.
+const unnumbered = -2
 
 type answerKey struct{ state, action int }
 
@@ -91,7 +97,11 @@ func newExpander(sp *space, in *instance) *expander {
 		e.answers = append(e.answers, map[answerKey]monitorAnswer{})
 	}
 	if sp.layout == nil {
-		sp.layout = store.NewLayout(e.guideSlot() + 1)
+		slots := e.guideSlot() + 1
+		if sp.claim != nil {
+			slots++
+		}
+		sp.layout = store.NewLayout(slots)
 	}
 	e.codec = sp.layout.Codec()
 	if e.inline != nil {
@@ -102,6 +112,9 @@ func newExpander(sp *space, in *instance) *expander {
 	e.fired = make([]bool, len(sp.actions))
 	if sp.reduce {
 		e.reducer = newReducer(e)
+	}
+	if sp.claim != nil {
+		e.tracker = newTracker(e)
 	}
 	return e
 }
@@ -158,7 +171,11 @@ func (e *expander) expand(from []uint64, origin bool, out *successors) (err erro
 		if e.inline != nil {
 			e.inline.load()
 		}
-		_, err = e.fire(&e.start, from, nil, out)
+		if e.tracks() {
+			err = e.tracker.begin(from, out)
+		} else {
+			_, err = e.fire(&e.start, from, nil, out)
+		}
 	} else {
 		err = e.advance(from, out)
 	}
@@ -185,13 +202,10 @@ func (e *expander) advance(from []uint64, out *successors) (err error) {
 		}
 	}
 	before := out.transitions
-	switch {
-	case e.inlineOnly:
-		err = e.fireInline(from, out)
-	case e.ambiguous:
-		err = e.fireDistinct(from, out)
-	default:
-		err = e.fireSome(from, out)
+	if e.tracks() {
+		err = e.tracker.advance(from, out)
+	} else {
+		err = e.fireModel(from, out)
 	}
 	if err != nil || e.in.net.AtEnd == nil || out.transitions > before {
 		return err
@@ -202,9 +216,20 @@ func (e *expander) advance(from []uint64, out *successors) (err error) {
 	return err
 }
 
+// fireModel appends the successors that the model has, whatever a formula says.
+func (e *expander) fireModel(from []uint64, out *successors) error {
+	switch {
+	case e.inlineOnly:
+		return e.fireInline(from, out)
+	case e.ambiguous:
+		return e.fireDistinct(from, out)
+	}
+	return e.fireSome(from, out)
+}
+
 // noteFirstFault sets the search's first fault, if the state being expanded has just added it.
 func (e *expander) noteFirstFault(out *successors) {
-	if n := len(out.faults); n > 0 && out.faults[n-1].from == len(out.ends) && e.firstFault.Load() == nil {
+	if n := len(out.faults); n > 0 && out.faults[n-1].from == len(out.ends) && e.number != unnumbered && e.firstFault.Load() == nil {
 		f := out.faults[n-1]
 		f.from = e.number
 		e.firstFault.CompareAndSwap(nil, &f)
@@ -239,15 +264,22 @@ func (e *expander) enter(width int) (*Violation, error) {
 	if e.in.net.Check == nil {
 		return nil, nil
 	}
-	e.loadAll()
-	v, err := e.in.ask(e.in.net.Check)
+	return e.test(e.in.net.Check, e.cached)
+}
+
+// test calls a test that reads some of the cached parts, or the inline one, and must not change them.
+func (e *expander) test(test func() error, reads []*cached) (*Violation, error) {
+	for _, p := range reads {
+		p.load(uint32(e.codec.Slots[p.slot]))
+	}
+	v, err := e.in.ask(test)
 	if err != nil || e.in.net.Trusted {
 		return v, err
 	}
 	if e.inline != nil && e.inline.changed() {
 		return nil, e.inline.impure(e.inline.load)
 	}
-	for _, p := range e.cached {
+	for _, p := range reads {
 		if !p.hasData {
 			continue
 		}

@@ -62,7 +62,7 @@ type branch struct {
 
 func newCached(s stepper, w *wiring, part, slot int, states *store.Interner, remember bool) *cached {
 	p := &cached{stepper: s, part: part, slot: slot, labels: len(w.actionOf[part]), property: part >= w.components, states: states}
-	p.hasData = s.in.net.Check != nil && len(s.data.Fields()) > 0
+	p.hasData = (s.in.net.Check != nil || s.in.net.Conditions != nil) && len(s.data.Fields()) > 0
 	entries := map[int]int{}
 	for _, action := range w.actionOf[part] {
 		if p.property {
@@ -259,7 +259,7 @@ func (e *expander) fireCached(from []uint64, out *successors) error {
 			}
 			out.transitions++
 			if out.detailed {
-				out.labels = append(out.labels, a.label)
+				out.actions = append(out.actions, a)
 			} else if delta == 0 {
 				out.keys = out.keys[:len(out.keys)-width]
 			}

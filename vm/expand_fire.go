@@ -60,7 +60,7 @@ func (e *expander) fireOffer(a *action, from []uint64, o *Offer, out *successors
 		out.transitions++
 		return nil
 	}
-	_, err := e.fire(&action{label: o.Label}, from, o, out)
+	_, err := e.fire(&action{label: o.Label, index: idling}, from, o, out)
 	return err
 }
 
@@ -103,7 +103,7 @@ func (e *expander) fire(a *action, from []uint64, offer *Offer, out *successors)
 		out.failStep(a.label, violations...)
 	}
 	if a == &e.start {
-		out.label(a.label, width)
+		out.tag(a, width)
 		return true, nil
 	}
 	if a.parties != nil {
@@ -116,7 +116,7 @@ func (e *expander) fire(a *action, from []uint64, offer *Offer, out *successors)
 	switch n := len(out.keys) - first; {
 	case out.detailed:
 		out.transitions += n / width
-		out.label(a.label, width)
+		out.tag(a, width)
 	case n != width:
 		out.transitions += n / width
 	default:

@@ -16,6 +16,8 @@ import (
 // unreducible says why a search cannot be reduced, if it cannot.
 func (s *search) unreducible() string {
 	switch net := s.first.net; {
+	case s.opts.Temporal != nil:
+		return "a temporal formula may depend on the order of any steps"
 	case len(net.Components) < 2:
 		return "the model has only one component"
 	case s.listeners.guide != nil:

@@ -14,9 +14,14 @@ type successors struct {
 	faults      []fault
 	transitions int
 	rested      int // how many of the states have come to rest
-	// detailed asks for labels, and for the keys of steps that change nothing.
+	// detailed asks for the action of each key, and for the keys of steps that change nothing.
 	detailed bool
-	labels   []string
+	actions  []*action
+
+	// These are for a formula.
+	seeds  []uint64 // the keys from which to look for cycles
+	seeded []int    // for each, the index of its state in the run
+	moves  []stay   // for each key, in the search for cycles
 }
 
 // A fault is a violation that has no trace yet.
@@ -28,7 +33,10 @@ type fault struct {
 }
 
 func (o *successors) reset() {
-	*o = successors{keys: o.keys[:0], ends: o.ends[:0], faults: o.faults[:0], labels: o.labels[:0], detailed: o.detailed}
+	*o = successors{
+		keys: o.keys[:0], ends: o.ends[:0], faults: o.faults[:0], actions: o.actions[:0], detailed: o.detailed,
+		seeds: o.seeds[:0], seeded: o.seeded[:0], moves: o.moves[:0],
+	}
 }
 
 // span returns the indexes of one state's keys.
@@ -51,9 +59,10 @@ func (o *successors) failStep(label string, faults ...*Violation) {
 	}
 }
 
-func (o *successors) label(label string, width int) {
-	for o.detailed && len(o.labels)*width < len(o.keys) {
-		o.labels = append(o.labels, label)
+// tag gives an action to the keys that have none yet.
+func (o *successors) tag(a *action, width int) {
+	for o.detailed && len(o.actions)*width < len(o.keys) {
+		o.actions = append(o.actions, a)
 	}
 }
 
@@ -76,6 +85,11 @@ type deduplicator struct {
 	failed []string
 }
 
+// like reports whether two actions look the same in a trace.
+func (a *action) like(b *action) bool {
+	return a.label == b.label && (a.index == idling) == (b.index == idling)
+}
+
 // fireDistinct is fireSome for a network in which a label has several actions.
 func (e *expander) fireDistinct(from []uint64, out *successors) error {
 	s, width := &e.dedup, len(from)
@@ -83,16 +97,16 @@ func (e *expander) fireDistinct(from []uint64, out *successors) error {
 	s.all.reset()
 	err := e.fireSome(from, &s.all)
 
-	size := bits.Len(uint(2*len(s.all.labels)) | 1)
+	size := bits.Len(uint(2*len(s.all.actions)) | 1)
 	s.table = append(s.table[:0], make([]int32, 1<<size)...)
-	for i, label := range s.all.labels {
+	for i, a := range s.all.actions {
 		key, hash := s.all.keys[i*width:][:width], uint64(0)
 		for _, word := range key {
 			hash = (hash ^ word) * 0x9e3779b97f4a7c15
 		}
 		at := int(hash >> (64 - size))
 		for ; s.table[at] != 0; at = (at + 1) & (len(s.table) - 1) {
-			if j := int(s.table[at] - 1); slices.Equal(s.all.keys[j*width:][:width], key) && s.all.labels[j] == label {
+			if j := int(s.table[at] - 1); slices.Equal(s.all.keys[j*width:][:width], key) && s.all.actions[j].like(a) {
 				break
 			}
 		}
@@ -100,7 +114,7 @@ func (e *expander) fireDistinct(from []uint64, out *successors) error {
 			s.table[at] = int32(i + 1)
 			out.keys = append(out.keys, key...)
 			out.transitions++
-			out.label(label, width)
+			out.tag(a, width)
 		}
 	}
 	s.failed = s.failed[:0]

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"hash/maphash"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -194,6 +195,10 @@ func (t *callTracker) model(model Model) Model {
 		if net.Check != nil {
 			net.Check = func() error { return t.check(parts, built.Check) }
 		}
+		net.Conditions = maps.Clone(net.Conditions)
+		for name, c := range net.Conditions {
+			net.Conditions[name] = Condition{Holds: func() (bool, error) { return t.holds(parts, name, c) }}
+		}
 		if net.Intercept != nil {
 			t.intercept(&net)
 		}
@@ -203,14 +208,27 @@ func (t *callTracker) model(model Model) Model {
 
 // check tests the invariants of the whole network.
 func (t *callTracker) check(parts []Component, check func() error) error {
-	var state []byte
-	for _, c := range parts {
-		state, _ = c.Data().Save(state) // the search has saved it before
-	}
-	if !t.admit(call{callSite{part: None}, maphash.Bytes(t.seed, state)}) {
+	if !t.admitTest(parts, noEvent) {
 		return nil
 	}
 	return check()
+}
+
+// holds tests a condition of a formula. Without its value, no step can follow.
+func (t *callTracker) holds(parts []Component, name string, c Condition) (bool, error) {
+	if !t.admitTest(parts, name) {
+		return false, omitted
+	}
+	return c.Holds()
+}
+
+// admitTest is admit for a test that may read every part.
+func (t *callTracker) admitTest(parts []Component, name string) bool {
+	state := []byte(name)
+	for _, c := range parts {
+		state, _ = c.Data().Save(state) // the search has saved it before
+	}
+	return t.admit(call{callSite{part: None, event: name}, maphash.Bytes(t.seed, state)})
 }
 
 // intercept makes each guard and invariant a call of its own, so that one that hangs does not

@@ -23,6 +23,7 @@ type Run struct {
 	enabled [][]int  // by part
 	trace   []Record
 	settled bool
+	idled   bool // in the last step
 }
 
 // An option is a step that a state offers.
@@ -158,6 +159,7 @@ func (r *Run) advance(o option, choose func(Choice) int) ([]*Violation, error) {
 // take runs a step, and describes it in the record if there is one.
 func (r *Run) take(o option, record *Record) (faults []*Violation, err error) {
 	var receivers []string
+	r.idled = false
 	if o.offer != nil {
 		receivers, r.states[len(r.states)-1] = o.offer.Receivers, o.offer.Next
 	}
@@ -206,6 +208,7 @@ func (r *Run) take(o option, record *Record) (faults []*Violation, err error) {
 }
 
 func (r *Run) idle(o option, record *Record) []*Violation {
+	r.idled = true
 	if record != nil {
 		record.Idle, record.Effects = true, nil
 	}

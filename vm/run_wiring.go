@@ -9,6 +9,9 @@ import (
 // starting stands for a label in the step that starts a component.
 const starting = -1
 
+// idling is the index of an action that stands for a guide's event which the model does not take.
+const idling = -2
+
 // An action is one way for a network to step: who takes part, under which label.
 type action struct {
 	label     string

@@ -26,9 +26,6 @@ func Search(ctx context.Context, model Model, opts Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if opts.Temporal != nil {
-		return &Result{Incomplete: "temporal formulas are not checked"}, nil
-	}
 	result, err := attempt(ctx, model, opts)
 	if u := (Unfinished{}); result != nil && errors.As(err, &u) {
 		if !opts.NoRetry && (result.Violations == nil || opts.AllErrors) {
@@ -36,6 +33,11 @@ func Search(ctx context.Context, model Model, opts Options) (*Result, error) {
 		}
 	} else if err != nil {
 		return nil, err
+	}
+	if opts.Temporal != nil && result.Violations == nil && result.Incomplete == "" {
+		if err := checkVacuity(ctx, model, opts, result); err != nil {
+			return nil, err
+		}
 	}
 	listeners.searchFinished(result)
 	return result, nil
@@ -74,6 +76,8 @@ type search struct {
 	ctx     context.Context
 	space   space
 	workers []*expander
+	cycles  *cycleSearch // nil unless a formula needs it
+	options stateLabels  // for the observers of choices
 
 	width int // of a key, in words
 
@@ -107,10 +111,14 @@ func (m siteMessages) add(v *Violation) bool {
 // state, which is the index of the successor to take at each step from the origin.
 type finding struct {
 	fault
-	path []int
+	path  []int
+	lasso *lasso // goes on from that state, if a formula's violation is endless
 }
 
 func (f finding) length() int {
+	if f.lasso != nil {
+		return len(f.path) + len(f.lasso.path)
+	}
 	if f.inState {
 		return len(f.path)
 	}
@@ -127,6 +135,10 @@ func (f failure) Unwrap() error { return f.error }
 
 func (s *search) run() error {
 	err := s.prepare()
+	if s.wiring != nil && errors.As(err, new(Limit)) { // of the formula's automaton
+		s.result.Incomplete = err.Error()
+		return nil
+	}
 	if err != nil {
 		return err
 	}
@@ -159,7 +171,7 @@ func (s *search) run() error {
 }
 
 // prepare builds the first instance.
-func (s *search) prepare() error {
+func (s *search) prepare() (err error) {
 	if _, err := s.build(); err != nil {
 		return err
 	}
@@ -170,7 +182,10 @@ func (s *search) prepare() error {
 	}
 	sp.wiring, sp.listeners, sp.deadlock = s.wiring, s.listeners, s.opts.Deadlock
 	sp.oneEnd = s.first.net.OneEnd
-	return nil
+	if s.opts.Temporal != nil && sp.claim == nil {
+		sp.claim, err = newClaim(s.ctx, s.opts.Temporal, s.first, s.wiring)
+	}
+	return err
 }
 
 // begin forgets all that has been found.
@@ -212,14 +227,20 @@ func (s *search) explore() (err error) {
 	s.begin()
 	defer s.stopOnCancel()()
 	sp.visited = store.NewSet(s.width, s.numbered())
-	if s.opts.DepthFirst {
+	needsCycles := sp.claim != nil && !sp.claim.Safety()
+	if s.opts.DepthFirst && !needsCycles {
 		d := &depthFirst{search: s}
 		s.pathTo = func(int) []int { return d.path() }
 		err = d.run()
 	} else {
 		b := &breadthFirst{search: s}
 		s.pathTo = b.parents.Path
-		err = b.run()
+		if needsCycles {
+			s.cycles = newCycleSearch(b)
+		}
+		if err = b.run(); needsCycles {
+			err, s.cycles = s.cycles.finish(err), nil
+		}
 	}
 	s.mu.Lock()
 	s.pathTo = nil // it holds on to the queue
@@ -302,7 +323,7 @@ func (s *search) note(f fault, path func() []int) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.findings = append(s.findings, finding{f, path()})
+	s.findings = append(s.findings, finding{fault: f, path: path()})
 }
 
 // count counts a new state.
@@ -331,14 +352,14 @@ func (s *search) cut(out *successors) {
 	}
 	if leadsOn {
 		s.result.Incomplete = limit.Depth(s.opts.MaxDepth).Error()
-		out.keys, out.labels, out.faults, out.transitions = out.keys[:0], out.labels[:0], slices.DeleteFunc(out.faults, ofStep), 0
+		out.keys, out.actions, out.faults, out.transitions = out.keys[:0], out.actions[:0], slices.DeleteFunc(out.faults, ofStep), 0
 		clear(out.ends)
 	}
 }
 
-// visit follows one successor of a state, with the observers listening. The labels
+// visit follows one successor of a state, with the observers listening. The actions
 // are those of all its successors.
-func (s *search) visit(from, ordinal, depth int, key []uint64, labels []string) (number int, added bool, err error) {
+func (s *search) visit(from, ordinal, depth int, key []uint64, actions []*action) (number int, added bool, err error) {
 	if number, added = s.space.visited.Insert(key, s.result.States); added {
 		if err := s.count(depth); err != nil {
 			return 0, false, err
@@ -346,12 +367,28 @@ func (s *search) visit(from, ordinal, depth int, key []uint64, labels []string) 
 		number = s.result.States - 1
 	}
 	if s.listeners.followsEdges() {
-		if from != None {
-			s.listeners.choiceAdvanced(from, ordinal, labels)
+		if from != None && s.listeners.choices != nil {
+			s.listeners.choiceAdvanced(from, ordinal, s.options.of(from, actions))
 		}
-		s.listeners.stateAdvanced(Transition{From: from, To: number, Label: labels[ordinal], New: added})
+		s.listeners.stateAdvanced(Transition{From: from, To: number, Label: actions[ordinal].label, New: added})
 	}
 	return number, added, nil
+}
+
+// stateLabels are the labels of the steps of one state.
+type stateLabels struct {
+	state  int
+	labels []string
+}
+
+func (l *stateLabels) of(state int, actions []*action) []string {
+	if l.labels == nil || l.state != state {
+		l.state, l.labels = state, make([]string, len(actions))
+		for i, a := range actions {
+			l.labels[i] = a.label
+		}
+	}
+	return l.labels
 }
 
 // report notes a fault of a state, and tells the observers.
@@ -383,14 +420,14 @@ func (s *search) partialResult(ctx context.Context, u Unfinished) *Result {
 	findings := slices.Clone(s.findings)
 	rigid := s.space.rigid
 	if f := s.space.firstFault.Load(); f != nil && f.Violation != omitted && findings == nil && s.pathTo != nil {
-		findings = []finding{{*f, s.pathTo(f.from)}}
+		findings = []finding{{fault: *f, path: s.pathTo(f.from)}}
 	}
 	s.mu.Unlock()
 	if len(findings) == 0 {
 		return result
 	}
 	again := &search{opts: s.opts, factory: factory{model: s.model, listeners: s.listeners, watchdog: &watchdog{timeout: s.opts.StepTimeout}}}
-	again.space.rigid = rigid
+	again.space.rigid, again.space.claim = rigid, s.space.claim
 	err := again.watchdog.run(ctx, func() error {
 		if err := again.prepare(); err != nil {
 			return err

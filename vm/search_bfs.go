@@ -106,6 +106,9 @@ func (b *breadthFirst) block(limit int) (int, error) {
 		}
 	}
 	b.queue.Drop(n)
+	if b.cycles != nil {
+		return n, b.cycles.keepUp()
+	}
 	b.publish(b.queue.Len(), 0)
 	return n, nil
 }
@@ -156,8 +159,16 @@ func (b *breadthFirst) expand(n, workers int) ([]*batch, error) {
 		if !b.overflowed() {
 			return batches, nil
 		}
-		recode := b.widen()
-		b.queue.Recode(b.width, recode)
+		b.widenAll()
+	}
+}
+
+// widenAll makes room in all stored keys.
+func (b *breadthFirst) widenAll() {
+	recode := b.widen()
+	b.queue.Recode(b.width, recode)
+	if b.cycles != nil {
+		b.cycles.recode(recode)
 	}
 }
 
@@ -232,6 +243,9 @@ func (b *breadthFirst) enqueue(batch *batch) error {
 		}
 		return failure{batch.err, b.parents.Path(b.next - 1)}
 	}
+	if b.cycles != nil {
+		b.cycles.sow(&batch.successors, first)
+	}
 	if b.inOrder {
 		return b.enqueueInOrder(batch, first)
 	}
@@ -267,13 +281,13 @@ func (b *breadthFirst) enqueueInOrder(batch *batch, first int) error {
 		start, end := batch.span(i)
 		keys := batch.keys[start*b.width : end*b.width]
 		b.space.visited.Prefetch(keys)
-		var labels []string
+		var actions []*action
 		if batch.detailed {
-			labels = batch.labels[start:end]
+			actions = batch.actions[start:end]
 		}
 		for j := range end - start {
 			key := keys[j*b.width:][:b.width]
-			if _, added, err := b.visit(state, j, b.depth+1, key, labels); err != nil {
+			if _, added, err := b.visit(state, j, b.depth+1, key, actions); err != nil {
 				return err
 			} else if added {
 				b.queue.Push(key)

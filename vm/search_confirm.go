@@ -17,6 +17,7 @@ var errNotReproduced = fmt.Errorf("hidden nondeterminism: a path of the search d
 type pathState struct {
 	key   []uint64
 	label string
+	idle  bool // the model did not take the label
 }
 
 // successorsOf expands one state with the first worker. Keys are never folded here.
@@ -34,8 +35,9 @@ func (s *search) successorsOf(key []uint64, origin, detailed bool) (*successors,
 	}
 }
 
-// retrace finds the states of a path again, from the origin on.
+// retrace finds the model's states on a path again, from the origin on.
 func (s *search) retrace(path []int) ([]pathState, error) {
+	defer s.workers[0].track(following)()
 	states := []pathState{{key: s.origin()}}
 	for i, ordinal := range path {
 		out, err := s.successorsOf(states[i].key, i == 0, s.numbered())
@@ -53,9 +55,18 @@ func (s *search) retrace(path []int) ([]pathState, error) {
 		if at < 0 {
 			return nil, errNotReproduced
 		}
-		states = append(states, pathState{slices.Clone(key), out.labels[at]})
+		states = append(states, out.state(at, s.width))
+	}
+	if t := s.workers[0].tracker; t != nil {
+		for _, state := range states {
+			t.strip(state.key)
+		}
 	}
 	return states, nil
+}
+
+func (o *successors) state(i, width int) pathState {
+	return pathState{slices.Clone(o.keys[i*width:][:width]), o.actions[i].label, o.actions[i].index == idling}
 }
 
 // A decision is how a run takes one step: which option, with which choices.
@@ -70,13 +81,37 @@ func (s *search) confirm(f finding) (*Violation, error) {
 	if err != nil {
 		return nil, err
 	}
-	decisions, err := s.decisions(states, f)
+	if s.space.claim != nil && f.same(s.space.claim.violation) {
+		return s.confirmTemporal(states, f)
+	}
+	r, faults, err := s.replay(states, f, nil)
 	if err != nil {
 		return nil, err
 	}
+	if c := s.space.claim; c != nil && f.inState && !slices.ContainsFunc(faults, f.same) {
+		_, err := c.observe(r, false) // a condition may have panicked
+		if v, _ := asViolation(err); v != nil {
+			traced := *v
+			traced.Trace = slices.Clip(r.trace)
+			faults = append(faults, &traced)
+		}
+	}
+	if i := slices.IndexFunc(faults, f.same); i >= 0 {
+		return faults[i], nil
+	}
+	return nil, fmt.Errorf("%w (the search saw %v)", errNotReproduced, f.Violation)
+}
+
+// replay takes a fresh instance through the states and into the fault, and returns the violations
+// of the last step. If stepped is not nil, it is called after each step.
+func (s *search) replay(states []pathState, f finding, stepped func(*Run) error) (*Run, []*Violation, error) {
+	decisions, err := s.decisions(states, f)
+	if err != nil {
+		return nil, nil, err
+	}
 	in, err := s.build()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	r := s.factory.run(in, s.opts.Deadlock)
 	var faults []*Violation
@@ -84,18 +119,18 @@ func (s *search) confirm(f finding) (*Violation, error) {
 		o := option{action: &r.start}
 		if i > 0 {
 			if d.option >= len(r.options) {
-				return nil, errNotReproduced
+				return nil, nil, errNotReproduced
 			}
 			o = r.options[d.option]
 		}
-		if faults, err = r.advance(o, inTurn(d.choices)); err != nil {
-			return nil, err
+		if faults, err = r.advance(o, inTurn(d.choices)); err == nil && stepped != nil {
+			err = stepped(r)
+		}
+		if err != nil {
+			return nil, nil, err
 		}
 	}
-	if i := slices.IndexFunc(faults, f.same); i >= 0 {
-		return faults[i], nil
-	}
-	return nil, fmt.Errorf("%w (the search saw %v)", errNotReproduced, f.Violation)
+	return r, faults, nil
 }
 
 // inTurn answers the choices of a step with the given values.
@@ -113,7 +148,10 @@ func inTurn(values []int) func(Choice) int {
 func (s *search) decisions(states []pathState, f finding) ([]decision, error) {
 	e := s.workers[0]
 	r := s.factory.run(e.in, false)
-	decisions := make([]decision, f.length())
+	decisions := make([]decision, len(states))
+	if f.inState {
+		decisions = decisions[1:]
+	}
 	for i := range decisions {
 		label, reached := f.label, func(faults []*Violation) bool {
 			// A message can differ between runs, if it shows an address.
@@ -121,7 +159,7 @@ func (s *search) decisions(states []pathState, f finding) ([]decision, error) {
 		}
 		if i+1 < len(states) {
 			label, reached = states[i+1].label, func(faults []*Violation) bool {
-				return faults == nil && slices.Equal(e.pack(r, len(states[i+1].key)), states[i+1].key)
+				return faults == nil && r.idled == states[i+1].idle && slices.Equal(e.pack(r, len(states[i+1].key)), states[i+1].key)
 			}
 		}
 		d, err := e.decide(r, states[i].key, i == 0, label, reached)

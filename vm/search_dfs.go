@@ -4,10 +4,10 @@ package vm
 // the last state that has a successor left. It has one worker.
 type depthFirst struct {
 	*search
-	frames []frame
-	keys   []uint64 // the successors of the states on the stack
-	labels []string // theirs, if they are asked for
-	out    successors
+	frames  []frame
+	keys    []uint64  // the successors of the states on the stack
+	actions []*action // theirs, if they are asked for
+	out     successors
 }
 
 // A frame is a state on the stack. Its successors end where those of the next
@@ -21,20 +21,20 @@ func (d *depthFirst) run() error {
 	}
 	for len(d.frames) > 0 && (d.opts.AllErrors || len(d.findings) == 0) {
 		top := &d.frames[len(d.frames)-1]
-		var labels []string
+		var actions []*action
 		if d.out.detailed {
-			labels = d.labels[top.first:]
+			actions = d.actions[top.first:]
 		}
 		if top.next*d.width == len(d.keys) {
 			if top.state != None {
 				d.listeners.stateBacktracked(top.state)
 			}
-			d.frames, d.keys, d.labels = d.frames[:len(d.frames)-1], d.keys[:top.first*d.width], d.labels[:len(d.labels)-len(labels)]
+			d.frames, d.keys, d.actions = d.frames[:len(d.frames)-1], d.keys[:top.first*d.width], d.actions[:len(d.actions)-len(actions)]
 			continue
 		}
 		key := d.keys[top.next*d.width:][:d.width]
 		top.next++
-		state, added, err := d.visit(top.state, top.next-1-top.first, len(d.frames)-1, key, labels)
+		state, added, err := d.visit(top.state, top.next-1-top.first, len(d.frames)-1, key, actions)
 		if added {
 			err = d.push(state, key)
 		}
@@ -74,9 +74,9 @@ func (d *depthFirst) push(state int, key []uint64) error {
 	d.space.visited.Prefetch(d.out.keys)
 	first := len(d.keys) / d.width
 	d.frames = append(d.frames, frame{state, first, first})
-	d.keys, d.labels = append(d.keys, d.out.keys...), append(d.labels, d.out.labels...)
+	d.keys, d.actions = append(d.keys, d.out.keys...), append(d.actions, d.out.actions...)
 	if state%1024 == 0 {
-		d.publish(len(d.frames), int64(8*len(d.keys)+16*len(d.labels)+24*len(d.frames)))
+		d.publish(len(d.frames), int64(8*len(d.keys)+8*len(d.actions)+24*len(d.frames)))
 	}
 	return nil
 }

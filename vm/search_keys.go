@@ -1,6 +1,8 @@
 package vm
 
 import (
+	"slices"
+
 	"github.com/proviso-go/proviso/vm/internal/store"
 	"github.com/proviso-go/proviso/vm/internal/tuning"
 )
@@ -29,6 +31,9 @@ func (s *search) widen() func(keys []uint64) []uint64 {
 	if width <= tuning.Widest {
 		s.width = width
 		s.space.visited.Widen(width)
+		if s.cycles != nil {
+			s.cycles.visited.Widen(width)
+		}
 		return func(keys []uint64) []uint64 { return store.Widen(keys, old, width) }
 	}
 	s.mu.Lock()
@@ -36,6 +41,9 @@ func (s *search) widen() func(keys []uint64) []uint64 {
 	s.mu.Unlock()
 	folder := s.space.tree.Folder(s.workers[0].codec)
 	s.space.visited = s.space.visited.Fold(folder.Fold)
+	if s.cycles != nil {
+		s.cycles.visited = s.cycles.visited.Fold(folder.Fold)
+	}
 	return func(keys []uint64) []uint64 {
 		folded := make([]uint64, len(keys)/old)
 		for i := range folded {
@@ -81,7 +89,10 @@ func (e *expander) expandStored(key []uint64, number int, out *successors) error
 			f.from = len(out.ends)
 			out.faults = append(out.faults, f)
 		}
-		out.ends, out.labels = append(out.ends, len(out.keys)), append(out.labels, wide.labels...)
+		for seed := range slices.Chunk(wide.seeds, len(from)) {
+			out.seeds, out.seeded = append(out.seeds, e.folder.Fold(seed)), append(out.seeded, len(out.ends))
+		}
+		out.ends, out.actions, out.moves = append(out.ends, len(out.keys)), append(out.actions, wide.actions...), append(out.moves, wide.moves...)
 		out.transitions, out.rested = out.transitions+wide.transitions, out.rested+wide.rested
 		return err
 	}

@@ -18,6 +18,7 @@ type Options struct {
 	Listeners []Listener
 	// Temporal, if not nil, must hold too. A violation of it has the kind [Temporal]. An event
 	// that the model lacks never happens. If no run is fair, the result is Incomplete.
+	// The search is not reduced, and is depth-first only for a safety formula.
 	Temporal *ltl.Property
 	// Progress, if not nil, is called a few times a second.
 	Progress func(Progress)

@@ -40,6 +40,7 @@ func (l walkLength) ends(steps int) bool {
 // checkByWalks follows random paths through fresh instances, and checks that the search
 // knew each of their steps.
 func (s *search) checkByWalks() error {
+	defer s.workers[0].track(ignoring)()
 	random := rand.New(rand.NewPCG(1, 2))
 	expanded := expansions{}
 	for i, began := 0, time.Now(); i < min(walkCount, s.result.Transitions+1) && (i == 0 || time.Since(began) < walkTime); i++ {

@@ -36,6 +36,9 @@ func (t *Timed) Search(ctx context.Context, opts Options) (*Result, error) {
 	if listeners.followsEdges() || listeners.guide != nil {
 		return nil, errors.New("a search with clocks cannot be guided by a script, nor observed step by step")
 	}
+	if opts.Temporal != nil {
+		return nil, errors.New("a search with clocks cannot check a temporal formula")
+	}
 	listeners.searchStarted(t.alphabet())
 	s, err := t.explore(ctx, opts, nil)
 	// A step that is left out counts as a way to let time pass, so a time-lock that is found is real.

@@ -141,6 +141,9 @@ func join(nets []*vm.Network) (*vm.Network, []placement) {
 			if whole.Conditions == nil {
 				whole.Conditions = map[string]vm.Condition{}
 			}
+			if _, taken := whole.Conditions[name]; taken {
+				c = vm.Condition{Holds: func() (bool, error) { return false, fmt.Errorf("two parts have a condition named %s", name) }}
+			}
 			whole.Conditions[name] = c
 		}
 		for own, c := range n.Clocks {

@@ -16,6 +16,11 @@ var (
 	// SmallBlock is the number of states below which sorting successors by shard costs more
 	// than it saves.
 	SmallBlock = 512
+	// HeadStart is the number of states that are searched before any cycle is, so that in a small
+	// model a finite violation comes before an endless one.
+	HeadStart = 1 << 10
+	// Nearby is how many more states are looked at, once a lasso is found, for a shorter one.
+	Nearby = 1 << 13
 	// MinParallelWork is the least work for which other workers are woken.
 	MinParallelWork = 200 * time.Microsecond
 )

@@ -1,0 +1,129 @@
+package vm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/proviso-go/proviso/vm/ltl"
+)
+
+// A claim is a formula, bound to a network. The search follows its automaton through all states,
+// as it does a monitor, and so finds the violations that are finite. From the states where the
+// automaton could accept, a [cycleSearch] looks for the endless ones.
+type claim struct {
+	*ltl.Automaton
+	property   *ltl.Property
+	violation  *Violation // without a trace
+	classes    []int      // by action
+	conditions []condition
+}
+
+// A condition is a proposition or a state that a formula names.
+type condition struct {
+	atom *ltl.Atom
+	part int // the only one that it reads, or None
+	// holds needs the data of that part, or of all. If inspects is set, Enabled must have seen it.
+	holds    func(in *instance) (bool, error)
+	inspects bool
+}
+
+func newClaim(ctx context.Context, p *ltl.Property, in *instance, w *wiring) (*claim, error) {
+	automaton, err := ltl.Translate(ctx, p.Formula)
+	if err != nil {
+		return nil, err
+	}
+	name := p.Name
+	if name == "" {
+		name = p.Formula.String()
+	}
+	c := &claim{Automaton: automaton, property: p, violation: &Violation{Kind: Temporal, Message: name + " is violated", Place: p.Place, Site: "formula " + name}}
+	for _, a := range w.actions {
+		c.classes = append(c.classes, c.Class(a.label))
+	}
+	for _, atom := range c.Conditions() {
+		bind := bindProposition
+		if atom.Kind == ltl.StateAtom {
+			bind = bindState
+		}
+		bound, ok := bind(atom.Name, in)
+		if !ok {
+			return nil, fmt.Errorf("the formula %s names %s, which the model lacks", name, atom.Name)
+		}
+		bound.atom = atom
+		c.conditions = append(c.conditions, bound)
+	}
+	return c, nil
+}
+
+func bindProposition(name string, in *instance) (condition, bool) {
+	if c, ok := in.net.Conditions[name]; ok {
+		return condition{
+			part:  slices.IndexFunc(in.parts, func(p Component) bool { return c.Reads != nil && p.Data() == c.Reads.Data() }),
+			holds: func(in *instance) (bool, error) { return in.net.Conditions[name].Holds() },
+		}, true
+	}
+	for part, l := range in.net.Labellings {
+		if i := slices.Index(l.Propositions, name); i >= 0 {
+			return condition{part: part, inspects: true, holds: func(in *instance) (bool, error) { return in.net.holds(part)[i], nil }}, true
+		}
+	}
+	return condition{}, false
+}
+
+func bindState(name string, in *instance) (condition, bool) {
+	var parts []int
+	for part, c := range in.net.Components {
+		if strings.HasPrefix(name, in.qualifier(c)) {
+			parts = append(parts, part)
+		}
+	}
+	bound := condition{part: None, holds: func(in *instance) (bool, error) {
+		return slices.ContainsFunc(parts, func(part int) bool {
+			c := in.net.Components[part]
+			return slices.ContainsFunc(c.Active(), func(active string) bool { return strings.HasPrefix(in.qualifier(c)+active+".", name+".") })
+		}), nil
+	}}
+	if len(parts) == 1 {
+		bound.part = parts[0]
+	}
+	return bound, parts != nil
+}
+
+func (c *claim) classOf(a *action) int {
+	if a.index < 0 {
+		return 0
+	}
+	return c.classes[a.index]
+}
+
+// checkVacuity asks why a formula holds. Each premise gets a search, which ends where it is true.
+func checkVacuity(ctx context.Context, model Model, opts Options, result *Result) error {
+	// Any path goes on to a fair run or to a violation, since only possible steps count as enabled.
+	if result.States == 0 {
+		result.Incomplete = "no fair run exists: the model has no initial state"
+		return nil
+	}
+	never := *opts.Temporal
+	opts.Temporal, opts.Listeners = &never, Unobserved(opts.Listeners)
+	opts.AllErrors, opts.DepthFirst, opts.NoProfile = false, false, true
+	for _, p := range never.Formula.Premises() {
+		never.Formula = p.Never
+		found, err := attempt(ctx, model, opts)
+		if found == nil {
+			if LimitOf(ctx, err) != "" {
+				return nil
+			}
+			return err
+		}
+		if found.Violations == nil && found.Incomplete == "" {
+			result.Vacuous = append(result.Vacuous, p.Formula)
+		}
+		if cmp.Or(err, ctx.Err()) != nil {
+			break
+		}
+	}
+	return nil
+}

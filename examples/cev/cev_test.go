@@ -1,6 +1,7 @@
 package cev
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/proviso-go/proviso/examples/internal/short"
@@ -28,3 +29,14 @@ func TestNoEnvironmentHelps(t *testing.T) {
 }
 
 func TestNominalMission(t *testing.T) { provisotest.Check(t, Mission, "sc.script=nominal.es") }
+
+func TestTheMissionEnds(t *testing.T) { provisotest.Check(t, FairFlight) }
+
+func TestTheCrewMayDawdle(t *testing.T) { provisotest.Violates(t, Flight, "ltl: the mission ends") }
+
+func TestWeakFairnessAllowsEndlessLandings(t *testing.T) {
+	r := provisotest.Violates(t, Flight, "ltl: the mission ends", "fair.weak=stage2Separation,tliBurn,loiBurn,teiBurn,eiBurn")
+	if loop := r.Trace[len(r.Trace)-r.Loop:]; !slices.Contains(loop, "lsamSeparation") {
+		t.Errorf("the loop is %v, and has no landing", loop)
+	}
+}

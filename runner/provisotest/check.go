@@ -46,7 +46,7 @@ func Violates(t testing.TB, model any, want string, settings ...string) Result {
 			if found := v.Kind + ": " + v.Message; strings.Contains(found, want) {
 				t.Logf("as expected, %s (%s)", found, report.Abridge(v.Trace, mostShown))
 				c.warn(r.Warnings)
-				result.Trace = v.Trace
+				result.Trace, result.Loop = v.Trace, v.Loop
 				return result, nil
 			}
 		}
@@ -62,7 +62,7 @@ func resultOf(r *report.Report) (result Result) {
 		result.States, result.Transitions = r.States, r.Transitions
 	}
 	if len(r.Violations) > 0 {
-		result.Trace = r.Violations[0].Trace
+		result.Trace, result.Loop = r.Violations[0].Trace, r.Violations[0].Loop
 	}
 	return result
 }

@@ -24,6 +24,7 @@ import "strconv"
 type Result struct {
 	States, Transitions int      // of the search
 	Trace               []string // the events that lead to a violation or a departure
+	Loop                int      // so many events at the end of Trace repeat for ever
 }
 
 // An Implementation is one fresh instance of the code that a chart describes.

@@ -419,7 +419,8 @@ func (s *Subject) Judged(f Formula, result *vm.Result) error {
 	for _, v := range result.Violations {
 		if v.Kind == vm.Temporal {
 			f.Word(v)
-		} else if slices.ContainsFunc(r.Violations, func(w report.Violation) bool { return w.Kind == v.Kind && w.Message == v.Message }) {
+		}
+		if slices.ContainsFunc(r.Violations, func(w report.Violation) bool { return w.Kind == v.Kind && w.Message == v.Message && w.Place == v.Place }) {
 			continue
 		}
 		if err := s.Violated(v); err != nil {

@@ -52,7 +52,7 @@ func run(ctx context.Context, j *job.Job) error {
 		return err
 	}
 	if p.Strategy == compositional.Whole {
-		err = search(ctx, s)
+		formulas, err = search(ctx, s, formulas)
 	} else {
 		err = checkParts(ctx, s, p)
 	}
@@ -65,16 +65,31 @@ func run(ctx context.Context, j *job.Job) error {
 	return checkCycles(ctx, s, p)
 }
 
-func search(ctx context.Context, s *job.Subject) error {
+// search looks for violations of safety, and returns the formulas that are left to check. The one
+// that the key ltl asks for needs no search of its own, unless a deadlock ends this one.
+func search(ctx context.Context, s *job.Subject, formulas []job.Formula) ([]job.Formula, error) {
 	opts := s.Bounded()
 	opts.Deadlock = s.Config.Bool(config.Deadlock)
 	opts.Reduce = s.Config.Bool(reduction)
+	if s.Config.IsSet(config.LTL) && !formulas[0].Reveals && opts.Listeners == nil && !opts.AllErrors {
+		opts.Temporal = &formulas[0].Property
+	}
 	s.Log("search", job.Info, "searching %s over %s", report.Count(len(s.Charts), "chart"), report.Count(len(s.Labels), "label"))
 	result, err := vm.Search(ctx, s.Model, opts)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return searched(s, result)
+	if opts.Temporal == nil || slices.ContainsFunc(result.Violations, func(v *vm.Violation) bool { return v.Kind != vm.Temporal }) {
+		result.Violations = slices.DeleteFunc(result.Violations, func(v *vm.Violation) bool { return v.Kind == vm.Temporal })
+		return formulas, searched(s, result)
+	}
+	if result.Violations != nil {
+		formulas[0].Word(result.Violations[0])
+	}
+	if err := searched(s, result); err != nil {
+		return nil, err
+	}
+	return nil, s.Judged(formulas[0], result)
 }
 
 // searchZones is the search of a model with clocks.

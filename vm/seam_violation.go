@@ -51,6 +51,8 @@ type Violation struct {
 	Trace []Record
 	// Loop is how many steps at the end of the trace can be repeated forever.
 	Loop int
+	// Formula names the one that was being checked, if the caller of the search has noted it.
+	Formula string
 	// Ends says that a formula is violated because no step follows the trace.
 	Ends bool
 	// Starved names the components that take no step in the loop of a formula's violation, and have

@@ -417,9 +417,7 @@ func (s *Subject) Judged(f Formula, result *vm.Result) error {
 	}
 	s.OmitUnfair(f.Fairness)
 	for _, v := range result.Violations {
-		if v.Kind == vm.Temporal {
-			f.Word(v)
-		}
+		f.Word(v)
 		if slices.ContainsFunc(r.Violations, func(w report.Violation) bool { return w.Kind == v.Kind && w.Message == v.Message && w.Place == v.Place }) {
 			continue
 		}
@@ -430,9 +428,12 @@ func (s *Subject) Judged(f Formula, result *vm.Result) error {
 	return nil
 }
 
-// Word gives a violation of the formula its message, and its name as the site.
+// Word notes in a violation that the search for this formula has found it, and puts it into words.
 func (f Formula) Word(v *vm.Violation) {
-	if v.Site, v.Place = f.Name, f.Place; f.Words != "" {
+	if v.Kind == vm.Temporal || f.Reveals || v.Kind == vm.Panic { // only its model or its conditions may lead there
+		v.Formula = f.Name
+	}
+	if v.Kind == vm.Temporal && f.Words != "" {
 		v.Message = f.Name + ": " + f.Words
 	}
 }

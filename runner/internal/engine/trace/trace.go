@@ -40,8 +40,7 @@ type Trace struct {
 		Message string `json:"message"`
 		Loop    int    `json:"loop,omitempty"`
 		Wait    string `json:"wait,omitempty"`
-		Formula string `json:"formula,omitempty"` // its name
-		Ends    bool   `json:"ends,omitempty"`
+		Formula string `json:"formula,omitempty"` // the name of that whose search has found it
 	} `json:"violation"`
 	Test  *Test  `json:"test,omitempty"` // in place of a model
 	Steps []Step `json:"steps"`          // from the start on
@@ -59,10 +58,7 @@ func New(v *vm.Violation, cfg *config.Config, path string) *Trace {
 	t := &Trace{Format: format, Version: modelVersion, Settings: settings(cfg, path)}
 	t.Violation.Kind, t.Violation.Message, t.Violation.Loop = v.Kind, v.Message, v.Loop
 	t.Violation.Wait = report.NewViolation(v).Wait
-	if v.Kind == vm.Temporal {
-		t.Violation.Formula, t.Violation.Ends = v.Site, v.Ends
-	}
-	if v.Kind == vm.Temporal || cfg.Needing(config.Temporal) != nil {
+	if t.Violation.Formula = v.Formula; v.Formula != "" || cfg.Needing(config.Temporal) != nil {
 		t.Version = version
 	}
 	for i, r := range v.Trace {
@@ -166,6 +162,9 @@ func (t *Trace) validate(steps int) error {
 	}
 	if steps == 0 || t.Violation.Kind == "" {
 		return errors.New("it lacks the steps or the violation")
+	}
+	if t.Violation.Kind == vm.Temporal && t.Violation.Formula == "" {
+		return errors.New("it does not name its formula")
 	}
 	if t.Violation.Loop < 0 || t.Violation.Loop >= steps {
 		return errors.New("its loop is longer than its steps")

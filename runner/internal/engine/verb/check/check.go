@@ -79,12 +79,14 @@ func search(ctx context.Context, s *job.Subject, formulas []job.Formula) ([]job.
 	if err != nil {
 		return nil, err
 	}
+	if opts.Temporal != nil {
+		for _, v := range result.Violations {
+			formulas[0].Word(v)
+		}
+	}
 	if opts.Temporal == nil || slices.ContainsFunc(result.Violations, func(v *vm.Violation) bool { return v.Kind != vm.Temporal }) {
 		result.Violations = slices.DeleteFunc(result.Violations, func(v *vm.Violation) bool { return v.Kind == vm.Temporal })
 		return formulas, searched(s, result)
-	}
-	if result.Violations != nil {
-		formulas[0].Word(result.Violations[0])
 	}
 	if err := searched(s, result); err != nil {
 		return nil, err

@@ -29,7 +29,6 @@ func checkFormulas(ctx context.Context, s *job.Subject, formulas []job.Formula) 
 		opts := s.Bounded()
 		opts.Reduce, opts.Temporal = s.Config.Bool(reduction), &f.Property
 		opts.Listeners = vm.Unobserved(opts.Listeners)
-		opts.AllErrors = false
 		result, err := vm.Search(ctx, f.Model, opts)
 		if err != nil {
 			return err

@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,7 +52,11 @@ func replay(ctx context.Context, j *job.Job) error {
 	if s.HasClocks {
 		return s.Retrying(func() error { return followTimed(ctx, s) })
 	}
-	return s.Retrying(func() error { return follow(ctx, s) })
+	l, err := newLasso(ctx, s)
+	if err != nil {
+		return err
+	}
+	return s.Retrying(func() error { return follow(ctx, s, l) })
 }
 
 // A replayer takes the steps of a saved trace, and notes the first difference.
@@ -100,7 +105,7 @@ func (r *replayer) option(labels []string) int {
 // endless reports whether the violation lies in how the path goes on, and not in its last step.
 // A livelock without a loop lies within that step.
 func (r *replayer) endless() bool {
-	return r.Violation.Kind == vm.Livelock && r.Violation.Loop > 0 || r.Violation.Kind == vm.Starvation
+	return r.Violation.Kind == vm.Livelock && r.Violation.Loop > 0 || r.Violation.Kind == vm.Starvation || r.Violation.Kind == vm.Temporal
 }
 
 // compare notes how a step that has been taken differs from the saved one.
@@ -144,7 +149,7 @@ func summary(s report.Step) string {
 func betweenSteps() {}
 
 // follow takes the steps of a saved trace, and reports how they end.
-func follow(ctx context.Context, s *job.Subject) error {
+func follow(ctx context.Context, s *job.Subject, l *lasso) error {
 	saved := s.Saved
 	opts := s.Options
 	opts.Deadlock = saved.Violation.Kind == vm.Deadlock
@@ -153,8 +158,11 @@ func follow(ctx context.Context, s *job.Subject) error {
 	w, err := startWalk(ctx, s, opts, r.choose)
 	for ; err == nil; err = w.take(ctx, r.option(w.Labels()), r.choose) {
 		betweenSteps()
+		if err = l.observe(ctx, w); err != nil {
+			break
+		}
 		r.compare(w)
-		if r.step == len(r.Steps)-1 || w.faults != nil && len(w.Labels()) == 0 {
+		if r.step == len(r.Steps)-1 || l != nil && w.faults != nil || w.faults != nil && len(w.Labels()) == 0 {
 			break
 		}
 		r.step++
@@ -168,6 +176,12 @@ func follow(ctx context.Context, s *job.Subject) error {
 		return err
 	}
 	switch {
+	case saved.Violation.Kind == vm.Temporal && w.faults == nil && len(w.Trace()) == len(saved.Steps):
+		whyNot, err := l.conclude(ctx, s, w)
+		if err != nil {
+			return err
+		}
+		r.divergence = cmp.Or(r.divergence, whyNot)
 	case r.divergence != "" || !r.endless():
 	case saved.Violation.Kind == vm.Livelock:
 		w.faults = []*vm.Violation{{Kind: vm.Livelock, Message: saved.Violation.Message, Trace: w.Trace(), Loop: saved.Violation.Loop}}

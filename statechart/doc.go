@@ -55,7 +55,8 @@
 //   - a broken invariant: [Chart.Invariant] and [System.Invariant];
 //   - an event that a safety property refuses: [System.Require];
 //   - a deadlock, unless [Chart.Final] or [State.MayRest] says that the end is meant;
-//   - an ambiguity, a panic, or a step that goes round in a cycle.
+//   - an ambiguity, a panic, or a step that goes round in a cycle;
+//   - a run that violates a formula: [Chart.Satisfy] and [Chart.LeadsTo], under [Chart.Fair].
 //
 // [Chart.Clock] and [State.After] add real time. [ParseSCXML] reads a chart from a
 // document, and [Object] makes one of a real Go value.

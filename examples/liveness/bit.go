@@ -24,7 +24,7 @@ func channel(name string) *sc.System {
 	empty.On("put").Param(&bit, 0, 1).Do(func(*sc.Step) { held = bit }).Goto(full)
 	full.On("get").Param(&bit, 0, 1).If(func() bool { return bit == held }).Goto(empty)
 	full.On("lose").Goto(empty)
-	full.OnExit(func(*sc.Step) { held = 0 })
+	full.Exit(func(*sc.Step) { held = 0 })
 	return sc.Prefix(name, c)
 }
 

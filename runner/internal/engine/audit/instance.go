@@ -90,7 +90,7 @@ func supervise(net *vm.Network, data []*heap.Data, scope Scope, roots *roots) {
 	for name, condition := range net.Conditions {
 		c := &component{in: in, index: nobody, condition: name}
 		if own, ok := condition.Reads.(*component); ok {
-			c.index = own.index
+			c.Component, c.index = own.Component, own.index
 		}
 		net.Conditions[name] = vm.Condition{Reads: condition.Reads, Holds: func() (bool, error) { return c.test(condition.Holds) }}
 	}

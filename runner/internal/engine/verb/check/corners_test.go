@@ -29,7 +29,7 @@ func TestCorners(t *testing.T) {
 		"constraint-liveness.lts": "error: .lts:3:12: constraint C cannot be a process: it is not a safety formula",
 		"empty-set.lts":           "error: .lts:4:16: fluent F has an empty set of events",
 		"overlapping-fluent.lts":  "error: .lts:4:8: fluent F is both started and ended by b",
-		"quantifier-scope.lts":    "error: .lts:4:41: variable i is not defined",
+		"quantifier-scope.lts":    "error: .lts:4:40: variable i is not defined",
 		"set-name.lts":            "error: .lts:5:14: in a formula, a set's name needs braces",
 		"syntax-bare-binary.lts":  "error: .lts:4:18: an operator at the top of assert A needs parentheses",
 		"syntax-chain.lts":        "error: do not chain",

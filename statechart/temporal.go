@@ -17,7 +17,7 @@ import (
 //
 // The runs are those of the whole model, of which the chart may be a part.
 func (c *Chart) Satisfy(name, formula string) *Chart {
-	c.temporal.add(c.edit(), demand{name: name, text: formula})
+	c.temporal.add(c.edit(), satisfy(name, formula))
 	return c
 }
 
@@ -57,7 +57,7 @@ func (c *Chart) StronglyFair(events ...string) *Chart {
 
 // Satisfy is as [Chart.Satisfy], over the events, propositions and states of all the system's charts.
 func (s *System) Satisfy(name, formula string) *System {
-	s.temporal.add(caller(), demand{name: name, text: formula})
+	s.temporal.add(caller(), satisfy(name, formula))
 	return s
 }
 
@@ -104,6 +104,10 @@ type demand struct {
 	conditions  []func() bool
 	pattern     func(conditions []*ltl.Formula) *ltl.Formula
 	violation   string
+}
+
+func satisfy(name, formula string) demand {
+	return demand{name: name, text: formula, violation: "a run violates " + formula}
 }
 
 func leadsTo(name string, from, to func() bool) demand {

@@ -12,7 +12,7 @@ type Declarations struct {
 	Events []Alias
 }
 
-// A Declared formula is a Text to be parsed, or else a Formula with Words for its violation.
+// A Declared formula is a Text to be parsed, or else a Formula. Words describe its violation.
 type Declared struct {
 	Name, Place string
 	Text        string

@@ -26,7 +26,7 @@ type Formula struct {
 	// Reveals says that there are such, or that the model was built anew to find them.
 	Model   vm.Model
 	Reveals bool
-	// Words, unless it is empty, describes a violation to someone who has written no formula.
+	// Words, unless it is empty, describes a violation after the name.
 	Words string
 }
 
@@ -71,7 +71,7 @@ func (s *Subject) FormulaNamed(ctx context.Context, name string) (f Formula, err
 
 func (s *Subject) resolveFormulas(ctx context.Context, asked string) (formulas []Formula, err error) {
 	fair := s.Config.Needing(config.Temporal)
-	if asked == "" && fair == nil && (!s.Config.Bool(config.Formulas) || s.Target.Timed != nil) {
+	if asked == "" && fair == nil && (!s.Config.Bool(config.Formulas) || !s.mayDeclare()) {
 		return nil, nil
 	}
 	t, err := s.temporal(ctx)
@@ -108,6 +108,16 @@ func (s *Subject) resolveFormulas(ctx context.Context, asked string) (formulas [
 		formulas = append(formulas, f)
 	}
 	return formulas, nil
+}
+
+// mayDeclare spares a job without formulas the work of gathering them.
+func (s *Subject) mayDeclare() bool {
+	if s.Target.Timed != nil {
+		return false
+	}
+	logics, err := s.logics()
+	return err != nil || slices.ContainsFunc(logics, func(l model.Logic) bool { return !l.Empty() }) ||
+		slices.ContainsFunc(s.first.Declarations, func(d ltl.Declarations) bool { return d.Formulas != nil })
 }
 
 // choose returns the formula that the key asks for, or else those that are due.
@@ -325,7 +335,7 @@ func (s *Subject) view(f *Formula, t *temporal, words *vocabulary) error {
 // passedOver returns the declared formulas that are due and have not been taken, those that are
 // meant for another target, and the ltl_property processes that are no part of this one.
 func (s *Subject) passedOver(ctx context.Context) (due, foreign, uncomposed []model.Formula, err error) {
-	if s.Target.Timed != nil || s.formulasTaken && s.Config.IsSet(config.LTL) {
+	if !s.mayDeclare() || s.formulasTaken && s.Config.IsSet(config.LTL) {
 		return nil, nil, nil, nil
 	}
 	t, err := s.temporal(ctx)
@@ -351,8 +361,10 @@ func (s *Subject) reviewFormulas(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
+	case s.Config.IsSet(config.LTL) && !s.formulasTaken:
+		return vm.Limit("no violation was found, but the formula of the key ltl was not checked")
 	case due != nil && s.Config.Bool(config.Formulas):
-		return vm.Limit(fmt.Sprintf("no violation was found, but %s cannot check the temporal %s; check can, and search.formulas=false does without", s.Config.Word(config.Shell), wordFormulas(due)))
+		return vm.Limit(fmt.Sprintf("no violation was found, but %s cannot check the temporal %s; to do without, set search.formulas=false", s.Config.Word(config.Shell), wordFormulas(due)))
 	case due != nil:
 		s.Omit(config.Formulas, "without the "+wordFormulas(due))
 	}
@@ -409,11 +421,11 @@ func (s *Subject) Judged(f Formula, result *vm.Result) error {
 		r.Verdict, r.Reason = report.Incomplete, result.Incomplete
 	}
 	for _, premise := range result.Vacuous {
-		if f.Words != "" {
-			s.Omit(nil, premise.String()+" is never true")
-		} else {
-			s.Omit(nil, fmt.Sprintf("the premise %s of %s is never true", premise, f.Name))
+		text := fmt.Sprintf("the premise %s of %s", premise, f.Name)
+		if _, inWords := s.first.Conditions[premise.String()]; inWords {
+			text = premise.String()
 		}
+		s.Omit(nil, text+" is never true")
 	}
 	s.OmitUnfair(f.Fairness)
 	for _, v := range result.Violations {

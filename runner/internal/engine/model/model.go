@@ -136,6 +136,8 @@ type Model struct {
 
 // A Logic reads temporal formulas, with the declarations of some files.
 type Logic interface {
+	// Empty reports whether the files declare no formula.
+	Empty() bool
 	// Declared returns the formulas that the files ask to be checked.
 	Declared(context.Context, Vocabulary) []Formula
 	// Read parses a text, which may name the declarations. Its errors begin with the origin.

@@ -56,6 +56,11 @@ func (p *parser) atDeclaration() bool {
 	return name.kind == upper && (name.text != "U" && name.text != "W" || p.after(name).text == "=")
 }
 
+// Empty implements [model.Logic].
+func (l logic) Empty() bool {
+	return !slices.ContainsFunc(l.spec.propositions, func(d *proposition) bool { return d.formula != nil })
+}
+
 // Declared implements [model.Logic].
 func (l logic) Declared(ctx context.Context, words model.Vocabulary) (all []model.Formula) {
 	e := newEvaluator(ctx, l.spec, l.limit) // so that no formula uses up the target's budget

@@ -127,6 +127,13 @@ func report(b *testing.B, figures map[string]float64) {
 	}
 }
 
+// beside adds the figures of a search with that many workers.
+func (m measurement) beside(spin measurement, workers int, figures map[string]float64) {
+	figures[fmt.Sprintf("w%d-s", workers)], figures[fmt.Sprintf("w%d-MiB", workers)] = m.seconds, m.mebibytes
+	figures[fmt.Sprintf("w%d-speed/spin", workers)] = spin.seconds / m.seconds
+	figures[fmt.Sprintf("w%d-memory/spin", workers)] = m.mebibytes / spin.mebibytes
+}
+
 func BenchmarkBesideSPIN(b *testing.B) {
 	proviso := build(b)
 	for _, work := range []struct {
@@ -144,9 +151,7 @@ func BenchmarkBesideSPIN(b *testing.B) {
 				if m.States != spin.States {
 					b.Fatalf("%d states, and SPIN has %d", m.States, spin.States)
 				}
-				figures[fmt.Sprintf("w%d-s", workers)], figures[fmt.Sprintf("w%d-MiB", workers)] = m.seconds, m.mebibytes
-				figures[fmt.Sprintf("w%d-speed/spin", workers)] = spin.seconds / m.seconds
-				figures[fmt.Sprintf("w%d-memory/spin", workers)] = m.mebibytes / spin.mebibytes
+				m.beside(spin, workers, figures)
 			}
 			report(b, figures)
 		})

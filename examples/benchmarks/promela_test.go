@@ -61,8 +61,9 @@ func commitInPromela(n int) promela {
 
 var spinCounts = regexp.MustCompile(`(?s)errors: 0\n.*?([0-9.e+]+) states, stored.*?([0-9.e+]+) transitions`)
 
-// spin compiles the model, and measures its search alone. The table has 2^bits places.
-func (t promela) spin(tb testing.TB, bits int) measurement {
+// compile builds SPIN's verifier for the model with these claims, and returns a function that
+// measures one search.
+func (t promela) compile(tb testing.TB, claims, flags string) func(args ...string) (measurement, []byte) {
 	tb.Helper()
 	need(tb, "spin", "gcc")
 	dir := tb.TempDir()
@@ -70,21 +71,34 @@ func (t promela) spin(tb testing.TB, bits int) measurement {
 	for _, step := range t.steps {
 		text += "  :: d_step { " + step + " }\n"
 	}
-	if err := os.WriteFile(filepath.Join(dir, "m.pml"), []byte(text+"  od\n}\n"), 0o666); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "m.pml"), []byte(text+"  od\n}\n"+claims), 0o666); err != nil {
 		tb.Fatal(err)
 	}
-	compile := strings.Fields("gcc -O2 -DSAFETY -DNOREDUCE -DNOFAIR -DNOBOUNDCHECK -DMEMLIM=12000 -o pan pan.c")
-	if t.breadthFirst {
-		compile = append(compile, "-DBFS")
-	}
-	var m measurement
-	var output []byte
-	for _, words := range [][]string{{"spin", "-a", "m.pml"}, compile, {"./pan", fmt.Sprint("-w", bits)}} {
-		cmd := exec.Command(words[0], words[1:]...)
+	run := func(program string, args ...string) (measurement, []byte) {
+		cmd := exec.Command(program, args...)
 		cmd.Dir = dir
 		cmd.Env = append(os.Environ(), "GLIBC_TUNABLES=glibc.malloc.hugetlb=1")
-		m, output = measure(tb, cmd)
+		return measure(tb, cmd)
 	}
+	run("spin", "-a", "m.pml")
+	run("gcc", strings.Fields(flags+" -DNOREDUCE -DNOFAIR -DNOBOUNDCHECK -DMEMLIM=12000 -o pan pan.c")...)
+	return func(args ...string) (measurement, []byte) { return run("./pan", args...) }
+}
+
+// spin measures a search for safety. The table has 2^bits places.
+func (t promela) spin(tb testing.TB, bits int) measurement {
+	tb.Helper()
+	flags := "-O2 -DSAFETY"
+	if t.breadthFirst {
+		flags += " -DBFS"
+	}
+	m, output := t.compile(tb, "", flags)(fmt.Sprint("-w", bits))
+	return m.counted(tb, output)
+}
+
+// counted adds the counts of a search in which SPIN has found nothing.
+func (m measurement) counted(tb testing.TB, output []byte) measurement {
+	tb.Helper()
 	counts := spinCounts.FindSubmatch(output)
 	if counts == nil {
 		tb.Fatalf("SPIN did not finish without errors:\n%s", output)

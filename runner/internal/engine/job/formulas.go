@@ -12,6 +12,7 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/engine/model"
 	"github.com/proviso-go/proviso/runner/internal/engine/model/fsp"
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
+	"github.com/proviso-go/proviso/runner/internal/engine/suggest"
 	"github.com/proviso-go/proviso/statechart"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/ltl"
@@ -96,10 +97,7 @@ func (s *Subject) resolveFormulas(ctx context.Context, asked string) (formulas [
 		if d.Err != nil {
 			return nil, d.Err
 		}
-		if d.Lacking != nil {
-			_, why := d.words.atom(d.Lacking[0])
-			s.Warn("%s: in %s, %s never happens: %v", cmp.Or(d.Place, config.LTL.Name), d.Name, report.Abridge(slices.Compact(slices.Sorted(slices.Values(d.Lacking))), MostNamed), why)
-		}
+		s.warnOfLack(d, d.Lacking, "names what never happens, since the model lacks it:")
 		f := Formula{Words: d.violation}
 		f.Property = ltl.Property{Name: d.Name, Place: d.Place, Formula: d.Formula.Formula, Fairness: fairness, Initial: s.Target.Charts != nil}
 		if err := s.view(&f, t, d.words); err != nil {
@@ -332,44 +330,60 @@ func (s *Subject) view(f *Formula, t *temporal, words *vocabulary) error {
 	return nil
 }
 
-// passedOver returns the declared formulas that are due and have not been taken, those that are
-// meant for another target, and the ltl_property processes that are no part of this one.
-func (s *Subject) passedOver(ctx context.Context) (due, foreign, uncomposed []model.Formula, err error) {
+// passedOver returns the declared formulas that are due and have not been taken, and those that are
+// meant for another target.
+func (s *Subject) passedOver(ctx context.Context) (due, foreign []model.Formula, err error) {
 	if !s.mayDeclare() || s.formulasTaken && s.Config.IsSet(config.LTL) {
-		return nil, nil, nil, nil
+		return nil, nil, nil
 	}
 	t, err := s.temporal(ctx)
 	if err != nil {
-		return nil, nil, nil, err
+		return nil, nil, err
 	}
 	for _, d := range t.declared {
 		switch {
 		case d.Foreign:
 			foreign = append(foreign, d.Formula)
-		case d.Uncomposed:
-			uncomposed = append(uncomposed, d.Formula)
-		case !s.formulasTaken || !s.Config.Bool(config.Formulas):
+			s.warnOfLack(d, d.Homeless, "is left out, since no process has")
+		case d.Uncomposed || !s.formulasTaken || !s.Config.Bool(config.Formulas):
 			due = append(due, d.Formula)
 		}
 	}
-	return due, foreign, uncomposed, nil
+	return due, foreign, nil
+}
+
+// warnOfLack tells of events that may be misspelt.
+func (s *Subject) warnOfLack(d declared, events []string, effect string) {
+	if events = slices.Compact(slices.Sorted(slices.Values(events))); events != nil {
+		s.Warn("%s: %s %s %s%s", cmp.Or(d.Place, config.LTL.Name), d.Name, effect, report.Abridge(events, MostNamed), suggest.Hint(events[0], d.words.names))
+	}
 }
 
 // reviewFormulas keeps "holds" from covering a formula that was not checked.
 func (s *Subject) reviewFormulas(ctx context.Context) error {
-	due, foreign, uncomposed, err := s.passedOver(ctx)
+	due, foreign, err := s.passedOver(ctx)
 	switch {
 	case err != nil:
 		return err
 	case s.Config.IsSet(config.LTL) && !s.formulasTaken:
 		return vm.Limit("no violation was found, but the formula of the key ltl was not checked")
+	case due != nil && s.Config.Bool(config.Formulas) && due[0].Uncomposed:
+		return vm.Limit(fmt.Sprintf("no violation was found, but ltl_property %s (%s) is part of no composite; compose it with the target, or set search.formulas=false", due[0].Name, due[0].Place))
 	case due != nil && s.Config.Bool(config.Formulas):
 		return vm.Limit(fmt.Sprintf("no violation was found, but %s cannot check the temporal %s; to do without, set search.formulas=false", s.Config.Word(config.Shell), wordFormulas(due)))
 	case due != nil:
 		s.Omit(config.Formulas, "without the "+wordFormulas(due))
 	}
-	if foreign != nil {
-		s.Omit(nil, "the model lacks events of the "+wordFormulas(foreign))
+	var lacking, uncomposed []model.Formula
+	for _, f := range foreign {
+		if f.Uncomposed {
+			uncomposed = append(uncomposed, f)
+		} else {
+			lacking = append(lacking, f)
+		}
+	}
+	if lacking != nil {
+		s.Omit(nil, "the model lacks events of the "+wordFormulas(lacking))
 	}
 	if uncomposed != nil {
 		s.Omit(nil, "the target does not compose the "+wordFormulas(uncomposed))

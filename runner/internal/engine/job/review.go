@@ -33,7 +33,7 @@ func (s *Subject) review(ctx context.Context, err error) error {
 		err = s.checkDeclared(ctx)
 	} else if s.omitsFormulas {
 		var due []model.Formula
-		due, _, _, err = s.passedOver(ctx)
+		due, _, err = s.passedOver(ctx)
 		s.OmitDeclared(due)
 	}
 	if s.unoffered != nil {

@@ -153,6 +153,7 @@ type Formula struct {
 	Formula     *ltl.Formula
 	Err         error    // why there is no Formula
 	Lacking     []string // the events that a file gives it, and the model has not
-	Foreign     bool     // it is meant for another target, which has those
+	Homeless    []string // those of them that no process of the files has
+	Foreign     bool     // it is meant for another target
 	Uncomposed  bool     // it is a process, and no part of the target
 }

@@ -17,7 +17,6 @@ type resolver struct {
 	words   model.Vocabulary
 	known   map[string]*ltl.Formula // by title; nil while it is being expanded
 	depth   int
-	found   bool     // the model has one of the events
 	lacking []string // the events of the files' own declarations that it has not
 }
 
@@ -158,7 +157,6 @@ func (r *resolver) atom(at pos, name string) *ltl.Atom {
 	}
 	switch {
 	case err == nil:
-		r.found = true
 		return a
 	case r.isOutside(at):
 		r.fail(at, "%v%s", err, hint(name, r.spec.propositionsByName))

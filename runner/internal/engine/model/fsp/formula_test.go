@@ -40,6 +40,8 @@ func TestDeclaredFormulas(t *testing.T) {
 		"assert H(N=0) = x[N] assert A = H(0, 1)":                          "f:2:33: H(N) needs one argument for each parameter, but has 2",
 		"assert A = []!typo":                                               "A is foreign",
 		"assert A = []!{a, typo}":                                          "A: []!{a, typo}",
+		"assert A = [](a -> <>typo)":                                       "A is foreign",
+		"ltl_property L = []!a ||C = (P || L).":                            "L is foreign",
 		q + "assert A = []!{a, other}":                                     "A is foreign",
 		q + "assert A = []!{a, other, typo}":                               "A: []!{a, other, typo}",
 		q + `||C = (c:Q)\{c}. assert A = [](a -> c.other)`:                 "A is foreign",

@@ -9,6 +9,7 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/engine/model"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/compose"
+	"github.com/proviso-go/proviso/vm/ltl"
 )
 
 // A logic is the [model.Logic] of some files.
@@ -66,10 +67,7 @@ func (l logic) Declared(ctx context.Context, words model.Vocabulary) (all []mode
 	e := newEvaluator(ctx, l.spec, l.limit) // so that no formula uses up the target's budget
 	elsewhere := newCompiler(ctx, l.spec, l.limit).anyProcessHas()
 	for _, d := range l.spec.outermost() {
-		if d.isProcess() {
-			if d.keyword.text == "ltl_property" && !l.composes(d) {
-				all = append(all, model.Formula{Name: d.name.text, Place: e.place(d.name.at), Uncomposed: true})
-			}
+		if d.keyword.text == "constraint" || d.isProcess() && l.composes(d) {
 			continue
 		}
 		each := []instance{{}}
@@ -81,11 +79,30 @@ func (l logic) Declared(ctx context.Context, words model.Vocabulary) (all []mode
 				f.Err = attempt(func() { f.Formula = r.instance(d, f.Name, one.scope) })
 			}
 			f.Lacking = r.lacking
-			f.Foreign = f.Err == nil && r.lacking != nil && (!r.found || !slices.ContainsFunc(r.lacking, func(event string) bool { return !elsewhere(event) }))
+			if f.Err == nil && r.lacking != nil {
+				// A set with one misspelt event is still about this target.
+				f.Homeless = slices.DeleteFunc(slices.Clone(r.lacking), elsewhere)
+				f.Foreign = len(f.Homeless) == 0 || lacksAtom(f.Formula, r.lacking)
+			}
+			if d.isProcess() {
+				f.Uncomposed, f.Foreign = true, f.Foreign || l.spec.called[d.name.text]
+			}
 			all = append(all, f)
 		}
 	}
 	return all
+}
+
+// lacksAtom reports whether all the events of some set or fluent are among those lacking.
+func lacksAtom(f *ltl.Formula, lacking []string) bool {
+	var absent alphabet
+	absent.numberAll(lacking)
+	return slices.ContainsFunc(f.Atoms(), func(a *ltl.Atom) bool {
+		return a.Labels != nil && !slices.ContainsFunc(slices.Concat(a.Labels, a.Ends), func(label string) bool {
+			_, lacks := absent.numbers[label]
+			return !lacks
+		})
+	})
 }
 
 func (l logic) composes(d *proposition) bool {

@@ -215,6 +215,7 @@ func (p *parser) term() *term {
 	}
 	if !p.accept("(") {
 		t.call = &call{p.name("a process"), p.arguments()}
+		p.spec.called[t.call.name.text] = true
 	} else if !p.accept(")") {
 		p.list("||", ")", func() { t.members = append(t.members, p.term()) })
 	}

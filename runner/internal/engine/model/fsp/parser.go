@@ -41,7 +41,7 @@ func parse(files []File, limit int) *Spec {
 	s := &Spec{
 		constants: map[string]value{}, ranges: map[string][2]value{}, sets: map[string][]string{},
 		processes: map[string]*definition{}, composites: map[string]*definition{},
-		progressNames: map[string]bool{}, propositionsByName: map[string][]*proposition{},
+		called: map[string]bool{}, progressNames: map[string]bool{}, propositionsByName: map[string][]*proposition{},
 	}
 	e := newEvaluator(context.Background(), s, limit)
 	for _, f := range files {

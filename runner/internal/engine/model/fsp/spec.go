@@ -34,6 +34,7 @@ type Spec struct {
 	propositionsByName    map[string][]*proposition
 	constraints           []*definition // and each ltl_property
 
+	called  map[string]bool // the names that composites have as members
 	imports []token
 	notes   notes
 }

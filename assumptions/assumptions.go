@@ -6,8 +6,8 @@
 // cannot perform. [Learn] gives the interface as an automaton and as flight
 // rules, and [PerAssertion] gives a small one for each assertion.
 //
-// Those two functions and their types are for users. [LearnObject] and [Blame], with
-// their types, serve the command, and may change.
+// Those two functions and their types are for users. [LearnObject], [LearnLiveness] and
+// [Blame], with their types, serve the command, and may change.
 package assumptions
 
 import (

@@ -65,15 +65,7 @@ func explore(ctx context.Context, p Problem) (*learning, error) {
 			return nil, fmt.Errorf("an interface speaks of every environment, so learning cannot follow a script or another guide (%T)", l)
 		}
 	}
-	s.Model = func() (*vm.Network, error) {
-		net, err := p.Model()
-		if err != nil {
-			return nil, err
-		}
-		open := *net
-		open.AtEnd = nil // like deadlock, it would blame the model when the environment stops
-		return &open, nil
-	}
+	s.Model = opened(p.Model)
 	p.Search.Listeners = append(slices.Clip(p.Search.Listeners), labelsObserver{&s.labels})
 	p.Search.NoRetry = true
 	var err error
@@ -100,6 +92,20 @@ func explore(ctx context.Context, p Problem) (*learning, error) {
 		}
 	}
 	return s, nil
+}
+
+// opened drops a model's test of how its paths end. Like deadlock, that would blame the model when the
+// environment stops.
+func opened(model vm.Model) vm.Model {
+	return func() (*vm.Network, error) {
+		net, err := model()
+		if err != nil {
+			return nil, err
+		}
+		open := *net
+		open.AtEnd = nil
+		return &open, nil
+	}
 }
 
 func setOf(labels []string) map[string]bool {

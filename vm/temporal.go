@@ -35,27 +35,31 @@ func newClaim(ctx context.Context, p *ltl.Property, in *instance, w *wiring) (*c
 	if err != nil {
 		return nil, err
 	}
-	name := p.Name
-	if name == "" {
-		name = p.Formula.String()
-	}
-	c := &claim{Automaton: automaton, property: p, violation: &Violation{Kind: Temporal, Message: name + " is violated", Place: p.Place, Site: "formula " + name}}
+	c := &claim{Automaton: automaton, property: p, violation: ViolationOf(p)}
 	for _, a := range w.actions {
 		c.classes = append(c.classes, c.Class(a.label))
 	}
 	for _, atom := range c.Conditions() {
-		bind := bindProposition
-		if atom.Kind == ltl.StateAtom {
-			bind = bindState
-		}
-		bound, ok := bind(atom.Name, in)
+		bound, ok := bind(atom, in)
 		if !ok {
-			return nil, fmt.Errorf("the formula %s names %s, which the model lacks", name, atom.Name)
+			return nil, fmt.Errorf("the formula %s names %s, which the model lacks", p.Title(), atom.Name)
 		}
 		bound.atom = atom
 		c.conditions = append(c.conditions, bound)
 	}
 	return c, nil
+}
+
+// ViolationOf returns a violation of a property, which has no trace yet.
+func ViolationOf(p *ltl.Property) *Violation {
+	return &Violation{Kind: Temporal, Message: p.Title() + " is violated", Place: p.Place, Site: "formula " + p.Title()}
+}
+
+func bind(atom *ltl.Atom, in *instance) (condition, bool) {
+	if atom.Kind == ltl.StateAtom {
+		return bindState(atom.Name, in)
+	}
+	return bindProposition(atom.Name, in)
 }
 
 func bindProposition(name string, in *instance) (condition, bool) {

@@ -30,7 +30,6 @@ func (p Problem) takeApart(ctx context.Context, a *assembly.Assembly) (*system, 
 		return s, err
 	}
 	s.pieces = slices.SortedFunc(slices.Values(r.Current), func(p, q *assembly.Piece) int { return slices.Min(p.Parts) - slices.Min(q.Parts) })
-	var names []string
 	for i, piece := range s.pieces {
 		traces, err := a.Generate(ctx, []*assembly.Piece{piece}, func(name string) string { return name }, 0)
 		if err == nil {
@@ -41,12 +40,21 @@ func (p Problem) takeApart(ctx context.Context, a *assembly.Assembly) (*system, 
 		} else if !errors.Is(err, lts.ErrLimit) { // else determinising would cost more than it saves
 			return s, err
 		}
+	}
+	s.components = componentsOf(a, s.pieces)
+	return s, nil
+}
+
+// componentsOf names each piece by all its parts.
+func componentsOf(a *assembly.Assembly, pieces []*assembly.Piece) (components []proof.Component) {
+	var names []string
+	for _, piece := range pieces {
 		names = append(names, strings.Join(slices.Sorted(slices.Values(a.Names(piece))), " || "))
 	}
 	for i, name := range assembly.Distinct(names) {
-		s.components = append(s.components, proof.Component{Name: name, Graph: s.pieces[i].LTS()})
+		components = append(components, proof.Component{Name: name, Graph: pieces[i].LTS()})
 	}
-	return s, nil
+	return components
 }
 
 // smallPart is the most states of a part that is cheap to explore by itself.

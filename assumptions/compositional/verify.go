@@ -22,6 +22,8 @@ type Verification struct {
 	Strategy string
 	// Search applies as in a [Problem], and so do its Workers and Progress.
 	Search vm.Options
+	// Formulas must hold too. Their type is not for users.
+	Formulas []Formula
 	// Prove asks for the proof.
 	Prove bool
 	// Round, if not nil, is called for each conjecture, and for each assumption that is computed.
@@ -46,6 +48,8 @@ type Verdict struct {
 	Vacuous bool
 	// Search is the result of the plain search, if that gave the answer.
 	Search *vm.Result
+	// Outcomes has one for each of the Formulas that was decided. Only the last can be violated.
+	Outcomes []Outcome
 }
 
 // rules are the strategies that prove each component by itself.
@@ -94,6 +98,9 @@ func (v Verification) begin() (*verifier, error) {
 func (w *verifier) end(ctx context.Context, err error) (*Verdict, error) {
 	if errors.Is(err, lts.ErrLimit) {
 		err = fmt.Errorf("%w in a sub-check", err)
+	}
+	if err == nil {
+		err = w.formulas(ctx)
 	}
 	var verdict Verdict
 	switch found := w.problem().searchWhole(ctx, err); {
@@ -258,4 +265,18 @@ func Recheck(ctx context.Context, model vm.Model, opts vm.Options, p *proof.Proo
 		return err
 	})
 	return largest, err
+}
+
+// RecheckFormulas checks what a proof that has passed [Recheck] claims of some formulas. A formula
+// of which it claims nothing gives a [vm.Limit].
+func RecheckFormulas(ctx context.Context, formulas []Formula, opts vm.Options, p *proof.Proof) (outcomes []Outcome, err error) {
+	opts.Deadlock, opts.AllErrors = false, false
+	for _, f := range formulas {
+		o, err := Problem{Model: f.Model, Search: opts}.recheckFormula(ctx, p.Claims, f.Property)
+		if err != nil {
+			return nil, fmt.Errorf("for %s, %w", f.Title(), err)
+		}
+		outcomes = append(outcomes, o)
+	}
+	return outcomes, nil
 }

@@ -67,6 +67,8 @@ type Proof struct {
 	// Hashes gives the [Hash] of each component of the system, by name.
 	Hashes   map[string]string
 	Premises []Premise
+	// Claims are about formulas, and rest on the Premises.
+	Claims []Claim
 }
 
 // A Premise is about the product of its Components and of the guarantees that it Assumes.

@@ -19,6 +19,14 @@ type Property struct {
 	Initial bool
 }
 
+// Title returns the name, or else the formula.
+func (p *Property) Title() string {
+	if p.Name != "" {
+		return p.Name
+	}
+	return p.Formula.String()
+}
+
 // Fairness says which runs count. A label is enabled where the whole system can take it.
 type Fairness struct {
 	Weak   []string // each of these labels, if it stays enabled, happens again and again

@@ -121,3 +121,14 @@ func (c *Component) stateName(state int32) string {
 	}
 	return "S" + strconv.Itoa(int(state))
 }
+
+// Lasso returns the edges of a violation that a search of l's [LTS.Model] has found, and that does
+// not lead to [Error].
+func (l *LTS) Lasso(v *vm.Violation) Lasso {
+	var path []Edge
+	for _, r := range v.Trace[1:] {
+		to, _ := strconv.Atoi(r.Effects[0].Entered[0][1:]) // as stateName has written it
+		path = append(path, Edge{int32(slices.Index(l.alphabet, r.Label)), int32(to)})
+	}
+	return Lasso{path[:len(path)-v.Loop], path[len(path)-v.Loop:]}
+}

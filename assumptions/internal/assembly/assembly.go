@@ -24,7 +24,8 @@ type Action struct {
 	// Idle says that no component takes part, so that it does not end a deadlock.
 	Idle bool
 
-	index int // in the unfolding, or vm.None for the start
+	index   int            // in the unfolding, or vm.None for the start
+	changes map[int]change // by part, what it does to the flags of a watch
 }
 
 // An Assembly is a model in pieces.
@@ -39,13 +40,17 @@ type Assembly struct {
 	repeats   map[string]int // how many names have been made of each label, after the first
 	names     []string       // of the parts
 	leaves    []*leaf
-	tests     int // the actions before this one, and after the network's vectors, belong to priorities
+	// The syncs from steps up to tests belong to priorities.
+	steps, tests int
+	// watch is set by [Assembly.Watch], and passive has the parts that it has left out.
+	watch   *Watch
+	passive []int
 	// starts says that some part has several ways to start, or fails to. All then begin
 	// with a joint action.
 	starts bool
 	// failure is the first error of the model's code. From then on states lack edges, so
 	// nothing that is found counts.
-	failure atomic.Pointer[error]
+	failure *atomic.Pointer[error]
 }
 
 // Open takes a model apart, and calls work on the pieces. It may call work again, on
@@ -53,7 +58,7 @@ type Assembly struct {
 func Open(ctx context.Context, model vm.Model, opts vm.Options, work func(*Assembly) error) error {
 	return vm.Unfold(ctx, model, opts, func(u *vm.Unfolding) error {
 		for read := []int{}; ; {
-			a, err := assemble(u, read)
+			a, err := assemble(u, read, func(*Assembly) error { return nil })
 			if err == nil {
 				err = work(a)
 				err = cmp.Or(a.Err(), err)
@@ -80,19 +85,21 @@ func (a *Assembly) fail(err error) { a.failure.CompareAndSwap(nil, &err) }
 // Action returns the action of a name.
 func (a *Assembly) Action(name string) *Action { return &a.Actions[a.byName[name]] }
 
-func assemble(u *vm.Unfolding, read []int) (*Assembly, error) {
+// assemble lets prepare change the actions before they are named.
+func assemble(u *vm.Unfolding, read []int, prepare func(*Assembly) error) (*Assembly, error) {
 	names := Distinct(u.Names())
-	a := &Assembly{unfolding: u, byName: map[string]int{}, repeats: map[string]int{}, names: names}
+	a := &Assembly{unfolding: u, byName: map[string]int{}, repeats: map[string]int{}, names: names, failure: new(atomic.Pointer[error])}
 	leaves := make([]*leaf, len(names))
 	a.leaves = leaves
-	a.tests = len(u.Network().Vectors()) + len(slices.Concat(u.Network().Priorities...))
+	a.steps = len(u.Network().Vectors())
+	a.tests = a.steps + len(slices.Concat(u.Network().Priorities...))
 	for part, name := range names {
 		start, err := u.Local(part, vm.None)
 		if err != nil {
 			return nil, err
 		}
 		a.starts = a.starts || len(start.Moves) != 1 || start.Moves[0].To != 0
-		leaves[part] = &leaf{assembly: a, part: part, start: start, labels: map[int]int32{}}
+		leaves[part] = &leaf{assembly: a, part: part, start: start, labels: map[int][]int32{}}
 		a.Pieces = append(a.Pieces, &Piece{Name: name, Parts: []int{part}, Graph: leaves[part], leaf: leaves[part]})
 	}
 	components := len(u.Network().Components)
@@ -105,6 +112,9 @@ func assemble(u *vm.Unfolding, read []int) (*Assembly, error) {
 			start.Parties = append(start.Parties, vm.Party{Part: part})
 		}
 		a.Actions = append(a.Actions, start)
+	}
+	if err := prepare(a); err != nil {
+		return nil, err
 	}
 	a.nameAll()
 	for _, action := range a.Actions {

@@ -23,12 +23,13 @@ type fusion struct {
 	leaves  []*leaf
 	// testOf gives, for an action that only tells whether others must yield, its priority.
 	testOf map[string]int
+	checks bool // the invariants
 }
 
 // fuse makes that piece, if one is needed. The invariants are known to read the given parts.
 func (a *Assembly) fuse(read []int) {
 	net, f := a.unfolding.Network(), &fusion{Assembly: a, testOf: map[string]int{}}
-	tied, next := slices.Clone(read), len(net.Vectors())
+	tied, next := slices.Clone(read), a.steps
 	for priority, tests := range net.Priorities {
 		for range tests {
 			f.testOf[a.Actions[next].Name] = priority
@@ -42,7 +43,8 @@ func (a *Assembly) fuse(read []int) {
 			}
 		}
 	}
-	if len(tied) == 0 && net.Check == nil {
+	f.checks = net.Check != nil && a.watch == nil
+	if len(tied) == 0 && !f.checks {
 		return
 	}
 	if len(tied) == 0 {
@@ -66,7 +68,7 @@ func (a *Assembly) fuse(read []int) {
 }
 
 func (f *fusion) filter(state int32, steps []Step) []Step {
-	if f.unfolding.Network().Check != nil && !f.holds(state) {
+	if f.checks && !f.holds(state) {
 		return []Step{{lts.Edge{Label: lts.Tau, To: lts.Error}, nobody}}
 	}
 	prevails := make([]bool, len(f.unfolding.Network().Priorities))

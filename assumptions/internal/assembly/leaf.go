@@ -49,13 +49,13 @@ type leaf struct {
 	part     int
 	start    vm.Local
 	alphabet []string
-	syncs    []int         // by label
-	labels   map[int]int32 // by sync
+	syncs    []int           // by label
+	labels   map[int][]int32 // by sync; only a watch makes several
 	memo     memo
 }
 
 func (l *leaf) add(a Action) {
-	l.labels[a.index] = int32(len(l.alphabet))
+	l.labels[a.index] = append(l.labels[a.index], int32(len(l.alphabet)))
 	l.alphabet, l.syncs = append(l.alphabet, a.Name), append(l.syncs, a.index)
 }
 
@@ -79,17 +79,39 @@ func (l *leaf) find(state int32) stateInfo {
 			l.assembly.fail(err)
 		}
 	}
+	if l.assembly.watch != nil {
+		return stateInfo{edges: l.watched(l.own(state), local.Moves)}
+	}
 	if local.Broken {
 		return stateInfo{edges: []lts.Edge{{Label: lts.Tau, To: lts.Error}}}
 	}
 	edges := make([]lts.Edge, len(local.Moves))
 	for i, m := range local.Moves {
-		edges[i] = (lts.Edge{Label: l.labels[m.Sync], To: int32(m.To)})
-		if l.assembly.starts && m.To != vm.None {
-			edges[i].To++
-		}
+		edges[i] = lts.Edge{Label: l.labels[m.Sync][0], To: l.target(m)}
 	}
 	return stateInfo{edges: edges, rests: local.Rests, holds: local.Holds}
+}
+
+func (l *leaf) target(m vm.Move) int32 {
+	if l.assembly.starts && m.To != vm.None {
+		return int32(m.To) + 1
+	}
+	return int32(m.To)
+}
+
+// watched returns the edges of the moves that do not fail, each by the actions that change the flags
+// as it does. A priority prevails even by a step that would fail.
+func (l *leaf) watched(from int, moves []vm.Move) (edges []lts.Edge) {
+	a := l.assembly
+	for _, m := range moves {
+		for _, label := range l.labels[m.Sync] {
+			action := a.Action(l.alphabet[label])
+			if a.isTest(m.Sync) || m.To != vm.None && action.Fails == nil && action.changes[l.part] == a.watch.change(l.part, from, m.To) {
+				edges = append(edges, lts.Edge{Label: label, To: l.target(m)})
+			}
+		}
+	}
+	return edges
 }
 
 func (l *leaf) modelSteps(path []lts.Edge) []modelStep {

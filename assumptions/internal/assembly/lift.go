@@ -31,8 +31,16 @@ const maxLaps = 10_000
 // step is left. If there is a loop, the run takes it until it is back where it has been,
 // and the last so many steps repeat.
 func (a *Assembly) Replay(ctx context.Context, whole *Piece, l lts.Lasso, settle bool) (trace []vm.Record, repeat int, v *vm.Violation, err error) {
+	path, repeat, err := a.path(ctx, whole, l, settle)
+	if err != nil {
+		return nil, 0, nil, err
+	}
+	trace, v, err = a.unfolding.Replay(path)
+	return trace, repeat, v, err
+}
+
+func (a *Assembly) path(ctx context.Context, whole *Piece, l lts.Lasso, settle bool) (path []vm.JointStep, repeat int, err error) {
 	whole.rewind()
-	var path []vm.JointStep
 	states := slices.Repeat([]int{vm.None}, len(a.names))
 	if !a.starts {
 		path = []vm.JointStep{{Sync: vm.None}}
@@ -41,6 +49,9 @@ func (a *Assembly) Replay(ctx context.Context, whole *Piece, l lts.Lasso, settle
 	follow := func(edges []lts.Edge, settle bool) error {
 		modelSteps, err := a.lift(ctx, whole, edges, settle)
 		for _, s := range modelSteps {
+			if err := a.accompany(s.JointStep, states); err != nil {
+				return err
+			}
 			path = append(path, s.JointStep)
 			for part, to := range s.To {
 				states[part] = to
@@ -57,14 +68,10 @@ func (a *Assembly) Replay(ctx context.Context, whole *Piece, l lts.Lasso, settle
 		}
 		seen[key] = len(path)
 		if len(seen) > maxLaps {
-			return nil, 0, nil, vm.Limit(fmt.Sprintf("the reduced system has a loop, which the model does not close in %d laps", maxLaps))
+			return nil, 0, vm.Limit(fmt.Sprintf("the reduced system has a loop, which the model does not close in %d laps", maxLaps))
 		}
 	}
-	if err != nil {
-		return nil, 0, nil, err
-	}
-	trace, v, err = a.unfolding.Replay(path)
-	return trace, repeat, v, err
+	return path, repeat, err
 }
 
 func (p *Piece) rewind() {

@@ -37,20 +37,19 @@ func (a *Assembly) Parts() []Part {
 			leaf: a.leaves[i], events: make([]string, len(a.leaves[i].alphabet)), tests: map[int32]bool{},
 		}
 	}
-	steps := len(net.Vectors())
 	for _, action := range a.Actions {
 		for _, party := range action.Parties {
 			if party.Part >= len(parts) || action.index == vm.None {
 				continue
 			}
 			p, event := &parts[party.Part], cmp.Or(action.Label, action.Hidden)
-			if action.index >= steps && action.index < a.tests {
-				p.tests[p.leaf.labels[action.index]] = true
+			if a.isTest(action.index) {
+				p.tests[p.leaf.labels[action.index][0]] = true
 				continue
 			} else if net.Event(party) == vm.Tau {
 				continue
 			}
-			p.events[p.leaf.labels[action.index]] = event
+			p.events[p.leaf.labels[action.index][0]] = event
 			if event != vm.Tau {
 				p.Events = append(p.Events, event)
 			}

@@ -75,7 +75,7 @@ func (p *Prover) Reduce(ctx context.Context, system []proof.Component) (Answer, 
 		if err != nil {
 			return nil, err
 		}
-		p.round(c.Graph.States(), "reduced %s", c.Name)
+		p.Reduced(c.Name, c.Graph.States())
 		return &assembly.Piece{Name: c.Name, Graph: c.Graph}, nil
 	}
 	pieces := make([]*assembly.Piece, len(system))

@@ -114,6 +114,9 @@ func (p *Prover) Count(queries, states int) {
 	p.queries, p.largest = p.queries+queries, max(p.largest, states)
 }
 
+// Reduced notes a round that has minimised something to so many states.
+func (p *Prover) Reduced(what string, states int) { p.round(states, "reduced %s", what) }
+
 func (p *Prover) round(states int, format string, args ...any) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -22,7 +22,7 @@ const (
 	Manifest = "manifest.proviso.json"
 
 	format  = "proviso proof"
-	version = 1
+	version = 2 // which only a proof with claims needs
 )
 
 // Files holds the text of a proof's files, by name.
@@ -34,8 +34,16 @@ type manifest struct {
 	Strategy   string            `json:"strategy"`
 	Components map[string]string `json:"components"`
 	Premises   []premise         `json:"premises"`
+	Claims     []claim           `json:"claims,omitempty"`
 	// Digest is the hash of all the rest.
 	Digest string `json:"digest"`
+}
+
+// A claim is a [proof.Claim] as it is stored.
+type claim struct {
+	Formula  string    `json:"formula"`
+	Fair     []string  `json:"fair,omitempty"`
+	Premises []premise `json:"premises,omitempty"`
 }
 
 // A premise is a [proof.Premise] as it is stored. Assumes counts from 1, as messages do.
@@ -75,10 +83,28 @@ func IsAssumption(name string) bool { return name != "" && assumptionName.FindSt
 var assumptionName = regexp.MustCompile(`assumption-[0-9a-f]{32}\.fsp`)
 
 // Encode returns the files of a proof. Guarantees that were read from the old files keep their text.
-func Encode(p *proof.Proof, old Files) (Files, error) {
-	files := Files{}
-	m := manifest{Format: format, Version: version, Strategy: p.Strategy, Components: p.Hashes}
-	for _, own := range p.Premises {
+func Encode(p *proof.Proof, old Files) (files Files, err error) {
+	files = Files{}
+	m := manifest{Format: format, Version: 1, Strategy: p.Strategy, Components: p.Hashes}
+	if m.Premises, err = files.add(p.Premises, old); err != nil {
+		return nil, err
+	}
+	for _, c := range p.Claims {
+		premises, err := files.add(c.Premises, old)
+		if err != nil {
+			return nil, err
+		}
+		m.Version, m.Claims = version, append(m.Claims, claim{c.Formula, c.Fair, premises})
+	}
+	m.Digest = m.digest()
+	text, err := json.MarshalIndent(m, "", " ")
+	files[Manifest] = string(text) + "\n"
+	return files, err
+}
+
+// add adds the files of some premises, and returns those as they are stored.
+func (files Files) add(premises []proof.Premise, old Files) (all []premise, err error) {
+	for _, own := range premises {
 		stored := premise{Components: own.Components, Watches: own.Watches, Guarantee: own.Stored, Exact: own.Exact, Table: own.Table}
 		for _, below := range own.Assumes {
 			stored.Assumes = append(stored.Assumes, below+1)
@@ -94,12 +120,9 @@ func Encode(p *proof.Proof, old Files) (Files, error) {
 			stored.Guarantee = nameOf(text)
 			files[stored.Guarantee] = text
 		}
-		m.Premises = append(m.Premises, stored)
+		all = append(all, stored)
 	}
-	m.Digest = m.digest()
-	text, err := json.MarshalIndent(m, "", " ")
-	files[Manifest] = string(text) + "\n"
-	return files, err
+	return all, nil
 }
 
 // ErrNewer says that a later release has written the proof.
@@ -108,7 +131,7 @@ var ErrNewer = errors.New("it has a newer version of the format than this Provis
 func parse(text string) (m manifest, err error) {
 	var syntax *json.SyntaxError
 	switch err := json.Unmarshal([]byte(text), &m); {
-	case (err != nil || m.Version != version) && IsNewer(text):
+	case (err != nil || m.Version > version) && IsNewer(text):
 		return m, ErrNewer
 	case errors.As(err, &syntax):
 		return m, fmt.Errorf("%s is damaged at line %d: %w", Manifest, 1+strings.Count(text[:syntax.Offset], "\n"), err)
@@ -142,7 +165,21 @@ func Decode(dir string, files Files) (*proof.Proof, error) {
 		return nil, fmt.Errorf("%s has been changed or damaged", Manifest)
 	}
 	p := &proof.Proof{Strategy: m.Strategy, Hashes: m.Components}
-	for _, stored := range m.Premises {
+	if p.Premises, err = files.premises(dir, m.Premises, fsp.ParseAutomaton); err != nil {
+		return nil, err
+	}
+	for _, c := range m.Claims {
+		premises, err := files.premises(dir, c.Premises, fsp.ParseGraph)
+		if err != nil {
+			return nil, err
+		}
+		p.Claims = append(p.Claims, proof.Claim{Formula: c.Formula, Fair: c.Fair, Premises: premises})
+	}
+	return p, nil
+}
+
+func (files Files) premises(dir string, all []premise, parse func(filename, text string) (*lts.LTS, error)) (premises []proof.Premise, err error) {
+	for _, stored := range all {
 		own := proof.Premise{Components: stored.Components, Watches: stored.Watches, Exact: stored.Exact, Stored: stored.Guarantee, Table: stored.Table}
 		for _, below := range stored.Assumes {
 			own.Assumes = append(own.Assumes, below-1)
@@ -151,9 +188,9 @@ func Decode(dir string, files Files) (*proof.Proof, error) {
 			if nameOf(files[name]) != name {
 				return nil, fmt.Errorf("%s is missing, or has been changed or damaged", name)
 			}
-			own.Guarantee = sync.OnceValues(func() (*lts.LTS, error) { return fsp.ParseAutomaton(filepath.Join(dir, name), files[name]) })
+			own.Guarantee = sync.OnceValues(func() (*lts.LTS, error) { return parse(filepath.Join(dir, name), files[name]) })
 		}
-		p.Premises = append(p.Premises, own)
+		premises = append(premises, own)
 	}
-	return p, nil
+	return premises, nil
 }

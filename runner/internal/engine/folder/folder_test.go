@@ -66,7 +66,7 @@ func TestDamageIsRefused(t *testing.T) {
 	for _, c := range []struct{ file, old, now, want string }{
 		{assumption, "ERROR", "S0", "has been changed or damaged"},
 		{Manifest, `"exact": true`, `"exact": false`, "has been changed or damaged"},
-		{Manifest, `"version": 1`, `"version": 2`, ErrNewer.Error()},
+		{Manifest, `"version": 1`, `"version": 3`, ErrNewer.Error()},
 		{Manifest, `"version": 1`, `"version": 0`, "does not begin with a proof's format"},
 		{Manifest, `"lstar"`, `lstar`, "damaged at line 4"},
 	} {

@@ -434,13 +434,7 @@ func (s *Subject) Judged(f Formula, result *vm.Result) error {
 	if result.Incomplete != "" && r.Verdict == report.Holds {
 		r.Verdict, r.Reason = report.Incomplete, result.Incomplete
 	}
-	for _, premise := range result.Vacuous {
-		text := fmt.Sprintf("the premise %s of %s", premise, f.Name)
-		if _, inWords := s.first.Conditions[premise.String()]; inWords {
-			text = premise.String()
-		}
-		s.Omit(nil, text+" is never true")
-	}
+	s.OmitVacuous(f, result.Vacuous)
 	s.OmitUnfair(f.Fairness)
 	for _, v := range result.Violations {
 		f.Word(v)
@@ -461,6 +455,17 @@ func (f Formula) Word(v *vm.Violation) {
 	}
 	if v.Kind == vm.Temporal && f.Words != "" {
 		v.Message = f.Name + ": " + f.Words
+	}
+}
+
+// OmitVacuous says on the verdict's line which premises of a formula are never true.
+func (s *Subject) OmitVacuous(f Formula, premises []*ltl.Formula) {
+	for _, premise := range premises {
+		text := fmt.Sprintf("the premise %s of %s", premise, f.Name)
+		if _, inWords := s.first.Conditions[premise.String()]; inWords {
+			text = premise.String()
+		}
+		s.Omit(nil, text+" is never true")
 	}
 }
 

@@ -4,6 +4,8 @@ package report
 type Formula struct {
 	Name    string `json:"name"`
 	Verdict string `json:"verdict"`
+	// Method says how verify has decided it.
+	Method string `json:"method,omitempty"`
 }
 
 func (p *printer) formulas(formulas []Formula) {
@@ -12,6 +14,9 @@ func (p *printer) formulas(formulas []Formula) {
 	}
 	p.line("Formulas:")
 	for _, f := range formulas {
+		if f.Method != "" {
+			f.Name += " (" + f.Method + ")"
+		}
 		p.line("  %s: %s", Printable(p.paint(f.Verdict, f.Verdict)), f.Name)
 	}
 	p.line("")

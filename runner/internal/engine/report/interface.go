@@ -33,6 +33,9 @@ func (p *printer) assumption(a *Assumption) {
 		p.rules(*a.Practical)
 	}
 	p.line("")
+	if a.Liveness != nil {
+		p.liveness(a.Liveness)
+	}
 	if a.Tested != nil {
 		p.tested(a.Tested)
 	}
@@ -46,6 +49,53 @@ func (p *printer) rules(set RuleSet) {
 		p.line("       broken by %s", strings.Join(v.Trace, ", "))
 	}
 	p.line("  %s", set.Summary)
+}
+
+// Liveness is what an environment must eventually do, for a formula to hold.
+type Liveness struct {
+	Formula string     `json:"formula"`
+	Rules   []LiveRule `json:"rules"`
+	// Unexcluded is set if no rules were found.
+	Unexcluded *Violation `json:"unexcluded,omitempty"`
+}
+
+// A LiveRule is one such rule, in words and as a formula.
+type LiveRule struct {
+	Text     string    `json:"text"`
+	Formula  string    `json:"formula"`
+	Prevents Violation `json:"prevents"`
+}
+
+func (p *printer) liveness(l *Liveness) {
+	p.line("Flight rules for %s:", l.Formula)
+	for i, rule := range l.Rules {
+		p.line("  %d. %s", i+1, rule.Text)
+		p.line("       as a formula: %s", rule.Formula)
+		p.line("       broken by %s", rule.Prevents.wholeRun())
+	}
+	switch {
+	case l.Unexcluded != nil:
+		p.line("  None were found. This run is left: %s.", l.Unexcluded.wholeRun())
+	case len(l.Rules) == 0:
+		p.line("  It holds in every environment that keeps to the interface.")
+	default:
+		p.line("  It holds in every environment that keeps to the interface and to these rules.")
+	}
+	p.line("")
+}
+
+// wholeRun words a run that ends, or has a loop.
+func (v Violation) wholeRun() string {
+	stem, loop := v.Trace[:len(v.Trace)-v.Loop], strings.Join(v.Trace[len(v.Trace)-v.Loop:], ", ")
+	switch {
+	case len(v.Trace) == 0:
+		return "doing nothing"
+	case loop == "":
+		return strings.Join(stem, ", ") + ", and then nothing"
+	case len(stem) == 0:
+		return loop + " for ever"
+	}
+	return strings.Join(stem, ", ") + ", and then " + loop + " for ever"
 }
 
 func (p *printer) assertion(a Assertion) {

@@ -238,8 +238,9 @@ type Assumption struct {
 	Alphabet []string `json:"alphabet"`
 	RuleSet           // what every legal word obeys
 	// Practical rules are obeyed by every legal word that the model can perform.
-	Practical *RuleSet `json:"practical,omitempty"`
-	FSP       string   `json:"fsp,omitempty"`
+	Practical *RuleSet  `json:"practical,omitempty"`
+	Liveness  *Liveness `json:"liveness,omitempty"`
+	FSP       string    `json:"fsp,omitempty"`
 	*Merged
 	Tested *Tested `json:"tested,omitempty"`
 }

@@ -13,14 +13,44 @@ import (
 // hidden stands for lts.Tau, which FSP has no label for. No label is spelt like it.
 const hidden = valueEscape + "hidden"
 
+const hiding = ` \ {` + hidden + "}"
+
 // Format writes an interface as flat FSP, which LTSA and [ParseAutomaton] read.
 //
 // An interface has no hidden edges. Those of another LTS are written with FSP's
-// hiding, which ParseAutomaton refuses.
+// hiding, which only [ParseGraph] reads.
 func Format(l *lts.LTS) string {
 	var b strings.Builder
 	writeStates(&b, l, stateName, "STOP")
 	return b.String()
+}
+
+// ParseGraph is [ParseAutomaton] for what [Format] writes of any LTS, hidden edges included.
+func ParseGraph(filename, text string) (*lts.LTS, error) {
+	flat, hides := strings.CutSuffix(strings.TrimSpace(text), hiding+".")
+	if !hides {
+		return ParseAutomaton(filename, text)
+	}
+	l, err := ParseAutomaton(filename, flat+".")
+	if err != nil {
+		return nil, err
+	}
+	visible := slices.DeleteFunc(slices.Clone(l.Alphabet()), func(label string) bool { return label == hidden })
+	labels := make([]int32, len(l.Alphabet()))
+	for i, label := range l.Alphabet() {
+		labels[i] = int32(slices.Index(visible, label)) // lts.Tau if it is not there
+	}
+	b := lts.NewBuilder(visible)
+	for s := range int32(l.States()) {
+		edges := slices.Clone(l.Edges(s))
+		for i, e := range edges {
+			if e.Label != lts.Tau {
+				edges[i].Label = labels[e.Label]
+			}
+		}
+		b.Add(edges...)
+	}
+	return b.LTS(), nil
 }
 
 // Write exports any LTS as a process, which LTSA and [Parse] read. A name that FSP does not
@@ -101,7 +131,7 @@ func writeStates(w io.StringWriter, l *lts.LTS, name func(int32) string, stuckAg
 		put(w, " + {", strings.Join(forbidden, ", "), "}")
 	}
 	if used[0] {
-		put(w, ` \ {`, hidden, "}")
+		put(w, hiding)
 	}
 	put(w, ".\n")
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/engine/model/fsp"
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
 	"github.com/proviso-go/proviso/vm"
+	"github.com/proviso-go/proviso/vm/lts"
 )
 
 // Verb is the entry of learn in the table of verbs.
@@ -21,7 +22,7 @@ var Verb = &job.Verb{
 	Name: "learn", Operands: "MODEL|FILE.jpf",
 	Summary: "Find the interface and the flight rules that keep a model safe",
 	Example: "proviso learn examples/cev:Mission --alphabet lasJettison,lsamRendezvous --filter lsamRendezvous",
-	Flags: slices.Concat(job.ModelFlags, job.SearchFlags, job.Shared("labels"), []job.Flag{
+	Flags: slices.Concat(job.ModelFlags, job.SearchFlags, job.Shared("ltl labels"), []job.Flag{
 		{Name: "alphabet", Key: config.Alphabet, Usage: "the `events` of the interface"},
 		{Name: "output", Key: OutputFile, Usage: "write the interface to this `file`"},
 		{Name: "method", Key: method, Usage: "find it by this `method`: lstar or direct"},
@@ -30,7 +31,7 @@ var Verb = &job.Verb{
 		{Name: "rounds", Key: rounds, Usage: "refine that for at most this `number` of rounds"},
 		componentFlag,
 	}),
-	Supports: supports, Claim: job.StateSpace,
+	Supports: supports | config.Temporal, Claim: job.StateSpace,
 	Run: run,
 }
 
@@ -71,7 +72,12 @@ func learn(ctx context.Context, j *job.Job, withClocks func(context.Context, *jo
 	if err != nil {
 		return err
 	}
-	s.OmitFormulas()
+	if !j.Config.IsSet(config.LTL) {
+		s.OmitFormulas()
+		if err := j.Config.Refuse("learn without the key ltl", config.Temporal); err != nil {
+			return err
+		}
+	}
 	if s.HasClocks {
 		return withClocks(ctx, s)
 	}
@@ -150,7 +156,44 @@ func learnWhole(ctx context.Context, s *job.Subject, p assumptions.Problem) erro
 		return s.Violated(i.Violation)
 	}
 	found(s.Job, i)
+	if !s.Config.IsSet(config.LTL) {
+		return nil
+	}
+	return learnLiveness(ctx, s, p, i.Automaton)
+}
+
+// learnLiveness adds to an interface what the environment must eventually do, for the formula of the key.
+func learnLiveness(ctx context.Context, s *job.Subject, p assumptions.Problem, safe *lts.LTS) error {
+	formulas, err := s.Formulas(ctx)
+	if err != nil {
+		return err
+	}
+	f := formulas[0]
+	s.Progress("learning the liveness that " + f.Name + " needs")
+	p.Model = f.Model
+	live, err := assumptions.LearnLiveness(ctx, p, safe, &f.Property)
+	if err != nil {
+		return err
+	}
+	worded := &report.Liveness{Formula: f.Name, Rules: []report.LiveRule{}}
+	s.Report.Assumption.Liveness = worded
+	for _, rule := range live.Rules {
+		worded.Rules = append(worded.Rules, report.LiveRule{Text: rule.Text, Formula: rule.Formula.String(), Prevents: withoutSteps(rule.Violation)})
+	}
+	if live.Unexcluded != nil {
+		v := withoutSteps(live.Unexcluded)
+		worded.Unexcluded = &v
+		s.Report.Verdict, s.Report.Reason = report.Incomplete, "no liveness rules were found that make "+f.Name+" hold"
+	}
+	s.OmitUnfair(live.Fairness)
+	s.OmitVacuous(f, live.Vacuous)
 	return nil
+}
+
+func withoutSteps(v *vm.Violation) report.Violation {
+	worded := report.NewViolation(v)
+	worded.Steps = nil
+	return worded
 }
 
 // learnEach reports the whole interface, and then one for each assertion.
@@ -197,10 +240,8 @@ func wordInterface(i *assumptions.Interface) *report.Assumption {
 func wordRules(set *assumptions.RuleSet) *report.RuleSet {
 	worded := &report.RuleSet{Rules: []string{}, Complete: set.Complete, Summary: set.Summary}
 	for _, rule := range set.List {
-		v := report.NewViolation(rule.Violation)
-		v.Steps = nil
 		worded.Rules = append(worded.Rules, rule.Text)
-		worded.Prevents = append(worded.Prevents, v)
+		worded.Prevents = append(worded.Prevents, withoutSteps(rule.Violation))
 	}
 	return worded
 }

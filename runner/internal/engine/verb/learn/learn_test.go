@@ -10,8 +10,9 @@ import (
 )
 
 var files = jobtest.Files{
-	"m.lts": "LOCK = (take -> HELD | give -> ERROR), HELD = (give -> LOCK | take -> ERROR).\nDOOMED = (slip -> ERROR | ok -> DOOMED).",
-	"t.tck": timed("2"), "early.tck": timed("0"),
+	"m.lts":   "LOCK = (take -> HELD | give -> ERROR), HELD = (give -> LOCK | take -> ERROR).\nDOOMED = (slip -> ERROR | ok -> DOOMED).",
+	"log.lts": "LOG = (open -> OPEN | write -> ERROR), OPEN = (write -> OPEN | close -> flush -> LOG).\nassert SAVED = [](write -> <>flush)",
+	"t.tck":   timed("2"), "early.tck": timed("0"),
 }
 
 // timed has a process that sends after so long, and one that fails if that is before time 1.
@@ -60,6 +61,19 @@ func TestLearn(t *testing.T) {
 		{Settings: "target=.:New sc.never=x", Want: "error: does not apply to learning a real object"},
 		{Settings: "target=t.tck labels=bad", Want: "error: set assumption.component to one of M, E"},
 		{Settings: "target=early.tck labels=bad assumption.component=M", Want: `violated: "property":"violated"`},
+	})
+}
+
+func TestLiveness(t *testing.T) {
+	const log = "target=log.lts:LOG assumption.alphabet=open,write,close "
+	jobtest.Check(t, learn.Verb, files, map[string]any{"New": func() *lock { return &lock{} }}, []jobtest.Case{
+		{Settings: log + "ltl=SAVED", Want: `holds: "text":"each write is eventually followed by close"`},
+		{Settings: log + "ltl=[](close-><>flush)", Want: `holds: "rules":[]`},
+		{Settings: log + "ltl=[]!flush", Want: "incomplete: no liveness rules were found"},
+		{Settings: log, Want: "holds: without the formula SAVED"},
+		{Settings: log + "fair.weak=flush", Want: "error: does not apply"},
+		{Settings: "target=.:New ltl=<>Take", Want: "error: does not apply to learning a real object"},
+		{Settings: "target=t.tck labels=bad assumption.component=M ltl=<>e", Want: "error: does not apply"},
 	})
 }
 

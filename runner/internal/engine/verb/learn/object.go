@@ -35,7 +35,7 @@ var (
 // learnObject learns the interface of a real object. That has no subject, since it may not fit in a model.
 func learnObject(ctx context.Context, j *job.Job, m *model.Model) error {
 	cfg := j.Config
-	if keys := append(cfg.Needing(model.Composable), perAssertion); cfg.Asks(keys[0]) {
+	if keys := append(cfg.Needing(model.Composable|config.Temporal), perAssertion); cfg.Asks(keys[0]) {
 		return cfg.Errorf(keys[0], "this key does not apply to learning a real object; unset it, or make the object a chart with statechart.Object")
 	}
 	p := objectProblem(j, m)

@@ -21,7 +21,7 @@ var Upgrade = &job.Verb{
 	Name: "upgrade", Operands: "OLD NEW|FILE.jpf",
 	Summary: "Tell whether changed components keep their behaviour and the system's properties",
 	Example: "proviso upgrade examples/ipc:Original examples/ipc:Batching --args 2,2,2 --proof proof",
-	Flags: append(job.Shared(job.PartFlags+" property"), strategyFlag, proofFlag,
+	Flags: append(job.Shared(job.PartFlags+" property ltl"), strategyFlag, proofFlag,
 		job.Flag{Name: "old-args", Key: oldArgs, Usage: "the old model's `arguments`, if they differ"},
 	),
 	Operand: func(operands []string) (int, config.Key) {

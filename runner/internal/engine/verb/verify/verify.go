@@ -22,9 +22,9 @@ import (
 // Verb is the entry of verify in the table of verbs.
 var Verb = &job.Verb{
 	Name: "verify", Operands: "MODEL|FILE.jpf",
-	Summary:  "Prove a system safe part by part, or find a violation",
+	Summary:  "Prove a system's properties part by part, or find a violation",
 	Example:  "proviso verify examples/clientserver:System --args 50 --proof proof",
-	Flags:    append(job.Shared(job.PartFlags+" property"), strategyFlag, proofFlag),
+	Flags:    append(job.Shared(job.PartFlags+" property ltl"), strategyFlag, proofFlag),
 	Supports: supports,
 	Run:      verify,
 }
@@ -34,12 +34,12 @@ var Recheck = &job.Verb{
 	Name: "recheck", Operands: "MODEL|FILE.jpf",
 	Summary:  "Check a stored proof against a system, premise by premise",
 	Example:  "proviso recheck examples/clientserver:System --args 50 --proof proof",
-	Flags:    append(job.Shared(job.PartFlags+" property"), proofFlag),
+	Flags:    append(job.Shared(job.PartFlags+" property ltl"), proofFlag),
 	Supports: supports, ReadsProof: true,
 	Run: recheck,
 }
 
-const supports = config.Untimed | config.Progress
+const supports = config.Untimed | config.Progress | config.Temporal
 
 var (
 	strategy = config.NewChoice("verify.strategy", []string{"auto", "monolithic", "lstar", "weakest", "agar", "symmetric", "separating", "reduce"}, "How verify and upgrade prove a system: auto, monolithic, lstar, weakest, agar, symmetric, separating or reduce.")
@@ -51,8 +51,9 @@ var (
 // A verification is a subject, and what the keys ask to have proved of it.
 type verification struct {
 	*job.Subject
-	task   compositional.Verification
-	rounds history
+	task     compositional.Verification
+	rounds   history
+	formulas []job.Formula
 }
 
 func load(ctx context.Context, j *job.Job) (*verification, error) {
@@ -72,6 +73,14 @@ func load(ctx context.Context, j *job.Job) (*verification, error) {
 		Strategy: s.Config.Word(strategy),
 		Prove:    s.Config.IsSet(config.Proof),
 		Round:    func(r assumptions.Round) { s.Round(s.rounds.add(r)) },
+	}
+	if s.formulas, err = s.Formulas(ctx); err != nil {
+		return nil, err
+	}
+	for _, f := range s.formulas {
+		if len(s.Abstractions) == 0 {
+			s.task.Formulas = append(s.task.Formulas, compositional.Formula{Property: &f.Property, Model: f.Model})
+		}
 	}
 	return s, nil
 }
@@ -136,13 +145,24 @@ func recheck(ctx context.Context, j *job.Job) error {
 		return rejected(err)
 	}
 	s.Report.PeakStates, err = compositional.Recheck(ctx, s.Model, s.Options, p)
+	var outcomes []compositional.Outcome
+	if err == nil {
+		outcomes, err = compositional.RecheckFormulas(ctx, s.task.Formulas, s.Options, p)
+	}
 	if errors.As(err, new(proof.Flaw)) {
 		return rejected(err)
 	}
 	if err := errors.Join(err, s.CheckMonitors(), s.showProof(p)); err != nil {
 		return err
 	}
-	s.Report.Verdict, s.Report.Reason = report.Holds, report.Count(len(p.Premises), "premise")+" checked"
+	premises := len(p.Premises)
+	for _, c := range p.Claims {
+		premises += len(c.Premises)
+	}
+	s.Report.Verdict, s.Report.Reason = report.Holds, report.Count(premises, "premise")+" checked"
+	if err := s.judged(outcomes); err != nil {
+		return err
+	}
 	return s.checkAskedDeadlock(ctx)
 }
 
@@ -182,24 +202,43 @@ func (s *verification) verified(v *compositional.Verdict) (err error) {
 	if v.Search != nil {
 		r.Counts = &report.Counts{States: v.Search.States, Transitions: v.Search.Transitions, Depth: v.Search.Depth}
 	}
-	if a := v.Assumption; a != nil {
+	if a := v.Assumption; a != nil && (s.formulas == nil || !v.Vacuous) {
 		r.Assumption = &report.Assumption{States: a.States(), Alphabet: append([]string{}, a.Alphabet()...), FSP: fsp.Format(a)}
 	}
 	r.Verdict = report.Holds
 	switch {
 	case v.Incomplete != "":
 		r.Verdict, r.Reason = report.Incomplete, v.Incomplete
-	case v.Violation != nil:
+	case v.Violation != nil && v.Outcomes == nil:
 		return s.Violated(v.Violation)
-	case v.Vacuous:
+	case v.Vacuous && s.formulas == nil:
 		s.Warn("no component can fail whatever the others do, so nothing had to be assumed")
 	}
-	if v.Proof == nil {
-		return nil
+	if err := s.judged(v.Outcomes); err != nil || v.Proof == nil || r.Verdict != report.Holds {
+		return err
 	}
 	s.Progress("writing the proof")
 	s.Proof, err = folder.Encode(v.Proof, s.Stored.Files)
 	return errors.Join(err, s.showProof(v.Proof))
+}
+
+// judged reports what has become of the formulas, and how each was decided.
+func (s *verification) judged(outcomes []compositional.Outcome) error {
+	r := s.Report
+	for i, o := range outcomes {
+		if err := s.Judged(s.formulas[i], o.Result); err != nil {
+			return err
+		}
+		r.PeakStates = max(r.PeakStates, o.States)
+		r.Formulas[i].Method = "part by part"
+		if o.Whole != "" {
+			r.Formulas[i].Method = "by a search of the whole system, as " + o.Whole
+		}
+	}
+	if r.Verdict == report.Holds && len(outcomes) < len(s.formulas) { // an abstraction keeps neither ends nor loops
+		r.Verdict, r.Reason = report.Incomplete, "no violation was found, but formulas cannot be checked with a function as a component; to do without, set search.formulas=false"
+	}
+	return nil
 }
 
 // storedProof returns the proof in the folder, or why that cannot be used.

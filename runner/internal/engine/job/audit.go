@@ -21,9 +21,13 @@ func (j *Job) Audited(err error) error {
 	switch {
 	case why != "" && errors.Is(err, vm.ErrUnrepeatable):
 		return fmt.Errorf("%w\nthe cause may be this: %s", err, why)
-	case why == "", j.trustsObjects(), err != nil:
+	case why == "", j.trustsObjects():
+		return err
+	case err != nil:
+		j.Report.DoubtFormulas()
 		return err
 	case j.Report.Verdict == report.Incomplete, slices.ContainsFunc(j.Report.Violations, isReplayed):
+		j.Report.DoubtFormulas()
 		return nil
 	}
 	j.Report = &report.Report{Counts: j.Report.Counts, Narrowed: j.Report.Narrowed, Warnings: j.Report.Warnings}

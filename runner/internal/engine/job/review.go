@@ -22,12 +22,16 @@ func (s *Subject) review(ctx context.Context, err error) error {
 			s.narrowToEvents()
 		}
 	}
+	if s.Report.Formulas != nil && s.scriptGaps() != nil {
+		s.Report.DoubtFormulas()
+	}
 	if err != nil || claim == NoClaim || s.Report.Verdict != report.Holds {
 		return err
 	}
 	r := s.Report
 	if err = s.checkVacuity(ctx); err != nil {
 		r.Assumption, r.Assertions, r.Property = nil, nil, ""
+		r.DoubtFormulas()
 		s.dropOutputs()
 	} else if claim == Properties {
 		err = s.checkDeclared(ctx)

@@ -8,6 +8,15 @@ type Formula struct {
 	Method string `json:"method,omitempty"`
 }
 
+// DoubtFormulas takes back "holds" from each formula, since the searches were empty or may have missed runs.
+func (r *Report) DoubtFormulas() {
+	for i, f := range r.Formulas {
+		if f.Verdict == Holds {
+			r.Formulas[i].Verdict = Incomplete
+		}
+	}
+}
+
 func (p *printer) formulas(formulas []Formula) {
 	if len(formulas) == 0 || !p.shows("result") {
 		return

@@ -21,6 +21,7 @@ func TestFormulasOfFiles(t *testing.T) {
 		"l.lts":     "P = (a -> P). ltl_property L = []!a ||ALONE = P.",
 		"s.lts":     "P = (a -> P). ltl_property L = []!a ||S = (P || L).",
 		"typo.lts":  "P = (ask -> answer -> P). assert A = [](ask -> <>anwser)",
+		"no.fsp":    "S0 = STOP + {b}.",
 		"f.lts":     "fluent On = <a, b> assert OFF = []<>!On",
 		"c.scxml":   `<scxml xmlns="http://www.w3.org/2005/07/scxml" version="1.0"><state id="s"><transition event="a" target="t"/></state><state id="t"><transition event="a"/><transition event="b" target="s"/></state></scxml>`,
 		"t.tck":     "system:s\nevent:e\nclock:1:x\nprocess:P\nlocation:P:l{initial:}\n",
@@ -48,6 +49,7 @@ func TestFormulasOfFiles(t *testing.T) {
 		{Settings: "target=m.lts:STOPS ltl=[]<>ask search.deadlock=false", Want: `violated: "trace":["ask","answer.0"],"ends":true`},
 		{Settings: "target=plain.lts:P part1.target=plain.lts:Q ltl=[](a->X(b)) search.deadlock=false", Want: "holds:"},
 		{Settings: "target=plain.lts:Q fair.weak=b", Want: "holds: fair.weak has no effect without a formula"},
+		{Settings: "target=plain.lts:Q ltl=[]!b safetyListener1.assumption=no.fsp search.deadlock=false", Want: `incomplete: "verdict":"incomplete"}]`},
 		{Settings: "target=c.lts", Want: `holds: "name":"A"`},
 		{Settings: "target=l.lts:ALONE", Want: "incomplete: is part of no composite"},
 		{Settings: "target=s.lts:P", Want: "holds: the target does not compose the formula L"},
@@ -118,6 +120,7 @@ func TestFormulasOfCharts(t *testing.T) {
 	for name, build := range models {
 		funcs[name] = build
 	}
+	funcs["NewLatch"] = func() *latch { return new(latch) }
 	jobtest.Check(t, check.Verb, jobtest.Files{"p.lts": "P = (ask[0..1] -> P)."}, funcs, []jobtest.Case{
 		{Settings: "target=.:Plain ltl=idle&&!ask&&X(ask)", Want: "holds:"},
 		{Settings: "target=.:Plain ltl=[]((working<->server.busy)&&(ask(1)->busy))", Want: "holds:"},
@@ -145,12 +148,18 @@ func TestFormulasOfCharts(t *testing.T) {
 		{Settings: "target=.:Comes fair.weak=ask(0)", Want: "holds:"},
 		{Settings: "target=.:Recurs", Want: "violated: never holds again"},
 		{Settings: "target=.:Recurs fair.strong=answer", Want: "holds:"},
+		{Settings: "target=.:NewLatch object.trusted=true ltl=[]<>reset", Want: `violated: "untaken":["reset"]`},
 		{Settings: "target=.:Panics", Want: `violated: "kind":"panic","message":"oops"`},
 		{Settings: "target=.:Peeks", Want: "error: charts share only events"},
 		{Settings: "target=.:Timed", Want: "error: a model with clocks cannot have the temporal formula f"},
 		{Settings: "target=.:Timed search.formulas=false", Want: "holds: without the formula f"},
 	})
 }
+
+type latch struct{ on bool }
+
+func (l *latch) Set()   { l.on = true }
+func (l *latch) Reset() { l.on = false }
 
 func loop(event string) *sc.Chart {
 	c := sc.New(event)

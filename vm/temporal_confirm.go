@@ -2,6 +2,7 @@ package vm
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -175,6 +176,14 @@ func usage(loop []moment) (enabled map[string]int, taken map[string]bool) {
 }
 
 func isFair(loop []moment, f ltl.Fairness) bool {
+	loop = slices.Clone(loop)
+	for i := range loop {
+		m := &loop[i]
+		m.Label, m.enabled = cmp.Or(f.As[m.Label], m.Label), slices.Clone(m.enabled)
+		for j, label := range m.enabled {
+			m.enabled[j] = cmp.Or(f.As[label], label)
+		}
+	}
 	enabled, taken := usage(loop)
 	neglected := func(label string) bool { return label != Tau && enabled[label] > 0 && !taken[label] }
 	return !slices.ContainsFunc(f.Strong, neglected) &&

@@ -33,7 +33,12 @@ func newDuties(c *claim, w *wiring) *duties {
 		due.set(duty)
 	}
 	for i, label := range labels {
-		actions := w.byLabel[label]
+		actions := slices.Clip(w.byLabel[label])
+		for other, as := range c.property.As {
+			if as == label {
+				actions = append(actions, w.byLabel[other]...)
+			}
+		}
 		if label == Tau || actions == nil || d.ofAction[actions[0]] != None {
 			continue
 		}

@@ -33,9 +33,6 @@ type Outcome struct {
 	claims []proof.Claim
 }
 
-// mostFair bounds the labels whose fairness a claim relies on. Each adds to its formula.
-const mostFair = 6
-
 // formulas goes on from a verdict that the model is safe, up to the first formula that does not hold.
 func (w *verifier) formulas(ctx context.Context) error {
 	v := &w.verdict
@@ -143,7 +140,7 @@ func (w *verifier) decide(ctx context.Context, a *assembly.Assembly, p *ltl.Prop
 
 // decideConjunct relies on no fairness at first, and then on that which each violation has lacked.
 func (w *verifier) decideConjunct(ctx context.Context, a *assembly.Assembly, p *ltl.Property, f *ltl.Formula, o *Outcome) error {
-	for claim := (proof.Claim{Formula: f.String()}); len(claim.Fair) <= mostFair; {
+	for claim := (proof.Claim{Formula: f.String()}); ; {
 		s, err := w.problem().watch(ctx, a, p, f, claim.Fair)
 		if err != nil {
 			return err
@@ -168,9 +165,11 @@ func (w *verifier) decideConjunct(ctx context.Context, a *assembly.Assembly, p *
 			o.Violations, o.Vacuous = []*vm.Violation{v}, nil
 			return nil
 		}
+		if slices.Contains(claim.Fair, unfair[0]) {
+			return errNotShown
+		}
 		claim.Fair = append(claim.Fair, unfair[0])
 	}
-	return vm.Limit(fmt.Sprintf("the formula may need the fairness of more than %d events", mostFair))
 }
 
 // A watched system is a model as a claim sees it.
@@ -194,7 +193,7 @@ func (p Problem) watch(ctx context.Context, a *assembly.Assembly, of *ltl.Proper
 		return nil, err
 	}
 	s.property = s.Restate(conjunct)
-	needed := s.property.Formula.Labels()
+	needed := s.Needed()
 	p.Built = nil
 	s.minimisation = p.minimisation(s.Assembly, lts.DivBranching, func(a *assembly.Action) string {
 		if _, ok := slices.BinarySearch(needed, a.Name); ok {
@@ -292,7 +291,7 @@ func (p Problem) recheckClaim(ctx context.Context, a *assembly.Assembly, of *ltl
 	if err != nil {
 		return err
 	}
-	whole, states, err := claim.Check(ctx, s.components, s.property, p.Search)
+	whole, states, err := claim.Check(ctx, s.components, s.property, s.Needed(), p.Search)
 	if result.States = max(result.States, states); err != nil {
 		return err
 	}

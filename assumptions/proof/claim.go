@@ -17,6 +17,7 @@ import (
 // No two of its states are equivalent, so each run of the system is one of its runs with some hidden
 // steps put in. A run that ends, or hides all its steps from some point on, is one that does so too.
 // And a finite path of either can be matched by the other, which is all that fair choice depends on.
+// No hidden step changes which fair labels are enabled, so a run is fair in both or in neither.
 // [Satisfies] answers for the steps that are put in.
 
 // A Claim says that a system which never fails satisfies a formula.
@@ -32,8 +33,9 @@ type Claim struct {
 
 // Check returns nil if the claim shows that some components, which have no edge to [lts.Error],
 // satisfy a property of their labels, and a [Flaw] if it does not. Otherwise it is like [Check]. It
-// also returns the graph of the whole.
-func (c *Claim) Check(ctx context.Context, system []Component, p *ltl.Property, opts vm.Options) (whole *lts.LTS, largest int, err error) {
+// also returns the graph of the whole. Beside the formula's labels, that must show some needed ones:
+// the fair labels, and all that can change where those are enabled.
+func (c *Claim) Check(ctx context.Context, system []Component, p *ltl.Property, needed []string, opts vm.Options) (whole *lts.LTS, largest int, err error) {
 	components, guarantees := map[string]*lts.LTS{}, map[int]*lts.LTS{} // that are not yet used
 	users := map[string]int{}                                           // of each label, among those
 	count := func(l *lts.LTS, n int) {
@@ -45,7 +47,7 @@ func (c *Claim) Check(ctx context.Context, system []Component, p *ltl.Property, 
 		components[component.Name] = component.Graph
 		count(component.Graph, 1)
 	}
-	for _, label := range p.Formula.Labels() {
+	for _, label := range slices.Concat(p.Formula.Labels(), needed) {
 		users[label]++
 	}
 	for i, premise := range c.Premises {
@@ -109,7 +111,7 @@ func checkHiding(premise int, operands []*lts.LTS, guarantee *lts.LTS, users map
 }
 
 // Satisfies reports whether a property holds of every system that a graph is the minimal form of. If
-// the graph itself violates it, the violation is returned too. The property has no fair labels.
+// the graph itself violates it, the violation is returned too.
 //
 // Even without X, a formula can tell whether a hidden step lies between two events: a U b can. So it
 // must also hold when such steps are put in anywhere, finitely many at a time. Under fair choice that
@@ -136,7 +138,7 @@ func KeepsViolations(ctx context.Context, l *lts.LTS, p *ltl.Property, opts vm.O
 	return whenPadded(ctx, l, p, opts, func(without *ltl.Formula) *ltl.Formula { return ltl.Implies(p.Formula, without) })
 }
 
-// whenPadded checks a formula on all runs of a graph with further steps put in. The formula is made
+// whenPadded checks a formula on all fair runs of a graph with further steps put in. The formula is made
 // from one that says that the property holds without those steps.
 func whenPadded(ctx context.Context, l *lts.LTS, p *ltl.Property, opts vm.Options, formula func(without *ltl.Formula) *ltl.Formula) (bool, error) {
 	pad := "pad"
@@ -157,7 +159,9 @@ func whenPadded(ctx context.Context, l *lts.LTS, p *ltl.Property, opts vm.Option
 		without = s.next(without)
 	}
 	f := ltl.Implies(ltl.Always(ltl.Eventually(ltl.Not(s.pad))), formula(without))
-	v, err := Search(ctx, b.LTS(), &ltl.Property{Formula: f, Initial: p.Initial}, opts)
+	padded := *p
+	padded.Formula, padded.Choice = f, false
+	v, err := Search(ctx, b.LTS(), &padded, opts)
 	return v == nil && err == nil, err
 }
 

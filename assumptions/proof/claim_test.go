@@ -74,11 +74,22 @@ func TestClaimsThatAreWrong(t *testing.T) {
 	} {
 		for _, choice := range []bool{false, true} {
 			claim, p := Claim{Premises: c.premises}, &ltl.Property{Formula: c.formula, Fairness: ltl.Fairness{Choice: choice}}
-			_, _, err := claim.Check(t.Context(), []Component{{"client", client}, {"server", c.server}}, p, vm.Options{})
+			_, _, err := claim.Check(t.Context(), []Component{{"client", client}, {"server", c.server}}, p, nil, vm.Options{})
 			if c.want == "" && err != nil || c.want != "" && (!errors.As(err, new(Flaw)) || !strings.Contains(err.Error(), c.want)) {
 				t.Errorf("%s, with fair choice %t: got %v, want %q", c.name, choice, err, c.want)
 			}
 		}
+	}
+}
+
+// The server may spin where it cannot reply. Its minimal graph does not tell that from where it can.
+func TestClaimMustShowWhatFairnessNeeds(t *testing.T) {
+	server := drawn("flip reply", "0 flip 1", "1 flip 0", "1 reply 1")
+	claim := Claim{Premises: []Premise{promising(drawn("reply", "0 - 0", "0 reply 0"), "server")}}
+	p := &ltl.Property{Formula: ltl.Eventually(ltl.Event("reply")), Fairness: ltl.Fairness{Weak: []string{"reply"}}}
+	_, _, err := claim.Check(t.Context(), []Component{{"server", server}}, p, []string{"flip", "reply"}, vm.Options{})
+	if !errors.As(err, new(Flaw)) || !strings.Contains(err.Error(), "hides flip") {
+		t.Errorf("got %v", err)
 	}
 }
 

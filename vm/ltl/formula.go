@@ -31,6 +31,8 @@ func (p *Property) Title() string {
 type Fairness struct {
 	Weak   []string // each of these labels, if it stays enabled, happens again and again
 	Strong []string // each of these, if it is enabled again and again, happens again and again
+	// As lets labels count as one of those, which then stands for them all.
+	As map[string]string
 	// Choice counts only violations whose probability is above 0 when each choice is random.
 	Choice bool
 }

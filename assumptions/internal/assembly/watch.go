@@ -35,9 +35,8 @@ type Watch struct {
 	*Assembly
 	*ltl.Property
 
-	flags  map[int][]flag         // by part
-	values map[int]map[int]change // by part and state, as the change that gives them
-	fair   []*ltl.Formula
+	flags  map[int][]flag             // by part
+	values map[int]map[int]change     // by part and state, as the change that gives them
 	atoms  map[*ltl.Atom]*ltl.Formula // in terms of actions
 	events []*ltl.Atom                // those of them that are events or the user's fluents
 	states map[string]*ltl.Formula    // and the flags of propositions and states
@@ -55,8 +54,10 @@ func (a *Assembly) Watch(ctx context.Context, p *ltl.Property, limit int) (w *Wa
 			return nil, err
 		}
 	}
-	if err := w.addFairness(); err != nil {
-		return nil, err
+	for _, label := range slices.Concat(p.Weak, p.Strong) {
+		if err := w.watchEnabled(label); err != nil {
+			return nil, err
+		}
 	}
 	w.Assembly, err = assemble(a.unfolding, nil, func(b *Assembly) error {
 		b.watch, b.failure = w, a.failure
@@ -73,16 +74,15 @@ func (a *Assembly) Watch(ctx context.Context, p *ltl.Property, limit int) (w *Wa
 }
 
 // Restate returns a property of the names of actions, which holds exactly if a formula over the watched
-// atoms does. It has the fairness of labels as a premise.
+// atoms does.
 func (w *Watch) Restate(f *ltl.Formula) *ltl.Property {
 	f = w.restate(f, map[*ltl.Formula]*ltl.Formula{})
 	if w.starts {
 		f = w.afterStart(f, w.Initial)
 	}
-	if w.fair != nil {
-		f = ltl.Implies(ltl.And(w.fair...), f)
-	}
-	return &ltl.Property{Formula: f, Initial: w.Initial && !w.starts, Fairness: ltl.Fairness{Choice: w.Choice}}
+	fair := ltl.Fairness{As: map[string]string{}, Choice: w.Choice}
+	fair.Weak, fair.Strong = w.fairNames(w.Weak, fair.As), w.fairNames(w.Strong, fair.As)
+	return &ltl.Property{Formula: f, Initial: w.Initial && !w.starts, Fairness: fair}
 }
 
 func (w *Watch) restate(f *ltl.Formula, done map[*ltl.Formula]*ltl.Formula) *ltl.Formula {
@@ -119,45 +119,51 @@ func (w *Watch) flag(part int, holds func(state int) (bool, error)) *ltl.Formula
 	return ltl.Of(atom)
 }
 
-// addFairness makes a formula for each fair label.
-func (w *Watch) addFairness() error {
-	recurs := func(f *ltl.Formula) *ltl.Formula { return ltl.Always(ltl.Eventually(f)) }
-	for i, label := range slices.Concat(w.Weak, w.Strong) {
-		enabled, err := w.enabled(label)
-		if err != nil {
-			return err
+// watchEnabled gives a flag to each party to an action of a fair label. A step that changes where the
+// label is enabled is then never hidden, and so a minimal graph has it enabled just where the model has.
+func (w *Watch) watchEnabled(label string) error {
+	for _, action := range w.Actions {
+		if action.Label != label || w.isTest(action.index) {
+			continue
 		}
-		taken := ltl.Event(label)
-		w.events = append(w.events, taken.Atom)
-		if i < len(w.Weak) {
-			w.fair = append(w.fair, recurs(ltl.Or(taken, ltl.Not(enabled))))
-		} else {
-			w.fair = append(w.fair, ltl.Implies(recurs(enabled), recurs(taken)))
+		if action.Yields != nil {
+			return vm.Limit(fmt.Sprintf("the formula may need the fairness of %s, which a priority can hold back", label))
+		}
+		for _, p := range action.Parties {
+			w.flag(p.Part, func(state int) (bool, error) {
+				local, err := w.unfolding.Local(p.Part, state)
+				return slices.ContainsFunc(local.Moves, func(m vm.Move) bool { return m.Sync == action.index }), err
+			})
 		}
 	}
 	return nil
 }
 
-// enabled is true where all the parties to some action of a label offer it.
-func (w *Watch) enabled(label string) (*ltl.Formula, error) {
-	var ways []*ltl.Formula
-	for _, action := range w.Actions {
-		if action.Label != label || len(action.Parties) == 0 || w.isTest(action.index) {
-			continue
+// fairNames returns one name for each label, and lets its other actions count as that.
+func (w *Watch) fairNames(labels []string, as map[string]string) (fair []string) {
+	for _, label := range labels {
+		names := w.namesOf([]string{label})
+		for i, name := range names {
+			if i == 0 {
+				fair = append(fair, name)
+			} else {
+				as[name] = names[0]
+			}
 		}
-		if action.Yields != nil {
-			return nil, vm.Limit(fmt.Sprintf("the formula may need the fairness of %s, which a priority can hold back", label))
-		}
-		var offers []*ltl.Formula
-		for _, p := range action.Parties {
-			offers = append(offers, w.flag(p.Part, func(state int) (bool, error) {
-				local, err := w.unfolding.Local(p.Part, state)
-				return slices.ContainsFunc(local.Moves, func(m vm.Move) bool { return m.Sync == action.index }), err
-			}))
-		}
-		ways = append(ways, ltl.And(offers...))
 	}
-	return ltl.Or(ways...), nil
+	return fair
+}
+
+// Needed returns the sorted names of the actions that must not be hidden.
+func (w *Watch) Needed() []string {
+	names := slices.Concat(w.Restate(w.Formula).Formula.Labels(), w.namesOf(w.Weak), w.namesOf(w.Strong))
+	for _, action := range w.Actions {
+		if slices.ContainsFunc(action.Parties, func(p vm.Party) bool { return action.changes[p.Part] != "" }) {
+			names = append(names, action.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // isTest reports whether a sync only serves a priority.

@@ -58,6 +58,7 @@ func served(server string) string {
 var servers = jobtest.Files{
 	"prompt.lts":  served("(ask -> work -> reply -> SERVER)"),
 	"dawdles.lts": served("(ask -> BUSY), BUSY = (work -> BUSY | reply -> SERVER)"),
+	"wavers.lts":  served("(ask -> BUSY), BUSY = (work -> READY), READY = (work -> BUSY | reply -> SERVER)"),
 	"drops.lts":   served("(ask -> work -> reply -> SERVER | ask -> STOP)"),
 }
 
@@ -70,6 +71,9 @@ func TestFormulas(t *testing.T) {
 		{Settings: "target=dawdles.lts:S" + parts, Want: `holds: "method":"part by part"`},
 		{Settings: "target=dawdles.lts:S fair.choice=false" + parts, Want: `violated: "loop":1,"starved":["CLIENT"],"untaken":["reply"]`},
 		{Settings: "target=dawdles.lts:S fair.choice=false fair.weak=reply" + parts, Want: `holds: "method":"part by part"`},
+		// Hidden steps take the server to and from where it can reply, which only strong fairness overcomes.
+		{Settings: "target=wavers.lts:S fair.choice=false fair.weak=reply" + parts, Want: `violated: "method":"part by part"`},
+		{Settings: "target=wavers.lts:S fair.choice=false fair.strong=reply" + parts, Want: `holds: "method":"part by part"`},
 		{Settings: "target=prompt.lts:S ltl=[](ask->X(work))" + parts, Want: "holds: as the formula has X"},
 		// The minimal graph has reply right after ask, but the system has work between them.
 		{Settings: "target=prompt.lts:S ltl=[](ask->((ask)U(reply)))" + parts, Want: "violated: whether other steps lie between"},

@@ -38,9 +38,19 @@ func (s *search) confirmTemporal(states []pathState, f finding) (*Violation, err
 	if err != nil {
 		return nil, err
 	}
-	if v.Loop > 0 && !bytes.Equal(run[last-v.Loop].state, run[last].state) {
-		return nil, fmt.Errorf("%w (a loop does not return to its state)", errNotReproduced)
+	if whyNot := c.judge(r, run, &v); whyNot != "" {
+		return nil, fmt.Errorf("%w (the search saw %v, but %s)", errNotReproduced, f.Violation, whyNot)
 	}
+	if v.Loop > 0 && c.property.Choice {
+		v.Starved = starved(r, func(part int) bool { return f.lasso.busy.has(part) })
+	}
+	return &v, nil
+}
+
+// judge completes a violation that has its Loop, or says why the run is none. It takes no account
+// of fair choice, which is not a matter of one run.
+func (c *claim) judge(r *Run, run []moment, v *Violation) (whyNot string) {
+	last := len(run) - 1
 	var positions []ltl.Position
 	for i, m := range run {
 		if i > 0 || c.property.Initial || last == 0 {
@@ -48,16 +58,18 @@ func (s *search) confirmTemporal(states []pathState, f finding) (*Violation, err
 		}
 	}
 	loop := run[len(run)-v.Loop:]
-	if c.property.Formula.Holds(positions, v.Loop) || !isFair(loop, c.property.Fairness) {
-		return nil, fmt.Errorf("%w (the search saw %v)", errNotReproduced, f.Violation)
+	switch {
+	case !bytes.Equal(run[last-v.Loop].state, run[last].state):
+		return "the loop does not return to the state in which it begins"
+	case c.property.Formula.Holds(positions, v.Loop):
+		return "the run satisfies the formula"
+	case !isFair(loop, c.property.Fairness):
+		return "the run is not fair"
 	}
 	v.Trace = slices.Clip(r.trace)
-	switch {
-	case v.Loop == 0:
+	if v.Loop == 0 {
 		v.Ends = len(r.options) == 0 && !c.dooms(run)
-	case c.property.Choice:
-		v.Starved = starved(r, func(part int) bool { return f.lasso.busy.has(part) })
-	default:
+	} else if !c.property.Choice {
 		v.Untaken = untaken(loop, r.alphabet)
 		v.Starved = starved(r, func(part int) bool {
 			return slices.ContainsFunc(r.trace[len(r.trace)-v.Loop:], func(step Record) bool {
@@ -65,7 +77,7 @@ func (s *search) confirmTemporal(states []pathState, f finding) (*Violation, err
 			})
 		})
 	}
-	return &v, nil
+	return ""
 }
 
 // retraceLasso adds the states of a lasso to those before it.

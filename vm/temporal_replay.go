@@ -1,9 +1,7 @@
 package vm
 
 import (
-	"bytes"
 	"context"
-	"slices"
 
 	"github.com/proviso-go/proviso/vm/ltl"
 )
@@ -33,33 +31,13 @@ func (j *Judge) Observe(ctx context.Context) error {
 // Verdict returns the violation, given that so many steps at the end repeat for ever, or else says
 // why there is none. It takes no account of fair choice, which is not a matter of one run.
 func (j *Judge) Verdict(loop int) (v *Violation, whyNot string) {
-	c, r, last := j.claim, j.run, len(j.moments)-1
-	var positions []ltl.Position
-	for i, m := range j.moments {
-		if i > 0 || c.property.Initial || last == 0 {
-			positions = append(positions, m.Position)
-		}
+	if loop == 0 && len(j.run.options) > 0 && !j.claim.dooms(j.moments) {
+		return nil, "the run can go on, and may yet satisfy the formula"
 	}
-	round, doomed := j.moments[last+1-loop:], c.dooms(j.moments)
-	switch {
-	case !bytes.Equal(j.moments[last-loop].state, j.moments[last].state):
-		return nil, "the loop no longer returns to the state in which it begins"
-	case loop == 0 && len(r.options) > 0 && !doomed:
-		return nil, "the run can now go on, and may yet satisfy the formula"
-	case c.property.Formula.Holds(positions, loop):
-		return nil, "the run now satisfies the formula"
-	case !isFair(round, c.property.Fairness):
-		return nil, "the run is no longer fair"
-	}
-	found := *c.violation
-	found.Trace, found.Loop, found.Ends = slices.Clip(r.trace), loop, loop == 0 && !doomed
-	if loop > 0 && !c.property.Choice {
-		found.Untaken = untaken(round, r.alphabet)
-		found.Starved = starved(r, func(part int) bool {
-			return slices.ContainsFunc(r.trace[len(r.trace)-loop:], func(step Record) bool {
-				return slices.ContainsFunc(step.Effects, func(e Effect) bool { return e.Component == r.in.parts[part].Name() })
-			})
-		})
+	found := *j.claim.violation
+	found.Loop = loop
+	if whyNot = j.claim.judge(j.run, j.moments, &found); whyNot != "" {
+		return nil, whyNot
 	}
 	return &found, ""
 }

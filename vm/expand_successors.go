@@ -33,10 +33,9 @@ type fault struct {
 }
 
 func (o *successors) reset() {
-	*o = successors{
-		keys: o.keys[:0], ends: o.ends[:0], faults: o.faults[:0], actions: o.actions[:0], detailed: o.detailed,
-		seeds: o.seeds[:0], seeded: o.seeded[:0], moves: o.moves[:0],
-	}
+	o.keys, o.ends, o.faults, o.actions = o.keys[:0], o.ends[:0], o.faults[:0], o.actions[:0]
+	o.seeds, o.seeded, o.moves = o.seeds[:0], o.seeded[:0], o.moves[:0]
+	o.transitions, o.rested = 0, 0
 }
 
 // span returns the indexes of one state's keys.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/proviso-go/proviso/vm/internal/store"
 	"github.com/proviso-go/proviso/vm/internal/tuning"
@@ -37,8 +36,9 @@ type cycleSearch struct {
 	rootKeys []uint64
 	tallies  tally
 
-	key []uint64 // of the state being expanded
-	out successors
+	key     []uint64 // of the state being expanded
+	out     successors
+	numbers []int // of its successors
 }
 
 // A cycleFrame is a state on the stack, and where its pending successors begin.
@@ -180,7 +180,7 @@ func (c *cycleSearch) push(key []uint64, entry mark) error {
 	if _, err := c.expand(); err != nil {
 		return err
 	}
-	c.visited.Prefetch(c.out.keys)
+	c.numbers = c.visited.Numbers(c.numbers[:0], c.out.keys)
 	number := uint32(c.count)
 	if c.count++; number%64 == 0 {
 		c.dead = append(c.dead, 0)
@@ -193,12 +193,11 @@ func (c *cycleSearch) push(key []uint64, entry mark) error {
 	c.tallies = c.appendState(c.tallies, &c.e.tracker.steps, c.b.wiring)
 
 	width, merged := c.b.width, false
-	for i, move := range slices.Backward(c.out.moves) {
-		key := c.out.keys[i*width:][:width]
-		if to, known := c.visited.Number(key); !known {
-			c.pending, c.marks = store.Append(c.pending, key), append(c.marks, move.mark)
-		} else if !c.dead.has(to) {
-			c.merge(to, move.mark)
+	for i := len(c.numbers) - 1; i >= 0; i-- {
+		if to := c.numbers[i]; to == None {
+			c.pending, c.marks = store.Append(c.pending, c.out.keys[i*width:][:width]), append(c.marks, c.out.moves[i].mark)
+		} else if to >= int(c.live[0]) && !c.dead.has(to) {
+			c.merge(to, c.out.moves[i].mark)
 			merged = true
 		}
 	}

@@ -100,6 +100,9 @@ func (t *tracker) advance(from []uint64, out *successors) error {
 	}
 	row := t.rows.Row(int(e.codec.Slots[t.slot]), t.values)
 	if t.mode == staying {
+		if row.Leaves {
+			return nil
+		}
 		t.steps.reset()
 		err := e.fireModel(from, &t.steps)
 		t.stay(row, len(from), out)
@@ -143,12 +146,18 @@ func (t *tracker) follow(row *ltl.Row, width int, out *successors) {
 
 // stay is follow for the search of cycles, which also reads the model's steps.
 func (t *tracker) stay(row *ltl.Row, width int, out *successors) {
+	c, node, keys, moves := t.e.claim, int(t.e.codec.Slots[t.slot]), out.keys, out.moves
 	for i, a := range t.steps.actions {
-		for _, m := range row.On(t.e.claim.classOf(a)).Stay {
-			out.keys = t.moved(out.keys, t.steps.keys[i*width:][:width], m.Node)
-			out.moves = append(out.moves, stay{int32(i), mark{int32(a.index), m.Debt}})
+		for _, m := range row.On(c.classOf(a)).Stay {
+			if m.Node == node && width == 1 { // as nearly always
+				keys = append(keys, t.steps.keys[i])
+			} else {
+				keys = t.moved(keys, t.steps.keys[i*width:][:width], m.Node)
+			}
+			moves = append(moves, stay{int32(i), mark{int32(a.index), m.Debt}})
 		}
 	}
+	out.keys, out.moves = keys, moves
 }
 
 // evaluate finds the values of the conditions.

@@ -74,6 +74,7 @@ func (a *Automaton) Tracker() *Tracker { return &Tracker{Automaton: a, rows: map
 type Row struct {
 	Doomed bool  // every run violates the formula from here
 	Steady bool  // Follow gives just this node, for every class
+	Leaves bool  // Stay gives nothing, for every class
 	Seeds  []int // the nodes from which to look for cycles, in this state of the model
 
 	a      *Automaton
@@ -131,10 +132,24 @@ func (a *Automaton) newRow(n node, conditions []bool) *Row {
 		r.Doomed = a.has(s.dooms, r.letter)
 	}
 	r.Steady = a.fluents == nil && slices.Equal(s.follow, []edge{{guard: always, to: n.state}})
+	r.Leaves = !a.canStay(n.state, r.letter)
 	for _, q := range s.covers {
-		r.Seeds = append(r.Seeds, a.nodes.number(node{q, n.fluents}))
+		if a.canStay(q, r.letter) {
+			r.Seeds = append(r.Seeds, a.nodes.number(node{q, n.fluents}))
+		}
 	}
 	return r
+}
+
+// canStay reports whether some event keeps a state in its accepting component. It changes the letter's.
+func (a *Automaton) canStay(q int, letter []bool) bool {
+	for class := range a.examples {
+		a.setClass(letter, class)
+		if slices.ContainsFunc(a.states[q].stay, func(e edge) bool { return a.has(e.guard, letter) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // On returns the moves for a step whose label has that class.

@@ -3,6 +3,7 @@ package store
 import (
 	"iter"
 	"math/bits"
+	"slices"
 )
 
 // Shards is the number of parts of a [Set]. Each grows on its own, so growing
@@ -104,6 +105,44 @@ func (s *Set) Number(key []uint64) (number int, ok bool) {
 	}
 	place := s.find(sh, h, key[1:])
 	return int(place[s.stride-1]), place[0] != 0
+}
+
+// Numbers appends the number of each key in a numbered set, or -1. It waits for the memory of all
+// at once.
+func (s *Set) Numbers(numbers []int, keys []uint64) []int {
+	if s.width > 1 {
+		s.Prefetch(keys)
+		for key := range slices.Chunk(keys, s.width) {
+			number, ok := s.Number(key)
+			if !ok {
+				number = -1
+			}
+			numbers = append(numbers, number)
+		}
+		return numbers
+	}
+	const stride = 2
+	for _, key := range keys {
+		h := mix(key)
+		if sh := &s.shards[h%Shards]; sh.size > 0 {
+			prefetch(&sh.cells[0], uint64(sh.size), stride, &h, 1, 1)
+		}
+	}
+	for _, key := range keys {
+		h, number := mix(key), -1
+		sh := &s.shards[h%Shards]
+		for i, cells := stride*sh.firstProbe(h), sh.cells; cells != nil && cells[i] != 0; {
+			if cells[i] == h {
+				number = int(cells[i+1])
+				break
+			}
+			if i += stride; i == len(cells) {
+				i = 0
+			}
+		}
+		numbers = append(numbers, number)
+	}
+	return numbers
 }
 
 // Insert adds the key, with that number if the set is numbered, unless it is

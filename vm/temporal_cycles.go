@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/proviso-go/proviso/vm/internal/store"
 	"github.com/proviso-go/proviso/vm/internal/tuning"
@@ -21,7 +22,8 @@ type cycleSearch struct {
 
 	seeds  []uint64
 	seeded []int // the state of the breadth-first search that each came from
-	origin int   // that of the seed being searched
+	next   int   // the index of the first seed that has not been searched
+	origin int   // the state that the last came from
 
 	visited *store.Set // numbered in the order of the search
 	count   int
@@ -71,6 +73,10 @@ func (c *cycleSearch) settled() bool {
 func (c *cycleSearch) sow(out *successors, first int) {
 	if c.settled() {
 		return
+	}
+	if c.next > len(c.seeded)/2 {
+		c.seeds, c.seeded = slices.Delete(c.seeds, 0, c.next*c.b.width), slices.Delete(c.seeded, 0, c.next)
+		c.next = 0
 	}
 	c.seeds = append(c.seeds, out.seeds...)
 	for _, i := range out.seeded {
@@ -126,14 +132,15 @@ func (c *cycleSearch) run(most int) (err error) {
 			err = c.visit(key, m)
 		case top >= 0:
 			err = c.pop()
-		case len(c.seeded) > 0:
-			const ahead = 8
-			if len(c.seeded) > ahead {
-				c.visited.Prefetch(c.seeds[ahead*width:][:width])
+		case c.next < len(c.seeded):
+			const ahead = 16
+			seeds := c.seeds[c.next*width:]
+			if c.next%ahead == 0 && len(seeds) >= 2*ahead*width {
+				c.visited.Prefetch(seeds[ahead*width:][:ahead*width])
 			}
-			key := c.seeds[:width]
-			c.origin, c.seeds, c.seeded = c.seeded[0], c.seeds[width:], c.seeded[1:]
-			err = c.visit(key, mark{})
+			c.origin = c.seeded[c.next]
+			c.next++
+			err = c.visit(seeds[:width], mark{})
 		default:
 			return nil
 		}
@@ -188,6 +195,10 @@ func (c *cycleSearch) push(key []uint64, entry mark) error {
 	if number%4096 == 0 {
 		c.publish(0)
 	}
+	if !slices.ContainsFunc(c.numbers, func(to int) bool { return to == None || !c.dead.has(to) }) {
+		c.dead.set(int(number)) // it is on no cycle
+		return nil
+	}
 	c.live, c.frames = append(c.live, number), append(c.frames, cycleFrame{number, uint32(len(c.marks))})
 	c.roots, c.rootKeys = append(c.roots, root{number, entry}), store.Append(c.rootKeys, c.key)
 	c.tallies = c.appendState(c.tallies, &c.e.tracker.steps, c.b.wiring)
@@ -196,7 +207,7 @@ func (c *cycleSearch) push(key []uint64, entry mark) error {
 	for i := len(c.numbers) - 1; i >= 0; i-- {
 		if to := c.numbers[i]; to == None {
 			c.pending, c.marks = store.Append(c.pending, c.out.keys[i*width:][:width]), append(c.marks, c.out.moves[i].mark)
-		} else if to >= int(c.live[0]) && !c.dead.has(to) {
+		} else if !c.dead.has(to) {
 			c.merge(to, c.out.moves[i].mark)
 			merged = true
 		}

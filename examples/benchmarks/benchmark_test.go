@@ -26,6 +26,7 @@ type measurement struct {
 	Tests               []struct{ Schedules int }
 
 	seconds, mebibytes float64
+	cpu                float64 // in seconds, over all cores
 }
 
 func measure(tb testing.TB, cmd *exec.Cmd) (measurement, []byte) {
@@ -37,7 +38,8 @@ func measure(tb testing.TB, cmd *exec.Cmd) (measurement, []byte) {
 		tb.Fatalf("%v: %v\n%s", cmd, err, output)
 	}
 	peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss // of the largest process, in KiB
-	return measurement{seconds: time.Since(began).Seconds(), mebibytes: float64(peak) / 1024}, output
+	cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	return measurement{seconds: time.Since(began).Seconds(), cpu: cpu.Seconds(), mebibytes: float64(peak) / 1024}, output
 }
 
 // need skips a test that lacks a program, except in CI.
@@ -131,6 +133,7 @@ func report(b *testing.B, figures map[string]float64) {
 func (m measurement) beside(spin measurement, workers int, figures map[string]float64) {
 	figures[fmt.Sprintf("w%d-s", workers)], figures[fmt.Sprintf("w%d-MiB", workers)] = m.seconds, m.mebibytes
 	figures[fmt.Sprintf("w%d-speed/spin", workers)] = spin.seconds / m.seconds
+	figures["spin-cpu-s"], figures[fmt.Sprintf("w%d-cpu-s", workers)] = spin.cpu, m.cpu
 	figures[fmt.Sprintf("w%d-memory/spin", workers)] = m.mebibytes / spin.mebibytes
 }
 

@@ -196,6 +196,9 @@ func (s *Set) rebuild(sh *shard, size, width, stride int) {
 	if s.stride == 1 {
 		sh.moveWords(old)
 		rest = nil
+	} else if s.stride == 2 && stride == 2 {
+		sh.movePairs(old)
+		rest = nil
 	}
 	for ; len(rest) > 0; rest = rest[stride:] {
 		if rest[0] == 0 {
@@ -234,6 +237,25 @@ func (sh *shard) moveWords(old []uint64) {
 			}
 		}
 		cells[i] = h
+	}
+}
+
+// movePairs is moveWords for places of two words.
+func (sh *shard) movePairs(old []uint64) {
+	n, cells := 0, sh.cells
+	for i := 0; i < len(old); i += 2 {
+		h := old[i]
+		old[n], old[n+1] = h, old[i+1]
+		n += 2 * int((h|-h)>>63)
+	}
+	for from := 0; from < n; from += 2 {
+		i := 2 * sh.firstProbe(old[from])
+		for cells[i] != 0 {
+			if i += 2; i == len(cells) {
+				i = 0
+			}
+		}
+		cells[i], cells[i+1] = old[from], old[from+1]
 	}
 }
 

@@ -198,3 +198,20 @@ func TestQueueKeepsOrder(t *testing.T) {
 		t.Errorf("length %d, want %d", q.Len(), pushed-dropped)
 	}
 }
+
+func TestNumbersOfManyKeys(t *testing.T) {
+	for width := 1; width <= 2; width++ {
+		s := NewSet(width, true)
+		var keys []uint64
+		var want []int
+		for i := range 5000 {
+			key := []uint64{uint64(i)<<1 | Origin, uint64(i % 7)}[:width]
+			if keys, want = append(keys, key...), append(want, -1); i%3 > 0 {
+				want[i], _ = s.Insert(key, i)
+			}
+		}
+		if !slices.Equal(s.Numbers(nil, keys), want) {
+			t.Errorf("keys of %d words have other numbers than they were given", width)
+		}
+	}
+}

@@ -143,7 +143,7 @@ func (sys *system) coverage() []vm.Item {
 	for _, m := range sys.machines {
 		for _, s := range m.states[1:] {
 			if !s.kind.isHistory() {
-				items = append(items, vm.Item{Component: m.name, Kind: vm.StateItem, Name: s.path, Place: s.place, Covered: s.covered})
+				items = append(items, vm.Item{Component: m.name, Kind: vm.StateItem, Name: s.path, Within: s.parent.path, Place: s.place, Covered: s.covered})
 			}
 		}
 		seen := map[[2]string]int{}

@@ -11,6 +11,7 @@ type Item struct {
 	Component string
 	Kind      string // one of the below, or [Assertion]
 	Name      string
+	Within    string // of a state, the name of the one around it
 	Place     string
 	Site      string // of an assertion's violations
 	Covered   bool

@@ -79,21 +79,42 @@ func bindProposition(name string, in *instance) (condition, bool) {
 
 func bindState(name string, in *instance) (condition, bool) {
 	var parts []int
+	inside := map[int]map[string]bool{}
 	for part, c := range in.net.Components {
-		if strings.HasPrefix(name, in.qualifier(c)) {
-			parts = append(parts, part)
+		if own, ok := strings.CutPrefix(name, in.qualifier(c)); ok {
+			parts, inside[part] = append(parts, part), statesInside(own, c, in.net)
 		}
 	}
 	bound := condition{part: None, holds: func(in *instance) (bool, error) {
 		return slices.ContainsFunc(parts, func(part int) bool {
-			c := in.net.Components[part]
-			return slices.ContainsFunc(c.Active(), func(active string) bool { return strings.HasPrefix(in.qualifier(c)+active+".", name+".") })
+			return slices.ContainsFunc(in.net.Components[part].Active(), func(active string) bool { return inside[part][active] })
 		}), nil
 	}}
 	if len(parts) == 1 {
 		bound.part = parts[0]
 	}
 	return bound, parts != nil
+}
+
+// statesInside returns a state of a component, and all those within it. Their names cannot tell,
+// since they need not be paths.
+func statesInside(state string, c Component, net *Network) map[string]bool {
+	children := map[string][]string{}
+	if net.Coverage != nil {
+		for _, item := range net.Coverage() {
+			if item.Kind == StateItem && item.Within != "" && item.Component == c.Name() {
+				children[item.Within] = append(children[item.Within], item.Name)
+			}
+		}
+	}
+	inside := map[string]bool{}
+	for queue := []string{state}; len(queue) > 0; queue = queue[1:] {
+		if !inside[queue[0]] {
+			inside[queue[0]] = true
+			queue = append(queue, children[queue[0]]...)
+		}
+	}
+	return inside
 }
 
 func (c *claim) classOf(a *action) int {

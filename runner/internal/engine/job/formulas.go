@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
@@ -45,6 +46,14 @@ type temporal struct {
 	logics   []model.Logic
 	target   vm.Model // of which the vocabularies speak
 	declared []declared
+	fair     []fairLabels
+}
+
+// fairLabels are those of one key or one declaration.
+type fairLabels struct {
+	labels []string
+	words  *vocabulary
+	place  string
 }
 
 // Formulas returns those that the job asks for: that of the key ltl, or else each that the models
@@ -98,6 +107,9 @@ func (s *Subject) resolveFormulas(ctx context.Context, asked string) (formulas [
 			return nil, d.Err
 		}
 		s.warnOfLack(d, d.Lacking, "names what never happens, since the model lacks it:")
+		if lacking := slices.Compact(slices.Sorted(slices.Values(d.Lacking))); lacking != nil {
+			s.Omit(nil, "the model lacks "+report.Abridge(lacking, MostNamed)+" of the formula "+d.Name)
+		}
 		f := Formula{Words: d.violation}
 		f.Property = ltl.Property{Name: d.Name, Place: d.Place, Formula: d.Formula.Formula, Fairness: fairness, Initial: s.Target.Charts != nil}
 		if err := s.view(&f, t, d.words); err != nil {
@@ -118,7 +130,7 @@ func (s *Subject) mayDeclare() bool {
 		slices.ContainsFunc(s.first.Declarations, func(d ltl.Declarations) bool { return d.Formulas != nil })
 }
 
-// choose returns the formula that the key asks for, or else those that are due.
+// choose returns the formulas that the key asks for, or else those that are due.
 func (s *Subject) choose(ctx context.Context, t *temporal, asked string) (chosen []declared, err error) {
 	if asked == "" {
 		if !s.Config.Bool(config.Formulas) {
@@ -133,10 +145,13 @@ func (s *Subject) choose(ctx context.Context, t *temporal, asked string) (chosen
 	}
 	var names []string
 	for _, d := range t.declared {
-		if d.Name == asked && !d.Uncomposed {
-			return []declared{d}, nil
+		if isNamesake(d.Name, asked) && !d.Uncomposed {
+			chosen = append(chosen, d)
 		}
 		names = append(names, d.Name)
+	}
+	if chosen != nil {
+		return chosen, nil
 	}
 	f, err := t.read(ctx, config.LTL.Name, asked, t.whole)
 	if err != nil && names != nil {
@@ -144,6 +159,13 @@ func (s *Subject) choose(ctx context.Context, t *temporal, asked string) (chosen
 	}
 	f.Name = asked
 	return []declared{{Formula: f, words: t.whole}}, err
+}
+
+// isNamesake reports whether a formula was declared under a name. Later ones are numbered, as in f#2.
+func isNamesake(formula, name string) bool {
+	number, numbered := strings.CutPrefix(formula, name+"#")
+	_, err := strconv.Atoi(number)
+	return formula == name || numbered && err == nil
 }
 
 // read parses a formula with the declarations of the first file that has all its names.
@@ -252,7 +274,7 @@ func (s *Subject) logics() (all []model.Logic, err error) {
 
 // fairness joins that of the keys and that of the model.
 func (s *Subject) fairness(t *temporal) (f ltl.Fairness, err error) {
-	f.Choice = s.Target.FairChoice
+	f.Choice, t.fair = s.Target.FairChoice, nil
 	if s.Config.IsSet(config.FairChoice) {
 		f.Choice = s.Config.Bool(config.FairChoice)
 	}
@@ -268,13 +290,14 @@ func (s *Subject) fairness(t *temporal) (f ltl.Fairness, err error) {
 		if err != nil {
 			return f, s.Config.Errorf(kind.key, "%w", err)
 		}
+		t.fair = append(t.fair, fairLabels{slices.Clone(labels), t.whole, kind.key.Entry().Name})
 		for _, v := range t.all {
 			for _, m := range kind.declared(v) {
 				more, err := v.fair(m.Event)
 				if err != nil {
 					return f, fmt.Errorf("%s: %w", m.Place, err)
 				}
-				labels = append(labels, more...)
+				labels, t.fair = append(labels, more...), append(t.fair, fairLabels{more, v, m.Place})
 			}
 		}
 		slices.Sort(labels)
@@ -283,9 +306,8 @@ func (s *Subject) fairness(t *temporal) (f ltl.Fairness, err error) {
 	return f, nil
 }
 
-// view sets a formula's model. It refuses a formula that could not tell its own steps from others.
+// view sets a formula's model. It refuses a formula, or fairness, that could not tell its own steps from others.
 func (s *Subject) view(f *Formula, t *temporal, words *vocabulary) error {
-	named := setOf(f.Formula.Labels())
 	wanted := setOf(f.Formula.Labels(), f.Weak, f.Strong)
 	reveal := func(net *vm.Network) *vm.Network {
 		shown := *net
@@ -295,11 +317,13 @@ func (s *Subject) view(f *Formula, t *temporal, words *vocabulary) error {
 		}
 		return &shown
 	}
-	if words.Parts != nil {
-		for _, sync := range reveal(s.first).Syncs {
-			if named[sync.Label] && sync.Parties != nil && !involves(sync, words.Parts) {
-				return fmt.Errorf("%s: formula %s names %s, which other charts take by themselves too; keep them apart with Prefix, or declare it on the whole system", f.Place, f.Name, sync.Label)
-			}
+	all := reveal(s.first).Syncs
+	if label := words.shared(f.Formula.Labels(), all); label != "" {
+		return fmt.Errorf("%s: formula %s names %s, which other charts take by themselves too; %s", cmp.Or(f.Place, config.LTL.Name), f.Name, label, words.apart())
+	}
+	for _, fair := range t.fair {
+		if label := fair.words.shared(fair.labels, all); label != "" {
+			return fmt.Errorf("%s: %s is fair, but other charts take it by themselves too; %s", fair.place, label, fair.words.apart())
 		}
 	}
 	revealed := slices.DeleteFunc(slices.Clone(s.hidden), func(label string) bool { return !wanted[label] })
@@ -471,10 +495,10 @@ func (s *Subject) OmitVacuous(f Formula, premises []*ltl.Formula) {
 
 // OmitUnfair says on the verdict's line which runs a formula has left out.
 func (s *Subject) OmitUnfair(f ltl.Fairness) {
-	if f.Weak != nil {
+	if len(f.Weak) > 0 {
 		s.Omit(config.FairWeak, "with weak fairness for "+report.Abridge(f.Weak, MostNamed))
 	}
-	if f.Strong != nil {
+	if len(f.Strong) > 0 {
 		s.Omit(config.FairStrong, "with strong fairness for "+report.Abridge(f.Strong, MostNamed))
 	}
 	if f.Choice {

@@ -188,3 +188,27 @@ func (v *vocabulary) reveal(syncs []vm.Sync, wanted map[string]bool) {
 		}
 	}
 }
+
+// shared returns one of some labels that a step has which the vocabulary does not mean by it, or "".
+// The steps are the target's, after every vocabulary has revealed its own.
+func (v *vocabulary) shared(labels []string, revealed []vm.Sync) string {
+	if len(labels) == 0 {
+		return ""
+	}
+	named, own := setOf(labels), slices.Clone(v.first.Vectors())
+	v.reveal(own, named)
+	for i, s := range revealed {
+		if named[s.Label] && s.Parties != nil && (own[i].Label != s.Label || !involves(s, v.Parts)) {
+			return s.Label
+		}
+	}
+	return ""
+}
+
+// apart is the advice for a label that is shared.
+func (v *vocabulary) apart() string {
+	if v.Parts == nil || v.Whole {
+		return "keep them apart with Prefix"
+	}
+	return "keep them apart with Prefix, or declare it on the whole system"
+}

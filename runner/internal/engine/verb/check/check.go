@@ -71,7 +71,7 @@ func search(ctx context.Context, s *job.Subject, formulas []job.Formula) ([]job.
 	opts := s.Bounded()
 	opts.Deadlock = s.Config.Bool(config.Deadlock)
 	opts.Reduce = s.Config.Bool(reduction)
-	if s.Config.IsSet(config.LTL) && !formulas[0].Reveals && opts.Listeners == nil && !opts.AllErrors {
+	if s.Config.IsSet(config.LTL) && len(formulas) == 1 && !formulas[0].Reveals && opts.Listeners == nil && !opts.AllErrors {
 		opts.Temporal = &formulas[0].Property
 	}
 	s.Log("search", job.Info, "searching %s over %s", report.Count(len(s.Charts), "chart"), report.Count(len(s.Labels), "label"))

@@ -72,7 +72,12 @@ func load(ctx context.Context, j *job.Job) (*job.Subject, error) {
 	if path := j.Config.Path(config.Output); path != "" && job.FormatOf(path).Write == nil {
 		return nil, j.Config.Errorf(config.Output, "%s must end in %s", path, job.GraphExtensions())
 	}
-	return j.Load(ctx, job.Loading{})
+	s, err := j.Load(ctx, job.Loading{})
+	if err != nil {
+		return nil, err
+	}
+	s.OmitFormulas()
+	return s, nil
 }
 
 func export(ctx context.Context, j *job.Job) error {

@@ -67,7 +67,7 @@ func (l logic) Declared(ctx context.Context, words model.Vocabulary) (all []mode
 	e := newEvaluator(ctx, l.spec, l.limit) // so that no formula uses up the target's budget
 	elsewhere := newCompiler(ctx, l.spec, l.limit).anyProcessHas()
 	for _, d := range l.spec.outermost() {
-		if d.keyword.text == "constraint" || d.isProcess() && l.composes(d) {
+		if d.isProcess() && l.composes(d) {
 			continue
 		}
 		each := []instance{{}}
@@ -141,15 +141,17 @@ func (c *compiler) anyProcessHas() func(event string) bool {
 }
 
 // outermost returns the formulas that no other names, and one of each cycle that those do not reach.
+// A constraint checks nothing, so it is left out and does not stand in for what it names.
 func (s *Spec) outermost() (roots []*proposition) {
 	named, reached := map[string]bool{}, map[*proposition]bool{}
-	for _, p := range s.propositions {
+	checks := slices.DeleteFunc(slices.Clone(s.propositions), func(p *proposition) bool { return p.keyword.text == "constraint" })
+	for _, p := range checks {
 		for _, name := range p.names {
 			named[name] = true
 		}
 	}
 	for _, helpers := range []bool{false, true} {
-		for _, p := range s.propositions {
+		for _, p := range checks {
 			if p.formula == nil || reached[p] || named[p.name.text] != helpers {
 				continue
 			}

@@ -1018,6 +1018,7 @@ func symbols(importPath string) (string, map[string]any) {
 			"ValueCount":        typeName{(*vm.ValueCount)(nil)},
 			"Violation":         typeName{(*vm.Violation)(nil)},
 			"ViolationObserver": typeName{(*vm.ViolationObserver)(nil)},
+			"ViolationOf":       vm.ViolationOf,
 			"WithMemoryBudget":  vm.WithMemoryBudget,
 		}
 	case "github.com/proviso-go/proviso/vm/lts":

@@ -85,7 +85,25 @@ type Record struct {
 	Idle    bool   // a guide's event that the model did not take
 	Choices []Choice
 	Effects []Effect // one for each component that took part
+	// Messages has what the step took or lost, and then what it posted, in that order.
+	Messages []Message
+	Crashed  string // the component that this step crashes and restarts
 }
+
+// A Message is what one step of a trace did with one message.
+type Message struct {
+	Fate     string // [Posted], [Taken] or [Lost]
+	Number   int    // counts the run's posts from 1, and is the same when the message is taken or lost
+	From, To string // components
+	Text     string // its type and value, as in Prepare{From: proposer1, Ballot: 1}
+}
+
+// What a step can do with a message.
+const (
+	Posted = "posted"
+	Taken  = "taken"
+	Lost   = "lost"
+)
 
 // An Effect is one component's part in a step.
 type Effect struct {

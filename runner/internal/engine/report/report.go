@@ -129,6 +129,18 @@ type Step struct {
 	Idle    bool     `json:"idle,omitempty"`   // no state took the event
 	Choices []Choice `json:"choices,omitempty"`
 	Effects []Effect `json:"effects,omitempty"`
+	// Messages has what the step took or lost, and then what it posted.
+	Messages []Message `json:"messages,omitempty"`
+	Crashed  string    `json:"crashed,omitempty"` // the chart that crashes and restarts
+}
+
+// A Message is what a step did with one message. Its fields are those of [vm.Message].
+type Message struct {
+	Fate   string `json:"fate"`
+	Number int    `json:"number"`
+	From   string `json:"from"`
+	To     string `json:"to"`
+	Text   string `json:"text"`
 }
 
 // A Choice is a value that a step drew, from 0 to Of-1.
@@ -202,7 +214,10 @@ func NewSteps(trace []vm.Record) []Step {
 
 // NewStep words one step, which may be the start.
 func NewStep(r vm.Record, start bool) Step {
-	step := Step{Delay: exact(r.Delay), Hidden: r.Hidden, Idle: r.Idle}
+	step := Step{Delay: exact(r.Delay), Hidden: r.Hidden, Idle: r.Idle, Crashed: r.Crashed}
+	for _, m := range r.Messages {
+		step.Messages = append(step.Messages, Message(m))
+	}
 	if !start {
 		step.Event = Label(r.Label)
 	}

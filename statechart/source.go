@@ -5,7 +5,7 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
-	"go/types"
+	"os"
 	"path"
 	"reflect"
 	"runtime"
@@ -156,8 +156,12 @@ func (d datum) name() string {
 // that has two calls.
 func parseDataCalls(filename string) map[int][]string {
 	calls := map[int][]string{}
+	text, err := os.ReadFile(filename)
+	if err != nil {
+		return calls
+	}
 	files := token.NewFileSet()
-	file, err := parser.ParseFile(files, filename, nil, parser.SkipObjectResolution)
+	file, err := parser.ParseFile(files, filename, text, parser.SkipObjectResolution)
 	if err != nil {
 		return calls
 	}
@@ -175,7 +179,9 @@ func parseDataCalls(filename string) map[int][]string {
 			continue
 		}
 		for _, argument := range call.Args {
-			calls[line] = append(calls[line], strings.TrimPrefix(types.ExprString(argument), "&"))
+			// Package go/types could print it, but would add a tenth to the time that linking a driver takes.
+			words := strings.Fields(string(text[argument.Pos()-file.FileStart : argument.End()-file.FileStart]))
+			calls[line] = append(calls[line], strings.TrimPrefix(strings.Join(words, " "), "&"))
 		}
 	}
 	return calls

@@ -27,8 +27,6 @@ type Package struct {
 	Syntax []*ast.File // for each of the sources
 	Types  *types.Package
 	Info   *types.Info
-
-	settings *Settings
 }
 
 // A Listing has the fields of "go list" that are in use. The names of files are relative to Dir.
@@ -77,7 +75,7 @@ func (t *Tool) List(ctx context.Context, args ...string) ([]*Package, error) {
 	}
 	var packages []*Package
 	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
-		p := &Package{settings: t.Settings}
+		p := &Package{}
 		if err := decoder.Decode(&p.Listing); err != nil {
 			return nil, fmt.Errorf("go list: %w", err)
 		}
@@ -90,7 +88,7 @@ func (t *Tool) List(ctx context.Context, args ...string) ([]*Package, error) {
 // the paths, the module and the Go files. If there is an error, it still returns all that it has found.
 func (s *Settings) Package(dir string) (*Package, error) {
 	found, err := s.buildContext().ImportDir(dir, 0)
-	p := &Package{settings: s, Listing: Listing{
+	p := &Package{Listing: Listing{
 		ImportPath: "command-line-arguments", Name: found.Name, Dir: dir,
 		GoFiles: found.GoFiles, CgoFiles: found.CgoFiles, IgnoredGoFiles: found.IgnoredGoFiles,
 		TestGoFiles: found.TestGoFiles, XTestGoFiles: found.XTestGoFiles,
@@ -142,5 +140,10 @@ func (s *Settings) Parse(path string) (*ast.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parser.ParseFile(token.NewFileSet(), path, text, parseMode)
+	return ParseSource(Source{path, text})
+}
+
+// ParseSource is like [Settings.Parse], for a file that has been read.
+func ParseSource(s Source) (*ast.File, error) {
+	return parser.ParseFile(token.NewFileSet(), s.Path, s.Text, parseMode)
 }

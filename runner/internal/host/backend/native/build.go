@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,29 +18,33 @@ import (
 var errEdited = errors.New("the model's files keep changing while it is compiled")
 
 // run compiles the model. It returns the program, and all that it was made from.
-func (b *build) run(ctx context.Context) (program string, inputs []input, err error) {
+func (b *build) run(ctx context.Context) (program string, m manifest, err error) {
 	if err := b.pinFlags(); err != nil {
-		return "", nil, err
+		return "", m, err
 	}
 	packages, err := b.resolve(ctx)
 	if err != nil {
-		return "", nil, err
+		return "", m, err
 	}
 	// Only a listing tells which files matter, so they are read after this one and
 	// before the next. If they are the same at the end, no edit came in between.
-	inputs = b.inputs(ctx, packages)
+	m.Inputs = b.inputs(ctx, packages)
 	if packages, err = b.list(ctx, "-export", ".", instrument.Driver); err != nil {
-		return "", nil, err
+		return "", m, err
 	}
+	if b.earlier != nil && !b.stillListed(packages, m.Inputs) {
+		return "", m, errRelist
+	}
+	m.Memo = b.remember(packages)
 	if err := b.stamp(ctx, packages); err != nil {
-		return "", nil, err
+		return "", m, err
 	}
 	program = filepath.Join(b.tool.Scratch, "program")
 	err = b.link(ctx, packages, program)
-	if !slices.Equal(inputs, b.inputs(ctx, packages)) {
+	if !slices.Equal(m.Inputs, b.inputs(ctx, packages)) {
 		err = errEdited
 	}
-	return program, inputs, err
+	return program, m, err
 }
 
 // pinFlags gives the model's package as the pattern of each -gcflags and -asmflags that has none.
@@ -135,6 +140,7 @@ func (b *build) link(ctx context.Context, packages []*goload.Package, program st
 	if i := slices.IndexFunc(packages, func(p *goload.Package) bool { return p.Error != nil }); i >= 0 {
 		return cmp.Or(b.userError(ctx), error(goload.Error(strings.TrimSpace(packages[i].Error.Err))))
 	}
+	b.spareCollector(packages)
 	var err error
 	// If a library does not compile with probes, all go without, and a call into one makes the result incomplete.
 	for _, withLibraries := range []bool{true, false} {
@@ -143,12 +149,28 @@ func (b *build) link(ctx context.Context, packages []*goload.Package, program st
 		if main, err = b.instrument(packages, withLibraries); err == nil {
 			err = b.compile(ctx, b.tool.Dir, main, program, b.debugFlags(packages)...)
 		}
-		if output := goload.Error(""); !errors.As(err, &output) {
+		if output := goload.Error(""); !errors.As(err, &output) || b.earlier != nil {
 			return err
 		}
 		b.tool.Seen = plain
 	}
 	return cmp.Or(b.userError(ctx), fmt.Errorf("the model in %s compiles, but not with the checks that Proviso adds to it, and it is never run without them. This is a bug in Proviso; please report it:\n%w", b.tool.Dir, err))
+}
+
+// spareCollector turns off the garbage collection of the go command and its tools, if little is left
+// to compile. That saves a fifth of the time, for a tenth more memory.
+func (b *build) spareCollector(packages []*goload.Package) {
+	const small = 1 << 20 // bytes of source
+	size := int64(0)
+	for _, p := range packages {
+		if !p.Standard && !instrument.Own(p.ImportPath) {
+			size += sourceSize(p)
+		}
+	}
+	if size <= small && os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		b.tool.Setenv("GOGC", "off")
+		b.tool.Setenv("GOMEMLIMIT", "512MiB")
+	}
 }
 
 // debugFlags names each package that is not to be optimised. With "all", the first build would

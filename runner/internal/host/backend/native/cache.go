@@ -30,6 +30,7 @@ type cache string
 type manifest struct {
 	Inputs   []input
 	Checksum string // of the program
+	Memo     []byte `json:",omitempty"` // a [memo]
 }
 
 func openCache() (cache, error) {
@@ -108,17 +109,23 @@ func (c cache) programPath(key string, manifest []byte) string {
 	return path
 }
 
+// latest returns the manifest of the last build for a key, and its program. It returns nil unless
+// that program is there, which shows that the manifest is whole.
+func (c cache) latest(key string) (m *manifest, program string) {
+	text, err := os.ReadFile(c.manifestPath(key))
+	program = c.programPath(key, text)
+	if err != nil || !exists(program) || json.Unmarshal(text, &m) != nil {
+		return nil, ""
+	}
+	return m, program
+}
+
 // get returns the program for a key, if it is whole and none of its inputs has changed.
 func (c cache) get(key string) (program string, ok bool) {
-	var m manifest
-	text, err := os.ReadFile(c.manifestPath(key))
-	if err != nil || json.Unmarshal(text, &m) != nil {
+	m, program := c.latest(key)
+	if m == nil || slices.ContainsFunc(m.Inputs, func(in input) bool { return in.read().Sum != in.Sum }) {
 		return "", false
 	}
-	if slices.ContainsFunc(m.Inputs, func(in input) bool { return in.read().Sum != in.Sum }) {
-		return "", false
-	}
-	program = c.programPath(key, text)
 	if !hold(program) {
 		return "", false
 	}
@@ -146,12 +153,13 @@ func checksum(path string) (string, error) {
 }
 
 // put moves a program from a scratch folder into the cache, and returns its new path.
-func (c cache) put(key, built string, inputs []input) (string, error) {
+func (c cache) put(key, built string, m manifest) (string, error) {
 	sum, err := checksum(built)
 	if err != nil {
 		return "", err
 	}
-	text, err := json.Marshal(manifest{inputs, sum})
+	m.Checksum = sum
+	text, err := json.Marshal(m)
 	if err != nil {
 		return "", err
 	}

@@ -158,7 +158,7 @@ func put(t *testing.T, c cache, name, text string) []string {
 	built := filepath.Join(t.TempDir(), "program")
 	must(t, os.WriteFile(built, []byte(text), 0o777))
 	key := digest([]byte(name))
-	program, err := c.put(key, built, nil)
+	program, err := c.put(key, built, manifest{})
 	must(t, err)
 	return []string{c.manifestPath(key), program}
 }
@@ -222,7 +222,7 @@ func TestBuildersNeverLoseAProgram(t *testing.T) {
 				program, ok := c.get(key)
 				err := os.WriteFile(built, []byte(key), 0o777)
 				if err == nil && !ok {
-					program, err = c.put(key, built, nil)
+					program, err = c.put(key, built, manifest{})
 				}
 				c.trim(0)
 				if text, _ := os.ReadFile(program); err != nil || string(text) != key {

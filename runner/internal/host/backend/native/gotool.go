@@ -17,10 +17,34 @@ type build struct {
 	variant
 
 	vendored string // the vendor folder, if it is in use
+
+	listings [][]goload.Listing // the answers of list so far
+	earlier  *manifest          // of the build whose memo gives those answers, or nil
+	memo     memo
 }
 
 // list describes the packages that match the arguments, each after its dependencies.
-func (b *build) list(ctx context.Context, args ...string) ([]*goload.Package, error) {
+func (b *build) list(ctx context.Context, args ...string) (packages []*goload.Package, err error) {
+	var listing []goload.Listing
+	switch n := len(b.listings); {
+	case b.earlier == nil:
+		packages, err = b.goList(ctx, args...)
+		for _, p := range packages {
+			listing = append(listing, abridged(p.Listing))
+		}
+	case n < len(b.memo.Listings):
+		listing = b.memo.Listings[n]
+		for _, l := range listing {
+			packages = append(packages, &goload.Package{Listing: l})
+		}
+	default:
+		return nil, errRelist
+	}
+	b.listings = append(b.listings, listing)
+	return packages, err
+}
+
+func (b *build) goList(ctx context.Context, args ...string) ([]*goload.Package, error) {
 	if b.tests == nil {
 		return b.tool.List(ctx, args...)
 	}

@@ -84,8 +84,14 @@ func cached(ctx context.Context, dir string, v variant) (program string, err err
 		return "", err
 	}
 	defer cache.trim(limit)
+	// Whatever goes wrong with the listings of the last build, one from scratch says why.
+	if earlier, _ := cache.latest(key); earlier != nil && earlier.Memo != nil {
+		if program, err := compileInto(ctx, cache, key, dir, v, earlier); err == nil {
+			return program, nil
+		}
+	}
 	for range attempts {
-		program, err = compileInto(ctx, cache, key, dir, v)
+		program, err = compileInto(ctx, cache, key, dir, v, nil)
 		switch {
 		case ctx.Err() != nil:
 			return "", context.Cause(ctx)
@@ -96,19 +102,23 @@ func cached(ctx context.Context, dir string, v variant) (program string, err err
 	return "", fmt.Errorf("%s: %w; try again when they are saved", dir, errEdited)
 }
 
-// compileInto makes one attempt at a program, and puts it in the cache.
-func compileInto(ctx context.Context, c cache, key, dir string, v variant) (string, error) {
+// compileInto makes one attempt at a program, and puts it in the cache. Given an earlier
+// build's manifest, it relies on the listings in that.
+func compileInto(ctx context.Context, c cache, key, dir string, v variant, earlier *manifest) (string, error) {
 	tool, err := c.open(ctx, dir, v.options())
 	if err != nil {
 		return "", err
 	}
 	defer tool.Close()
 	b := &build{tool: tool, cache: c, variant: v}
-	output, inputs, err := b.run(ctx)
+	if earlier != nil && !b.recall(earlier) {
+		return "", errRelist
+	}
+	output, m, err := b.run(ctx)
 	if err != nil {
 		return "", err
 	}
-	return c.put(key, output, inputs)
+	return c.put(key, output, m)
 }
 
 func exists(path string) bool {

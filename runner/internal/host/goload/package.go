@@ -33,6 +33,7 @@ type Package struct {
 type Listing struct {
 	ImportPath, Name, Dir string
 	Standard, DepOnly     bool
+	ForTest               string // only with -test
 	Module                *Module
 	Imports               []string
 	ImportMap             map[string]string

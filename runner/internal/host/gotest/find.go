@@ -32,11 +32,17 @@ type testPackage struct {
 // find returns the tests of some packages that match a pattern. It reads their source, since
 // asking a binary would run its TestMain once more.
 func (s *session) find(ctx context.Context, packages []string, pattern pattern) (tests []test, err error) {
-	listed, err := s.tool.List(ctx, slices.Concat([]string{"-deps=false", s.tags(harness.Flags(false)), "--"}, packages)...)
+	listed, err := s.tool.List(ctx, slices.Concat([]string{"-test", s.tags(harness.Flags(false)), "--"}, packages)...)
 	if err != nil {
 		return nil, err
 	}
+	if s.unseen, err = unseen(s.tool.Settings, listed); err != nil {
+		return nil, err
+	}
 	for _, p := range listed {
+		if p.DepOnly || p.ForTest != "" || p.Name == "main" && strings.HasSuffix(p.ImportPath, ".test") && p.TestGoFiles == nil && p.XTestGoFiles == nil {
+			continue
+		}
 		if p.Error != nil {
 			return nil, errors.New(strings.TrimPrefix(p.Error.Pos+": "+p.Error.Err, ": "))
 		}

@@ -25,7 +25,9 @@ type session struct {
 	monitor *monitor
 	teller  teller
 	world   protocol.World
+	unseen  []protocol.Span
 	short   bool
+	samples []string // of the tests that hold
 	// parallel counts the tests that would run beside others.
 	parallel map[*testPackage]int
 }
@@ -82,7 +84,7 @@ func (s *session) prepare(t test) *explore.Test {
 	subject := &explore.Test{
 		Name: t.name, Binary: t.pkg.binary, Dir: t.pkg.Dir, Env: env, Scratch: s.tool.Scratch,
 		Args:  slices.Concat([]string{"-test.run=" + t.run, fmt.Sprint("-test.short=", s.short)}, s.caller.Args),
-		World: s.world, Variables: t.pkg.variables, Memory: max(1, vm.MemoryLeft(s.Config.Bytes(config.MaxMemory))()),
+		World: s.world, Variables: t.pkg.variables, Unseen: s.unseen, Memory: max(1, vm.MemoryLeft(s.Config.Bytes(config.MaxMemory))()),
 	}
 	if s.monitor.properties != nil {
 		subject.Monitor = s.monitor.answer

@@ -148,6 +148,8 @@ func (s *session) search(ctx context.Context, t test, position string) error {
 		}
 	} else if !result.Exhausted || result.Doubts != nil || result.Limit != "" {
 		outcome.Verdict, outcome.Reason, outcome.Output = report.Incomplete, s.whyNoProof(result), result.Output
+	} else {
+		s.samples = append(s.samples, result.Samples...)
 	}
 	if result.Parallel {
 		s.parallel[t.pkg]++
@@ -186,7 +188,7 @@ func (s *session) whyNoProof(r explore.Result) string {
 	switch {
 	case r.Limit == "":
 	case r.Ranged.File != "":
-		lines = append(lines, "init or TestMain ranges over a map, and the test needs a new process for each order ("+s.teller.place(r.Ranged)+")")
+		lines = append(lines, "init or TestMain ranges over a map, and the test is searched anew for each order ("+s.teller.place(r.Ranged)+")")
 	case r.Restarts:
 		lines = append(lines, "executions are slow, as each needs a new process to undo what init, TestMain or the last one has left")
 	}
@@ -249,6 +251,9 @@ func (s *session) conclude() {
 	}
 	if count[report.Holds] > 0 && slices.ContainsFunc(slices.Collect(maps.Values(s.parallel)), func(n int) bool { return n > 1 }) {
 		s.Narrow("with each parallel top-level test on its own")
+	}
+	for _, what := range s.samples {
+		s.Narrow("sampling %s", what)
 	}
 	if r.Verdict == report.Holds && r.Skipped != nil {
 		s.Narrow("without the %d skipped", len(r.Skipped))

@@ -144,7 +144,8 @@ func (p *process) watch() {
 // aborts the process, that is the reply's finding. After an error, the process has ended.
 func (p *process) ask(ctx context.Context, req protocol.Request) (*protocol.Reply, error) {
 	if t := p.test; !p.asked {
-		req.Test, req.World, req.Variables, req.Monitored = t.Name, t.World, t.Variables, t.Monitor != nil
+		req.Test, req.World, req.Variables, req.Unseen = t.Name, t.World, t.Variables, t.Unseen
+		req.Once, req.Monitored = t.once, t.Monitor != nil
 	}
 	p.asked = true
 	answered := make(chan struct{})

@@ -37,6 +37,7 @@ type Result struct {
 	Parallel       bool // the test would run beside others
 	Restarts       bool // executions have needed processes of their own
 	Doubts         []protocol.Doubt
+	Samples        []string // as in a reply
 	// Ranged is where init or TestMain ranges over a map, whose orders multiply the schedules.
 	Ranged protocol.Place
 	// Limit says what has ended the search, unless that was the test's own doing.
@@ -66,9 +67,17 @@ var errOver = errors.New("the search is over")
 
 // Search explores the test's schedules, until they are exhausted, one fails or a limit is reached.
 func (t *Test) Search(ctx context.Context, opts Options) Result {
-	s := &search{Test: t, Options: opts, seeds: rand.New(rand.NewPCG(uint64(opts.Seed), 0))}
-	budget, cancel := s.budgeted(ctx)
+	budget, cancel := opts.budgeted(ctx)
 	defer cancel()
+	r := t.search(ctx, budget, opts)
+	if _, t.once = t.notes.LoadAndDelete(protocol.Inspects); t.once && r.Exhausted {
+		return t.search(ctx, budget, opts)
+	}
+	return r
+}
+
+func (t *Test) search(ctx, budget context.Context, opts Options) Result {
+	s := &search{Test: t, Options: opts, seeds: rand.New(rand.NewPCG(uint64(opts.Seed), 0))}
 	for s.round(budget); s.finding != nil; s.round(budget) {
 		if c := s.confirm(ctx, s.finding); c != nil {
 			return Result{Schedules: s.Schedules, Counterexample: c}
@@ -77,7 +86,7 @@ func (t *Test) Search(ctx context.Context, opts Options) Result {
 		s.finding, s.Workers, s.sampling = nil, 1, true
 	}
 	s.Skipped = s.Skipped && !s.ran
-	if s.Exhausted && !s.sampled {
+	if s.Exhausted && (!s.sampled || s.Doubts == nil) {
 		s.Schedules = s.reduced
 	}
 	return s.Result
@@ -150,7 +159,7 @@ func (s *search) work(ctx context.Context, stop context.CancelCauseFunc, next fu
 			if reply.Frontier != nil {
 				frontier = reply.Frontier
 			}
-			s.retire(p, reply.Finding == nil && !reply.Hopeless)
+			s.retire(p, reply.Finding == nil && !reply.Hopeless && !reply.Late)
 			p = nil
 		}
 	}
@@ -167,7 +176,7 @@ func (s *search) request(strategy protocol.Strategy) protocol.Request {
 	left := cmp.Or(s.MaxSchedules, math.MaxInt) - s.reserved
 	runs := min(left, max(left/s.Workers, 1), plenty)
 	s.reserved += runs
-	return protocol.Request{Strategy: strategy, Seed: s.seeds.Int64(), Runs: runs, Time: int64(slice)}
+	return protocol.Request{Strategy: strategy, Seed: s.seeds.Int64(), Vary: s.sampled, Runs: runs, Time: int64(slice)}
 }
 
 // record takes in the outcome of a request, and reports whether that ends the round.
@@ -200,8 +209,9 @@ func (s *search) record(req protocol.Request, reply *protocol.Reply, err error) 
 	for _, d := range reply.Doubts {
 		s.doubt(d)
 	}
+	s.Samples = append(s.Samples, slices.DeleteFunc(reply.Samples, func(what string) bool { return slices.Contains(s.Samples, what) })...)
 	s.finding = cmp.Or(s.finding, reply.Finding)
-	// With all orders tried, a few samples of the random values will do: there can be no proof.
+	// With all orders tried, a few samples of the other values will do: there can be no proof for those.
 	const enough = 200
 	isDone := s.Exhausted && (!s.sampled || s.Schedules >= s.reduced+enough || time.Now().After(s.sampleUntil))
 	return s.finding != nil || isDone || reply.Hopeless

@@ -21,11 +21,13 @@ type Test struct {
 	Scratch   string // each process gets a folder in it, as its TMPDIR
 	World     protocol.World
 	Variables []int64
+	Unseen    []protocol.Span
 	// Monitor judges the events that the test emits. It may be nil.
 	Monitor func(protocol.Question) protocol.Answer
 	// Memory bounds the bytes of all its processes together. 0 is no limit.
 	Memory int64
 
+	once     bool         // each execution needs a process of its own
 	started  atomic.Int64 // processes, ever
 	resident atomic.Int64 // bytes
 	notes    sync.Map

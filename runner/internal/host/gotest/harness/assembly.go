@@ -22,6 +22,7 @@ var assemblyPatches = []patch{
 		},
 	},
 	{files: "hash/crc32/crc32.go", heads: map[string]string{"update": "provisoRuntime.ProvisoTouch(nil, $3)", "ChecksumIEEE": digests}},
+	{files: "hash/maphash/maphash.go hash/maphash/maphash_runtime.go", heads: map[string]string{"rthash": digests}},
 	{files: "crypto/md5/md5.go crypto/sha1/sha1.go", heads: map[string]string{"digest.Write": digests}},
 	{files: "crypto/internal/fips140/sha256/sha256.go crypto/internal/fips140/sha512/sha512.go", heads: map[string]string{"Digest.Write": digests}},
 	{files: "crypto/internal/fips140/subtle/xor.go", heads: map[string]string{

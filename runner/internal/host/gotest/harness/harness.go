@@ -54,6 +54,8 @@ func Flags(debug bool) []string {
 // Tag is the build tag that [Flags] sets.
 const Tag = "proviso"
 
+var exported = regexp.MustCompile(`(?m)^func (\(.*\) )?[A-Z]\w*\(`)
+
 // Overlay returns the files that are to replace or join those of a toolchain, by their paths below GOROOT/src.
 func Overlay(goroot string) (map[string][]byte, error) {
 	files, err := edit(goroot)
@@ -71,7 +73,7 @@ func Overlay(goroot string) (map[string][]byte, error) {
 		}
 		if path.Dir(target) == "internal/proviso/control" {
 			// Inlined into a package that reports its accesses, a function would report control's as the program's.
-			text = regexp.MustCompile(`(?m)^func (\(.*\) )?[A-Z]\w*\(`).ReplaceAll(text, []byte("//go:noinline\n$0"))
+			text = exported.ReplaceAll(text, []byte("//go:noinline\n$0"))
 		}
 		files[target] = bytes.ReplaceAll(text, []byte(importPath), []byte("internal/proviso/"))
 		return err

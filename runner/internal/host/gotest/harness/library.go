@@ -88,7 +88,7 @@ var libraryPatches = []patch{
 			"common.Fail":            "$0.provisoFail()",
 			"common.Context":         "if $0 == provisoTest { return provisoContext() }",
 			"T.report":               "if control.Active() && !$0.failed { return }",
-			"T.Parallel":             "if &$0.common == provisoTest { control.Parallel() }",
+			"T.Parallel":             "control.Parallel(&$0.common == provisoTest)",
 			"common.Cleanup":         step(`$0.provisoCleanups("adds a cleanup", control.Writes)`),
 			"common.runCleanup":      "$0.provisoCleans()",
 			"T.Run":                  step(`$0.provisoCleanups("", control.Reads)`),

@@ -208,6 +208,7 @@ var processPatches = []patch{
 const (
 	draws     = "control.Draw(control.Random)"
 	numbers   = "control.Number()"
+	compares  = "$0.provisoCompare($1)"
 	seedsPair = "if control.FromClock($1 | $2) { control.Doubt(control.Clocked) }"
 	seedsKey  = "if control.FromClock(1 << 63) { control.Doubt(control.Clocked) }"
 )
@@ -229,7 +230,11 @@ var chancePatches = []patch{
 	}},
 	{files: "time/time.go", heads: map[string]string{
 		"Time.Unix": numbers, "Time.UnixMilli": numbers, "Time.UnixMicro": numbers, "Time.UnixNano": numbers, "Time.Nanosecond": numbers,
+		"Time.Second": numbers,
+		"Time.After":  compares, "Time.Before": compares, "Time.Compare": compares, "Time.Sub": compares,
 	}},
+	{files: "os/exec.go", heads: map[string]string{"Getpid": numbers, "Getppid": numbers}},
+	{files: syscallFiles, heads: map[string]string{"Getpid": numbers, "Gettimeofday": `control.Distrust("reads the real clock")`}},
 	{files: "crypto/internal/sysrand/rand.go", heads: map[string]string{"Read": controlled("control.Fill($1); return")}},
 	{
 		files: "runtime/rand.go",

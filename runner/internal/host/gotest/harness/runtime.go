@@ -82,6 +82,8 @@ var runtimePatches = []patch{
 		`(?m)^package runtime$`, `$0; import "internal/runtime/sys"`,
 	}},
 
+	{files: "runtime/signal_unix.go", heads: map[string]string{"sighandler": "if provisoSprings($1, &sigctxt{$2, $3}) { return }"}},
+
 	// The collector.
 	{files: "runtime/mgc.go", heads: map[string]string{
 		"gcTrigger.test": "if provisoPostpones($0) { return false }",
@@ -96,5 +98,11 @@ var runtimePatches = []patch{
 		files: "internal/runtime/maps/table.go",
 		heads: map[string]string{"Iter.Next": "if $0.entryIdx == provisoChooses { $0.provisoNext(); return }"},
 		swaps: []string{`it\.dirOffset = rand\(\)`, "it.dirOffset = it.provisoStart()"},
+	},
+	{
+		files: "internal/runtime/maps/map.go",
+		heads: map[string]string{"Map.Delete": "if $0 != nil && $0.provisoID != 0 { $0.provisoDeletes($1, $2) }"},
+		// The compiler knows the size of a map, which has four bytes to spare here.
+		swaps: []string{`\tclearSeq uint64`, "provisoID uint32; $0", `\*m2 = \*m\b`, "$0; m2.provisoID = 0"},
 	},
 }

@@ -106,10 +106,13 @@ func (r *Request) Code(c *Coder) {
 	Int(c, &r.World.Procs)
 	Int(c, &r.World.Horizon)
 	Slice(c, &r.Variables, Int)
+	Slice(c, &r.Unseen, span)
+	c.bool(&r.Once)
 	c.bool(&r.Monitored)
 	Slice(c, &r.Frontier, Int)
 	Int(c, &r.Strategy)
 	Int(c, &r.Seed)
+	c.bool(&r.Vary)
 	Int(c, &r.Runs)
 	Int(c, &r.Time)
 	Slice(c, &r.Schedule, deviation)
@@ -123,10 +126,12 @@ func (r *Reply) Code(c *Coder) {
 	c.bool(&r.Exhausted)
 	c.bool(&r.Abandoned)
 	c.bool(&r.Hopeless)
+	c.bool(&r.Late)
 	c.bool(&r.Skipped)
 	c.bool(&r.Sampled)
 	c.bool(&r.Parallel)
 	Slice(c, &r.Doubts, doubt)
+	Slice(c, &r.Samples, (*Coder).string)
 	place(c, &r.Ranged)
 	optional(c, &r.Finding, finding)
 	c.bool(&r.Spent)
@@ -142,6 +147,15 @@ func (a *Answer) Code(c *Coder) {
 func question(c *Coder, q *Question) {
 	Int(c, &q.State)
 	c.string(&q.Event)
+}
+
+func span(c *Coder, s *Span) {
+	c.string(&s.File)
+	Int(c, &s.From)
+	Int(c, &s.To)
+	c.string(&s.Reason)
+	c.bool(&s.Shared)
+	c.bool(&s.Early)
 }
 
 func deviation(c *Coder, d *Deviation) {

@@ -16,8 +16,11 @@ const Crash = "proviso: schedule"
 // Note begins a line that a binary prints for the command, to standard error.
 const Note = "proviso: note"
 
-// RunAgain is the note that TestMain has called m.Run a second time. The others are those of package provisotest.
-const RunAgain = "m.Run"
+// These notes are about what TestMain does after m.Run. The others are those of package provisotest.
+const (
+	RunAgain = "m.Run"   // it calls that a second time
+	Inspects = "inspect" // it looks at memory that some execution has changed
+)
 
 // Root is the last element of the GOROOT with which a binary is built. The rest differs from build to build,
 // and the go command's cache may have a file under an earlier one.
@@ -42,23 +45,35 @@ type World struct {
 }
 
 // A Request asks for executions of one test. Of a process's later requests, only Strategy, Seed,
-// Runs and Time count. A Replay must be the first.
+// Vary, Runs and Time count. A Replay must be the first.
 type Request struct {
 	Test  string // a top-level test
 	World World
 	// Variables are the bounds of the binary's variables, as ascending offsets from the symbol
 	// runtime.noptrdata. Without them, an execution that writes a variable spends its process.
 	Variables []int64
+	Unseen    []Span // to doubt, if it runs
+	Once      bool   // spend the process on one execution
 	Monitored bool   // ask about each emitted event
 	Frontier  []byte // from the last process of this search
 
 	Strategy Strategy
 	Seed     int64
+	Vary     bool  // when the test starts, and how many of its subtests run at once
 	Runs     int   // reply after so many executions,
 	Time     int64 // or after the first that ends later than so many nanoseconds from now
 
 	Schedule []Deviation // to replay
 	Narrate  bool        // give the finding its story
+}
+
+// A Span is some lines of source that do what the harness cannot see.
+type Span struct {
+	File     string
+	From, To int
+	Reason   string // for the doubt
+	// Shared is set if it matters only when the test has goroutines or choices, and Early if it matters in init too.
+	Shared, Early bool
 }
 
 // A Deviation is a decision that differs from the default, which is to let a goroutine run until it
@@ -80,12 +95,15 @@ type Reply struct {
 	Exhausted bool    // the strategy has no more schedules; with no doubts, the test holds
 	Abandoned bool    // the strategy cannot go on, and a doubt says why
 	Hopeless  bool    // no strategy can
+	Late      bool    // a timer has failed after the test's end, and a doubt says so
 	Skipped   bool    // the test skipped itself in each of them
 	Sampled   bool    // an exhaustive strategy has passed over values that a random one varies
 	Parallel  bool    // the test would run beside others
 	Doubts    []Doubt // each is sent once by a process
-	Ranged    Place   // where init or TestMain ranges over a map in all orders, if it does
-	Finding   *Finding
+	// Samples names circumstances of which only some are tried. They are no part of a schedule, so they raise no doubt.
+	Samples []string
+	Ranged  Place // where init or TestMain ranges over a map in all orders, if it does
+	Finding *Finding
 
 	Spent    bool   // this process can run no more executions
 	Frontier []byte // if it is spent, and the strategy is Reduced or Plain

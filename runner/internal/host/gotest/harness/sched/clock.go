@@ -30,6 +30,7 @@ type timing struct {
 	time     int64
 	admitted int64  // its time when its Past last took in all that is beyond the horizon
 	polled   uint64 // its count of changes when it last read the clock
+	latest   int64  // what it read then
 }
 
 // A clock is that of the wall, or of a bubble.
@@ -68,8 +69,7 @@ type moment struct {
 type clocks struct {
 	wall    *clock
 	bubbles []*clock
-	// readings counts those of the wall's clock. Each adds a nanosecond, so that they show the order in which they were made.
-	readings int64
+	readings
 
 	began, ended int64 // the test
 	endedAt      int   // the step
@@ -77,6 +77,7 @@ type clocks struct {
 	lastExit     int64 // of the test's goroutines, until it was over
 	over         bool  // the test has returned, and at some moment none of its goroutines was left
 	timedOut     bool
+	late         int64 // to which time has moved only because the machine lingers
 }
 
 func (c *clock) access(f []search.Access, mode search.Mode, time int64) []search.Access {
@@ -205,12 +206,29 @@ func (m *Machine) advanceWall() {
 	case m.returned && m.foreground == 0:
 		if next-m.wall.horizon <= m.lastExit {
 			m.advance(m.wall, next)
+		} else if m.Lingers && slices.ContainsFunc(m.wall.others.all, m.isLeft) {
+			m.late = next
+			m.advance(m.wall, next)
 		}
 	case next-patience > max(m.began, m.ended):
 		m.timedOut = true
 	default:
 		m.advance(m.wall, next)
 	}
+}
+
+// isLeft reports whether p stands for a function that the test has left to a timer, and that go test may live to call.
+func (m *Machine) isLeft(p *Process) bool {
+	t := p.op.timer
+	return p.op.kind == opFire && t.alarm == p && t.Start != nil && !p.background && p.time-patience <= m.ended
+}
+
+// Late says how long after the test the machine has lingered, or returns "" if it has not.
+func (m *Machine) Late() string {
+	if m.late == 0 {
+		return ""
+	}
+	return duration(m.late - m.ended)
 }
 
 // advance moves the floor of a clock up to the next time at which something can happen.
@@ -235,33 +253,6 @@ func (m *Machine) advance(c *clock, next int64) {
 		c.latest = max(c.latest, next)
 		m.unpark(c, c.floor)
 	}
-}
-
-// Now reads the clock, and returns what [Machine.Time] does.
-func (m *Machine) Now() (wall, mono int64) {
-	p := m.running
-	if p.clock == m.wall {
-		if p.polled == p.changes {
-			m.charge(9) // a loop that waits for the clock should not take longer than it would
-		}
-		p.clock.read = true
-		m.step(operation{kind: opNow})
-		m.delay(p, p.clock.now)
-		m.change()
-		p.polled = p.changes
-		m.readings++
-	}
-	return m.Time()
-}
-
-// Time returns the running goroutine's time, in nanoseconds since 1970 and on the monotonic clock. A bubble has none of the latter.
-func (m *Machine) Time() (wall, mono int64) { return m.reading(m.running) }
-
-func (m *Machine) reading(p *Process) (wall, mono int64) {
-	if p.clock != m.wall {
-		return sum(bubbleEpoch, p.time), 0
-	}
-	return sum(m.epoch, p.time+m.readings), sum(m.uptime, p.time+m.readings)
 }
 
 // Sleep waits for d > 0 nanoseconds.

@@ -8,6 +8,7 @@ package sched
 
 import (
 	"slices"
+	"strconv"
 	"unsafe"
 
 	"github.com/proviso-go/proviso/runner/internal/host/gotest/harness/protocol"
@@ -78,6 +79,8 @@ type Machine struct {
 	Tape search.Tape
 	// Lessons are those of the search that the execution is for.
 	Lessons *search.Lessons
+	// Lingers lets time go on after the test, for the functions that it has left to timers.
+	Lingers bool
 
 	host Host
 	// The readings of the two clocks at the start.
@@ -99,8 +102,10 @@ type execution struct {
 	foreground int        // of the goroutines alive, the test's
 	created    int
 	steps      int
-	ranks      int  // given to the keys of tables
-	branched   bool // there was a decision to make
+	ranks      int            // given to the keys of tables
+	branched   bool           // there was a decision between processes to make
+	chose      bool           // or one between options
+	setting    search.Process // makes the choices of Vary
 
 	ready, arrivals int
 	woken           []*Process        // the ready ones that must first reach their next step
@@ -146,8 +151,14 @@ func (m *Machine) Reset() {
 	m.admit(m.main)
 }
 
-// Pristine reports whether the execution so far was the only one possible, and has left nothing running.
+// Pristine reports whether the steps so far had only one order, and have left nothing running.
 func (m *Machine) Pristine() bool { return m.alive == 1 && m.alone() && !m.branched }
+
+// Chose reports whether the execution has made a choice.
+func (m *Machine) Chose() bool { return m.chose }
+
+// Sequential reports whether the execution has had no choice, and no process but the main goroutine and the test's.
+func (m *Machine) Sequential() bool { return m.created <= 2 && !m.chose }
 
 // Rebase makes later executions start at the present time, and with what the pools hold now.
 func (m *Machine) Rebase() {
@@ -367,10 +378,12 @@ func (m *Machine) Choose(n int, what string) int {
 	if n < 2 {
 		return 0
 	}
-	m.branched = true
+	m.chose = true
 	m.change() // another option may lead out of a loop
 	i := m.Tape.Choose(&m.running.Process, n)
-	m.story.chose(m.running, what, i)
+	if m.story != nil && what != "" {
+		m.story.chose(m.running, what+strconv.Itoa(i), i > 0)
+	}
 	return i
 }
 
@@ -378,6 +391,16 @@ func (m *Machine) Choose(n int, what string) int {
 func (m *Machine) Sample(n int) int {
 	m.change()
 	return m.Tape.Sample(&m.running.Process, n)
+}
+
+// Vary is like Choose, for a circumstance of the test. It is no choice of any goroutine's, so it may be left out.
+func (m *Machine) Vary(n int, action string) int {
+	m.setting.Name = -1
+	i := m.Tape.Choose(&m.setting, n)
+	if i > 0 {
+		m.story.chose(m.running, action, true)
+	}
+	return i
 }
 
 // Yield lets others run.

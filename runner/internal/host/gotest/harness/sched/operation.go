@@ -99,7 +99,12 @@ func writeIf(writes bool) search.Mode {
 func (op *operation) Footprint(f []search.Access) []search.Access {
 	p, o := op.process, op.object
 	switch op.kind {
-	case opNow, opSleep:
+	case opNow:
+		if o.exact {
+			f = o.access(f, search.Write)
+		}
+		return p.clock.access(f, search.Observe, p.time)
+	case opSleep:
 		return p.clock.access(f, search.Observe, p.time)
 	case opWake:
 		return p.clock.access(f, search.Advance, p.time)

@@ -21,6 +21,8 @@ const maxStory = 5000
 func newStory(m *Machine) *story {
 	s := &story{machine: m, numbers: map[string]int{}}
 	s.Goroutines = []protocol.Goroutine{{Function: "main"}}
+	// Of what init has done before a Reset, only its choices are worth telling.
+	s.Steps = slices.DeleteFunc(m.story.Steps, func(step protocol.Step) bool { return !step.Deviates })
 	return s
 }
 
@@ -31,7 +33,7 @@ func (s *story) told(culprits []protocol.Step) protocol.Story {
 
 func (s *story) add(step protocol.Step) {
 	s.spare = nil
-	if step.Goroutine == 0 && step.Library && s.machine.created == 1 { // the standard library is being initialised
+	if step.Goroutine == 0 && step.Library && !step.Deviates && s.machine.created == 1 { // the standard library is being initialised
 		s.spare = &step
 		return
 	}
@@ -255,12 +257,12 @@ func (s *story) atomic(op *operation, was uint64, wrote bool) {
 	}
 }
 
-func (s *story) chose(p *Process, what string, i int) {
-	if s == nil || what == "" {
+func (s *story) chose(p *Process, action string, deviates bool) {
+	if s == nil {
 		return
 	}
-	step := s.machine.line(p, what+strconv.Itoa(i), s.machine.host.Caller())
-	step.Deviates = i > 0
+	step := s.machine.line(p, action, s.machine.host.Caller())
+	step.Deviates = deviates
 	s.add(step)
 }
 

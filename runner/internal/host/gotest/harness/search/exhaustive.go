@@ -14,8 +14,9 @@ type Exhaustive struct {
 	// Failure says why the search cannot be completed, in words that follow "the test".
 	Failure string
 
-	path  []node
-	depth int // how much of the path this execution has taken
+	path   []node
+	depth  int // how much of the path this execution has taken
+	pinned int // how much of it this process has taken for good
 
 	// What follows is for the reduction, and lasts for one execution.
 	steps     []step
@@ -60,7 +61,7 @@ const unrepeatable = "does not do the same each time on the same schedule"
 // Advance ends an execution, and reports whether there is another path to take.
 func (e *Exhaustive) Advance() bool {
 	ended := e.depth
-	e.depth, e.steps, e.sleep, e.redundant, e.work = 0, e.steps[:0], e.sleep[:0], false, 0
+	e.depth, e.steps, e.sleep, e.redundant, e.work = e.pinned, e.steps[:0], e.sleep[:0], false, 0
 	if e.Lessons.fresh {
 		e.Lessons.fresh, e.path, e.Failure = false, e.path[:0], ""
 		return true
@@ -83,6 +84,12 @@ func (e *Exhaustive) Advance() bool {
 	}
 	return false
 }
+
+// Pin makes each later execution go on from the choices that this one has made so far.
+func (e *Exhaustive) Pin() { e.pinned = e.depth }
+
+// Unpinned reports whether the next path begins with other choices than those, and so needs another process.
+func (e *Exhaustive) Unpinned() bool { return e.pinned > 0 && len(e.path) <= e.pinned }
 
 // Begun reports whether there is any state to pass on.
 func (e *Exhaustive) Begun() bool { return len(e.path) > 0 || len(e.Lessons.sites) > 0 }

@@ -11,6 +11,7 @@ type Tape struct {
 
 	play    map[protocol.Deviation]int64 // what to take, by the rest of the deviation
 	last    protocol.Deviation           // the step that was taken last
+	pinned  int                          // deviations that each execution begins with
 	stopped bool
 }
 
@@ -25,7 +26,12 @@ func (t *Tape) Play(schedule []protocol.Deviation) {
 }
 
 // Rewind readies the tape for another execution.
-func (t *Tape) Rewind(s Strategy) { *t = Tape{Strategy: s, Deviations: t.Deviations[:0]} }
+func (t *Tape) Rewind(s Strategy) {
+	*t = Tape{Strategy: s, Deviations: t.Deviations[:t.pinned], pinned: t.pinned}
+}
+
+// Pin makes Rewind keep the deviations so far.
+func (t *Tape) Pin() { t.pinned = len(t.Deviations) }
 
 // Stop leaves the rest of the execution to the default.
 func (t *Tape) Stop() { t.stopped = true }

@@ -47,7 +47,7 @@ func (m *M) provisoRun() int {
 	fresh := newTestState(math.MaxInt, newMatcher(m.deps.MatchString, *match, "-test.run", *skip))
 	t, state, barrier, output, f := new(T), new(testState), make(chan bool), new(outputWriter), test.F
 	control.Explore(func() {
-		*state = testState{match: fresh.match, startParallel: fresh.startParallel, running: 1, maxParallel: math.MaxInt}
+		*state = testState{match: fresh.match, startParallel: fresh.startParallel, running: 1, maxParallel: control.MaxParallel()}
 		*t, *output = T{tstate: state}, outputWriter{c: &t.common}
 		t.name, t.parent, t.level, t.barrier = test.Name, root, 1, barrier
 		t.w, t.o = indenter{&t.common}, output

@@ -9,6 +9,12 @@ func ProvisoStamp() Time {
 	return Now()
 }
 
+func (t Time) provisoCompare(u Time) {
+	if control.On() {
+		control.Compare(t.unixSec()*1e9+int64(t.nsec()), u.unixSec()*1e9+int64(u.nsec()))
+	}
+}
+
 // provisoLocal loads the local zone, which is the same whoever does it.
 func provisoLocal() {
 	control.Quiet()

@@ -53,6 +53,7 @@ func start() {
 	procs, precise = first.World.Procs, first.Strategy == protocol.Replay
 	machine = sched.New(new(host), first.World, first.Narrate)
 	begin()
+	watch()
 	runtime.ProvisoStart(hooks())
 	leave(runtime.ProvisoLocal{})
 }
@@ -84,8 +85,9 @@ func searching() bool {
 
 // begin gives the machine the strategy for an execution.
 func begin() {
-	procs, logged, talliedAt = first.World.Procs, "", -1
+	procs, logged, talliedAt, numberedAt, subtests = first.World.Procs, "", -1, -1, 0
 	machine.Lessons = &sampled
+	machine.Lingers = searching() && !exhaustive.Lessons.Has(sched.LateLesson)
 	switch {
 	case searching():
 		exhaustive.Reduce = request.Strategy == protocol.Reduced
@@ -103,6 +105,7 @@ func begin() {
 // end counts an execution, and reports whether the strategy has another.
 func end() bool {
 	runs++
+	doubtUnseen()
 	reply.Schedules++
 	reply.Sampled = reply.Sampled || machine.Tape.Sampled
 	reply.Skipped = skips == reply.Schedules
@@ -144,8 +147,12 @@ func Explore(start func(), skipped func() bool) {
 		return
 	}
 	local := enter()
-	reusable := machine.Pristine()
+	reusable := machine.Pristine() && !first.Once
+	// A process is bound to the choices of its init, so one that samples them must not last.
+	chose := machine.Chose()
 	if reusable {
+		exhaustive.Pin()
+		machine.Tape.Pin()
 		machine.Rebase()
 		age()
 	}
@@ -156,6 +163,7 @@ func Explore(start func(), skipped func() bool) {
 			machine.Reset()
 			begin()
 		}
+		vary()
 		testing, starting = true, true
 		leave(local)
 		start()
@@ -173,10 +181,13 @@ func Explore(start func(), skipped func() bool) {
 		if reusable {
 			undo()
 		}
+		served := !more || reply.Schedules == request.Runs || runtime.ProvisoNanotime() >= until
 		switch {
 		case !reusable || spoiled || request.Strategy == protocol.Replay:
 			spend()
-		case !more || reply.Schedules == request.Runs || runtime.ProvisoNanotime() >= until:
+		case chose && (exhaustive.Unpinned() || served && !searching()):
+			spend()
+		case served:
 			serveNext()
 		}
 	}
@@ -194,9 +205,6 @@ func serveNext() {
 
 // Last reports whether no goroutine will run again but the caller and those that it starts.
 func Last() bool { return machine.Last() }
-
-// Parallel notes that the test has asked to run beside others.
-func Parallel() { reply.Parallel = true }
 
 // enter turns the hooks off, for the time that a goroutine spends in this package.
 func enter() runtime.ProvisoLocal {
@@ -221,7 +229,7 @@ var talliedAt int
 // resume readies the tally for the goroutine that is about to go on.
 func resume() {
 	t := runtime.ProvisoAccesses()
-	t.Unchecked = machine.Unchecked()
+	t.Unchecked = machine.Unchecked() && !explored
 	if steps := machine.Steps(); steps != talliedAt {
 		talliedAt, t.Left = steps, preemptAfter
 	}

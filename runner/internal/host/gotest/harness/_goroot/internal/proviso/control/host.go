@@ -52,12 +52,20 @@ var (
 )
 
 func (*host) Found(f *protocol.Finding) {
-	if !credible(f.Kind) {
+	message, _, _ := stringslite.Cut(f.Message, "\n")
+	switch late := machine.Late(); {
+	case late != "":
+		// The binary may have ended by then. The search begins again, and leaves such timers alone.
+		reason := "leaves a function to a timer, and fails if its binary runs for " + late + " more: " + message
+		reply.Doubts = append(reply.Doubts, protocol.Doubt{Reason: reason, Place: f.Place})
+		reply.Late = true
+		exhaustive.Lessons.Learn(sched.LateLesson)
+		exhaustive.Advance()
+	case !credible(f.Kind):
 		reply.Hopeless = true
-		first, _, _ := stringslite.Cut(f.Message, "\n")
-		reason := "has failed, which may be the search's own doing: " + first
+		reason := "has failed, which may be the search's own doing: " + message
 		reply.Doubts = slices.Insert(reply.Doubts, 0, protocol.Doubt{Reason: reason, Place: f.Place})
-	} else {
+	default:
 		reply.Finding = f
 	}
 	reply.Schedules++
@@ -97,8 +105,12 @@ func (*host) Halt(reason string) {
 var doubts []protocol.Doubt
 
 func doubt(reason string, caller uintptr) {
+	doubtAt(reason, describe(caller).Place)
+}
+
+func doubtAt(reason string, place protocol.Place) {
 	const most = 32
-	d := protocol.Doubt{Reason: reason, Place: describe(caller).Place}
+	d := protocol.Doubt{Reason: reason, Place: place}
 	if len(doubts) < most && !slices.Contains(doubts, d) {
 		doubts, reply.Doubts = append(doubts, d), append(reply.Doubts, d)
 	}

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"internal/proviso/protocol"
 	"internal/proviso/race"
 	"internal/proviso/sched"
 	"runtime"
@@ -37,21 +38,44 @@ func age() {
 
 func memory(addr, size uintptr) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(addr)), size) }
 
+// locate returns the old variable or object at an address, if any, and the generation in which it was last saved.
+func locate(addr uintptr) (base, size uintptr, saved *uint32) {
+	offset, ok := runtime.ProvisoStatic(addr)
+	if !ok {
+		return runtime.ProvisoOld(addr)
+	}
+	i, _ := slices.BinarySearch(first.Variables, int64(offset)+1)
+	if i == 0 || i == len(first.Variables) {
+		spoiled = true
+		return 0, 0, nil
+	}
+	from, to := uintptr(first.Variables[i-1]), uintptr(first.Variables[i])
+	return addr - offset + from, to - from, &savedIn[i]
+}
+
+// look notes that old memory may be read. The rest of TestMain sees only what the last execution has left in it,
+// so if any has changed it, each needs a process of its own.
+func look(addr uintptr) {
+	if !explored || runs < 2 || runtime.ProvisoState().Quiet > 0 {
+		return
+	}
+	if _, _, saved := locate(addr); saved != nil && *saved > 1 {
+		inspects()
+	}
+}
+
+func inspects() {
+	println(protocol.Note, protocol.Inspects)
+	runs = 0
+}
+
 // unsaved returns the old variable or object at an address, if this execution has not saved it yet.
 func unsaved(addr uintptr) (base, size uintptr) {
-	if generation == 0 {
+	if generation == 0 || explored {
+		look(addr)
 		return 0, 0
 	}
-	base, size, saved := runtime.ProvisoOld(addr)
-	if offset, ok := runtime.ProvisoStatic(addr); ok {
-		i, _ := slices.BinarySearch(first.Variables, int64(offset)+1)
-		if i == 0 || i == len(first.Variables) {
-			spoiled = true
-			return 0, 0
-		}
-		from, to := uintptr(first.Variables[i-1]), uintptr(first.Variables[i])
-		base, size, saved = addr-offset+from, to-from, &savedIn[i]
-	}
+	base, size, saved := locate(addr)
 	if saved == nil || *saved == generation {
 		return 0, 0
 	}
@@ -116,6 +140,8 @@ func access(addr, size uintptr, write bool, pc uintptr) {
 	if write {
 		kind = race.Write
 		save(addr)
+	} else if explored {
+		look(addr)
 	}
 	if runtime.ProvisoState().Quiet > 0 || runtime.ProvisoAccesses().Unchecked {
 		return

@@ -183,17 +183,6 @@ func Pick(n int, draw func(int) int) int {
 	return Choose(n)
 }
 
-// Clocked is the reason to doubt a generator whose seed FromClock suspects.
-const Clocked = "draws numbers from a generator that it may have seeded from the clock"
-
-var numbered bool
-
-// Number notes that a time is turned into a number.
-func Number() { numbered = numbered || Controlled() && !Standard() }
-
-// FromClock reports whether a seed may have come from the clock. A small one is taken to be a constant.
-func FromClock(seed uint64) bool { return numbered && seed >= 1<<12 }
-
 var (
 	kept []unsafe.Pointer
 	// finalizing is set if the program expects something of the collector, and collected if it has run that.

@@ -16,7 +16,7 @@ const (
 	own
 )
 
-var primitives = [...]string{"runtime.", "internal/", "sync.", "sync/atomic.", "time.", "reflect.", "weak.", "os.(*fileStat).", "testing.Proviso", "testing/synctest."}
+var primitives = [...]string{"runtime.", "internal/", "sync.", "sync/atomic.", "time.", "reflect.", "weak.", "os.(*fileStat).", "os.Getp", "syscall.Getpid", "testing.Proviso", "testing/synctest."}
 
 func originOf(f runtime.Frame) origin {
 	switch {

@@ -20,6 +20,9 @@ func hooks() runtime.ProvisoHooks {
 
 func spawn(g unsafe.Pointer, function uintptr) {
 	local := enter()
+	if !testing || starting {
+		watchShared()
+	}
 	if starting {
 		machine.StartTest(function).Handle = g
 	} else {
@@ -75,6 +78,9 @@ func setProcs(n int) int {
 func channel(c runtime.ProvisoChan) *sched.Chan {
 	if c.Addr() == nil {
 		return nil
+	}
+	if explored && runs > 1 && runtime.ProvisoMayBeOld(uintptr(c.Addr())) { // what it holds is not in memory
+		inspects()
 	}
 	ch, fresh := machine.Chan(c.Addr(), c.Size())
 	if fresh {
@@ -161,8 +167,10 @@ func Order(entries int) (choose bool, offset uint64) {
 		return false, 0
 	}
 	local := enter()
-	switch {
-	case !orderShows():
+	switch shows := orderShows(); {
+	case shows == standard:
+	case shows == dependency && !testing:
+		offset = uint64(initOrder(entries))
 	case entries <= MostOrdered:
 		choose = true
 		if !testing && entries > 1 {
@@ -176,25 +184,24 @@ func Order(entries int) (choose bool, offset uint64) {
 	return choose, offset
 }
 
-// orderShows reports whether the caller can tell in which order it ranges over a map. The standard library
-// cannot, but for the iterators and callbacks that it offers and the order in which it cancels contexts.
-// The initialisation of a dependency is taken as it comes.
-func orderShows() bool {
+// orderShows returns whose code can tell in which order it ranges over a map, or standard if none can. The standard
+// library lets it, in the iterators and callbacks that it offers and the order in which it cancels contexts.
+func orderShows() origin {
 	for _, c := range stack {
 		switch {
 		case c.origin != standard:
-			return testing || c.origin == own
+			return c.origin
 		case stringslite.HasPrefix(c.Function, "slices.Sorted["):
-			return false
+			return standard
 		case stringslite.HasPrefix(c.Function, "context.") || stringslite.HasPrefix(c.Function, "iter."):
-			return true
+			return own
 		case stringslite.HasSuffix(c.File, "/maps/iter.go"):
 		case stringslite.HasPrefix(c.Function, "maps.") && stringslite.Index(c.Function, "Func[") >= 0:
 		case !stringslite.HasPrefix(c.Function, "slices."):
-			return false
+			return standard
 		}
 	}
-	return false
+	return standard
 }
 
 // ChooseEntry chooses the next entry of a map.

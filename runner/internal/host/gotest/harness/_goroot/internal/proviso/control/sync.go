@@ -57,6 +57,7 @@ func Add(count *int32, sema *uint32, delta int) {
 func Wait(count *int32, sema *uint32) {
 	_ = *count
 	local := enter()
+	look(uintptr(unsafe.Pointer(count)))
 	machine.Wait(count, sema)
 	leave(local)
 }
@@ -65,6 +66,7 @@ func Wait(count *int32, sema *uint32) {
 func Once(done *uint32) bool {
 	_ = *done
 	local := enter()
+	look(uintptr(unsafe.Pointer(done)))
 	first := machine.Once(done)
 	if first {
 		save(uintptr(unsafe.Pointer(done)))
@@ -128,6 +130,7 @@ func Get(pool unsafe.Pointer) any {
 func Value(value unsafe.Pointer, write bool) {
 	_ = *(*byte)(value)
 	local := enter()
+	look(uintptr(value))
 	machine.Value(value, write)
 	local.Quiet++
 	leave(local)
@@ -140,6 +143,7 @@ func Key(table unsafe.Pointer, noun string, key any, write bool) {
 	if write {
 		save(uintptr(table))
 	}
+	look(uintptr(table))
 	machine.Key(table, noun, hash, write)
 	local.Quiet++
 	leave(local)
@@ -148,6 +152,10 @@ func Key(table unsafe.Pointer, noun string, key any, write bool) {
 // Table is like Key, for all keys at once.
 func Table(table unsafe.Pointer, noun string, write bool) {
 	local := enter()
+	if write {
+		save(uintptr(table))
+	}
+	look(uintptr(table))
 	machine.Table(table, noun, write)
 	local.Quiet++
 	leave(local)
@@ -186,6 +194,7 @@ func Atomic(op sched.AtomicOp, addr unsafe.Pointer, size uintptr, value, old uin
 	if op != sched.Load {
 		save(uintptr(addr))
 	}
+	look(uintptr(addr))
 	if !step {
 		was = op.Apply(addr, size, value, old)
 		runtime.ProvisoLeave(local, false)

@@ -44,7 +44,50 @@ func ProvisoClone(typ, m unsafe.Pointer) unsafe.Pointer {
 // A provisoOrder is the state of a range that chooses each next entry. It has copies of keys.
 type provisoOrder struct {
 	due  []unsafe.Pointer // were there at the start, and have not been visited
-	seen []unsafe.Pointer
+	seen []unsafe.Pointer // and have not been deleted since
+	// The range has done so many turns, and has heard of the deletions up to this one.
+	turns int
+	heard *provisoDeletion
+}
+
+// A provisoDeletion is that of a key from a map over which a range has chosen. The list has only as many as a range still needs.
+type provisoDeletion struct {
+	id   uint32
+	key  unsafe.Pointer
+	next *provisoDeletion
+}
+
+var (
+	provisoIDs     uint32
+	provisoDeleted *provisoDeletion // the last
+)
+
+func (m *Map) provisoDeletes(typ *abi.MapType, key unsafe.Pointer) {
+	if stored, _, ok := m.getWithKey(typ, key); ok { // the caller's may point to its stack
+		d := &provisoDeletion{id: m.provisoID, key: newobject(typ.Key)}
+		typedmemmove(typ.Key, d.key, stored)
+		provisoDeleted.next, provisoDeleted = d, d
+	}
+}
+
+// provisoForget drops the keys that have been deleted. One that is there again is a new entry.
+func (it *Iter) provisoForget(order *provisoOrder) {
+	if it.clearSeq != it.m.clearSeq {
+		it.clearSeq, order.due, order.seen = it.m.clearSeq, nil, nil
+	}
+	without := func(keys []unsafe.Pointer, key unsafe.Pointer) (rest []unsafe.Pointer) {
+		for _, k := range keys {
+			if !it.typ.Key.Equal(k, key) {
+				rest = append(rest, k)
+			}
+		}
+		return rest
+	}
+	for order.heard.next != nil {
+		if order.heard = order.heard.next; order.heard.id == it.m.provisoID {
+			order.due, order.seen = without(order.due, order.heard.key), without(order.seen, order.heard.key)
+		}
+	}
 }
 
 // An iterator has no room for another field. One that chooses has this entryIdx, and its order in tab.
@@ -64,7 +107,14 @@ func (it *Iter) provisoStart() uint64 {
 		it.entryOffset = offset
 		return offset
 	}
-	order := new(provisoOrder)
+	if provisoDeleted == nil {
+		provisoDeleted = new(provisoDeletion)
+	}
+	if it.m.provisoID == 0 {
+		provisoIDs++
+		it.m.provisoID = provisoIDs
+	}
+	order := &provisoOrder{heard: provisoDeleted}
 	order.due = it.provisoKeys(order)
 	if len(order.due) < int(it.m.used) { // a NaN cannot be looked up
 		_, it.entryOffset = Proviso.Order(1 << 30)
@@ -105,17 +155,12 @@ func (it *Iter) provisoKeys(order *provisoOrder) []unsafe.Pointer {
 func (it *Iter) provisoNext() {
 	const most = 16
 	order := (*provisoOrder)(unsafe.Pointer(it.tab))
-	var options []unsafe.Pointer
-	for _, key := range order.due {
-		if _, _, ok := it.m.getWithKey(it.typ, key); ok {
-			options = append(options, key)
-		}
-	}
-	order.due = options
+	it.provisoForget(order)
+	options := order.due
 	if len(options) == 0 {
 		options = append(options, nil) // the end
 	}
-	if added := it.provisoKeys(order); len(added)+len(order.seen) <= most {
+	if added := it.provisoKeys(order); len(added)+order.turns <= most {
 		options = append(options[:len(options):len(options)], added...)
 	} else {
 		Proviso.Order(1 << 30) // has the doubt
@@ -129,6 +174,6 @@ func (it *Iter) provisoNext() {
 	if i < len(order.due) {
 		order.due = append(order.due[:i:i], order.due[i+1:]...)
 	}
-	order.seen = append(order.seen, key)
+	order.seen, order.turns = append(order.seen, key), order.turns+1
 	it.key, it.elem, _ = it.m.getWithKey(it.typ, key)
 }

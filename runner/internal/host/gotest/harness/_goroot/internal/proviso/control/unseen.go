@@ -1,0 +1,65 @@
+package control
+
+import (
+	"internal/proviso/protocol"
+	"runtime"
+)
+
+// Some code does what no hook reports. Each function that has any gets a trap, and the test is doubted if that springs.
+
+// A trap is for a span.
+type trap struct {
+	*runtime.ProvisoTrap
+	*protocol.Span
+}
+
+var traps []trap
+
+// watch finds the functions, and sets the traps that matter from the start.
+func watch() {
+	if len(first.Unseen) == 0 || precise { // a replay needs none, and a debugger has its own
+		return
+	}
+	spans := map[string][]*protocol.Span{}
+	for i := range first.Unseen {
+		s := &first.Unseen[i]
+		spans[s.File] = append(spans[s.File], s)
+	}
+	isWanted := func(file string) bool { return spans[file] != nil }
+	runtime.ProvisoLines(isWanted, func(entry uintptr, file string, line int) {
+		for _, s := range spans[file] {
+			if line < s.From || line > s.To {
+				continue
+			}
+			t := trap{runtime.ProvisoTrapAt(entry), s}
+			if len(traps) == 0 || traps[len(traps)-1] != t {
+				traps = append(traps, t)
+			}
+			if s.Early {
+				t.Set()
+			}
+		}
+	})
+}
+
+var watchesShared bool
+
+// watchShared sets the other traps. It is called before the first go statement, which may be the test's own.
+func watchShared() {
+	if watchesShared {
+		return
+	}
+	watchesShared = true
+	for _, t := range traps {
+		t.Set()
+	}
+}
+
+// doubtUnseen is called at the end of an execution.
+func doubtUnseen() {
+	for _, t := range traps {
+		if t.Sprung && !(t.Shared && machine.Sequential()) {
+			doubtAt(t.Reason, protocol.Place{File: t.File, Line: t.From})
+		}
+	}
+}

@@ -1,0 +1,142 @@
+package language
+
+import (
+	"context"
+	"hash/maphash"
+	"math/rand"
+	"os"
+	"runtime"
+	"sync"
+	"testing"
+	"time"
+)
+
+func TestAssertionKeyComesAgain(t *testing.T) {
+	m, turns := map[int]bool{1: true, 2: true}, 0
+	for k := range m {
+		if turns++; turns == 1 {
+			delete(m, k)
+			m[k] = true
+		}
+	}
+	if turns > 2 {
+		t.Error(turns)
+	}
+}
+
+func TestAssertionKeyIsPassedOver(t *testing.T) {
+	m, turns := map[string]bool{"a": true, "b": true}, 0
+	for k := range m {
+		if turns++; turns == 1 {
+			clear(m)
+			m[map[string]string{"a": "b", "b": "a"}[k]] = true
+		}
+	}
+	if turns < 2 {
+		t.Error(turns)
+	}
+}
+
+func TestHoldsDeletionFromAnotherMap(t *testing.T) {
+	m, other, turns := map[int]bool{1: true, 2: true}, map[int]bool{1: true, 2: true}, 0
+	for range other {
+	}
+	for k := range m {
+		delete(other, k)
+		m[k] = false
+		turns++
+	}
+	if turns != 2 {
+		t.Error(turns)
+	}
+}
+
+func readTwice() (a, b time.Time) {
+	together(func() { a = time.Now() }, func() { b = time.Now() })
+	return a, b
+}
+
+func TestAssertionReadingsCompared(t *testing.T) {
+	if a, b := readTwice(); b.Add(time.Hour).Before(a.Add(time.Hour)) {
+		t.Error("the second was first")
+	}
+}
+
+func TestAssertionReadingsAsNumbers(t *testing.T) {
+	if a, b := readTwice(); b.UnixNano() < a.UnixNano() {
+		t.Error("the second was first")
+	}
+}
+
+func TestHoldsReadingsCommute(t *testing.T) {
+	var wg sync.WaitGroup
+	for range 12 {
+		wg.Go(func() {
+			if start := time.Now(); time.Since(start) > time.Second {
+				t.Error("slow")
+			}
+		})
+	}
+	wg.Wait()
+}
+
+func TestAssertionOneDigitOfTheClock(t *testing.T) {
+	n := time.Now().UnixNano()
+	if n%8 == 3 {
+		t.Error(n)
+	}
+}
+
+func TestIncompleteRareDigitsOfTheClock(t *testing.T) {
+	if time.Now().UnixNano()%1e15 == 7 {
+		t.Error("what a chance")
+	}
+}
+
+func TestHoldsExpiry(t *testing.T) {
+	expires := time.Now().Add(time.Minute).UnixNano()
+	if time.Sleep(2 * time.Minute); time.Now().UnixNano() < expires {
+		t.Error("it is still fresh")
+	}
+}
+
+func TestIncompleteSmallSeed(*testing.T)  { rand.New(rand.NewSource(int64(time.Now().Second()))).Int() }
+func TestIncompleteSeedFromID(*testing.T) { rand.New(rand.NewSource(int64(os.Getpid()))).Int() }
+
+func TestIncompleteTimerIsLeft(t *testing.T) {
+	time.AfterFunc(time.Minute, func() { panic("too late") })
+}
+
+func TestAssertionBesideALeftTimer(t *testing.T) {
+	time.AfterFunc(time.Minute, func() { panic("too late") })
+	c := make(chan int, 2)
+	if together(func() { c <- 1 }, func() { c <- 2 }); <-c == 2 {
+		t.Error("the second was first")
+	}
+}
+
+func TestHoldsHarmlessTimersAreLeft(t *testing.T) {
+	_, cancel := context.WithTimeout(context.Background(), time.Minute)
+	_ = cancel
+	time.AfterFunc(time.Hour, func() { panic("go test has given up by now") })
+}
+
+// meet starts parallel subtests, which all wait for each other.
+func meet(t *testing.T, n int) {
+	var all sync.WaitGroup
+	all.Add(n)
+	for range n {
+		t.Run("", func(t *testing.T) {
+			t.Parallel()
+			all.Done()
+			all.Wait()
+		})
+	}
+}
+
+func TestHoldsSubtestsMeet(t *testing.T)           { meet(t, 2) }
+func TestDeadlockTooManySubtestsMeet(t *testing.T) { meet(t, runtime.GOMAXPROCS(0)+1) }
+
+func TestRaceInMapHash(*testing.T) {
+	besideWrite(func(b []byte) { maphash.Bytes(maphash.MakeSeed(), b) })
+}

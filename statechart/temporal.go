@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/compose"
@@ -175,6 +176,14 @@ func (flat *flatModel) addTemporal(m Model, t *temporal, at scope) {
 // declare gives the network the declarations, in the names of their own charts and systems. The
 // machines must not yet have labels for propositions.
 func (sys *system) declare(net *vm.Network, declarers []declarer) (err error) {
+	trials := sync.OnceValue(sys.trials)
+	for _, m := range sys.machines {
+		for i, p := range m.chart.propositions {
+			if m.timing == nil { // each test of a clock is a choice
+				m.chart.propositions[i].holds = sys.withTrials(net, trials(), invariant{fmt.Sprintf("proposition %q", p.name), p.place, p.holds})
+			}
+		}
+	}
 	names := map[string]int{}
 	for _, d := range declarers {
 		all := ltl.Declarations{Weak: d.weak, Strong: d.strong, Whole: d.around == nil, Prefix: d.prefix}
@@ -188,7 +197,7 @@ func (sys *system) declare(net *vm.Network, declarers []declarer) (err error) {
 			}
 			if c.pattern != nil {
 				chart, _ := d.model.self()
-				f.Formula = c.pattern(sys.addConditions(net, chart, f, c.conditions))
+				f.Formula = c.pattern(sys.addConditions(net, chart, f, c.conditions, trials()))
 			}
 			all.Formulas = append(all.Formulas, f)
 		}
@@ -212,9 +221,9 @@ func (d declarer) events() (aliases []ltl.Alias, parts []int, err error) {
 		parts = append(parts, part.(*machine).index)
 	}
 	takers := map[string][]int{}
-	for _, sync := range net.Vectors() {
-		for _, p := range sync.Parties {
-			takers[sync.Label] = append(takers[sync.Label], parts[p.Part])
+	for _, s := range net.Vectors() {
+		for _, p := range s.Parties {
+			takers[s.Label] = append(takers[s.Label], parts[p.Part])
 		}
 	}
 	for _, name := range compose.Alphabet(net) {
@@ -236,7 +245,7 @@ func (d declarer) events() (aliases []ltl.Alias, parts []int, err error) {
 
 // addConditions gives the network the conditions of a formula, and returns their atoms. The chart
 // is nil if they are a system's.
-func (sys *system) addConditions(net *vm.Network, chart *Chart, f ltl.Declared, conditions []func() bool) (atoms []*ltl.Formula) {
+func (sys *system) addConditions(net *vm.Network, chart *Chart, f ltl.Declared, conditions []func() bool, trials []trial) (atoms []*ltl.Formula) {
 	if net.Conditions == nil {
 		net.Conditions = map[string]vm.Condition{}
 	}
@@ -246,6 +255,7 @@ func (sys *system) addConditions(net *vm.Network, chart *Chart, f ltl.Declared, 
 			which = [...]string{"the first condition", "the second condition"}[i]
 		}
 		test := &invariant{fmt.Sprintf("%s of %q", which, f.Name), f.Place, holds}
+		test.holds = sys.withTrials(net, trials, *test)
 		c := vm.Condition{Holds: func() (bool, error) { return sys.test(test) }}
 		if chart != nil {
 			c = vm.Condition{Holds: func() (bool, error) { return chart.machine.test(test) }, Reads: chart.machine}

@@ -90,6 +90,9 @@ type Network struct {
 	// the next order of iteration for the loops that have run, and returns their places in the
 	// source. After the last order it returns "", and the first order holds again.
 	Reorder func(part int) (loops string)
+	// Aside, if not nil, runs code during a call of the model, so that its loops over maps take their
+	// first order and do not count as that call's.
+	Aside func(run func())
 	// Trusted says that the components run no code of the user's, so that the VM
 	// need not watch for steps that hang or that do not repeat.
 	Trusted bool

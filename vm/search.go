@@ -228,6 +228,7 @@ func (s *search) explore() (err error) {
 	defer s.stopOnCancel()()
 	sp.visited = store.NewSet(s.width, s.numbered())
 	needsCycles := sp.claim != nil && !sp.claim.Safety()
+	s.result.Cyclic = needsCycles
 	if s.opts.DepthFirst && !needsCycles {
 		d := &depthFirst{search: s}
 		s.pathTo = func(int) []int { return d.path() }

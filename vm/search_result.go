@@ -51,6 +51,8 @@ type Result struct {
 	Profile *Profile
 	// Unreduced says why Options.Reduce had no effect.
 	Unreduced string
+	// Cyclic says that Options.Temporal needed a search for cycles, so that DepthFirst had no effect.
+	Cyclic bool
 	// Vacuous lists the premises of Options.Temporal that are never true, if it holds. A premise is
 	// the left side of an implication, at the top of the formula or under [].
 	Vacuous []*ltl.Formula

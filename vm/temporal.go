@@ -15,6 +15,7 @@ import (
 // automaton could accept, a [cycleSearch] looks for the endless ones.
 type claim struct {
 	*ltl.Automaton
+	*duties
 	property   *ltl.Property
 	violation  *Violation // without a trace
 	classes    []int      // by action
@@ -36,6 +37,7 @@ func newClaim(ctx context.Context, p *ltl.Property, in *instance, w *wiring) (*c
 		return nil, err
 	}
 	c := &claim{Automaton: automaton, property: p, violation: ViolationOf(p)}
+	c.duties = newDuties(c, w)
 	for _, a := range w.actions {
 		c.classes = append(c.classes, c.Class(a.label))
 	}
@@ -122,6 +124,24 @@ func (c *claim) classOf(a *action) int {
 		return 0
 	}
 	return c.classes[a.index]
+}
+
+// HasFairRun reports whether some run is fair although the steps that listeners hold back count as
+// enabled. If none is, the listeners contradict the fairness. A path to a violation counts as a run.
+func HasFairRun(ctx context.Context, model Model, opts Options, fair ltl.Fairness) (bool, error) {
+	fair.Possible, fair.Choice = true, false
+	// Every run violates this, since no model has the label, but no prefix does.
+	opts.Temporal = &ltl.Property{Name: "a fair run", Formula: ltl.Eventually(ltl.Event("\x00")), Fairness: fair}
+	opts.Listeners = Unobserved(opts.Listeners)
+	opts.Deadlock, opts.AllErrors, opts.NoProfile = false, false, true
+	result, err := Search(ctx, model, opts)
+	switch {
+	case err != nil:
+		return false, err
+	case result.Violations == nil && result.Incomplete != "":
+		return false, Limit(result.Incomplete)
+	}
+	return result.Violations != nil, nil
 }
 
 // checkVacuity asks why a formula holds. Each premise gets a search, which ends where it is true.

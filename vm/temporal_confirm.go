@@ -171,8 +171,11 @@ func (c *claim) dooms(run []moment) bool {
 		for j, condition := range c.conditions {
 			values[j] = slices.Contains(m.True, condition.atom)
 		}
+		if slices.ContainsFunc(nodes, func(node int) bool { return t.Row(node, values).Doomed }) {
+			return true
+		}
 	}
-	return slices.ContainsFunc(nodes, func(node int) bool { return t.Row(node, values).Doomed })
+	return false
 }
 
 // usage returns at how many moments of a loop each label is enabled, and those that it takes.

@@ -60,7 +60,7 @@ const lead = 4
 var errFound = errors.New("a lasso was found")
 
 func newCycleSearch(b *breadthFirst) *cycleSearch {
-	return &cycleSearch{b: b, e: b.workers[0], duties: newDuties(b.space.claim, b.wiring), visited: store.NewSet(b.width, true)}
+	return &cycleSearch{b: b, e: b.workers[0], duties: b.space.claim.duties, visited: store.NewSet(b.width, true)}
 }
 
 // settled reports whether a lasso would be of no use.
@@ -201,7 +201,7 @@ func (c *cycleSearch) push(key []uint64, entry mark) error {
 	}
 	c.live, c.frames = append(c.live, number), append(c.frames, cycleFrame{number, uint32(len(c.marks))})
 	c.roots, c.rootKeys = append(c.roots, root{number, entry}), store.Append(c.rootKeys, c.key)
-	c.tallies = c.appendState(c.tallies, &c.e.tracker.steps, c.b.wiring)
+	c.tallies = c.appendState(c.tallies, c.e.tracker)
 
 	width, merged := c.b.width, false
 	for i := len(c.numbers) - 1; i >= 0; i-- {

@@ -64,18 +64,21 @@ func newDuties(c *claim, w *wiring) *duties {
 	return d
 }
 
-// appendState appends the tally of a state that has these steps.
-func (d *duties) appendState(tallies tally, steps *successors, w *wiring) tally {
+// appendState appends the tally of the state that has just been expanded.
+func (d *duties) appendState(tallies tally, state *tracker) tally {
 	tallies = append(tallies, d.ofState...)
 	if !d.fair {
 		return tallies
 	}
 	t := tallies[len(tallies)-2*d.words:]
-	for _, a := range steps.actions {
+	for _, action := range state.possible {
+		d.enable(t, action)
+	}
+	for _, a := range state.steps.actions {
 		d.enable(t, a.index)
 	}
-	for _, f := range steps.faults {
-		if actions := w.byLabel[f.label]; actions != nil {
+	for _, f := range state.steps.faults {
+		if actions := state.e.byLabel[f.label]; actions != nil {
 			d.enable(t, actions[0])
 		}
 	}

@@ -67,7 +67,7 @@ func (c *cycleSearch) tryGraph(root, unvisited int) (*cycleGraph, error) {
 			g.edges = append(g.edges, cycleEdge{int32(to), move})
 		}
 		steps := &c.e.tracker.steps
-		g.first, g.states = append(g.first, len(g.edges)), c.appendState(g.states, steps, c.b.wiring)
+		g.first, g.states = append(g.first, len(g.edges)), c.appendState(g.states, c.e.tracker)
 		if c.b.space.claim.property.Choice {
 			g.steps, g.model = append(g.steps, int32(len(steps.actions)+len(steps.faults))), append(g.model, models.ID(c.modelState()))
 		}

@@ -45,25 +45,39 @@ func (g *cycleGraph) lasso() (*lasso, error) {
 	}
 	r := &router{cycleGraph: g, sets: sets, reached: make([]arrival, g.len())}
 	var best []*cycleEdge
-	l := &lasso{}
-	for s := int32(0); int(s) < g.len() && (best == nil || r.work < spareWork); s++ {
-		if sets[s] == None {
-			continue
+	l, tried := &lasso{}, map[int32]bool{}
+	// try makes a lasso whose loop begins at a state. It reports false if the way there is too long.
+	try := func(s int32) (near bool) {
+		if tried[s] || err != nil {
+			return err == nil
 		}
-		var stem []*cycleEdge
+		tried[s] = true
+		var stem, loop []*cycleEdge
 		if s != 0 {
 			stem = r.path(0, None, func(e *cycleEdge) bool { return e.to == s })
 		}
 		if best != nil && len(stem)+1 >= len(best) {
-			break
+			return false
 		}
-		loop, err := r.loop(s)
-		if err != nil {
-			return nil, err
-		}
-		if best == nil || len(stem)+len(loop) < len(best) {
+		if loop, err = r.loop(s); best == nil || len(stem)+len(loop) < len(best) {
 			best, l.loop = append(stem, loop...), len(loop)
 		}
+		return err == nil
+	}
+	for s := int32(0); int(s) < g.len() && (best == nil || r.work < spareWork); s++ {
+		if sets[s] != None && !try(s) {
+			break
+		}
+	}
+	// A loop that begins near the start may go far for its duties, and a shorter one may begin there.
+	r.work = 0
+	for _, e := range best[len(best)-l.loop:] {
+		if r.work < spareWork {
+			try(e.to)
+		}
+	}
+	if err != nil {
+		return nil, err
 	}
 	for _, e := range best {
 		l.path = append(l.path, int(e.step))

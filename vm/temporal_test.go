@@ -57,6 +57,8 @@ func TestRunsThatViolateFormulas(t *testing.T) {
 		{coin, ltl.Property{Formula: ltl.Eventually(ltl.And(a, ltl.Next(a))), Fairness: ltl.Fairness{Choice: true}}, "holds"},
 		{coin, ltl.Property{Formula: ltl.Eventually(ltl.Always(ltl.Next(a))), Fairness: ltl.Fairness{Choice: true}}, "ltl (b)"},
 		{coin, ltl.Property{Formula: ltl.Always(ltl.Implies(a, ltl.Next(ltl.And(a, b))))}, "ltl a"},
+		{coin, ltl.Property{Formula: ltl.And(ltl.Always(ltl.Implies(a, ltl.Next(b))), ltl.Always(ltl.Implies(a, ltl.Next(c))))}, "ltl a"},
+		{coin, ltl.Property{Formula: ltl.And(often("b"), ltl.Next(ltl.Always(ltl.Implies(b, ltl.Next(ltl.Next(b))))), ltl.Always(ltl.Implies(b, ltl.Next(ltl.Next(c))))), Fairness: ltl.Fairness{Weak: []string{"b"}}}, "ltl a b"},
 		{coin, ltl.Property{Formula: ltl.Always(ltl.Not(ltl.Event("z")))}, "holds"},
 		{coin, ltl.Property{Formula: ltl.Or(a, b)}, "holds"},
 		{coin, ltl.Property{Formula: ltl.Or(a, b), Initial: true}, "ltl"},
@@ -215,5 +217,40 @@ func TestIdleStepHasNoEvent(t *testing.T) {
 	opts := vm.Options{Listeners: []vm.Listener{offering{"enter0", "enter1", "leave0"}}}
 	if got := story(searchFor(t, model, ltl.Property{Formula: often("enter1")}, opts)); got != "ltl (enter0 enter1 leave0)" {
 		t.Errorf("got %s", got)
+	}
+}
+
+// A stillborn component has no initial state.
+type stillborn struct{ vm.Component }
+
+func (stillborn) Start(*vm.Step) error { return vm.ErrPrune }
+
+func TestNoInitialStateIsNoSuccess(t *testing.T) {
+	model := func() (*vm.Network, error) {
+		return &vm.Network{Components: []vm.Component{stillborn{process("P", []string{"a"}, [][]arc{{{"a", 0}}})}}, Trusted: true}, nil
+	}
+	if r := searchFor(t, model, ltl.Property{Formula: often("z")}, vm.Options{}); !strings.HasPrefix(r.Incomplete, "no fair run exists") {
+		t.Errorf("got %s", story(r))
+	}
+}
+
+// The loops that begin near the start are long, and there are too many to try them all.
+func TestLassoFindsAFarShortLoop(t *testing.T) {
+	const depth, width = 12, 600
+	edges := make([][]arc, 1+depth*width)
+	for i := range width {
+		edges[0] = append(edges[0], arc{"a", 1 + i})
+		for s := 1 + i; s+width < len(edges); s += width {
+			edges[s] = []arc{{"a", s + width}}
+		}
+		last := 1 + i + (depth-1)*width
+		edges[last] = []arc{{"b", last}, {"c", 0}}
+	}
+	model := func() (*vm.Network, error) {
+		return &vm.Network{Components: []vm.Component{process("P", []string{"a", "b", "c"}, edges)}, Trusted: true}, nil
+	}
+	r := searchFor(t, model, ltl.Property{Formula: ltl.Not(often("b"))}, vm.Options{})
+	if want := "ltl" + strings.Repeat(" a", depth) + " (b)"; story(r) != want {
+		t.Errorf("got %s", story(r))
 	}
 }

@@ -16,6 +16,8 @@ type tracker struct {
 	values []bool     // of the conditions, in the state being expanded
 	known  [][]answer // by condition and local state, if it reads one cached part
 	steps  successors // of the model alone
+	// possible has the fair actions that the components could take, if the fairness asks for those.
+	possible []int
 }
 
 // A tracking says which moves of the automaton an expander takes.
@@ -98,6 +100,9 @@ func (t *tracker) advance(from []uint64, out *successors) error {
 		out.failState(v)
 		return err
 	}
+	if e.claim.property.Possible {
+		t.findPossible()
+	}
 	row := t.rows.Row(int(e.codec.Slots[t.slot]), t.values)
 	if t.mode == staying {
 		if row.Leaves {
@@ -120,7 +125,7 @@ func (t *tracker) advance(from []uint64, out *successors) error {
 	if err != nil {
 		return err
 	}
-	if row.Doomed || out.transitions == before && row.DoomedAtEnd() {
+	if row.Doomed || out.transitions == before && len(t.possible) == 0 && row.DoomedAtEnd() {
 		out.failState(e.claim.violation)
 		e.noteFirstFault(out)
 	}
@@ -128,6 +133,19 @@ func (t *tracker) advance(from []uint64, out *successors) error {
 		out.seeds, out.seeded = t.moved(out.seeds, from, node), append(out.seeded, len(out.ends))
 	}
 	return nil
+}
+
+func (t *tracker) findPossible() {
+	e := t.e
+	t.possible = t.possible[:0]
+	if e.inlineOnly { // it has no listener
+		return
+	}
+	for action := range e.blocked.others() {
+		if e.claim.ofAction[action] != None && e.ofComponent.has(action) {
+			t.possible = append(t.possible, action)
+		}
+	}
 }
 
 // follow appends the model's steps, each with every move that the automaton has for it.

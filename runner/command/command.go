@@ -2,6 +2,7 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -99,7 +100,11 @@ func (c *invocation) run(cmd *cobra.Command, args []string, shell ...string) err
 		args, program = args[:dash], args[dash:]
 	}
 	args = slices.Concat(args, shell)
-	cmd.Flags().Visit(func(f *pflag.Flag) { args = append(args, settings(f)...) })
+	var empty error
+	cmd.Flags().Visit(func(f *pflag.Flag) { args, empty = append(args, settings(f)...), cmp.Or(empty, refuseEmpty(f)) })
+	if empty != nil {
+		return empty
+	}
 	v, err := c.configure(args, program)
 	if err != nil {
 		return err

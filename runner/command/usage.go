@@ -122,3 +122,15 @@ func settings(f *pflag.Flag) (words []string) {
 	}
 	return words
 }
+
+// refuseEmpty keeps a script's unset variable from switching a check off.
+func refuseEmpty(f *pflag.Flag) error {
+	given, ok := f.Value.(*values)
+	if !ok || !config.Find(strings.Replace(f.Annotations[keyAnnotation][0], "N.", "1.", 1)).Is(config.Demand) {
+		return nil
+	}
+	if slices.ContainsFunc(*given, func(value string) bool { return strings.TrimSpace(value) == "" }) {
+		return fmt.Errorf("--%s is empty, so it would check nothing", f.Name)
+	}
+	return nil
+}

@@ -59,6 +59,7 @@ func Translate(ctx context.Context, f *Formula) (a *Automaton, err error) {
 	a.trim()
 	a.doom()
 	a.merge()
+	a.doomTogether()
 	a.plan()
 	a.unique, a.known = nil, nil
 	a.nodes.number(node{0, a.initialFluents()})
@@ -151,8 +152,8 @@ func (a *Automaton) endless(wanted func(edge) bool) []bool {
 	return set
 }
 
-// doom replaces the edges to states that accept every word. Taking one makes a bad prefix.
-func (a *Automaton) doom() {
+// sure returns states that accept every word.
+func (a *Automaton) sure() []bool {
 	sure := a.endless(func(e edge) bool { return e.owes.Sign() == 0 })
 	toSure := func(e edge) bool { return sure[e.to] }
 	for changed := true; changed; {
@@ -163,9 +164,15 @@ func (a *Automaton) doom() {
 			}
 		}
 	}
+	return sure
+}
+
+// doom replaces the edges to those states. Taking one makes a bad prefix.
+func (a *Automaton) doom() {
+	sure := a.sure()
 	for q := range a.states {
 		s := &a.states[q]
-		s.dooms = a.into(q, toSure)
+		s.dooms = a.into(q, func(e edge) bool { return sure[e.to] })
 		for i, e := range s.edges {
 			s.edges[i].guard = a.without(e.guard, s.dooms)
 		}

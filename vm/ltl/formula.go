@@ -33,6 +33,8 @@ type Fairness struct {
 	Strong []string // each of these, if it is enabled again and again, happens again and again
 	// As lets labels count as one of those, which then stands for them all.
 	As map[string]string
+	// Possible counts a label as enabled also where a listener holds it back.
+	Possible bool
 	// Choice counts only violations whose probability is above 0 when each choice is random.
 	Choice bool
 }

@@ -82,6 +82,15 @@ func (l *letters) setClass(letter []bool, class int) {
 	}
 }
 
+// of returns the letters in which an atom is true.
+func (l *letters) of(d *diagram, a *Atom) guard {
+	if a.Kind == EventAtom {
+		return l.events(d, a.Labels)
+	}
+	before := d.decide(l.variable[a], never, always)
+	return d.either(l.events(d, a.Labels), d.without(before, l.events(d, a.Ends)))
+}
+
 // events returns the letters that have one of the labels. A number that no class has is in no such
 // set, and so reads as class 0.
 func (l *letters) events(d *diagram, labels []string) guard {

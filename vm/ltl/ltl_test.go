@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/proviso-go/proviso/vm/internal/limit"
@@ -93,7 +94,9 @@ func TestBadPrefixesAreExact(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		f := randomSafety(r, 3)
 		next, err := BadPrefixes(t.Context(), f, alphabet)
-		if err != nil {
+		if errors.Is(err, ErrUnsatisfiable) && !f.satisfiable(nil, 4) {
+			continue
+		} else if err != nil {
 			t.Fatalf("%v: %v", f, err)
 		}
 		var prefix []Position
@@ -107,5 +110,35 @@ func TestBadPrefixesAreExact(t *testing.T) {
 	}
 	if _, err := BadPrefixes(t.Context(), Eventually(a), alphabet); !errors.Is(err, ErrNotSafety) {
 		t.Errorf("<>a: %v", err)
+	}
+}
+
+// A search must see a bad prefix at its last step, whatever demands have to be put together for that.
+func TestSearchesSeeBadPrefixesAtOnce(t *testing.T) {
+	for seed := range uint64(200) {
+		r := rand.New(rand.NewPCG(seed, 2))
+		f := And(randomSafety(r, 3), randomSafety(r, 3))
+		automaton, err := Translate(t.Context(), f)
+		if err != nil {
+			t.Fatalf("%v: %v", f, err)
+		}
+		tracker, nodes := automaton.Tracker(), []int{0}
+		for prefix := []Position{}; len(prefix) < 4; {
+			doomed := slices.ContainsFunc(nodes, func(node int) bool { return tracker.Row(node, nil).Doomed })
+			if doomed == f.satisfiable(prefix, 3) {
+				t.Fatalf("%v after %v: doomed is %v", f, prefix, doomed)
+			}
+			if doomed {
+				break
+			}
+			label := []string{"a", "b", "c"}[r.IntN(3)]
+			var next []int
+			for _, node := range nodes {
+				for _, m := range tracker.Row(node, nil).On(automaton.Class(label)).Follow {
+					next = append(next, m.Node)
+				}
+			}
+			nodes, prefix = next, append(prefix, Position{Label: label})
+		}
 	}
 }

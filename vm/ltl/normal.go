@@ -90,7 +90,7 @@ func (n *normaliser) rewrite(f *Formula, positive bool) *term {
 	case OpFalse:
 		return n.test(no)
 	case OpAtom:
-		t := n.test(n.choose(n.lettersOf(f.Atom), yes, no))
+		t := n.test(n.choose(n.of(n.diagram, f.Atom), yes, no))
 		if f.Atom.Kind == PropositionAtom || f.Atom.Kind == StateAtom {
 			return n.next(t)
 		}
@@ -117,14 +117,6 @@ func (n *normaliser) rewrite(f *Formula, positive bool) *term {
 		return n.temporal(u, same(f.Left), same(f.Right))
 	}
 	return n.temporal(r, same(f.Right), n.join(or, same(f.Left), same(f.Right)))
-}
-
-func (n *normaliser) lettersOf(a *Atom) guard {
-	if a.Kind == EventAtom {
-		return n.events(n.diagram, a.Labels)
-	}
-	before := n.decide(n.variable[a], never, always)
-	return n.either(n.events(n.diagram, a.Labels), n.without(before, n.events(n.diagram, a.Ends)))
 }
 
 func (n *normaliser) next(t *term) *term {

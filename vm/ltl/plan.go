@@ -63,6 +63,20 @@ func (a *Automaton) plan() {
 	a.states = append(a.states, state{follow: goOn}, state{follow: goOn, dooms: always})
 }
 
+// Steady reports whether a search keeps the same node beside every state of the model.
+// Initial is as in [Property].
+func (a *Automaton) Steady(initial bool) bool {
+	s := &a.states[0]
+	if initial && len(s.follow) == 1 {
+		return a.steady(s.follow[0].to)
+	}
+	return a.steady(0)
+}
+
+func (a *Automaton) steady(q int) bool {
+	return a.fluents == nil && slices.Equal(a.states[q].follow, []edge{{guard: always, to: q}})
+}
+
 func (s *state) followOn(g guard, to int) {
 	if g != never {
 		s.follow = append(s.follow, edge{guard: g, to: to})

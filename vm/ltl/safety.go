@@ -12,6 +12,9 @@ import (
 // ErrNotSafety says that only an endless run shows some violation of a formula.
 var ErrNotSafety = errors.New("it is not a safety formula")
 
+// ErrUnsatisfiable says that even the empty prefix is bad.
+var ErrUnsatisfiable = errors.New("no run satisfies it")
+
 // Bad stands for the state after a bad prefix.
 const Bad = -1
 
@@ -20,7 +23,7 @@ const maxPrefixEdges = 1 << 24
 
 // BadPrefixes returns the deterministic automaton of a safety formula over events and fluents, in
 // which each position has a label of the alphabet. Its start is state 0, and next[state][i] is
-// the state after alphabet[i], or [Bad]. Any other formula gives [ErrNotSafety].
+// the state after alphabet[i], or [Bad]. Any other formula gives [ErrNotSafety] or [ErrUnsatisfiable].
 func BadPrefixes(ctx context.Context, f *Formula, alphabet []string) (next [][]int, err error) {
 	a, err := Translate(ctx, f)
 	switch {
@@ -44,6 +47,9 @@ func BadPrefixes(ctx context.Context, f *Formula, alphabet []string) (next [][]i
 				bad[q], changed = true, true
 			}
 		}
+	}
+	if bad[0] {
+		return nil, ErrUnsatisfiable
 	}
 	kept, numbers := [][]int{next[0]}, map[int]int{0: 0}
 	for q := 0; q < len(kept); q++ {

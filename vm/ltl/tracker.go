@@ -131,7 +131,7 @@ func (a *Automaton) newRow(n node, conditions []bool) *Row {
 		a.setClass(r.letter, class)
 		r.Doomed = a.has(s.dooms, r.letter)
 	}
-	r.Steady = a.fluents == nil && slices.Equal(s.follow, []edge{{guard: always, to: n.state}})
+	r.Steady = a.steady(n.state)
 	r.Leaves = !a.canStay(n.state, r.letter)
 	for _, q := range s.covers {
 		if a.canStay(q, r.letter) {

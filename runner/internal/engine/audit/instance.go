@@ -82,6 +82,7 @@ func supervise(net *vm.Network, data []*heap.Data, scope Scope, roots *roots) {
 	net.Abandon = in.abandon
 	if in.ranges {
 		net.Reorder = func(part int) string { return wrappers[part].steps.next() }
+		net.Aside = aside
 	}
 	if check := net.Check; check != nil {
 		c := &component{in: in, index: nobody}

@@ -69,6 +69,20 @@ func setOrders(o *orders) {
 	Tracking = false
 }
 
+// aside is [vm.Network.Aside].
+func aside(run func()) {
+	running.Lock()
+	outer := running.orders
+	running.orders = &orders{product: 1}
+	running.Unlock()
+	defer func() {
+		running.Lock()
+		defer running.Unlock()
+		running.orders = outer
+	}()
+	run()
+}
+
 // exceeded is set once some step has had too many orders. No later one is then worth much work.
 var exceeded atomic.Bool
 

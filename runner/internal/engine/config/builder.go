@@ -65,7 +65,7 @@ func (b *Builder) Set(name, value string, at Place) {
 	case name == Shell.Name && at.Reading == 0: // the verb comes last, and wins
 	case e.contradicts(earlier) && !isStateMachine(earlier.value):
 		b.clashes = append(b.clashes, clash(name, earlier, e))
-	case !k.Is(Demand) || !k.kind.list && !k.kind.path || overridden == nil:
+	case !k.Is(Demand) || !k.kind.list && !k.kind.path && !k.Is(NeverEmpty) || overridden == nil:
 	case overridden.value == "" || unquoted(overridden.value) == unquoted(e.value):
 		e.replaced = overridden.replaced
 	default:
@@ -233,6 +233,9 @@ func (b *Builder) check(c *Config, name string, e *entry) error {
 	k := find(name)
 	if k == unknown {
 		return b.checkForeign(name, e)
+	}
+	if k.Is(NeverEmpty) && !e.deleted && strings.TrimSpace(unquoted(e.value)) == "" {
+		return fmt.Errorf("%s is empty, so it would check nothing; to unset it, write %[1]s=null", name)
 	}
 	if e.deleted || k.kind.isEmpty(e.value) {
 		if e.replaced != "" {

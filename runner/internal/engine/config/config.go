@@ -233,9 +233,14 @@ func (c *Config) Refuse(what string, lacking Feature) error {
 // RefuseKeys returns an error if one of some keys asks for anything.
 func (c *Config) RefuseKeys(what string, keys ...Key) error {
 	for _, k := range keys {
-		if c.Asks(k) {
-			return c.Errorf(k, "this key does not apply to %s; unset it with +%s=", what, k.Entry().Name)
+		if !c.Asks(k) {
+			continue
 		}
+		unsetting := k.Entry().Name + "="
+		if k.Entry().Is(NeverEmpty) {
+			unsetting += "null"
+		}
+		return c.Errorf(k, "this key does not apply to %s; unset it with +%s", what, unsetting)
 	}
 	return nil
 }

@@ -70,6 +70,8 @@ const (
 	CommandOnly
 	// Literal takes null and nil as text. Only an empty value unsets it.
 	Literal
+	// NeverEmpty refuses an empty value, which is more often a script's unset variable. Only null unsets it.
+	NeverEmpty
 )
 
 func (t Trait) apply(s *Spec) { s.traits |= t }

@@ -40,7 +40,7 @@ var (
 	Deadlock      = NewSwitch("search.deadlock", "true", "Report deadlocks, and with clocks also states from which time cannot pass without bound. A .tck file is checked for them only if this is set. For upgrade it is one that only the new system has, and verify looks only if this is set.", Demand)
 	CheckProgress = NewSwitch("search.progress", "", "Report states that cannot be left, and in which events cease: FSP's progress properties, or else any event. Empty means true if the model declares such properties.", Demand, Progress)
 	Formulas      = NewSwitch("search.formulas", "true", "Check the temporal formulas that the model declares.", Demand)
-	LTL           = NewWord("ltl", "", "A temporal formula to check, or the name of one that the model declares. No other formula is then checked.", Demand, Shapes, Temporal)
+	LTL           = NewWord("ltl", "", "A temporal formula to check, or the name of one that the model declares. No other formula is then checked.", Demand, Shapes, Temporal, NeverEmpty)
 	Property      = NewInput("safetyListenerN.property", "An FSP automaton that reports the events it refuses. Number further ones 2, 3 and so on.", Demand, Shapes, Common, Listeners)
 	Never         = NewList("sc.never", "States that it is a violation to enter.", Demand, Shapes, Listeners)
 	Forbidden     = NewList("sc.forbidden", "Prefixes of states that the search must not enter.", Demand, Shapes, Listeners)

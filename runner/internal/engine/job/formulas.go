@@ -231,10 +231,10 @@ func (s *Subject) wholeDeclarations(t *temporal) (whole ltl.Declarations, err er
 			}
 		}
 	}
-	if s.Target.HiddenLast == nil {
+	if s.Target.ForFormulas == nil {
 		return whole, nil
 	}
-	if t.target, err = s.Target.HiddenLast(); err != nil {
+	if t.target, err = s.Target.ForFormulas(); err != nil {
 		return whole, err
 	}
 	net, err := t.target()
@@ -332,7 +332,7 @@ func (s *Subject) view(f *Formula, t *temporal, words *vocabulary) error {
 			}
 		}
 	}
-	if f.Model, f.Reveals = s.Model, len(revealed) > 0 || s.Target.HiddenLast != nil; !f.Reveals {
+	if f.Model, f.Reveals = s.Model, len(revealed) > 0 || s.Target.ForFormulas != nil; !f.Reveals {
 		return nil
 	}
 	// A script would have to send such an event, and an automaton would take it for its own.

@@ -3,6 +3,7 @@ package job
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -108,7 +109,15 @@ func (j *Job) OmitDeclared(formulas []model.Formula) {
 }
 
 // Judged reports the result of a search for one formula. The verdict can only get worse by it.
-func (s *Subject) Judged(f Formula, result *vm.Result) error {
+func (s *Subject) Judged(ctx context.Context, f Formula, result *vm.Result) error {
+	// A finite violation stands whatever is fair.
+	if result.Incomplete == "" && !slices.ContainsFunc(result.Violations, func(v *vm.Violation) bool { return v.Loop == 0 && !v.Ends }) {
+		if err := s.CheckFairRun(ctx, f); errors.As(err, new(vm.Limit)) {
+			result = &vm.Result{Incomplete: err.Error()}
+		} else if err != nil {
+			return err
+		}
+	}
 	r, verdict := s.Report, report.Holds
 	switch {
 	case slices.ContainsFunc(result.Violations, func(v *vm.Violation) bool { return v.Kind == vm.Temporal }):

@@ -9,6 +9,7 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
 	"github.com/proviso-go/proviso/vm"
+	"github.com/proviso-go/proviso/vm/ltl"
 )
 
 // This file finds the checks that hold vacuously: a script or an assumption has left them
@@ -89,6 +90,40 @@ func (s *Subject) checkRestrictors(ctx context.Context, monitors []vm.Listener) 
 		return err
 	}
 	return vm.Limit(fmt.Sprintf("no step can happen under %s, so nothing was checked", report.Abridge(s.restrictors, MostNamed)))
+}
+
+// CheckFairRun returns a [vm.Limit] if a formula has no fair run to speak of, since each run holds a
+// fair event back for ever. Without a listener to do that, every path goes on to a fair run.
+func (s *Subject) CheckFairRun(ctx context.Context, f Formula) error {
+	holders := s.restrictors
+	if s.Script != nil || s.Config.IsSet(config.EventList) {
+		holders = append(slices.Clip(holders), "the script")
+	}
+	held := slices.DeleteFunc(slices.Concat(f.Weak, f.Strong), func(label string) bool {
+		return !slices.ContainsFunc(s.Options.Listeners, func(l vm.Listener) bool { return mayHoldBack(l, label) })
+	})
+	if holders == nil || len(held) == 0 {
+		return nil
+	}
+	if a, err := ltl.Translate(ctx, f.Formula); err != nil || a.Safety() { // fairness has no bearing on safety
+		return err
+	}
+	if exists, err := vm.HasFairRun(ctx, f.Model, s.Options, f.Fairness); err != nil || exists {
+		return err
+	}
+	return vm.Limit(fmt.Sprintf("no fair run exists under %s: each run holds back for ever one of the fair events, %s",
+		report.Abridge(holders, MostNamed), report.Abridge(held, MostNamed)))
+}
+
+func mayHoldBack(l vm.Listener, label string) bool {
+	switch l := l.(type) {
+	case vm.Guide:
+		return true
+	case selectiveMonitor:
+		return slices.Contains(l.Alphabet(), label)
+	}
+	_, isMonitor := l.(vm.Monitor)
+	return isMonitor
 }
 
 // moves reports whether a model can take a visible step of its own. Idle steps do not count,

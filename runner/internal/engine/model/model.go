@@ -124,9 +124,9 @@ type Model struct {
 	Goals []compositional.Goal
 	// Logic has the formulas and fluents that the file declares.
 	Logic Logic
-	// HiddenLast, if the model itself hides events, returns a Network in which those steps, and no
-	// others, remember their labels. A formula can then see them.
-	HiddenLast func() (vm.Model, error)
+	// ForFormulas, if not nil, returns the Network as formulas see it. The steps that the model itself
+	// hides, and no others, remember their labels there, and no loop of hidden steps is dropped.
+	ForFormulas func() (vm.Model, error)
 	// FairChoice is the default of fair.choice.
 	FairChoice bool
 

@@ -19,6 +19,9 @@ type compiler struct {
 	open     map[useKey]bool // the uses that are being compiled
 	depth    int             // of terms and uses
 	nodes    int
+
+	hasLoops   bool // of hidden steps, in a process that is minimal or deterministic
+	keepsLoops bool
 }
 
 // A use is a definition with values for its parameters.

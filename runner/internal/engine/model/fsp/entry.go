@@ -45,7 +45,7 @@ func (s *Spec) loadTarget(ctx context.Context, in model.Input) (*model.Model, er
 	for _, note := range target.Notes {
 		in.Warn("%s", note)
 	}
-	m := &model.Model{Network: target.Model, Gates: target.Mentioned, Another: s.loadTarget, Logic: target.Logic, HiddenLast: target.HiddenLast, FairChoice: true}
+	m := &model.Model{Network: target.Model, Gates: target.Mentioned, Another: s.loadTarget, Logic: target.Logic, ForFormulas: target.ForFormulas, FairChoice: true}
 	for _, p := range target.Progress {
 		m.Goals = append(m.Goals, compositional.Goal{Name: p.Name, Place: p.Place, Progress: lts.Progress{If: p.If, Then: p.Then}})
 	}

@@ -228,7 +228,10 @@ func (c *compiler) watcher(u use) *machine {
 	f := ltl.And(each...)
 	m.numberAll(f.Labels())
 	next, err := ltl.BadPrefixes(c.ctx, f, m.labels)
-	if errors.Is(err, ltl.ErrNotSafety) {
+	switch empty := errors.Is(err, ltl.ErrUnsatisfiable); {
+	case empty && d.keyword.text == "constraint":
+		c.exceed(d.name.at, "no run satisfies constraint %s, so nothing was checked", d.name.text)
+	case empty || errors.Is(err, ltl.ErrNotSafety):
 		c.fail(d.name.at, "%s %s cannot be a process: %v; declare it with assert", d.keyword.text, d.name.text, err)
 	}
 	c.checkLimit(u.definition, err)

@@ -172,10 +172,14 @@ func (s *Spec) outermost() (roots []*proposition) {
 	return roots
 }
 
-// hiddenLast implements [model.Model.HiddenLast].
-func (c *compiler) hiddenLast(u use) (_ vm.Model, err error) {
+// forFormulas implements [model.Model.ForFormulas].
+func (c *compiler) forFormulas(u use) (_ vm.Model, err error) {
 	defer rescue(&err)
-	selected, open := c.selected(u.hiding, u.scope), *u.definition
+	c.keepsLoops = true
+	selected, open := func(string) bool { return false }, *u.definition
+	if u.hiding != nil {
+		selected = c.selected(u.hiding, u.scope)
+	}
 	open.hiding, u.definition = nil, &open
 	root := c.nodeOf(u)
 	labels := c.alphabetOf(root)

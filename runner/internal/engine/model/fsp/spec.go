@@ -50,8 +50,8 @@ type Target struct {
 	Progress []Progress
 	// Logic has the files' formulas and fluents.
 	Logic model.Logic
-	// HiddenLast is as in [model.Model].
-	HiddenLast func() (vm.Model, error)
+	// ForFormulas is as in [model.Model].
+	ForFormulas func() (vm.Model, error)
 	// Notes are warnings that start with file:line:column.
 	Notes []string
 }
@@ -102,8 +102,8 @@ func (s *Spec) Compile(ctx context.Context, target string, args []string, limit 
 	root := c.nodeOf(u)
 	shown := c.unescape(root)
 	t := &Target{Name: u.name, Model: c.model(root), Mentioned: root.mentioned, Progress: c.progress(shown), Logic: logic{s, limit, c.machines}}
-	if u.hiding != nil {
-		t.HiddenLast = sync.OnceValues(func() (vm.Model, error) { return newCompiler(ctx, s, limit).hiddenLast(u) })
+	if u.hiding != nil || c.hasLoops {
+		t.ForFormulas = sync.OnceValues(func() (vm.Model, error) { return newCompiler(ctx, s, limit).forFormulas(u) })
 	}
 	t.Notes = slices.Concat(s.notes.list, c.notes.list)
 	return t, nil

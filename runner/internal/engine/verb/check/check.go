@@ -37,7 +37,7 @@ func run(ctx context.Context, j *job.Job) error {
 	if !s.Config.Bool(config.Deadlock) {
 		s.OmitDeadlock()
 	}
-	formulas, err := s.Formulas(ctx)
+	formulas, err := formulasOf(ctx, s)
 	if err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func run(ctx context.Context, j *job.Job) error {
 		return err
 	}
 	if p.Strategy == compositional.Whole {
-		formulas, err = search(ctx, s, formulas)
+		err = search(ctx, s, formulas)
 	} else {
 		err = checkParts(ctx, s, p)
 	}
@@ -65,33 +65,36 @@ func run(ctx context.Context, j *job.Job) error {
 	return checkCycles(ctx, s, p)
 }
 
-// search looks for violations of safety, and returns the formulas that are left to check. The one
-// that the key ltl asks for needs no search of its own, unless a deadlock ends this one.
-func search(ctx context.Context, s *job.Subject, formulas []job.Formula) ([]job.Formula, error) {
+// search looks for violations of safety. If that can be the search for a formula too, and it finds no
+// violation of another kind, it leaves its result with that formula.
+func search(ctx context.Context, s *job.Subject, formulas []formula) error {
 	opts := s.Bounded()
 	opts.Deadlock = s.Config.Bool(config.Deadlock)
 	opts.Reduce = s.Config.Bool(reduction)
-	if s.Config.IsSet(config.LTL) && len(formulas) == 1 && !formulas[0].Reveals && opts.Listeners == nil && !opts.AllErrors {
-		opts.Temporal = &formulas[0].Property
-	}
 	s.Log("search", job.Info, "searching %s over %s", report.Count(len(s.Charts), "chart"), report.Count(len(s.Labels), "label"))
-	result, err := vm.Search(ctx, s.Model, opts)
-	if err != nil {
-		return nil, err
-	}
-	if opts.Temporal != nil {
+	if f := rider(ctx, s, opts, formulas); f != nil {
+		both := opts
+		both.Temporal = &f.Property
+		result, err := vm.Search(ctx, s.Model, both)
+		if err != nil {
+			return err
+		}
 		for _, v := range result.Violations {
-			formulas[0].Word(v)
+			f.Word(v)
+		}
+		refuted := len(result.Violations) > 0 && result.Violations[0].Kind == vm.Temporal
+		if refuted || result.Violations == nil {
+			f.result = result
+		}
+		if !refuted || s.Config.IsSet(config.LTL) { // or else it has ended too early for the other formulas
+			return searched(s, result)
 		}
 	}
-	if opts.Temporal == nil || slices.ContainsFunc(result.Violations, func(v *vm.Violation) bool { return v.Kind != vm.Temporal }) {
-		result.Violations = slices.DeleteFunc(result.Violations, func(v *vm.Violation) bool { return v.Kind == vm.Temporal })
-		return formulas, searched(s, result)
+	result, err := vm.Search(ctx, s.Model, opts)
+	if err != nil {
+		return err
 	}
-	if err := searched(s, result); err != nil {
-		return nil, err
-	}
-	return nil, s.Judged(formulas[0], result)
+	return searched(s, result)
 }
 
 // searchZones is the search of a model with clocks.

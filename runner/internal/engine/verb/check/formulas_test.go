@@ -21,6 +21,15 @@ func TestFormulasOfFiles(t *testing.T) {
 		"l.lts":     "P = (a -> P). ltl_property L = []!a ||ALONE = P.",
 		"s.lts":     "P = (a -> P). ltl_property L = []!a ||S = (P || L).",
 		"typo.lts":  "P = (ask -> answer -> P). assert A = [](ask -> <>anwser)",
+		"loops.lts": `minimal SPINS = (ask -> S), S = (h -> S | answer -> SPINS)\{h}.
+			minimal SWAYS = (ask -> S), S = (h -> T), T = (h -> S | answer -> SWAYS)\{h}.
+			minimal STEPS = (ask -> h -> answer -> STEPS)\{h}.
+			deterministic SURE = (ask -> S), S = (h -> S | answer -> SURE)\{h}.
+			deterministic TRAP = (ask -> S | ask -> answer -> TRAP), S = (h -> S)\{h}.
+			W = (ask -> S), S = (h -> S | answer -> W). minimal ||INNER = (W)\{h}.
+			||A = (SPINS). ||B = (SWAYS). ||C = (STEPS). ||D = (SURE). ||E = (TRAP). ||F = (INNER).`,
+		"coin.lts":  "P = (a -> P | b -> P). Q = (a -> Q | b -> Q | c -> R), R = (a -> R).",
+		"empty.lts": "P = (a -> P | b -> P). constraint C = (a && X rigid(0)) ltl_property L = rigid(0) ||S = (P || C). ||T = (P || L).",
 		"no.fsp":    "S0 = STOP + {b}.",
 		"f.lts":     "fluent On = <a, b> assert OFF = []<>!On",
 		"c.scxml":   `<scxml xmlns="http://www.w3.org/2005/07/scxml" version="1.0"><state id="s"><transition event="a" target="t"/></state><state id="t"><transition event="a"/><transition event="b" target="s"/></state></scxml>`,
@@ -50,6 +59,25 @@ func TestFormulasOfFiles(t *testing.T) {
 		{Settings: "target=plain.lts:P part1.target=plain.lts:Q ltl=[](a->X(b)) search.deadlock=false", Want: "holds:"},
 		{Settings: "target=plain.lts:Q fair.weak=b", Want: "holds: fair.weak has no effect without a formula"},
 		{Settings: "target=plain.lts:Q ltl=[]!b safetyListener1.assumption=no.fsp search.deadlock=false", Want: `incomplete: "verdict":"incomplete"}]`},
+		{Settings: "target=loops.lts:A ltl=[]<>answer fair.choice=false", Want: `violated: "trace":["ask","tau"],"loop":1`},
+		{Settings: "target=loops.lts:A ltl=[]<>answer", Want: "holds:"},
+		{Settings: "target=loops.lts:B ltl=[]<>answer fair.choice=false fair.weak=answer", Want: `violated: "loop":2`},
+		{Settings: "target=loops.lts:C ltl=[](ask->X(answer))", Want: "holds:"},
+		{Settings: "target=loops.lts:D ltl=[]<>answer fair.choice=false", Want: `violated: "trace":["ask","tau"],"loop":1`},
+		{Settings: "target=loops.lts:D ltl=[]<>answer", Want: "holds:"},
+		{Settings: "target=loops.lts:E ltl=[]<>answer", Want: `violated: "kind":"ltl"`},
+		{Settings: "target=loops.lts:F ltl=[]<>answer fair.choice=false", Want: `violated: "kind":"ltl"`},
+		{Settings: "target=coin.lts:P ltl=[]<>a fair.weak=b safetyListener1.assumption=no.fsp", Want: "incomplete: no fair run exists under the assumption"},
+		{Settings: "target=coin.lts:P ltl=[]<>b fair.strong=b safetyListener1.assumption=no.fsp", Want: "incomplete: no fair run exists"},
+		{Settings: "target=coin.lts:P ltl=<>a fair.weak=b sc.events=a", Want: "incomplete: no fair run exists under the script"},
+		{Settings: "target=coin.lts:P ltl=[]!a fair.weak=b safetyListener1.assumption=no.fsp", Want: `violated: "trace":["a"]`},
+		{Settings: "target=coin.lts:P ltl=[]!b fair.weak=b safetyListener1.assumption=no.fsp", Want: "holds:"},
+		{Settings: "target=coin.lts:Q ltl=[]<>a fair.weak=b safetyListener1.assumption=no.fsp", Want: "holds:"},
+		{Settings: "target=coin.lts:Q ltl=<>c fair.weak=b fair.choice=false safetyListener1.assumption=no.fsp", Want: `violated: "loop":1`},
+		{Settings: "target=empty.lts:S ltl=[]<>b", Want: "incomplete: no run satisfies constraint C"},
+		{Settings: "target=empty.lts:T", Want: "error: ltl_property L cannot be a process: no run satisfies it"},
+		{Settings: "target=coin.lts:P ltl=[](a->X(b))&&[](a->X(a))", Want: `violated: "trace":["a"]`},
+		{Settings: "target=coin.lts:P ltl=[]<>a search.class=dfs", Want: "holds: search.class has no effect on"},
 		{Settings: "target=c.lts", Want: `holds: "name":"A"`},
 		{Settings: "target=l.lts:ALONE", Want: "incomplete: is part of no composite"},
 		{Settings: "target=s.lts:P", Want: "holds: the target does not compose the formula L"},
@@ -114,6 +142,27 @@ func TestFormulasOfCharts(t *testing.T) {
 			c, idle, _ := server()
 			return sc.Compose(c, loop("tick").Eventually("f", idle.Active))
 		},
+		"Argument": func() sc.Model {
+			c, n := sc.New("c"), 0
+			idle, busy := c.State("idle"), c.State("busy")
+			idle.On("ask").Param(&n, 0, 1, 2).Goto(busy)
+			busy.On("retry")
+			return sc.Compose(c).LeadsTo("f", func() bool { return busy.Active() && n == 2 }, idle.Active)
+		},
+		"Proposed": func() sc.Model {
+			c, name := sc.New("c"), ""
+			c.State("on").On("ask").Param(&name, "x")
+			return c.Proposition("quiet", func() bool { return name == "" }).Satisfy("f", "[]quiet")
+		},
+		"Copied": func() sc.Model {
+			c, n, last := sc.New("c"), 0, 0
+			c.Data(&last).State("on").On("ask").Param(&n, 1, 2).Do(func(*sc.Step) { last = n })
+			return c.Eventually("f", func() bool { return last > 0 })
+		},
+		"Both": func() sc.Model {
+			c, idle, _ := server()
+			return c.AlwaysEventually("rests", idle.Active).Invariant("idle", func() bool { return true }).Satisfy("asked", "<>ask")
+		},
 		"Timed": func() sc.Model { c := loop("tick"); c.Clock("x"); return c.Satisfy("f", "<>tick") },
 	}
 	funcs := map[string]any{}
@@ -151,6 +200,11 @@ func TestFormulasOfCharts(t *testing.T) {
 		{Settings: "target=.:NewLatch object.trusted=true ltl=[]<>reset", Want: `violated: "untaken":["reset"]`},
 		{Settings: "target=.:Panics", Want: `violated: "kind":"panic","message":"oops"`},
 		{Settings: "target=.:Peeks", Want: "error: charts share only events"},
+		{Settings: "target=.:Argument", Want: `error: the first condition of \"f\" reads a Param's variable`},
+		{Settings: "target=.:Proposed", Want: `error: proposition \"quiet\" reads a Param's variable`},
+		{Settings: "target=.:Copied", Want: "holds:"},
+		{Settings: "target=.:Both", Want: `violated: "states":2,"transitions":4`},
+		{Settings: "target=.:Both fair.weak=answer", Want: `holds: "states":2,"transitions":4`},
 		{Settings: "target=.:Timed", Want: "error: a model with clocks cannot have the temporal formula f"},
 		{Settings: "target=.:Timed search.formulas=false", Want: "holds: without the formula f"},
 	})

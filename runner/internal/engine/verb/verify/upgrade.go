@@ -109,7 +109,7 @@ func upgrade(ctx context.Context, j *job.Job) error {
 	if u.Discarded != nil {
 		s.fromScratch(u.Discarded)
 	}
-	if err := s.verified(u.Verdict); err != nil {
+	if err := s.verified(ctx, u.Verdict); err != nil {
 		return err
 	}
 	if u.Violation == nil && s.Config.Bool(config.Deadlock) {

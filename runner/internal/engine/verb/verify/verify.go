@@ -123,7 +123,7 @@ func verify(ctx context.Context, j *job.Job) error {
 	if err != nil {
 		return err
 	}
-	if err := s.verified(verdict); err != nil {
+	if err := s.verified(ctx, verdict); err != nil {
 		return err
 	}
 	return s.checkAskedDeadlock(ctx)
@@ -160,7 +160,7 @@ func recheck(ctx context.Context, j *job.Job) error {
 		premises += len(c.Premises)
 	}
 	s.Report.Verdict, s.Report.Reason = report.Holds, report.Count(premises, "premise")+" checked"
-	if err := s.judged(outcomes); err != nil {
+	if err := s.judged(ctx, outcomes); err != nil {
 		return err
 	}
 	return s.checkAskedDeadlock(ctx)
@@ -188,7 +188,7 @@ func (s *verification) checkAskedDeadlock(ctx context.Context) error {
 }
 
 // verified reports a verdict, and keeps its proof.
-func (s *verification) verified(v *compositional.Verdict) (err error) {
+func (s *verification) verified(ctx context.Context, v *compositional.Verdict) (err error) {
 	if err := s.CheckMonitors(); err != nil {
 		return err
 	}
@@ -214,7 +214,7 @@ func (s *verification) verified(v *compositional.Verdict) (err error) {
 	case v.Vacuous && s.formulas == nil:
 		s.Warn("no component can fail whatever the others do, so nothing had to be assumed")
 	}
-	if err := s.judged(v.Outcomes); err != nil || v.Proof == nil || r.Verdict != report.Holds {
+	if err := s.judged(ctx, v.Outcomes); err != nil || v.Proof == nil || r.Verdict != report.Holds {
 		return err
 	}
 	s.Progress("writing the proof")
@@ -223,10 +223,10 @@ func (s *verification) verified(v *compositional.Verdict) (err error) {
 }
 
 // judged reports what has become of the formulas, and how each was decided.
-func (s *verification) judged(outcomes []compositional.Outcome) error {
+func (s *verification) judged(ctx context.Context, outcomes []compositional.Outcome) error {
 	r := s.Report
 	for i, o := range outcomes {
-		if err := s.Judged(s.formulas[i], o.Result); err != nil {
+		if err := s.Judged(ctx, s.formulas[i], o.Result); err != nil {
 			return err
 		}
 		r.PeakStates = max(r.PeakStates, o.States)

@@ -1,0 +1,93 @@
+package statechart
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/proviso-go/proviso/vm"
+	"github.com/proviso-go/proviso/vm/heap"
+)
+
+// A Param's variable has its value only during a step. A condition on states that reads it always
+// sees the old value, and a formula would then hold for no good reason. So conditions are also run
+// with the variables set, and must give the same answer.
+
+// freeTrials is how often one condition may be run in that way at the start. Each evaluation earns one more.
+const freeTrials = 1 << 16
+
+// A trial is the arguments that a transition gets on one label.
+type trial struct {
+	label, place string
+	arguments    []binding
+}
+
+// trials returns one for each label that sets variables outside the data.
+func (sys *system) trials() (all []trial) {
+	var spans []heap.Span
+	for _, m := range sys.machines {
+		spans = append(spans, m.data.Spans()...)
+	}
+	isData := func(b binding) bool {
+		return slices.ContainsFunc(spans, func(s heap.Span) bool { return uintptr(b.at)-s.Start < s.Size })
+	}
+	for _, m := range sys.machines {
+		seen := map[int]bool{}
+		for _, s := range m.states {
+			for _, h := range s.handlers {
+				for _, o := range h.options {
+					if o.params != nil && !seen[h.label] {
+						seen[h.label] = true
+						all = append(all, trial{m.labels[h.label], o.place, slices.DeleteFunc(slices.Clone(o.arguments), isData)})
+					}
+				}
+			}
+		}
+	}
+	return slices.DeleteFunc(all, func(t trial) bool { return len(t.arguments) == 0 })
+}
+
+// withTrials returns a condition that refuses to go on if a trial changes its answer.
+func (sys *system) withTrials(net *vm.Network, trials []trial, c invariant) func() bool {
+	if len(trials) == 0 {
+		return c.holds
+	}
+	credit := freeTrials
+	var culprit *trial
+	try := func() {
+		plain := c.holds()
+		i := slices.IndexFunc(trials, func(t trial) bool { return !t.gives(c.holds, plain) })
+		if i >= 0 && c.holds() == plain { // or else it is not repeatable, which the VM reports
+			culprit = &trials[i]
+		}
+	}
+	return func() bool {
+		holds := c.holds()
+		credit++
+		if credit <= len(trials) {
+			return holds
+		}
+		credit -= len(trials) + 1
+		if net.Aside != nil {
+			net.Aside(try)
+		} else {
+			try()
+		}
+		if culprit != nil {
+			sys.refuse(fmt.Errorf("%s: %s reads a Param's variable, which has its value only during the step\n\tthat is set by %s at %s\n\tlet the action copy it to Data, or name the event in a formula",
+				c.place, c.name, culprit.label, culprit.place))
+		}
+		return holds
+	}
+}
+
+// gives reports whether a condition has an answer under the trial's arguments.
+func (t trial) gives(holds func() bool, answer bool) bool {
+	var room [4]binding
+	b := binder{room[:0]}
+	defer func() {
+		_ = recover() // a panic is another answer
+		b.unbind(0)
+	}()
+	b.bind(&option{arguments: t.arguments})
+	return holds() == answer
+}

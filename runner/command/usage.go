@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -126,11 +127,14 @@ func settings(f *pflag.Flag) (words []string) {
 // refuseEmpty keeps a script's unset variable from switching a check off.
 func refuseEmpty(f *pflag.Flag) error {
 	given, ok := f.Value.(*values)
-	if !ok || !config.Find(strings.Replace(f.Annotations[keyAnnotation][0], "N.", "1.", 1)).Is(config.Demand) {
+	if !ok {
 		return nil
 	}
-	if slices.ContainsFunc(*given, func(value string) bool { return strings.TrimSpace(value) == "" }) {
-		return fmt.Errorf("--%s is empty, so it would check nothing", f.Name)
+	key := config.Find(strings.Replace(f.Annotations[keyAnnotation][0], "N.", "1.", 1))
+	for _, value := range *given {
+		if value = strings.TrimSpace(value); value == "" && key.Is(config.Demand) || config.IsNull(value) && key.Is(config.NeverEmpty) {
+			return fmt.Errorf("--%s is %s, so it would check nothing", f.Name, cmp.Or(value, "empty"))
+		}
 	}
 	return nil
 }

@@ -91,8 +91,7 @@ func (b *Builder) store(name, value string, at Place) *entry {
 	}
 	e := &entry{Place: at, value: value}
 	k := find(name)
-	isNull := strings.EqualFold(value, "null") || strings.EqualFold(value, "nil")
-	if isNull && !k.Is(Literal) || k != unknown && at.Project && value == k.Default {
+	if IsNull(value) && !k.Is(Literal) || k != unknown && at.Project && value == k.Default {
 		e.value, e.deleted = "", true
 	}
 	if b.entries == nil {
@@ -106,6 +105,11 @@ func (b *Builder) store(name, value string, at Place) *entry {
 		b.written[slot{name, at.Reading}] = e
 	}
 	return e
+}
+
+// IsNull reports whether a value is one of the words that delete a key.
+func IsNull(value string) bool {
+	return strings.EqualFold(value, "null") || strings.EqualFold(value, "nil")
 }
 
 // contradicts reports whether two entries both have a value, and not the same one.

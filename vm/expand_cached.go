@@ -62,7 +62,7 @@ type branch struct {
 
 func newCached(s stepper, w *wiring, part, slot int, states *store.Interner, remember bool) *cached {
 	p := &cached{stepper: s, part: part, slot: slot, labels: len(w.actionOf[part]), property: part >= w.components, states: states}
-	p.hasData = (s.in.net.Check != nil || s.in.net.Conditions != nil) && len(s.data.Fields()) > 0
+	p.hasData = (s.in.net.Check != nil || s.in.net.Conditions != nil) && s.data.HasFields()
 	entries := map[int]int{}
 	for _, action := range w.actionOf[part] {
 		if p.property {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-
-	"github.com/proviso-go/proviso/vm/heap"
 )
 
 // A Run follows one path through a fresh instance of a model. Nothing is cached
@@ -15,6 +13,7 @@ type Run struct {
 	in        *instance
 	listeners *listenerSet
 	watchdog  *watchdog
+	recording Recording
 	deadlock  bool
 	states    []int // of the monitors, and then of the guide
 
@@ -40,13 +39,13 @@ func (o option) label() string {
 }
 
 // NewRun builds an instance. Of the options, it uses the monitors, the guide, the
-// filters, Deadlock and StepTimeout.
+// filters, Deadlock, Recording and StepTimeout.
 func NewRun(ctx context.Context, model Model, opts Options) (*Run, error) {
 	listeners, err := newListenerSet(opts.Listeners)
 	if err != nil {
 		return nil, err
 	}
-	f := &factory{model: model, listeners: listeners, watchdog: &watchdog{timeout: opts.StepTimeout}}
+	f := newFactory(model, listeners, opts)
 	var in *instance
 	if err := f.watchdog.run(ctx, func() (err error) { in, err = f.build(); return err }, func() {}); err != nil {
 		return nil, err
@@ -56,7 +55,7 @@ func NewRun(ctx context.Context, model Model, opts Options) (*Run, error) {
 
 func (f *factory) run(in *instance, deadlock bool) *Run {
 	return &Run{
-		wiring: f.wiring, in: in, listeners: f.listeners, watchdog: f.watchdog, deadlock: deadlock,
+		wiring: f.wiring, in: in, listeners: f.listeners, watchdog: f.watchdog, recording: f.recording, deadlock: deadlock,
 		states: make([]int, len(f.listeners.monitors)+1), enabled: make([][]int, len(in.parts)),
 	}
 }
@@ -144,6 +143,7 @@ func (r *Run) advance(o option, choose func(Choice) int) ([]*Violation, error) {
 	faults, err := r.take(o, &record)
 	r.in.step.choose = nil
 	r.options = nil
+	r.noteState(&record)
 	r.trace = append(r.trace, record)
 	if r.settled = err == nil && faults == nil; r.settled {
 		faults, err = r.inspect()
@@ -229,11 +229,11 @@ func (r *Run) takeParty(p party, receivers []string, record *Record) (*Violation
 		return asViolation(r.in.take(c, p.label))
 	}
 	effect := Effect{Component: c.Name()}
-	before := c.Data().Fields()
+	note := r.recording.watch(c.Data())
 	r.in.step.effect = &effect
 	err := r.in.take(c, p.label)
 	r.in.step.effect = nil
-	effect.Changes = heap.Diff(before, c.Data().Fields())
+	note(&effect)
 	record.Effects = append(record.Effects, effect)
 	return asViolation(err)
 }

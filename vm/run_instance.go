@@ -24,9 +24,14 @@ type factory struct {
 	model     Model
 	listeners *listenerSet
 	watchdog  *watchdog
+	recording Recording
 	clocks    bool // the caller can deal with clocks
 	first     *instance
 	wiring    *wiring
+}
+
+func newFactory(model Model, listeners *listenerSet, opts Options) *factory {
+	return &factory{model: model, listeners: listeners, watchdog: &watchdog{timeout: opts.StepTimeout}, recording: opts.Recording}
 }
 
 // build returns an instance that has not been started. No other may be running.

@@ -84,7 +84,8 @@ type Record struct {
 	Hidden  string // what the label was before it was hidden
 	Idle    bool   // a guide's event that the model did not take
 	Choices []Choice
-	Effects []Effect // one for each component that took part
+	Effects []Effect   // one for each component that took part
+	State   []Snapshot // after the step, if [Recording] asks for it
 	// Messages has what the step took or lost, and then what it posted, in that order.
 	Messages []Message
 	Crashed  string // the component that this step crashes and restarts
@@ -110,4 +111,6 @@ type Effect struct {
 	Component     string
 	Left, Entered []string
 	Changes       []heap.Change
+	// Unnamed has the same changes without the names of constants, and with short slices whole.
+	Unnamed []heap.Change
 }

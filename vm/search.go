@@ -55,7 +55,7 @@ func attempt(ctx context.Context, model Model, opts Options) (*Result, error) {
 	s := &search{
 		opts:    opts,
 		ctx:     ctx,
-		factory: factory{model: model, listeners: listeners, watchdog: &watchdog{timeout: opts.StepTimeout}},
+		factory: *newFactory(model, listeners, opts),
 	}
 	m := newProgressMeter(opts)
 	err = s.watchdog.run(ctx, s.run, func() { s.poll(&m, stop) })
@@ -427,7 +427,7 @@ func (s *search) partialResult(ctx context.Context, u Unfinished) *Result {
 	if len(findings) == 0 {
 		return result
 	}
-	again := &search{opts: s.opts, factory: factory{model: s.model, listeners: s.listeners, watchdog: &watchdog{timeout: s.opts.StepTimeout}}}
+	again := &search{opts: s.opts, factory: *newFactory(s.model, s.listeners, s.opts)}
 	again.space.rigid, again.space.claim = rigid, s.space.claim
 	err := again.watchdog.run(ctx, func() error {
 		if err := again.prepare(); err != nil {

@@ -22,6 +22,8 @@ type Options struct {
 	Temporal *ltl.Property
 	// Progress, if not nil, is called a few times a second.
 	Progress func(Progress)
+	// Recording says what else the traces hold.
+	Recording Recording
 
 	MaxStates int
 	MaxDepth  int

@@ -68,7 +68,8 @@ func unfold(ctx context.Context, model Model, opts Options, clocks bool, work fu
 	if listeners.guide != nil {
 		return errors.New("a script orders the events of the whole system, so its parts cannot be explored one by one")
 	}
-	u := &Unfolding{factory: &factory{model: model, listeners: listeners, watchdog: &watchdog{timeout: opts.StepTimeout}, clocks: clocks}, deadlock: opts.Deadlock}
+	u := &Unfolding{factory: newFactory(model, listeners, opts), deadlock: opts.Deadlock}
+	u.clocks = clocks
 	defer context.AfterFunc(ctx, func() { u.stop.Store(true) })()
 	err = u.watchdog.run(ctx, func() error {
 		if err := u.prepare(); err != nil {

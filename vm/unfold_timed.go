@@ -41,7 +41,7 @@ func UnfoldTimed(ctx context.Context, model Model, opts Options, work func(*Time
 				return err
 			}
 		}
-		return work(&Timed{c.net, c})
+		return work(&Timed{Network: c.net, unfolded: c})
 	})
 }
 

@@ -139,7 +139,8 @@ func (c *timedParts) addTimes(r *Record, s timedStep, start bool) {
 		}
 		if i := slices.IndexFunc(r.Effects, func(e Effect) bool { return e.Component == names[party.part] }); i >= 0 {
 			first := p.clocked.first
-			r.Effects[i].Changes = append(r.Effects[i].Changes, clockChanges(p.clockSet.Clocks[:p.clockSet.Shown], s.clocks[first:], next[first:])...)
+			e, resets := &r.Effects[i], clockChanges(p.clockSet.Clocks[:p.clockSet.Shown], s.clocks[first:], next[first:])
+			e.Changes, e.Unnamed = append(e.Changes, resets...), append(e.Unnamed, resets...)
 		}
 	}
 }

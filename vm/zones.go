@@ -20,8 +20,12 @@ var errNoStart = errors.New("the model has no initial state: its invariants do n
 // A Timed is a model with clocks. [UnfoldTimed] makes one from components.
 type Timed struct {
 	*timed.Network
-	unfolded *timedParts // nil if the network is all that there is
+	unfolded  *timedParts // nil if the network is all that there is
+	recording Recording
 }
+
+// recordedAs returns the same network, with the traces that the options ask for.
+func (t *Timed) recordedAs(opts Options) *Timed { return &Timed{t.Network, t.unfolded, opts.Recording} }
 
 // Search is [Search] over dense time. A state is the locations and the integers, with a zone
 // of clock values, and one whose zone lies in another's is dropped. It has one worker, and of
@@ -39,6 +43,7 @@ func (t *Timed) Search(ctx context.Context, opts Options) (*Result, error) {
 	if opts.Temporal != nil {
 		return nil, errors.New("a search with clocks cannot check a temporal formula")
 	}
+	t = t.recordedAs(opts)
 	listeners.searchStarted(t.alphabet())
 	s, err := t.explore(ctx, opts, nil)
 	// A step that is left out counts as a way to let time pass, so a time-lock that is found is real.

@@ -171,10 +171,32 @@ func (t *Timed) record(steps []timedStep) []Record {
 			}
 			next := clocks.With(resets...)
 			effect.Changes = append(effect.Changes, clockChanges(clockNames, clocks[1:], next[1:])...)
+			effect.Unnamed = effect.Changes
 			r.Effects, clocks = append(r.Effects, effect), next
 		}
 	}
+	for i, s := range steps {
+		trace[i].State = t.snapshots(s.To)
+	}
 	return trace
+}
+
+// snapshots returns the locations and the integers, if the whole state is asked for.
+func (t *Timed) snapshots(state timed.State) (parts []Snapshot) {
+	if !t.recording.WholeState {
+		return nil
+	}
+	for p, process := range t.Processes {
+		parts = append(parts, Snapshot{Component: process.Name, Active: []string{t.Location(state, p).Name}})
+	}
+	shared := Snapshot{Component: "integers"}
+	for n, name := range timed.Elements(t.Integers) {
+		shared.Fields = append(shared.Fields, heap.Field{Path: name, Value: strconv.Itoa(int(state[len(t.Processes)+n]))})
+	}
+	if shared.Fields != nil {
+		parts = append(parts, shared)
+	}
+	return parts
 }
 
 func clockChanges(names []string, before, after []*big.Rat) (changes []heap.Change) {
@@ -275,7 +297,7 @@ type Replay struct {
 // Replay takes steps, of which the first is the start, and then waits. It stops at a violation.
 // To tell whether it ends in a deadlock may take a search, which uses the options.
 func (t *Timed) Replay(ctx context.Context, script []ReplayStep, wait *big.Rat, opts Options) (*Replay, error) {
-	r, replay := t.newRun(), &Replay{}
+	r, replay := t.recordedAs(opts).newRun(), &Replay{}
 	for _, wanted := range append(slices.Clip(script), ReplayStep{Delay: wait}) {
 		if r.state != nil && t.fault(r.state) != nil {
 			break

@@ -222,7 +222,7 @@ func (r *pathRun) look() (seen view, names []string, err error) {
 		if err != nil {
 			return seen, nil, fmt.Errorf("the implementation's data: %w", err)
 		}
-		seen.Fields = append(seen.Fields, d.Fields()...)
+		seen.Fields = append(seen.Fields, d.FieldsIn(heap.Printed)...)
 	}
 	return seen, names, nil
 }

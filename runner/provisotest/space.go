@@ -270,7 +270,7 @@ func (c tapped) view() int {
 	state, _ := c.Data().Save([]byte(c.Name() + marker))
 	number, ok := s.views[string(state)]
 	if !ok {
-		v, prefix := view{c.Component.Active(), c.Data().Fields()}, s.qualifier(c.Name())
+		v, prefix := view{c.Component.Active(), c.Data().FieldsIn(heap.Printed)}, s.qualifier(c.Name())
 		for i := range v.Active {
 			v.Active[i] = prefix + v.Active[i]
 		}

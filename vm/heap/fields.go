@@ -10,7 +10,11 @@ import (
 )
 
 // A Field is one value of the data, such as "craft.Stack[2]", as a user would write it.
-type Field struct{ Path, Value string }
+type Field struct {
+	Path, Value string
+
+	elements string // of a short slice, which is one field; each ends in a zero byte
+}
 
 const (
 	maxShortSlice = 16  // a longer slice of basic values has a field for each element
@@ -20,8 +24,17 @@ const (
 // Fields lists the current values, in the order of their declaration. It follows
 // pointers without a mark, and shows a further pointer to the same value as
 // "&path". No value is empty.
-func (d *Data) Fields() []Field {
-	l := lister{data: d, shown: map[variable]string{}, views: map[view]string{}}
+func (d *Data) Fields() []Field { return d.FieldsIn(Named) }
+
+// HasFields reports whether any root has a name. It calls none of the user's methods.
+func (d *Data) HasFields() bool {
+	return slices.ContainsFunc(d.built.roots, func(r Root) bool { return r.Name != "" })
+}
+
+// FieldsIn is [Data.Fields] in any wording.
+func (d *Data) FieldsIn(w Wording) []Field {
+	l := lister{data: d, speller: speller{Wording: w}, shown: map[variable]string{}, views: map[view]string{}}
+	l.speller.name = l.name
 	top := &item{}
 	for _, root := range d.built.roots {
 		v := reflect.ValueOf(root.Pointer)
@@ -81,6 +94,7 @@ type view struct {
 }
 
 type lister struct {
+	speller
 	data    *Data
 	shown   map[variable]string
 	views   map[view]string
@@ -97,7 +111,7 @@ func (l *lister) list(parent *item, path string, v reflect.Value, element bool) 
 	it := &item{Field: Field{Path: path}, reference: v, element: element}
 	parent.parts = append(parent.parts, it)
 	var isLeaf bool
-	if it.Value, isLeaf = leafText(v); isLeaf {
+	if it.Value, isLeaf = l.leafText(v); isLeaf {
 		return
 	}
 	queue := containers
@@ -130,7 +144,7 @@ func (l *lister) list(parent *item, path string, v reflect.Value, element bool) 
 
 func (l *lister) listElements(parent *item, path string, v reflect.Value) {
 	for i := range v.Len() {
-		l.list(parent, fmt.Sprintf("%s[%d]", path, i), open(v.Index(i)), true)
+		l.list(parent, elementPath(path, i), open(v.Index(i)), true)
 	}
 }
 
@@ -149,7 +163,7 @@ func (l *lister) follow(it *item) {
 		}
 	case reflect.Interface:
 		if t := v.Elem().Type(); !isBasic(t) && !l.data.built.constants.opaqueTypes[t] {
-			it.parts = append(it.parts, &item{Field: Field{path + ".(type)", t.String()}})
+			it.parts = append(it.parts, &item{Field: Field{Path: path + ".(type)", Value: t.String()}})
 		}
 		l.list(it, path, open(v.Elem()), it.element)
 	case reflect.Slice:
@@ -182,7 +196,8 @@ func (l *lister) name(pointer reflect.Value) (string, bool) {
 func (l *lister) followSlice(it *item, path string) {
 	v := it.reference
 	if v.Len() == 0 || v.Len() <= maxShortSlice && isBasic(v.Type().Elem()) {
-		it.Value = keyText(v)
+		elements := l.elements(v, 0)
+		it.Value, it.elements = "["+strings.Join(elements, " ")+"]", packElements(elements)
 		return
 	}
 	same := view{variable{v.UnsafePointer(), v.Type()}, v.Len()}
@@ -212,7 +227,7 @@ func (l *lister) followMap(it *item, path string) {
 	}
 	var entries []entry
 	for key, value := range v.Seq2() {
-		entries = append(entries, entry{key, open(value), literal(open(key), 2, l.name)})
+		entries = append(entries, entry{key, open(value), l.literal(open(key), 2)})
 	}
 	slices.SortFunc(entries, func(a, b entry) int {
 		switch {
@@ -223,7 +238,7 @@ func (l *lister) followMap(it *item, path string) {
 		case a.text != b.text:
 			return cmp.Compare(a.text, b.text)
 		}
-		return cmp.Compare(literal(a.value, 3, l.name), literal(b.value, 3, l.name))
+		return cmp.Compare(l.literal(a.value, 3), l.literal(b.value, 3))
 	})
 	alike := map[string]int{}
 	for _, e := range entries {
@@ -233,45 +248,4 @@ func (l *lister) followMap(it *item, path string) {
 		}
 		l.list(it, path+"["+e.text+"]", e.value, true)
 	}
-}
-
-// A Change is a field that differs between two states. Old or New is empty if the field is
-// absent there.
-type Change struct{ Path, Old, New string }
-
-// Diff lists the changes from one list of fields to another, in their order.
-func Diff(before, after []Field) []Change {
-	unmatched := map[string][]int{} // a path may repeat, if roots have the same name
-	for i, f := range before {
-		unmatched[f.Path] = append(unmatched[f.Path], i)
-	}
-	partners, kept := make([]int, len(after)), make([]bool, len(before))
-	for i, f := range after {
-		partners[i] = -1
-		if olds := unmatched[f.Path]; len(olds) > 0 {
-			partners[i], kept[olds[0]], unmatched[f.Path] = olds[0], true, olds[1:]
-		}
-	}
-	var changes []Change
-	next := 0
-	listRemoved := func(end int) {
-		for ; next < len(before) && (next < end || !kept[next]); next++ {
-			if !kept[next] {
-				changes = append(changes, Change{Path: before[next].Path, Old: before[next].Value})
-			}
-		}
-	}
-	for i, f := range after {
-		listRemoved(partners[i])
-		if partners[i] < 0 {
-			changes = append(changes, Change{Path: f.Path, New: f.Value})
-			continue
-		}
-		if old := before[partners[i]].Value; old != f.Value {
-			changes = append(changes, Change{f.Path, old, f.Value})
-		}
-		next = max(next, partners[i]+1)
-	}
-	listRemoved(len(before))
-	return changes
 }

@@ -1,6 +1,7 @@
 package heap_test
 
 import (
+	"fmt"
 	"io"
 	"math/big"
 	"slices"
@@ -103,5 +104,34 @@ func TestDiff(t *testing.T) {
 	}
 	if want := []string{"a:1>", "b:1>2", "c:2>3", "d:>1", "g:1>"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestDiffShowsOnlyTheElementsThatChange(t *testing.T) {
+	long := make([]int, 17)
+	for _, c := range []struct {
+		before, after []int
+		want          string
+	}{
+		{[]int{1, 2, 3}, []int{1, 5, 3}, "[{s[1] 2 5}]"},
+		{[]int{1, 2}, []int{1, 2, 3}, "[{s[2]  3}]"},
+		{[]int{1, 2, 3}, []int{1, 2}, "[{s[2] 3 }]"},
+		{[]int{1, 2, 3}, []int{2, 3}, "[{s [1 2 3] [2 3]}]"},
+		{nil, []int{1}, "[{s nil [1]}]"},
+		{long[:16], long, "[{s[16]  0}]"},
+		{long, long[:16], "[{s[16] 0 }]"},
+		{[]int{1}, []int{1}, "[]"},
+	} {
+		var s []int
+		data, err := heap.New([]heap.Root{root("s", &s)}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		s = c.before
+		before := data.Fields()
+		s = c.after
+		if got := fmt.Sprint(heap.Diff(before, data.Fields())); got != c.want {
+			t.Errorf("from %v to %v: got %s, want %s", c.before, c.after, got, c.want)
+		}
 	}
 }

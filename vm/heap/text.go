@@ -1,7 +1,6 @@
 package heap
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
@@ -39,45 +38,40 @@ func isBasic(t reflect.Type) bool {
 	return t.Kind() <= reflect.Complex128 || t.Kind() == reflect.String
 }
 
-// ownText calls a value's Error or String method, if it has one that returns.
-func ownText(v any) (text string, ok bool) {
-	defer func() {
-		if recover() != nil {
-			text, ok = "", false
-		}
-	}()
-	switch v := v.(type) {
-	case error:
-		text = v.Error()
-	case fmt.Stringer:
-		text = v.String()
-	default:
-		return "", false
-	}
-	if text == "" { // which would read as an absent field
-		text = `""`
-	}
-	return text, true
+// A speller writes values as text.
+type speller struct {
+	Wording
+	keyed bool                               // structs show the names of their fields
+	name  func(reflect.Value) (string, bool) // if not nil, may give a pointer a name
+	words map[typedValue]string
+}
+
+// Text writes any value on one line, as in Vote{From: Leader, Terms: [1 2]}. It is for people to
+// read: two values may have the same text, and it depends on [SetNamings].
+func Text(value any) string {
+	const depth = 6
+	s := speller{keyed: true}
+	return s.literal(reflect.ValueOf(&value).Elem(), depth)
 }
 
 // leafText returns the text of an open value that is shown as one word.
-func leafText(v reflect.Value) (string, bool) {
+func (s *speller) leafText(v reflect.Value) (string, bool) {
 	switch t := v.Type(); {
 	case isBasic(t):
-		if text, ok := ownText(copyOf(v).Addr().Interface()); ok {
-			return text, true
-		}
-		return basicText(v), true
+		return s.word(v), true
 	case t.Kind() == reflect.Struct:
 		if printsItself(t) {
 			return ownText(v.Addr().Interface())
+		}
+		if s.keyed {
+			return s.usersText(copyOf(v).Addr().Interface())
 		}
 	case t.Kind() == reflect.Array:
 	case v.IsNil():
 		return "nil", true
 	case t.Kind() == reflect.Interface:
 		if t.Implements(errorType) || holdsImmutable(v.Elem().Type()) {
-			return ownText(v.Interface())
+			return s.usersText(v.Interface())
 		}
 	case t.Kind() == reflect.Pointer:
 		if ownershipOf(t.Elem()) != owned {
@@ -110,48 +104,75 @@ func basicText(v reflect.Value) string {
 }
 
 // keyText writes an open value on one line, without any address.
-func keyText(v reflect.Value) string { return literal(v, 1, nil) }
+func keyText(v reflect.Value) string { return new(speller).literal(v, 1) }
 
-// literal follows so many references. Name, if not nil, may give a pointer a name instead.
-func literal(v reflect.Value, depth int, name func(reflect.Value) (string, bool)) string {
+// literal follows so many references.
+func (s *speller) literal(v reflect.Value, depth int) string {
 	v = content(v)
-	if text, ok := leafText(v); ok {
+	if text, ok := s.leafText(v); ok {
 		return text
 	}
 	var parts []string
 	switch kind := v.Kind(); {
 	case kind == reflect.Interface && depth >= 0 && v.Elem().Kind() == reflect.Pointer:
-		return literal(open(v.Elem()), depth, name)
+		return s.literal(open(v.Elem()), depth)
 	case kind == reflect.Interface && depth >= 0:
-		return literal(open(v.Elem()), depth-1, name)
+		return s.typed(open(v.Elem()), depth-1)
 	case kind == reflect.Struct && !isForeign(v.Type()):
-		for i := range v.NumField() {
-			parts = append(parts, literal(open(v.Field(i)), depth, name))
-		}
-		return "{" + strings.Join(parts, " ") + "}"
+		return s.structText(v, depth)
 	case kind == reflect.Pointer:
-		if name != nil {
-			if text, ok := name(v); ok {
+		if s.name != nil {
+			if text, ok := s.name(v); ok {
 				return text
 			}
 		}
 		if depth > 0 {
-			return "&" + literal(open(v.Elem()), depth-1, name)
+			return "&" + s.typed(open(v.Elem()), depth-1)
 		}
 	case kind == reflect.Array, kind == reflect.Slice && depth > 0:
 		if kind == reflect.Slice {
 			depth--
 		}
-		for i := range v.Len() {
-			parts = append(parts, literal(open(v.Index(i)), depth, name))
-		}
-		return "[" + strings.Join(parts, " ") + "]"
+		return "[" + strings.Join(s.elements(v, depth), " ") + "]"
 	case kind == reflect.Map && depth > 0:
 		for key, value := range v.Seq2() {
-			parts = append(parts, literal(open(key), depth-1, name)+":"+literal(open(value), depth-1, name))
+			parts = append(parts, s.literal(open(key), depth-1)+":"+s.literal(open(value), depth-1))
 		}
 		slices.Sort(parts)
 		return "map[" + strings.Join(parts, " ") + "]"
 	}
 	return "…"
+}
+
+// typed is literal for a value whose type the reader cannot tell from its place.
+func (s *speller) typed(v reflect.Value, depth int) string {
+	text := s.literal(v, depth)
+	if s.keyed && v.Kind() == reflect.Struct && strings.HasPrefix(text, "{") {
+		name, _, _ := strings.Cut(v.Type().Name(), "[")
+		return name + text
+	}
+	return text
+}
+
+func (s *speller) elements(v reflect.Value, depth int) []string {
+	texts := make([]string, v.Len())
+	for i := range texts {
+		texts[i] = s.literal(open(v.Index(i)), depth)
+	}
+	return texts
+}
+
+func (s *speller) structText(v reflect.Value, depth int) string {
+	var parts []string
+	for i := range v.NumField() {
+		text := s.literal(open(v.Field(i)), depth)
+		if s.keyed {
+			text = v.Type().Field(i).Name + ": " + text
+		}
+		parts = append(parts, text)
+	}
+	if s.keyed {
+		return "{" + strings.Join(parts, ", ") + "}"
+	}
+	return "{" + strings.Join(parts, " ") + "}"
 }

@@ -23,7 +23,7 @@ import (
 )
 
 // Version counts the changes to the probes and to [Plan].
-const Version = 5
+const Version = 6
 
 var (
 	plan Plan
@@ -45,6 +45,7 @@ func Install(planText string, funcs map[string]any) map[string]any {
 	if err := json.Unmarshal([]byte(planText), &plan); err != nil {
 		panic(fmt.Sprintf("the plan of the audit is damaged: %v", err))
 	}
+	heap.SetNamings(plan.Namings)
 	Building.Store(false)
 	setOrders(nil)
 	initial = takeKept()

@@ -18,6 +18,8 @@ type Plan struct {
 	// Methods tells how a call through an interface uses its receiver, by
 	// "path.Type" and method name. It leaves out what the method's own probes see.
 	Methods map[string]map[string]Reach
+	// Namings says how traces write the values of types, by "path.Type".
+	Namings map[string]heap.Naming
 }
 
 // A Call is a place where the user's code enters a library.

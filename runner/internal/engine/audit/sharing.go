@@ -77,7 +77,7 @@ func editOwnerTables(edit func([]*ownerTable) []*ownerTable) {
 
 // newOwnerTable returns nil if no part has data of the user's.
 func newOwnerTable(in *instance, data []*heap.Data) *ownerTable {
-	if !slices.ContainsFunc(data, func(d *heap.Data) bool { return len(d.Fields()) > 0 }) {
+	if !slices.ContainsFunc(data, (*heap.Data).HasFields) {
 		return nil
 	}
 	l := &ownerTable{spans: spansOf(data)}

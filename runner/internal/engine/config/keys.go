@@ -82,6 +82,7 @@ var (
 	Page            = Path{declare(webPage, "report.html.file", "", "Also write the report to this file, as one page with pictures.", []Option{Common})}
 	ReportFile      = NewOutput("report.console.file", "Write the report to this file, not to standard output.", Common)
 	ViolationTopics = List{declare(topics, "report.console.property_violation", "error,trace", "What to print for a violation, out of error, trace, snapshot, result and statistics.", nil)}
+	WholeState      = NewSwitch("report.whole_state", "false", "Show the whole state after each step of a trace, and not only what the step has changed.")
 	FinishedTopics  = List{declare(topics, "report.console.finished", "result,statistics", "What to print at the end, out of the same topics as for a violation.", nil)}
 
 	LogLevel  = Word{declare(level, "log.level", "warn", "The least severe messages to log: debug, info, warn or error. JPF's level names work too.", nil)}

@@ -220,6 +220,7 @@ func (j *Job) SearchOptions() vm.Options {
 		MaxMemory:   j.Config.Bytes(config.MaxMemory),
 		StepTimeout: j.Config.Duration(config.StepTimeout),
 		Progress:    j.searchProgress,
+		Recording:   vm.Recording{WholeState: j.Config.Bool(config.WholeState)},
 	}
 }
 

@@ -3,6 +3,8 @@ package report
 import (
 	"slices"
 	"strings"
+
+	"github.com/proviso-go/proviso/vm"
 )
 
 func (v Violation) headline() string {
@@ -74,6 +76,17 @@ func (s Step) Text(number int, nameCharts bool) string {
 	default:
 		p.line("%3d. %s%s", number, s.Event, s.later())
 	}
+	if s.Crashed != "" {
+		p.line("       %s crashes and restarts", s.Crashed)
+	}
+	for _, m := range s.Messages {
+		switch m.Fate {
+		case vm.Taken:
+			p.line("       %s: takes %s from %s", m.To, m.Text, m.From)
+		case vm.Lost:
+			p.line("       loses %s from %s to %s", m.Text, m.From, m.To)
+		}
+	}
 	for _, c := range s.Choices {
 		if c.Name == "" {
 			p.line("       chooses %d of 0..%d", c.Taken, c.Of-1)
@@ -100,7 +113,24 @@ func (s Step) Text(number int, nameCharts bool) string {
 			p.line("%s%s", indent, c)
 		}
 	}
+	p.posts(s.Messages)
+	p.state(s)
 	return p.String()
+}
+
+// posts prints what a step has posted, with one line for a broadcast.
+func (p *printer) posts(messages []Message) {
+	var receivers []string
+	for i, m := range messages {
+		if m.Fate != vm.Posted {
+			continue
+		}
+		receivers = append(receivers, m.To)
+		if next := i + 1; next == len(messages) || messages[next].From != m.From || messages[next].Text != m.Text {
+			p.line("       %s: posts %s to %s", m.From, m.Text, strings.Join(receivers, ", "))
+			receivers = nil
+		}
+	}
 }
 
 func (c Change) String() string {

@@ -63,6 +63,7 @@ func New(v *vm.Violation, cfg *config.Config, path string) *Trace {
 	}
 	for i, r := range v.Trace {
 		step := Step{Step: report.NewStep(r, i == 0)}
+		step.State = nil // a replay can show it
 		if len(r.Choices) > 0 && r.Choices[0].Kind == "event" {
 			event := r.Choices[0]
 			for _, other := range event.Options[:event.Taken] {

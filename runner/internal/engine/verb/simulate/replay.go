@@ -49,6 +49,7 @@ func replay(ctx context.Context, j *job.Job) error {
 	if err != nil {
 		return err
 	}
+	s.Options.Recording.Unnamed = true
 	if s.HasClocks {
 		return s.Retrying(func() error { return followTimed(ctx, s) })
 	}
@@ -110,7 +111,8 @@ func (r *replayer) endless() bool {
 
 // compare notes how a step that has been taken differs from the saved one.
 func (r *replayer) compare(w *walk) {
-	saved, now := r.Steps[r.step].Step, report.NewStep(w.Trace()[r.step], r.step == 0)
+	record := w.Trace()[r.step]
+	saved, now := r.Steps[r.step].Step, report.NewStep(record, r.step == 0)
 	last := r.step == len(r.Steps)-1 && !r.endless()
 	switch {
 	case w.faults != nil && !last:
@@ -121,9 +123,18 @@ func (r *replayer) compare(w *walk) {
 		r.diverge("it no longer ends in %s: %s, but fails in another way", r.Violation.Kind, r.Violation.Message)
 	case len(r.choices) > 0:
 		r.diverge("it makes fewer choices")
-	case saved.Idle != now.Idle || !reflect.DeepEqual(saved.Effects, now.Effects):
+	case saved.Idle != now.Idle || !reflect.DeepEqual(saved.Effects, now.Effects) && !reflect.DeepEqual(saved.Effects, unnamed(record).Effects):
 		r.diverge("it now %s, and in the trace it %s", summary(now), summary(saved))
 	}
+}
+
+// unnamed words the effects of a step as earlier releases have saved them.
+func unnamed(r vm.Record) report.Step {
+	r.Effects = slices.Clone(r.Effects)
+	for i, e := range r.Effects {
+		r.Effects[i].Changes = e.Unnamed
+	}
+	return report.NewStep(r, false)
 }
 
 func summary(s report.Step) string {
@@ -216,7 +227,7 @@ func followTimed(ctx context.Context, s *job.Subject) error {
 	r, v := &replayer{Trace: saved}, replay.Violation
 	for i, record := range replay.Trace {
 		r.step = i
-		if now, then := summary(report.NewStep(record, i == 0)), summary(saved.Steps[i].Step); now != then {
+		if now, then := summary(report.NewStep(record, i == 0)), summary(saved.Steps[i].Step); now != then && summary(unnamed(record)) != then {
 			r.diverge("it now %s, and in the trace it %s", now, then)
 		}
 	}

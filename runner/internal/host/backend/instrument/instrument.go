@@ -174,6 +174,7 @@ func Analyze(p *Program) *Result {
 		}
 	}
 	a.planMethods()
+	a.planNamings()
 	a.Plan.Models = map[string]audit.Scope{}
 	for _, m := range models {
 		scope := m.scope(a.variables)

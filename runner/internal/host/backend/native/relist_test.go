@@ -14,7 +14,9 @@ import (
 func TestOnlyANewOutlineIsListedAgain(t *testing.T) {
 	slow(t)
 	const embeds = "package m\n\nimport _ \"embed\"\n\n%s//go:embed a.txt%s\nvar extra string\n"
-	withDep := func(imports, value string) string { return model("m", `"example.com/dep"; `+imports, "dep.Value+"+value) }
+	withDep := func(imports, value string) string {
+		return model("m", `"example.com/dep"; `+imports, "dep.Value+"+value)
+	}
 	root := tree(t, files{
 		"go.mod":     goMod(needsDep),
 		"m/m.go":     withDep("", `"0"`),

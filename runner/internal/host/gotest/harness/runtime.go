@@ -14,6 +14,10 @@ var runtimePatches = []patch{
 		},
 		swaps: []string{`doInit\(m\.inittasks\)`, "provisoMain(); $0"},
 	},
+	{files: "runtime/traceback.go", heads: map[string]string{
+		// The usual way looks up the function's name, twice for each goroutine.
+		"isSystemGoroutine": "if provisoRuntimeEnd != 0 && !provisoInRuntime($1.startpc) { return false }",
+	}},
 	{
 		files: "runtime/coro.go",
 		heads: map[string]string{

@@ -32,6 +32,7 @@ type backup struct {
 
 func age() {
 	contents, oldMonitor = machine.Contents(), monitor
+	clear(young[:])
 	savedIn = make([]uint32, len(first.Variables))
 	old, generation = runtime.ProvisoAge(), 2
 }
@@ -83,8 +84,16 @@ func unsaved(addr uintptr) (base, size uintptr) {
 	return base, size
 }
 
+// young has some addresses that are not old, and so never will be.
+var young [32]uintptr
+
 func save(addr uintptr) {
+	recent := &young[addr/4%uintptr(len(young))]
+	if *recent == addr {
+		return
+	}
 	if !runtime.ProvisoMayBeOld(addr) {
+		*recent = addr
 		return
 	}
 	if base, size := unsaved(addr); size > 0 {

@@ -31,7 +31,9 @@ type Chart struct {
 	variables []heap.Root
 	raised    []string // every event that it can raise
 
-	machine *machine // set by Compile
+	// Compile sets these.
+	machine *machine
+	mailbox *mailbox // nil unless the model has messages or crashes
 
 	unoffered []declaration // whole labels that it names, but that some chart's Params rule out
 }
@@ -41,6 +43,7 @@ type datum struct {
 	pointer     any
 	place       string
 	index, from int // its position, and the number of arguments
+	durable     bool
 }
 
 type declaration struct{ event, place string }
@@ -74,7 +77,7 @@ func (c *Chart) String() string { return c.name }
 func (c *Chart) Data(pointers ...any) *Chart {
 	place := c.edit()
 	for i, p := range pointers {
-		c.data = append(c.data, datum{p, place, i, len(pointers)})
+		c.data = append(c.data, datum{pointer: p, place: place, index: i, from: len(pointers)})
 	}
 	return c
 }

@@ -47,6 +47,9 @@ func Compile(model Model, opts Options) (*vm.Network, error) {
 		return nil, err
 	}
 	charts := slices.Concat(flat.charts, flat.properties)
+	if flat.hasMail() {
+		flat.addMailboxes()
+	}
 	labels, err := offeredLabels(model, flat, opts.Labels)
 	if err != nil {
 		return nil, err
@@ -54,7 +57,7 @@ func Compile(model Model, opts Options) (*vm.Network, error) {
 	sys := &system{running: nobody, invariants: flat.invariants, components: len(flat.charts), mustFinish: opts.MustFinish, hidesNilPanics: hidesNilPanics()}
 	taken := map[string]int{}
 	for i, c := range charts {
-		m := &machine{chart: c, system: sys, index: i, name: flat.scopes[c].prefix + c.name}
+		m := &machine{chart: c, system: sys, index: i, prefix: flat.scopes[c].prefix, name: flat.scopes[c].prefix + c.name}
 		taken[m.name]++
 		if taken[m.name] > 1 {
 			m.name = fmt.Sprintf("%s#%d", m.name, taken[m.name])
@@ -83,7 +86,8 @@ func Compile(model Model, opts Options) (*vm.Network, error) {
 	if err := sys.markStates(opts); err != nil {
 		return nil, err
 	}
-	if err := sys.planData(opts); err != nil {
+	constants := sys.constants(opts)
+	if err := sys.planData(constants); err != nil {
 		return nil, err
 	}
 	met, err := synchronise(model)
@@ -94,6 +98,13 @@ func Compile(model Model, opts Options) (*vm.Network, error) {
 	net.Syncs = met.Syncs
 	net.Groups = met.Groups
 	net.Clocks = sys.clockSets()
+	if flat.hasMail() {
+		sys.addMail(net, flat, constants)
+	}
+	net.Constraints, net.Sometimes = sys.addPredicates(net, "the constraint", flat.constraints), sys.addPredicates(net, "Sometimes", flat.sometimes)
+	if net.Symmetry, err = sys.symmetry(flat.groups, opts); err != nil {
+		return nil, err
+	}
 	if err := sys.declare(net, flat.declarers); err != nil {
 		return nil, err
 	}
@@ -129,6 +140,9 @@ func flatten(model Model) (*flatModel, error) {
 	if len(flat.mistakes) == 0 {
 		flat.checkPropositions()
 		flat.checkTime()
+		flat.checkMail()
+		flat.checkCrashes()
+		flat.checkScope()
 	}
 	return flat, errors.Join(flat.mistakes...)
 }
@@ -172,7 +186,7 @@ func (c *Chart) validate() {
 	}
 	for _, d := range c.data {
 		if v := reflect.ValueOf(d.pointer); v.Kind() != reflect.Pointer || v.IsNil() {
-			c.mistake(d.place, "Data takes pointers that are not nil, and %s is %T; pass its address", d.name(), d.pointer)
+			c.mistake(d.place, "%s takes pointers that are not nil, and %s is %T; pass its address", d.method(), d.name(), d.pointer)
 		}
 	}
 }
@@ -245,8 +259,8 @@ func (sys *system) markStates(opts Options) error {
 	return nil
 }
 
-// planData plans how the control state and the data of each chart are saved.
-func (sys *system) planData(opts Options) error {
+// constants returns the memory that data and messages may point to without owning it.
+func (sys *system) constants(opts Options) *heap.Constants {
 	var opaque []any
 	roots := slices.Clip(opts.Constants)
 	for _, m := range sys.machines {
@@ -264,6 +278,11 @@ func (sys *system) planData(opts Options) error {
 	}
 	constants := heap.NewConstants(roots, opaque)
 	constants.Keep(opts.Slices)
+	return constants
+}
+
+// planData plans how the control state and the data of each chart are saved.
+func (sys *system) planData(constants *heap.Constants) error {
 	for _, m := range sys.machines {
 		// The cells are an array, because the VM can copy data directly only if it holds
 		// no slice. It is padded to whole words, which the VM compares fastest.
@@ -274,7 +293,11 @@ func (sys *system) planData(opts Options) error {
 			own = append(own, heap.Root{Name: d.name(), Pointer: d.pointer})
 		}
 		var err error
-		if m.data, err = heap.New(own, constants); err != nil {
+		m.data, err = heap.New(own, constants)
+		if b := m.chart.mailbox; err == nil && b != nil && b.crash != "" {
+			err = m.planRestart(constants)
+		}
+		if err != nil {
 			return fmt.Errorf("%s: chart %s: %w", m.dataPlace(), m.name, err)
 		}
 	}

@@ -38,6 +38,7 @@ func (m *machine) numberLabels(offered *labelSet, outside []string) error {
 		offered.addCall(call{label: label})
 	}
 	m.declareAlphabet(slices.Concat(c.events(), outside), offered)
+	m.declareMailbox()
 	m.alphabet = slices.Clip(m.labels)
 	if err := m.addCopies(offered); err != nil {
 		return err
@@ -54,7 +55,7 @@ func (m *machine) numberLabels(offered *labelSet, outside []string) error {
 		for _, event := range t.events() {
 			m.declareInternal(vm.EventOf(event), private)
 		}
-		if t.event != "" && t.descriptors == nil && offered.calls[t] == nil {
+		if t.event != "" && t.descriptors == nil && !t.message.IsValid() && offered.calls[t] == nil {
 			m.declareUnlisted(t.event)
 		}
 	}
@@ -64,6 +65,7 @@ func (m *machine) numberLabels(offered *labelSet, outside []string) error {
 		}
 	}
 	described.index(m.labels)
+	m.declareInlets()
 	m.eventless = len(m.labels)
 	m.labels = append(m.labels, "completion")
 
@@ -226,6 +228,12 @@ func (m *machine) attach(s *State, offered, private *labelSet, described descrip
 		switch calls := offered.calls[t]; {
 		case t.event == "":
 			add(m.eventless, t, nil)
+		case t.message.IsValid():
+			for _, in := range m.chart.mailbox.inlets {
+				if holds(t.message.Type(), in.typ) {
+					add(in.handled, t, nil)
+				}
+			}
 		case t.descriptors != nil:
 			for _, label := range described.of(t) {
 				add(label, t, nil)

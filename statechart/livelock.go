@@ -53,6 +53,7 @@ func (m *machine) newCycleFinder() *cycleFinder {
 			}
 		}
 	}
+	f.addVariables(m.bound) // which has those of a message
 	return f
 }
 

@@ -48,6 +48,7 @@ type machine struct {
 	system       *system
 	index        int
 	name         string
+	prefix       string   // that Prefix has put before the name
 	states       []*State // in document order, from the root
 	cells        int
 	alphabet     []string
@@ -59,7 +60,8 @@ type machine struct {
 	hasEventless bool
 	assertions   *itemSet // nil unless they are listed
 	dropped      itemSet
-	timing       *timing // nil unless the chart is timed
+	timing       *timing  // nil unless the chart is timed
+	restart      *restart // nil unless the chart may crash
 }
 
 // An activity says which of the user's functions runs, for messages.
@@ -140,6 +142,9 @@ func (m *machine) Take(label int, step *vm.Step) (err error) {
 	defer m.finish(&err)
 	if m.timing != nil {
 		return m.takeTimed(label)
+	}
+	if b := m.chart.mailbox; b != nil && label >= b.first {
+		return m.takeMail(label)
 	}
 	return m.take(label)
 }

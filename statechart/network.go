@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/proviso-go/proviso/vm"
+	"github.com/proviso-go/proviso/vm/heap"
 )
 
 // A system is the machines of one compiled model.
@@ -23,6 +24,9 @@ type system struct {
 	// first the withData machines that have data, then those on whose states Active was called.
 	read     []int
 	withData int
+
+	copier *heap.Copier // of messages; nil if the model has no mail
+	text   []byte       // of the latest
 }
 
 const (

@@ -29,6 +29,9 @@ func (m *machine) Enabled(labels []int) ([]int, error) {
 	}
 	for m.slowPath = false; ; m.slowPath = true {
 		enabled, err := m.enabled(labels)
+		if err == nil && m.chart.mailbox != nil {
+			return m.mailLabels(enabled), nil
+		}
 		if err == nil {
 			return enabled, nil
 		}

@@ -131,8 +131,20 @@ func frameAt(pc uintptr) stackFrame {
 	return result
 }
 
-// dataCalls holds, for each source file, the arguments of the Data calls by line.
+// dataCalls holds, for each source file, the arguments of each call of Data or Durable.
 var dataCalls sync.Map
+
+type dataCall struct {
+	method string
+	line   int
+}
+
+func (d datum) method() string {
+	if d.durable {
+		return "Durable"
+	}
+	return "Data"
+}
 
 // name returns what the source calls a datum: "craft" for Data(&craft).
 func (d datum) name() string {
@@ -143,19 +155,19 @@ func (d datum) name() string {
 	if !ok {
 		calls, _ = dataCalls.LoadOrStore(file, parseDataCalls(file))
 	}
-	if names := calls.(map[int][]string)[line]; len(names) == d.from {
+	if names := calls.(map[dataCall][]string)[dataCall{d.method(), line}]; len(names) == d.from {
 		return names[d.index]
 	}
 	if d.from == 1 {
-		return "data"
+		return strings.ToLower(d.method())
 	}
-	return fmt.Sprint("data", d.index+1)
+	return fmt.Sprint(strings.ToLower(d.method()), d.index+1)
 }
 
 // parseDataCalls finds nothing if the source is not at hand, and leaves out a line
 // that has two calls.
-func parseDataCalls(filename string) map[int][]string {
-	calls := map[int][]string{}
+func parseDataCalls(filename string) map[dataCall][]string {
+	calls := map[dataCall][]string{}
 	text, err := os.ReadFile(filename)
 	if err != nil {
 		return calls
@@ -170,18 +182,19 @@ func parseDataCalls(filename string) map[int][]string {
 		if !ok || call.Ellipsis.IsValid() {
 			continue
 		}
-		if method, ok := call.Fun.(*ast.SelectorExpr); !ok || method.Sel.Name != "Data" {
+		method, ok := call.Fun.(*ast.SelectorExpr)
+		if !ok || method.Sel.Name != "Data" && method.Sel.Name != "Durable" {
 			continue
 		}
-		line := files.Position(call.Lparen).Line
-		if _, twice := calls[line]; twice {
-			calls[line] = nil
+		at := dataCall{method.Sel.Name, files.Position(call.Lparen).Line}
+		if _, twice := calls[at]; twice {
+			calls[at] = nil
 			continue
 		}
 		for _, argument := range call.Args {
 			// Package go/types could print it, but would add a tenth to the time that linking a driver takes.
 			words := strings.Fields(string(text[argument.Pos()-file.FileStart : argument.End()-file.FileStart]))
-			calls[line] = append(calls[line], strings.TrimPrefix(strings.Join(words, " "), "&"))
+			calls[at] = append(calls[at], strings.TrimPrefix(strings.Join(words, " "), "&"))
 		}
 	}
 	return calls

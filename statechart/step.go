@@ -1,15 +1,19 @@
 package statechart
 
 import (
+	"cmp"
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/proviso-go/proviso/vm"
+	"github.com/proviso-go/proviso/vm/heap"
 )
 
-// A Step is passed to each action, and lets it assert, choose, pick a target and raise
-// events. Its methods may be called only while an action of its chart runs.
+// A Step is passed to each action, and lets it assert, choose, pick a target, raise
+// events and post messages. Its methods may be called only while an action of its chart runs.
 type Step struct{ m *machine }
 
 // Assert reports a violation and ends the step, unless ok is true. The message is
@@ -58,6 +62,65 @@ func (s *Step) Choose(n int) int {
 		choice.Place = caller()
 	}
 	return m.draw(choice)
+}
+
+// Pick is like [Step.Choose] for an element of a slice or an array, or a key of a map. A trace
+// shows the value. It is an error if there is none, which a guard should rule out.
+//
+//	peer := s.Pick(peers).(ID)
+func (s *Step) Pick(from any) any {
+	m := s.m
+	m.mustBeActing("Pick")
+	values, err := pickable(reflect.ValueOf(from))
+	if err != nil {
+		m.abort(fmt.Errorf("%s: Pick %w", caller(), err))
+	}
+	choice := vm.Choice{Kind: "value", Count: values.Len()}
+	if m.step.Effect() != nil {
+		choice.Place = caller()
+		for i := range values.Len() {
+			choice.Options = append(choice.Options, heap.Text(values.Index(i).Interface()))
+		}
+	}
+	return values.Index(m.draw(choice)).Interface()
+}
+
+// pickable returns a list of what can be picked, whose order is the same on each run of a step.
+func pickable(from reflect.Value) (reflect.Value, error) {
+	switch kind := from.Kind(); {
+	case kind != reflect.Slice && kind != reflect.Array && kind != reflect.Map:
+		return from, fmt.Errorf("takes a slice, an array or a map, and is given a %v", kind)
+	case from.Len() == 0:
+		return from, fmt.Errorf("has no value to return, since the %v is empty", kind)
+	case kind != reflect.Map:
+		return from, nil
+	case !isValue(from.Type().Key()):
+		return from, fmt.Errorf("cannot put keys of type %v in order; pick from a slice", from.Type().Key())
+	}
+	keys := from.MapKeys()
+	slices.SortFunc(keys, compareValues)
+	return reflect.Append(reflect.Zero(reflect.SliceOf(from.Type().Key())), keys...), nil
+}
+
+// compareValues orders two values of a type that holds no references.
+func compareValues(a, b reflect.Value) (order int) {
+	switch kind := a.Kind(); {
+	case a.CanInt():
+		return cmp.Compare(a.Int(), b.Int())
+	case a.CanUint():
+		return cmp.Compare(a.Uint(), b.Uint())
+	case kind == reflect.Struct:
+		for i := 0; i < a.NumField() && order == 0; i++ {
+			order = compareValues(a.Field(i), b.Field(i))
+		}
+		return order
+	case kind == reflect.Array:
+		for i := 0; i < a.Len() && order == 0; i++ {
+			order = compareValues(a.Index(i), b.Index(i))
+		}
+		return order
+	}
+	return strings.Compare(fmt.Sprintf("%#v", a), fmt.Sprintf("%#v", b))
 }
 
 // Goto picks the target of the transition whose action is running, which should have

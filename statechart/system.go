@@ -19,12 +19,16 @@ func (s *System) self() (*Chart, *System) { return nil, s }
 // A System is a set of charts that run side by side, with the properties and invariants
 // that they must satisfy. Make one with [Compose], or with an operator such as [Hide].
 type System struct {
-	properties []*Chart
-	invariants []invariant
-	temporal   temporal
-	mistakes   []error
-	parts      []Model
-	place      string
+	properties             []*Chart
+	invariants             []invariant
+	temporal               temporal
+	networks               []placedNetwork
+	crashes                []crashes
+	groups                 []roster // of Symmetric
+	constraints, sometimes []invariant
+	mistakes               []error
+	parts                  []Model
+	place                  string
 
 	// What an operator does to the parts. For each part, named lists its gates, or the
 	// events that are hidden or renamed.
@@ -75,11 +79,7 @@ func (s *System) Require(property *Chart) *System {
 // returns s. The function may read the data and the states of all the system's charts,
 // and must change nothing. The name is the message of a violation.
 func (s *System) Invariant(name string, holds func() bool) *System {
-	place := caller()
-	if holds == nil {
-		s.mistake(place, fmt.Sprintf("invariant %q has no function", name))
-	}
-	s.invariants = append(s.invariants, invariant{name, place, holds})
+	s.invariants = append(s.invariants, s.predicate(caller(), "invariant", name, holds))
 	return s
 }
 
@@ -118,5 +118,8 @@ func (s *System) addTo(flat *flatModel, at scope) {
 		}
 	}
 	flat.invariants = append(flat.invariants, s.invariants...)
+	flat.networks, flat.crashes = append(flat.networks, s.networks...), append(flat.crashes, s.crashes...)
+	flat.constraints, flat.sometimes = append(flat.constraints, s.constraints...), append(flat.sometimes, s.sometimes...)
+	flat.groups = append(flat.groups, s.groups...)
 	flat.mistakes = append(flat.mistakes, s.mistakes...)
 }

@@ -2,22 +2,25 @@ package statechart
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 
 	"github.com/proviso-go/proviso/statechart/internal/scxml"
 	"github.com/proviso-go/proviso/vm"
 )
 
-// A Transition is what a state does on an event, on completion or after a delay. Make
-// one with [State.On], [State.OnDone] or [State.After]. The methods that add to it
+// A Transition is what a state does on an event or a message, on completion or after a delay. Make
+// one with [State.On], [State.OnMessage], [State.OnDone] or [State.After]. The methods that add to it
 // return it, so that calls can be chained:
 //
 //	idle.On("start").If(ready).Goto(busy).Do(count)
 type Transition struct {
 	source     *State
 	place      string
-	event      string // empty if no event triggers it
+	event      string        // empty if no event triggers it
+	message    reflect.Value // the variable of OnMessage, whose type then names the event
 	onDone     bool
+	internal   bool // it does not leave a source that holds its targets
 	guard      func() bool
 	action     func(*Step)
 	params     []param
@@ -29,9 +32,7 @@ type Transition struct {
 	goals   [][]*State
 	failure *failure
 
-	// ParseSCXML sets these.
-	descriptors scxml.Descriptors // if not nil, event is only their text
-	internal    bool              // it does not leave a source that holds its targets
+	descriptors scxml.Descriptors // from ParseSCXML; if not nil, event is only their text
 
 	index   int // among the chart's transitions
 	covered bool
@@ -71,8 +72,8 @@ func (t *Transition) Do(action func(*Step)) *Transition {
 }
 
 // Goto sets the target, which must be in the same chart. The transition then leaves its
-// source, even if the target is the source itself or lies inside it. Without a target,
-// no state is left or entered. Two different targets are an ambiguity.
+// source, even if the target is the source itself or lies inside it; see [Transition.Internal].
+// Without a target, no state is left or entered. Two different targets are an ambiguity.
 func (t *Transition) Goto(target *State) *Transition {
 	c := t.source.chart
 	place := c.edit()
@@ -81,6 +82,15 @@ func (t *Transition) Goto(target *State) *Transition {
 	} else {
 		t.goals = withGoal(t.goals, target)
 	}
+	return t
+}
+
+// Internal keeps the transition from leaving its source if the target lies inside that, as SCXML's
+// type="internal" does. So a region can go to its own child, and leave the other regions alone.
+// A state that has regions is left all the same.
+func (t *Transition) Internal() *Transition {
+	t.source.chart.edit()
+	t.internal = true
 	return t
 }
 
@@ -122,6 +132,8 @@ func (t *Transition) Param(pointer any, values ...any) *Transition {
 		c.mistake(place, "Param: %v", err)
 	case t.onDone:
 		c.mistake(place, "a completion transition has no event, and so no Param")
+	case t.message.IsValid():
+		c.mistake(place, "a transition on a message has no Param; put the value in the message, or use Step.Pick")
 	case t.event != vm.EventOf(t.event):
 		c.mistake(place, "event %q already has its arguments, and cannot have a Param", t.event)
 	case t.sets(p):
@@ -151,6 +163,9 @@ func (t *Transition) String() string {
 func (t *Transition) events() []string {
 	if t.descriptors != nil {
 		return t.descriptors.External()
+	}
+	if t.message.IsValid() {
+		return nil
 	}
 	return []string{t.event}
 }

@@ -75,7 +75,7 @@ func (b portTable) offers(charts []*Chart, sets map[*Chart]*labelSet) map[*port]
 	for _, c := range charts {
 		for _, t := range c.transitions {
 			p := b[c][vm.EventOf(t.event)]
-			if p == nil {
+			if p == nil || t.message.IsValid() {
 				continue
 			}
 			o := own[p]

@@ -12,21 +12,27 @@ import (
 // A space is what the expanders of one search have in common.
 //
 // The slots of a state hold, in order: the memory of the inline part, the state
-// number of each cached part, the state of each monitor, that of the guide, and
-// the node of a formula's automaton.
+// number of each cached part, the mail, the state of each monitor, that of the guide,
+// and the node of a formula's automaton.
 type space struct {
 	*wiring
 	listeners *listenerSet
 	claim     *claim // nil without a formula
 	layout    *store.Layout
 	locals    []store.Interner // by part
-	tree      *store.Tree      // nil while keys are stored as they are
-	visited   *store.Set       // nil once the search has ended
+	inboxes   []store.Interner // by component
+	letters   *store.Interner
+	tree      *store.Tree // nil while keys are stored as they are
+	visited   *store.Set  // nil once the search has ended
 	deadlock  bool
 	oneEnd    bool
 	reduce    bool
 	rigid     bool // no pointer or slice has been seen to change
 	stop      atomic.Bool
+
+	members    []int
+	swaps      []swap // nil without symmetry
+	asymmetric string // why the model's symmetry is of no use, or of little
 	// firstFault is the first fault that any worker has met, with the number of its state. It is
 	// known before the search notes it, which a call that hangs may prevent.
 	firstFault atomic.Pointer[fault]
@@ -52,10 +58,14 @@ type expander struct {
 	blocks  []uint64                   // sorted by the word of an action set that they belong to
 	entries []struct{ first, end int } // by word
 
-	reducer *reducer
-	tracker *tracker // nil without a formula
-	folder  *store.Folder
-	fired   []bool // by action
+	reducer  *reducer
+	tracker  *tracker // nil without a formula
+	examiner *examiner
+	office   *postOffice // nil without mail
+	symmetry *symmetry   // nil while successors are given as they are
+	cut      bool        // a constraint cuts off the state being expanded
+	folder   *store.Folder
+	fired    []bool // by action
 
 	number  int // of the state being expanded
 	wide    successors
@@ -89,9 +99,13 @@ func newExpander(sp *space, in *instance) *expander {
 			e.extra = e.inline.slots()
 			continue
 		}
-		e.parts[i] = newCached(s, sp.wiring, i, e.extra, &sp.locals[i], !sp.singlePart())
+		e.parts[i] = newCached(s, sp, i, e.extra, !sp.singlePart())
 		e.cached = append(e.cached, e.parts[i])
 		e.extra++
+	}
+	firstInbox := e.extra
+	if sp.mail != nil {
+		e.extra += len(sp.mail.Boxes) + 1
 	}
 	for range sp.listeners.monitors {
 		e.answers = append(e.answers, map[answerKey]monitorAnswer{})
@@ -110,6 +124,13 @@ func newExpander(sp *space, in *instance) *expander {
 	e.inlineOnly = e.inline != nil && sp.singlePart() && sp.routes == nil
 	e.arrange()
 	e.fired = make([]bool, len(sp.actions))
+	if sp.mail != nil {
+		e.office = newPostOffice(e, firstInbox)
+	}
+	if sp.swaps != nil {
+		e.symmetry = newSymmetry(e)
+	}
+	e.examiner = newExaminer(e)
 	if sp.reduce {
 		e.reducer = newReducer(e)
 	}
@@ -122,7 +143,7 @@ func newExpander(sp *space, in *instance) *expander {
 // inlined returns a part's memory, if that is to be its state.
 func (sp *space) inlined(part int, c Component) ([]heap.Block, bool) {
 	switch {
-	case part > 0 || sp.components != 1:
+	case part > 0 || sp.components != 1 || sp.mail != nil:
 		return nil, false
 	case sp.rigid:
 		return c.Data().Rigid()
@@ -132,7 +153,7 @@ func (sp *space) inlined(part int, c Component) ([]heap.Block, bool) {
 
 // singlePart reports whether a state is just that of one part, which no cache can help.
 func (sp *space) singlePart() bool {
-	return len(sp.actionOf) == 1 && len(sp.listeners.monitors) == 0 && sp.listeners.guide == nil
+	return len(sp.actionOf) == 1 && sp.mail == nil && len(sp.listeners.monitors) == 0 && sp.listeners.guide == nil
 }
 
 // arrange lays out what update fills in.
@@ -167,6 +188,7 @@ func (e *expander) guideSlot() int { return e.extra + len(e.answers) }
 // not started, are the initial states. If the codec overflows, they are wrong.
 func (e *expander) expand(from []uint64, origin bool, out *successors) (err error) {
 	e.codec.Unpack(from)
+	first := len(out.keys)
 	if origin {
 		if e.inline != nil {
 			e.inline.load()
@@ -178,6 +200,9 @@ func (e *expander) expand(from []uint64, origin bool, out *successors) (err erro
 		}
 	} else {
 		err = e.advance(from, out)
+	}
+	if e.symmetry != nil && err == nil {
+		err = e.symmetry.finish(out.keys[first:], len(from), origin)
 	}
 	if e.inline != nil && e.inline.reshaped {
 		e.inline.reshaped, err = false, errReshaped
@@ -191,6 +216,9 @@ func (e *expander) advance(from []uint64, out *successors) (err error) {
 		out.failState(v)
 		e.noteFirstFault(out)
 		return err
+	}
+	if e.cut {
+		return e.stopShort(out)
 	}
 	if (e.deadlock || e.oneEnd) && (e.inlineOnly && len(e.inline.enabled) == 0 || !e.inlineOnly && e.stuck(e.blocked)) {
 		e.loadAll()
@@ -216,6 +244,24 @@ func (e *expander) advance(from []uint64, out *successors) (err error) {
 	return err
 }
 
+// stopShort is the rest of advance for a state that a constraint cuts off. A run does not end
+// there, so only a formula that is already violated counts.
+func (e *expander) stopShort(out *successors) error {
+	out.uncounted++
+	if !e.tracks() {
+		return nil
+	}
+	t := e.tracker
+	t.steps.reset()
+	v, err := t.evaluate()
+	if v == nil && err == nil && t.mode == following && t.rows.Row(int(e.codec.Slots[t.slot]), t.values).Doomed {
+		v = e.claim.violation
+	}
+	out.failState(v)
+	e.noteFirstFault(out)
+	return err
+}
+
 // fireModel appends the successors that the model has, whatever a formula says.
 func (e *expander) fireModel(from []uint64, out *successors) error {
 	switch {
@@ -238,6 +284,7 @@ func (e *expander) noteFirstFault(out *successors) {
 
 // enter finds the blocked actions of the unpacked state, or a broken invariant.
 func (e *expander) enter(width int) (*Violation, error) {
+	e.cut = true // until it has passed its tests
 	if e.inline != nil {
 		if v, err := e.inline.enter(); v != nil || err != nil {
 			return v, err
@@ -261,16 +308,26 @@ func (e *expander) enter(width int) (*Violation, error) {
 		}
 		e.prioritise(blocked)
 	}
-	if e.in.net.Check == nil {
+	if e.examiner.test == nil && e.office == nil {
+		e.cut = false
 		return nil, nil
 	}
-	return e.test(e.in.net.Check, e.cached)
+	cut, v, err := e.examiner.examine()
+	if e.cut = cut || v != nil; e.cut || err != nil || e.office == nil {
+		return v, err
+	}
+	return nil, e.office.enter()
 }
 
 // test calls a test that reads some of the cached parts, or the inline one, and must not change them.
 func (e *expander) test(test func() error, reads []*cached) (*Violation, error) {
+	return e.testAt(test, reads, e.codec.Slots)
+}
+
+// testAt is test for the local states in any slots.
+func (e *expander) testAt(test func() error, reads []*cached, slots []uint64) (*Violation, error) {
 	for _, p := range reads {
-		p.load(uint32(e.codec.Slots[p.slot]))
+		p.load(uint32(slots[p.slot]))
 	}
 	v, err := e.in.ask(test)
 	if err != nil || e.in.net.Trusted {
@@ -283,7 +340,7 @@ func (e *expander) test(test func() error, reads []*cached) (*Violation, error) 
 		if !p.hasData {
 			continue
 		}
-		if err := p.unchanged(p.rows[p.at].text); err != nil {
+		if err := p.unchanged(p.text(uint32(slots[p.slot]))); err != nil {
 			return nil, err
 		}
 	}

@@ -29,6 +29,7 @@ type cached struct {
 	hasData    bool   // beyond its bookkeeping, so that an invariant could change it
 	property   bool
 	states     *store.Interner
+	space      *space
 
 	loaded, inspected uint32 // the id, plus one, that the data holds, and that Enabled last saw
 	stepper
@@ -56,12 +57,14 @@ const (
 // A branch is a move with several outcomes, or a failing one.
 type branch struct {
 	next   []uint32
+	posted [][]uint32 // the letters that go with each next state; nil if none has any
 	faults []*Violation
 	pruned bool
 }
 
-func newCached(s stepper, w *wiring, part, slot int, states *store.Interner, remember bool) *cached {
-	p := &cached{stepper: s, part: part, slot: slot, labels: len(w.actionOf[part]), property: part >= w.components, states: states}
+func newCached(s stepper, sp *space, part, slot int, remember bool) *cached {
+	w := sp.wiring
+	p := &cached{stepper: s, part: part, slot: slot, labels: len(w.actionOf[part]), property: part >= w.components, states: &sp.locals[part], space: sp}
 	p.hasData = (s.in.net.Check != nil || s.in.net.Conditions != nil) && s.data.HasFields()
 	entries := map[int]int{}
 	for _, action := range w.actionOf[part] {
@@ -139,12 +142,20 @@ func (p *cached) fill(id uint32, width int) error {
 	return nil
 }
 
-// load puts the state being expanded, which has this id, into the data.
+// load puts a state into the data.
 func (p *cached) load(id uint32) {
 	if p.loaded != id+1 {
-		p.data.Load(p.rows[p.at].text)
+		p.data.Load(p.text(id))
 		p.loaded = id + 1
 	}
+}
+
+// text returns a state, which is mostly that being expanded.
+func (p *cached) text(id uint32) []byte {
+	if p.at < len(p.rows) && p.rows[p.at].tag == id+1 {
+		return p.rows[p.at].text
+	}
+	return p.states.Text(id)
 }
 
 // resolve returns the outcomes of a label from the state being expanded, and
@@ -174,11 +185,11 @@ func (p *cached) resolve(id uint32, label int, b *branch) error {
 	}
 	switch {
 	case p.mask == 0 || p.in.step.receivers != nil:
-	case len(b.next) == 1 && b.faults == nil:
+	case len(b.next) == 1 && b.faults == nil && b.posted == nil:
 		*m = move(b.next[0]) + firstState
 	default:
 		*m = ^move(len(r.branches))
-		r.branches = append(r.branches, branch{next: slices.Clone(b.next), faults: b.faults})
+		r.branches = append(r.branches, branch{next: slices.Clone(b.next), posted: b.posted, faults: b.faults})
 	}
 	return nil
 }
@@ -200,10 +211,14 @@ func (p *cached) run(id uint32, from []byte, label int, b *branch) error {
 	*b = branch{next: b.next[:0], faults: p.got.faults, pruned: p.got.pruned}
 	if p.got.stays && label != starting {
 		p.loaded = id + 1
-		if len(p.got.ends) == 1 {
+		if len(p.got.ends) == 1 && p.space.mail == nil {
 			b.next = append(b.next, id)
 			return nil
 		}
+	}
+	if p.space.mail != nil {
+		p.space.split(&p.got, p.states, b)
+		return nil
 	}
 	// The next label needs the state again, and loading it hides the wait for the table's memory.
 	if p.mask == 0 && label != starting && label != p.enabled[len(p.enabled)-1] {

@@ -64,10 +64,18 @@ func (e *expander) fireOffer(a *action, from []uint64, o *Offer, out *successors
 	return err
 }
 
-// fire appends the successors by one action. It starts from a copy of the key, and
-// lets each party change its own slots, with one copy for each of its outcomes.
-// It reports false if the offer's receivers did not take the event.
+// fire appends the successors by one action. It reports false if the offer's receivers did not
+// take the event.
 func (e *expander) fire(a *action, from []uint64, offer *Offer, out *successors) (taken bool, err error) {
+	if a.role != unrelated {
+		return e.office.fire(a, from, offer, out)
+	}
+	return e.fireParties(a, from, offer, out)
+}
+
+// fireParties starts from a copy of the key, and lets each party change its own slots, with one
+// copy for each of its outcomes.
+func (e *expander) fireParties(a *action, from []uint64, offer *Offer, out *successors) (taken bool, err error) {
 	width, first, faults := len(from), len(out.keys), len(out.faults)
 	out.keys = store.Append(out.keys, from)
 	var violations []*Violation
@@ -84,8 +92,14 @@ func (e *expander) fire(a *action, from []uint64, offer *Offer, out *successors)
 	if offer != nil {
 		e.codec.Flip(out.keys[first:], e.guideSlot(), e.codec.Slots[e.guideSlot()]^uint64(offer.Next))
 	}
+	if a.role != unrelated {
+		e.office.begin(a, out.keys[first:])
+	}
 
 	for _, party := range a.parties {
+		if a.role == losing && party == a.receiver {
+			continue
+		}
 		if p := e.parts[party.part]; p != nil && party.label != starting && offer == nil {
 			if m := p.moves[p.at*p.labels+party.label]; m >= firstState && len(out.keys) == first+width {
 				e.codec.Flip(out.keys[first:], p.slot, e.codec.Slots[p.slot]^uint64(m-firstState))
@@ -101,6 +115,9 @@ func (e *expander) fire(a *action, from []uint64, offer *Offer, out *successors)
 	if violations != nil {
 		out.keys = out.keys[:first]
 		out.failStep(a.label, violations...)
+	}
+	if e.office != nil {
+		e.office.limit(out.keys[first:], width)
 	}
 	if a == &e.start {
 		out.tag(a, width)
@@ -180,29 +197,37 @@ func (e *expander) takeParty(a *action, party party, offer *Offer, first, width 
 	}
 
 	id := uint32(e.codec.Slots[p.slot])
-	b, err := e.outcomesOf(p, id, party.label)
+	b, err := e.outcomesOf(a, p, id, party.label)
 	if err != nil {
 		return false, err
 	}
 	e.base = append(e.base[:0], out.keys[first:]...)
 	out.keys = out.keys[:first]
 	for base := e.base; len(base) > 0; base = base[width:] {
-		for _, next := range b.next {
+		for i, next := range b.next {
 			out.keys = append(out.keys, base[:width]...)
-			e.codec.Flip(out.keys[len(out.keys)-width:], p.slot, uint64(id^next))
+			key := out.keys[len(out.keys)-width:]
+			e.codec.Flip(key, p.slot, uint64(id^next))
+			if b.letters(i) != nil && e.office.look(key) {
+				e.office.post(key, b.posted[i])
+			}
 		}
 	}
 	out.failStep(a.label, b.faults...)
 	return !b.pruned, nil
 }
 
-func (e *expander) outcomesOf(p *cached, id uint32, label int) (*branch, error) {
+func (e *expander) outcomesOf(a *action, p *cached, id uint32, label int) (*branch, error) {
 	b := &e.branch
 	if label == starting {
 		return b, p.start(b)
 	}
+	if a.role == taking && a.receiver.part == p.part {
+		return e.office.react(a)
+	}
 	switch m := p.moves[p.at*p.labels+label]; {
 	case m == disabled || m == untried || e.in.step.receivers != nil:
+		e.symmetry.use(input{p.part, id, label, 0})
 		return b, p.resolve(id, label, b)
 	case m < 0:
 		return &p.rows[p.at].branches[^m], nil

@@ -18,6 +18,10 @@ func (s *search) unreducible() string {
 	switch net := s.first.net; {
 	case s.opts.Temporal != nil:
 		return "a temporal formula may depend on the order of any steps"
+	case net.WholeOnly() != "":
+		return "the model has " + net.WholeOnly()
+	case s.space.swaps != nil:
+		return "the search uses symmetry"
 	case len(net.Components) < 2:
 		return "the model has only one component"
 	case s.listeners.guide != nil:

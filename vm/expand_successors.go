@@ -14,6 +14,7 @@ type successors struct {
 	faults      []fault
 	transitions int
 	rested      int // how many of the states have come to rest
+	uncounted   int // how many of them a constraint cuts off
 	// detailed asks for the action of each key, and for the keys of steps that change nothing.
 	detailed bool
 	actions  []*action
@@ -35,7 +36,7 @@ type fault struct {
 func (o *successors) reset() {
 	o.keys, o.ends, o.faults, o.actions = o.keys[:0], o.ends[:0], o.faults[:0], o.actions[:0]
 	o.seeds, o.seeded, o.moves = o.seeds[:0], o.seeded[:0], o.moves[:0]
-	o.transitions, o.rested = 0, 0
+	o.transitions, o.rested, o.uncounted = 0, 0, 0
 }
 
 // span returns the indexes of one state's keys.

@@ -6,6 +6,7 @@ import (
 	"hash/maphash"
 	"maps"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -187,6 +188,7 @@ func (t *callTracker) model(model Model) Model {
 			return nil, err
 		}
 		net := *built
+		net.Symmetry = nil // what is left out need not be symmetric
 		var parts []Component
 		for i, c := range built.Parts() {
 			parts = append(parts, &trackedPart{Component: c, callTracker: t, part: i})
@@ -265,21 +267,24 @@ type trackedPart struct {
 const noEvent = "("
 
 // begin admits a call from the state that the data holds.
-func (c *trackedPart) begin(label int, event string) bool {
+func (c *trackedPart) begin(label int, event string, bag *postbag) bool {
 	c.state, _ = c.Data().Save(c.state[:0]) // the search has saved it before
+	if bag != nil {
+		c.state = strconv.AppendBool(append(c.state, bag.arriving...), bag.offering)
+	}
 	key := c.hash(c.hash(maphash.Bytes(c.seed, c.state), c.part), label)
 	return c.admit(call{callSite{part: c.part, event: event}, key})
 }
 
 func (c *trackedPart) Check() error {
-	if !c.begin(inspecting, noEvent) {
+	if !c.begin(inspecting, noEvent, nil) {
 		return omitted
 	}
 	return c.Component.Check()
 }
 
 func (c *trackedPart) Enabled(labels []int) ([]int, error) {
-	if !c.begin(inspecting, noEvent) {
+	if !c.begin(inspecting, noEvent, nil) {
 		return labels, omitted
 	}
 	return c.Component.Enabled(labels)
@@ -292,7 +297,7 @@ func (c *trackedPart) Take(label int, s *Step) error {
 }
 
 func (c *trackedPart) step(label int, event string, s *Step, take func(*Step) error) error {
-	if !c.begin(label, event) {
+	if !c.begin(label, event, s.bag) {
 		return omitted
 	}
 	own, began, refused := *s, time.Now(), false

@@ -16,19 +16,24 @@ type Run struct {
 	recording Recording
 	deadlock  bool
 	states    []int // of the monitors, and then of the guide
+	flight    flight
 
 	options []option // the steps that the current state offers
 	held    []string // the labels of those that a monitor prunes
 	enabled [][]int  // by part
 	trace   []Record
 	settled bool
-	idled   bool // in the last step
+	idled   bool   // in the last step
+	bound   string // the constraint that cuts the current state off
+	values  []bool // of the constraints and then of Sometimes
+	examine func() error
 }
 
 // An option is a step that a state offers.
 type option struct {
 	action *action // nil if the model cannot take the offer
 	offer  *Offer
+	letter int // the index in the flight of the one that it takes or loses
 }
 
 func (o option) label() string {
@@ -54,7 +59,9 @@ func NewRun(ctx context.Context, model Model, opts Options) (*Run, error) {
 }
 
 func (f *factory) run(in *instance, deadlock bool) *Run {
+	values := make([]bool, len(in.net.Constraints)+len(in.net.Sometimes))
 	return &Run{
+		values: values, examine: in.examiner(values),
 		wiring: f.wiring, in: in, listeners: f.listeners, watchdog: f.watchdog, recording: f.recording, deadlock: deadlock,
 		states: make([]int, len(f.listeners.monitors)+1), enabled: make([][]int, len(in.parts)),
 	}
@@ -73,6 +80,9 @@ func (r *Run) Active() []string { return r.in.active() }
 
 // Settled reports whether the last step ran to its end, and so reached a state.
 func (r *Run) Settled() bool { return r.settled }
+
+// Bound names the constraint that the current state breaks, or returns "". No step follows then.
+func (r *Run) Bound() string { return r.bound }
 
 // Trace returns the steps so far, from the start on.
 func (r *Run) Trace() []Record { return r.trace }
@@ -167,7 +177,13 @@ func (r *Run) take(o option, record *Record) (faults []*Violation, err error) {
 		return r.idle(o, record), nil
 	}
 	r.in.step.action = o.action.index
+	if o.action == &r.start {
+		r.flight = flight{letters: r.flight.letters[:0]}
+	} else if o.action.role == taking {
+		defer r.in.step.bag.hand(r.flight.letters[o.letter].letter, false)()
+	}
 	var undo [][]byte
+	var posted []flying
 	for _, p := range o.action.parties {
 		if receivers != nil {
 			state, err := r.in.parts[p.part].Data().Save(nil)
@@ -175,6 +191,9 @@ func (r *Run) take(o option, record *Record) (faults []*Violation, err error) {
 				return nil, err
 			}
 			undo = append(undo, state)
+		}
+		if o.action.role == losing && p == o.action.receiver {
+			continue
 		}
 		own := record
 		if slices.Contains(o.action.asked, p.part) {
@@ -193,6 +212,10 @@ func (r *Run) take(o option, record *Record) (faults []*Violation, err error) {
 		if fault != nil {
 			faults = append(faults, fault)
 		}
+		posted = r.in.step.bag.empty(posted, p.part)
+	}
+	if r.mail != nil {
+		r.carry(o, posted, record)
 	}
 	for _, m := range o.action.monitors {
 		answer := r.listeners.askMonitor(m, r.states[m], o.action.label)
@@ -240,7 +263,7 @@ func (r *Run) takeParty(p party, receivers []string, record *Record) (*Violation
 
 // inspect finds the options and the violations of the current state.
 func (r *Run) inspect() ([]*Violation, error) {
-	r.options, r.held = nil, r.held[:0]
+	r.options, r.held, r.bound = nil, r.held[:0], ""
 	for i, c := range r.in.parts {
 		var err error
 		if r.enabled[i], err = r.in.inspect(c, r.enabled[i]); err != nil {
@@ -249,12 +272,20 @@ func (r *Run) inspect() ([]*Violation, error) {
 	}
 	blocked := r.blocked()
 	r.prioritise(blocked)
-	if v, err := r.in.ask(r.in.net.Check); v != nil || err != nil {
+	if v, err := r.in.ask(r.examine); v != nil || err != nil {
 		return listed(v, err)
+	}
+	if r.bound = r.brokenBound(); r.bound != "" {
+		return nil, nil
+	}
+	if err := r.offerLetters(blocked); err != nil {
+		return nil, err
 	}
 	var faults []*Violation
 	if r.deadlock && r.stuck(blocked) {
-		faults, _ = listed(r.in.deadlock(), nil)
+		if faults, _ = listed(r.in.deadlock(), nil); faults != nil {
+			faults[0].Message += r.waiting()
+		}
 	}
 	r.list(blocked)
 	if len(r.options) > 0 {
@@ -262,6 +293,16 @@ func (r *Run) inspect() ([]*Violation, error) {
 	}
 	atEnd, err := listed(r.in.ask(r.in.net.AtEnd))
 	return append(faults, atEnd...), err
+}
+
+func (r *Run) brokenBound() string {
+	if i := slices.Index(r.values[:len(r.in.net.Constraints)], false); i >= 0 {
+		return r.in.net.Constraints[i].constraintName()
+	}
+	if r.mail != nil && r.mail.Capacity > 0 && len(r.flight.letters) > r.mail.Capacity {
+		return r.mail.capacityName()
+	}
+	return ""
 }
 
 // blocked returns the actions that some component cannot take. It looks only at the
@@ -297,13 +338,13 @@ func (r *Run) list(blocked bitset) {
 	guided := r.listeners.guide != nil
 	for i := range blocked.others() {
 		if a := &r.actions[i]; !guided || a.label == Tau {
-			r.options = append(r.options, option{action: a})
+			r.options = r.appendOptions(r.options, a, nil)
 		}
 	}
 	if guided {
 		for _, o := range r.listeners.offer(r.states[len(r.states)-1], r.in.active(), r.enabledLabels(blocked)) {
 			for _, a := range r.offered(o, blocked) {
-				r.options = append(r.options, option{a, &o})
+				r.options = r.appendOptions(r.options, a, &o)
 			}
 		}
 	}

@@ -74,6 +74,9 @@ func (f *factory) build() (*instance, error) {
 		return nil, fmt.Errorf("the model is not built the same way twice: %s; it must not depend on time, random numbers, the order of a map or an earlier call", difference)
 	}
 	in.step.wiring = f.wiring
+	if net.Mail != nil {
+		in.step.bag = &postbag{Mail: net.Mail}
+	}
 	for i, r := range f.wiring.routes {
 		in.parts[i] = &routed{Component: in.parts[i], route: r}
 	}
@@ -127,6 +130,9 @@ func (in *instance) sharesData(others []Component) bool {
 
 // take runs one part's side of a step once.
 func (in *instance) take(c Component, label int) (err error) {
+	if bag := in.step.bag; bag != nil {
+		bag.posted = bag.posted[:0]
+	}
 	in.heartbeat++
 	if label == starting {
 		err = c.Start(&in.step)

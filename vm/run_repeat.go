@@ -122,7 +122,7 @@ func (o *outcomes) alike(p *outcomes) bool {
 	covers := func(a, b []*Violation) bool {
 		return !slices.ContainsFunc(a, func(v *Violation) bool { return !slices.ContainsFunc(b, v.same) })
 	}
-	return covers(o.faults, p.faults) && covers(p.faults, o.faults) &&
+	return o.pruned == p.pruned && covers(o.faults, p.faults) && covers(p.faults, o.faults) &&
 		(slices.Equal(o.ends, p.ends) && bytes.Equal(o.text, p.text) || slices.EqualFunc(o.sorted(), p.sorted(), bytes.Equal))
 }
 
@@ -171,6 +171,9 @@ func (s *stepper) compare(label int, a, b *trial) string {
 			c := changes[0]
 			return fmt.Sprintf("%s leaves %s as %s on one run and as %s on another", s.describe(label), c.Path, c.Old, c.New)
 		}
+	}
+	if s.in.net.Mail != nil {
+		return s.describe(label) + " ends in different states, or posts different messages"
 	}
 	return s.describe(label) + " ends in different states"
 }

@@ -40,7 +40,7 @@ func newStepper(in *instance, part int, stop *atomic.Bool, repeats *repeater) st
 
 // outcomes are the distinct ways in which a step ends.
 type outcomes struct {
-	text   []byte // the states, one after another
+	text   []byte // the states, one after another; in a model with mail, each with what was posted
 	ends   []int
 	faults []*Violation
 	pruned bool // no receiver took the event
@@ -127,6 +127,9 @@ func (s *stepper) explore(data saver, from []byte, label int, o *outcomes) error
 				return fmt.Errorf("%s, after %s: %w", s.Name(), s.describe(label), err)
 			}
 			o.stays = bytes.Equal(o.text[start:], from)
+			if step.bag != nil {
+				o.text = step.bag.appendPosted(o.text)
+			}
 			o.add(start)
 		}
 		switch more := step.backtrack(); {

@@ -1,6 +1,9 @@
 package vm
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"iter"
 	"math/bits"
 	"slices"
@@ -22,6 +25,11 @@ type action struct {
 	hidden    string
 	fails     *Violation
 	asked     []int // the parties that only tell the values of their propositions
+
+	role     role
+	receiver party // that takes or loses a message, or crashes
+	kind     int   // of the message that it takes
+	alone    bool  // no other party and no monitor has a say, and it need not fail
 }
 
 // A party is a part in an action, and the index of the label in that part's alphabet.
@@ -39,17 +47,22 @@ type wiring struct {
 	routes     []route          // by part; nil if the parts meet on shared labels
 	priorities []priority
 	ambiguous  bool // some label has several actions
+	mail       *Mail
+	postal     []*action // those that have a role
 
 	// Sets of actions.
 	absent      bitset // those that never happen, and the bits past the last
 	ofComponent bitset // those in which a component takes part
+	ofMail      bitset // those that have a role
+	crashes     bitset
+	progress    bitset // those of a component, less losses and crashes, which need never happen
 }
 
 // A priority has actions that are never taken, and only tell whether others must yield.
 type priority struct{ tests, yielding bitset }
 
 func newWiring(net *Network, monitors []Monitor) (*wiring, error) {
-	w := &wiring{components: len(net.Components), start: action{index: starting}, byLabel: map[string][]int{}}
+	w := &wiring{components: len(net.Components), start: action{index: starting}, byLabel: map[string][]int{}, mail: net.Mail}
 	steps := net.Vectors()
 	syncs := slices.Concat(steps, slices.Concat(net.Priorities...))
 	if err := w.connect(net, syncs); err != nil {
@@ -74,6 +87,9 @@ func newWiring(net *Network, monitors []Monitor) (*wiring, error) {
 		if len(a.parties) > 0 && a.parties[0].part < w.components {
 			w.ofComponent.set(i)
 		}
+	}
+	if err := w.addMail(net, steps); err != nil {
+		return nil, err
 	}
 	next := len(steps)
 	for _, tests := range net.Priorities {
@@ -124,6 +140,47 @@ func (w *wiring) connect(net *Network, syncs []Sync) error {
 		w.actions = append(w.actions, a)
 	}
 	return nil
+}
+
+// addMail gives the actions their roles.
+func (w *wiring) addMail(net *Network, syncs []Sync) error {
+	w.ofMail, w.crashes, w.progress = make(bitset, len(w.absent)), make(bitset, len(w.absent)), slices.Clone(w.ofComponent)
+	if w.mail == nil {
+		return nil
+	}
+	if net.Priorities != nil {
+		return errors.New("a model with messages or crashes cannot have priorities")
+	}
+	for i, s := range syncs {
+		a := &w.actions[i]
+		for j, p := range s.Parties {
+			role, kind := w.mail.roleOf(p.Part, net.Event(p))
+			if role == unrelated {
+				continue
+			}
+			if a.role != unrelated {
+				return fmt.Errorf("in the step %s, two charts would take a message, lose one or crash; each does so alone", cmp.Or(s.Label, s.Hidden))
+			}
+			a.role, a.kind, a.receiver = role, kind, a.parties[j]
+			a.alone, a.cacheable = a.cacheable != 0 && len(a.parties) == 1, 0
+			w.postal = append(w.postal, a)
+			w.ofMail.set(i)
+			if role == crashing {
+				w.crashes.set(i)
+			}
+			if role != taking {
+				w.progress.clear(i)
+			}
+		}
+	}
+	return nil
+}
+
+func (w *wiring) boxes() []Mailbox {
+	if w.mail == nil {
+		return nil
+	}
+	return w.mail.Boxes
 }
 
 // name lists an action under its label.
@@ -187,7 +244,7 @@ func (w *wiring) prioritise(blocked bitset) {
 // stuck reports whether no component can take a step.
 func (w *wiring) stuck(blocked bitset) bool {
 	for i, word := range blocked {
-		if w.ofComponent[i]&^word != 0 {
+		if w.progress[i]&^word != 0 {
 			return false
 		}
 	}

@@ -61,6 +61,13 @@ type Network struct {
 	Conditions map[string]Condition
 	// Declarations are the formulas and the fairness that come with the model as it was compiled.
 	Declarations []ltl.Declarations
+	// Constraints bound a search: a state in which one is false is checked, but neither counted nor
+	// expanded. Each of Sometimes must be true in some state.
+	Constraints, Sometimes []Predicate
+	// Mail is nil if no component posts a message or crashes.
+	Mail *Mail
+	// Symmetry, if not nil, lets a search take states that differ by a permutation for one.
+	Symmetry *Symmetry
 	// Clocks has an entry for each part that has clocks.
 	Clocks map[int]*ClockSet
 	// OneEnd counts all the states in which the components have come to rest as one, as

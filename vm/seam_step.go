@@ -18,6 +18,7 @@ type Step struct {
 	receivers []string
 	batching  *inline
 	clocked   *clockedPart // of the part that runs, in a model with clocks
+	bag       *postbag     // in a model with mail
 
 	draws    []draw
 	drawn    int

@@ -83,6 +83,7 @@ type search struct {
 
 	result     Result
 	rested     int
+	uncounted  int // of the result's states so far, those that a constraint cuts off
 	sites      siteMessages
 	unfinished error // of the step that has ended the search, if one has
 
@@ -153,6 +154,9 @@ func (s *search) run() error {
 		sp.rigid = false
 		err = s.explore()
 	}
+	if s.forgoSymmetry(err) {
+		err = s.explore()
+	}
 	if s.watchdog.gaveUp.Load() {
 		return errStopped
 	}
@@ -176,6 +180,9 @@ func (s *search) prepare() (err error) {
 		return err
 	}
 	sp := &s.space
+	if err := s.prepareSymmetry(); err != nil {
+		return err
+	}
 	if s.opts.Reduce {
 		s.result.Unreduced = s.unreducible()
 		sp.reduce = s.result.Unreduced == ""
@@ -195,13 +202,14 @@ func (s *search) begin() {
 	s.mu.Lock()
 	sp.layout = nil
 	sp.locals = make([]store.Interner, len(s.first.parts))
+	sp.inboxes, sp.letters = make([]store.Interner, len(s.wiring.boxes())), &store.Interner{}
 	s.findings = nil
 	s.mu.Unlock()
 	sp.firstFault.Store(nil)
 	s.width = 1
 	s.workers = []*expander{newExpander(sp, s.first)}
 	s.sites = siteMessages{}
-	s.result, s.rested = Result{Unreduced: s.result.Unreduced}, 0
+	s.result, s.rested, s.uncounted = Result{Unreduced: s.result.Unreduced}, 0, 0
 }
 
 // stopOnCancel lets the end of the context stop the workers, until its result is called. They can
@@ -252,6 +260,9 @@ func (s *search) explore() (err error) {
 	if sp.oneEnd && s.rested > 0 {
 		s.result.States -= s.rested - 1
 	}
+	s.result.States, s.uncounted = s.result.States-s.uncounted, 0
+	s.result.Asymmetric = sp.asymmetric
+	s.noteScope(err == nil && s.result.Incomplete == "" && (s.findings == nil || s.opts.AllErrors))
 	s.publish(0, 0)
 	s.result.Coverage = s.coverage()
 	_, limited := err.(Limit)
@@ -329,7 +340,7 @@ func (s *search) note(f fault, path func() []int) {
 
 // count counts a new state.
 func (s *search) count(depth int) error {
-	if s.result.States == s.opts.MaxStates && s.opts.MaxStates > 0 {
+	if s.result.States-s.uncounted >= s.opts.MaxStates && s.opts.MaxStates > 0 {
 		return limit.States(s.opts.MaxStates)
 	}
 	s.result.States++
@@ -340,6 +351,7 @@ func (s *search) count(depth int) error {
 func (s *search) tally(out *successors) {
 	s.result.Transitions += out.transitions
 	s.rested += out.rested
+	s.uncounted += out.uncounted
 }
 
 // cut is given the successors of states at the depth limit. If any step leads on,
@@ -410,7 +422,7 @@ type status struct {
 func (s *search) publish(queue int, stack int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.published = status{Progress{States: s.result.States, Depth: s.result.Depth, Queue: queue}, s.result.Transitions, stack}
+	s.published = status{Progress{States: s.result.States - s.uncounted, Depth: s.result.Depth, Queue: queue}, s.result.Transitions, stack}
 }
 
 // partialResult returns the result so far of a search in which a call hangs. Its findings are
@@ -419,7 +431,7 @@ func (s *search) partialResult(ctx context.Context, u Unfinished) *Result {
 	s.mu.Lock()
 	result := &Result{States: s.published.States, Transitions: s.published.transitions, Depth: s.published.Depth, Incomplete: u.Error()}
 	findings := slices.Clone(s.findings)
-	rigid := s.space.rigid
+	rigid, symmetric := s.space.rigid, s.space.swaps != nil
 	if f := s.space.firstFault.Load(); f != nil && f.Violation != omitted && findings == nil && s.pathTo != nil {
 		findings = []finding{{fault: *f, path: s.pathTo(f.from)}}
 	}
@@ -428,6 +440,7 @@ func (s *search) partialResult(ctx context.Context, u Unfinished) *Result {
 		return result
 	}
 	again := &search{opts: s.opts, factory: *newFactory(s.model, s.listeners, s.opts)}
+	again.opts.NoSymmetry = !symmetric
 	again.space.rigid, again.space.claim = rigid, s.space.claim
 	err := again.watchdog.run(ctx, func() error {
 		if err := again.prepare(); err != nil {

@@ -62,6 +62,9 @@ func (s *search) retrace(path []int) ([]pathState, error) {
 			t.strip(state.key)
 		}
 	}
+	if s.workers[0].symmetry != nil {
+		return s.realise(states)
+	}
 	return states, nil
 }
 
@@ -80,6 +83,11 @@ func (s *search) confirm(f finding) (*Violation, error) {
 	states, err := s.retrace(f.path)
 	if err != nil {
 		return nil, err
+	}
+	if s.workers[0].symmetry != nil {
+		if f.fault, err = s.realFault(states[len(states)-1], len(states) == 1, f.fault); err != nil {
+			return nil, err
+		}
 	}
 	if s.space.claim != nil && f.same(s.space.claim.violation) {
 		return s.confirmTemporal(states, f)
@@ -209,6 +217,9 @@ func (e *expander) decide(r *Run, from []uint64, origin bool, label string, want
 // unpack puts a run on the expander's own instance into a state.
 func (e *expander) unpack(key []uint64, r *Run) {
 	e.load(key)
+	if e.office != nil {
+		e.office.unpack(&r.flight)
+	}
 	for i := range r.states {
 		r.states[i] = int(e.codec.Slots[e.extra+i])
 	}
@@ -236,6 +247,9 @@ func (e *expander) pack(r *Run, width int) []uint64 {
 		e.inline.collect(key)
 		e.inline.data.Load(states[i]) // the run may share this memory
 		e.codec.Overflow, e.inline.reshaped = e.codec.Overflow || e.inline.reshaped, false
+	}
+	if e.office != nil {
+		e.office.pack(&r.flight, key)
 	}
 	for i, state := range r.states {
 		e.codec.Flip(key, e.extra+i, uint64(state))

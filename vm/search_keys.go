@@ -94,6 +94,7 @@ func (e *expander) expandStored(key []uint64, number int, out *successors) error
 		}
 		out.ends, out.actions, out.moves = append(out.ends, len(out.keys)), append(out.actions, wide.actions...), append(out.moves, wide.moves...)
 		out.transitions, out.rested = out.transitions+wide.transitions, out.rested+wide.rested
+		out.uncounted += wide.uncounted
 		return err
 	}
 }

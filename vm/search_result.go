@@ -14,8 +14,10 @@ type Options struct {
 	AllErrors  bool // go on after a violation
 	// Reduce asks for partial-order reduction. If there is a violation, one is
 	// still found, but its trace need not be a shortest one.
-	Reduce    bool
-	Listeners []Listener
+	Reduce bool
+	// NoSymmetry makes the search ignore [Network.Symmetry].
+	NoSymmetry bool
+	Listeners  []Listener
 	// Temporal, if not nil, must hold too. A violation of it has the kind [Temporal]. An event
 	// that the model lacks never happens. If no run is fair, the result is Incomplete.
 	// The search is not reduced, and is depth-first only for a safety formula.
@@ -40,13 +42,20 @@ type Options struct {
 }
 
 // A Result is what a search found. The system holds only if there are no
-// Violations and Incomplete is empty.
+// Violations, nothing is Unmet and Incomplete is empty.
 type Result struct {
 	States, Transitions int
 	Depth               int // the most steps on a path that the search followed
 	// Violations differ in site or message, with at most 20 for one site. In a
 	// breadth-first search each has a shortest trace, and the shortest come first.
 	Violations []*Violation
+	// Unmet has a violation without a trace for each of [Network.Sometimes] that a complete
+	// search has never found true.
+	Unmet []*Violation
+	// Bounds names the constraints that have cut some state off. All else holds only within them.
+	Bounds []string
+	// Asymmetric is a warning, if the model's symmetry has had no effect, or less than it might.
+	Asymmetric string
 	// Incomplete says why a part of the state space was left out.
 	Incomplete string
 	// Profile is set when a limit on the size of the search was hit.

@@ -41,6 +41,7 @@ func (l walkLength) ends(steps int) bool {
 // knew each of their steps.
 func (s *search) checkByWalks() error {
 	defer s.workers[0].track(ignoring)()
+	defer s.workers[0].plainly()()
 	random := rand.New(rand.NewPCG(1, 2))
 	expanded := expansions{}
 	for i, began := 0, time.Now(); i < min(walkCount, s.result.Transitions+1) && (i == 0 || time.Since(began) < walkTime); i++ {

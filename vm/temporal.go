@@ -119,6 +119,17 @@ func statesInside(state string, c Component, net *Network) map[string]bool {
 	return inside
 }
 
+// optional reports whether a run may end although it could take an action. No formula should hold
+// only because a message is lost or a component crashes, unless that is said to be fair.
+func (c *claim) optional(a *action) bool {
+	return a != nil && (a.role == losing || a.role == crashing) && c.ofAction[a.index] == None && !c.property.Choice
+}
+
+// mayEnd reports whether a run may end in its current state.
+func (c *claim) mayEnd(r *Run) bool {
+	return r.bound == "" && !slices.ContainsFunc(r.options, func(o option) bool { return !c.optional(o.action) })
+}
+
 func (c *claim) classOf(a *action) int {
 	if a.index < 0 {
 		return 0

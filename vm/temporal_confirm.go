@@ -68,7 +68,7 @@ func (c *claim) judge(r *Run, run []moment, v *Violation) (whyNot string) {
 	}
 	v.Trace = slices.Clip(r.trace)
 	if v.Loop == 0 {
-		v.Ends = len(r.options) == 0 && !c.dooms(run)
+		v.Ends = c.mayEnd(r) && !c.dooms(run)
 	} else if !c.property.Choice {
 		v.Untaken = untaken(loop, r.alphabet)
 		v.Starved = starved(r, func(part int) bool {
@@ -140,7 +140,7 @@ func (c *claim) observe(r *Run, withState bool) (m moment, err error) {
 		}
 	}
 	if withState {
-		m.state = fmt.Append(nil, r.states)
+		m.state = r.flight.appendState(fmt.Append(nil, r.states))
 		for _, part := range r.in.parts {
 			if m.state, err = part.Data().Save(m.state); err != nil {
 				return m, err

@@ -31,7 +31,7 @@ func (j *Judge) Observe(ctx context.Context) error {
 // Verdict returns the violation, given that so many steps at the end repeat for ever, or else says
 // why there is none. It takes no account of fair choice, which is not a matter of one run.
 func (j *Judge) Verdict(loop int) (v *Violation, whyNot string) {
-	if loop == 0 && len(j.run.options) > 0 && !j.claim.dooms(j.moments) {
+	if loop == 0 && !j.claim.mayEnd(j.run) && !j.claim.dooms(j.moments) {
 		return nil, "the run can go on, and may yet satisfy the formula"
 	}
 	found := *j.claim.violation

@@ -125,7 +125,8 @@ func (t *tracker) advance(from []uint64, out *successors) error {
 	if err != nil {
 		return err
 	}
-	if row.Doomed || out.transitions == before && len(t.possible) == 0 && row.DoomedAtEnd() {
+	ends := out.transitions == before && len(t.possible) == 0 || e.office != nil && t.mayEnd()
+	if row.Doomed || ends && row.DoomedAtEnd() {
 		out.failState(e.claim.violation)
 		e.noteFirstFault(out)
 	}
@@ -133,6 +134,16 @@ func (t *tracker) advance(from []uint64, out *successors) error {
 		out.seeds, out.seeded = t.moved(out.seeds, from, node), append(out.seeded, len(out.ends))
 	}
 	return nil
+}
+
+// mayEnd reports whether all the steps that are possible are optional.
+func (t *tracker) mayEnd() bool {
+	for a := range t.e.blocked.others() {
+		if !t.e.claim.optional(&t.e.actions[a]) {
+			return false
+		}
+	}
+	return true
 }
 
 func (t *tracker) findPossible() {

@@ -89,6 +89,9 @@ func (u *Unfolding) prepare() error {
 	if err != nil {
 		return err
 	}
+	if what := in.net.WholeOnly(); what != "" {
+		return fmt.Errorf("the model has %s, and so cannot be explored part by part; check searches it as a whole", what)
+	}
 	if in.net.AtEnd != nil {
 		return errors.New("the model has a test of how its paths end, which needs a search of the whole system")
 	}

@@ -181,6 +181,9 @@ func (s *surveyor) tap(net *vm.Network, err error) (*vm.Network, error) {
 	if net.Syncs != nil {
 		return nil, errors.New("an implementation cannot be driven from a model that uses Hide, Rename, Prefix, Par or When; give Conform the chart itself")
 	}
+	if net.Mail != nil || net.Constraints != nil {
+		return nil, errors.New("an implementation cannot be driven from a model with messages, crashes or a Constraint; Check can search it")
+	}
 	b := &batch{surveyor: s, coverage: net.Coverage}
 	s.batches, s.charts = append(s.batches, b), nil
 	for i, c := range net.Components {

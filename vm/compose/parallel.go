@@ -2,6 +2,7 @@ package compose
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -15,7 +16,10 @@ const maxSyncs = 1 << 20
 // Parallel composes networks as CSP and FSP do: a label happens when every operand
 // that has it in its alphabet takes it.
 func Parallel(nets ...*vm.Network) (*vm.Network, error) {
-	whole, placed := join(nets)
+	whole, placed, err := join(nets)
+	if err != nil {
+		return nil, err
+	}
 	if !slices.ContainsFunc(nets, func(n *vm.Network) bool { return n.Syncs != nil }) {
 		return whole, nil
 	}
@@ -35,7 +39,10 @@ func OnGates(operands ...Operand) (*vm.Network, error) {
 	for i, o := range operands {
 		nets[i] = o.Network
 	}
-	whole, placed := join(nets)
+	whole, placed, err := join(nets)
+	if err != nil {
+		return nil, err
+	}
 	return whole, meet(whole, placed, func(label string, _ []int) (meeting []int) {
 		for i, o := range operands {
 			if o.Gate(label) {
@@ -113,7 +120,7 @@ func product(some, others []vm.Sync) (joint []vm.Sync) {
 }
 
 // join puts the parts of networks side by side.
-func join(nets []*vm.Network) (*vm.Network, []placement) {
+func join(nets []*vm.Network) (*vm.Network, []placement, error) {
 	whole := &vm.Network{Trusted: true}
 	components := 0
 	for _, n := range nets {
@@ -152,13 +159,21 @@ func join(nets []*vm.Network) (*vm.Network, []placement) {
 			}
 			whole.Clocks[p.part(own)] = c
 		}
+		if n.Mail != nil && i > 0 {
+			return nil, nil, errors.New("only the first of the models that are composed can have messages or crashes")
+		}
+		whole.Mail, whole.Symmetry = cmp.Or(whole.Mail, n.Mail), cmp.Or(whole.Symmetry, n.Symmetry)
+		whole.Constraints, whole.Sometimes = append(whole.Constraints, n.Constraints...), append(whole.Sometimes, n.Sometimes...)
 		whole.Trusted, whole.OneEnd = whole.Trusted && n.Trusted, whole.OneEnd || n.OneEnd
 	}
 	if len(nets) > 1 {
 		whole.Groups = append(whole.Groups, upTo(components+len(whole.Properties)))
 	}
+	if whole.Symmetry != nil && len(nets) > 1 {
+		whole.Symmetry = &vm.Symmetry{Unusable: "a further part may tell the charts apart"}
+	}
 	joinHooks(whole, placed)
-	return whole, placed
+	return whole, placed, nil
 }
 
 func upTo(n int) []int {

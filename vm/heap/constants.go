@@ -22,6 +22,7 @@ type Constants struct {
 	opaque      map[unsafe.Pointer]bool
 	opaqueTypes map[reflect.Type]bool
 	detail      Detail
+	copied      bool // they serve a [Copier]
 }
 
 // NewConstants walks the roots. The opaque pointers are kept by identity and

@@ -116,7 +116,7 @@ func (w *walker) gather(i, count int) []rank {
 		*r = rank{entry: p.entry.index(w.base, j)}
 		switch p.order {
 		case byText:
-			key := *(*string)(r.entry)
+			key := w.stringAt(p.key.typ, r.entry)
 			r.text = unsafe.Slice(unsafe.StringData(key), len(key))
 		case byNumber:
 			copy(bytesAt(unsafe.Pointer(&r.number), 8), bytesAt(r.entry, p.key.size))

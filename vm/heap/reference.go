@@ -74,6 +74,9 @@ func (w *walker) outside(o *op, n *node, p unsafe.Pointer) bool {
 		}
 		return false
 	}
+	if w.constants.copied && !w.keepsIdentity(o, n, p) {
+		return false
+	}
 	span := Span{uintptr(n.ptr), size}
 	loose := &w.needNodes[hashAddress(n.ptr)%uint64(len(w.needNodes))]
 	if *loose == span && o.ownership != interned {

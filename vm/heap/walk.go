@@ -36,10 +36,12 @@ type walker struct {
 	constants *Constants
 	fixed     *areaIndex // when saving
 	shared    []region   // when saving: the regions that several references share
+	swap      *Swap      // when saving: applies to each string
 	buf       []byte
 
 	current int            // the node being walked
 	base    unsafe.Pointer // where its content lies
+	inError unsafe.Pointer // the pointer being walked, if an error holds it
 	waiting []int          // maps whose keys may look alike
 
 	depth   int // of trial walks
@@ -145,7 +147,7 @@ func (w *walker) value(plan *plan, base unsafe.Pointer) {
 				w.buf = append(w.buf, bytesAt(p, o.size)...)
 			}
 		case opString:
-			s := *(*string)(p)
+			s := w.stringAt(o.typ, p)
 			w.buf = append(binary.AppendUvarint(w.buf, uint64(len(s))), s...)
 		case opArray:
 			w.values(o.elem, p, int(o.size/o.elem.size))
@@ -176,7 +178,11 @@ func (w *walker) iface(o *op, v *iface) {
 		if w.kept != nil && w.depth == 0 {
 			w.nameWrapper(t.plan.typ, word)
 		}
+		if o.isError {
+			w.inError = word
+		}
 		w.value(t.plan, word)
+		w.inError = nil
 	case t.plan.flat:
 		w.value(t.plan, v.data)
 	default:

@@ -3,6 +3,7 @@ package lts
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/proviso-go/proviso/vm"
 )
@@ -34,6 +35,9 @@ func Generate(ctx context.Context, model vm.Model, opts vm.Options) (*Space, err
 	result, err := vm.Search(ctx, model, opts)
 	if err != nil {
 		return nil, err
+	}
+	if result.Incomplete == "" && result.Bounds != nil {
+		result.Incomplete = "the state space is cut short by " + strings.Join(result.Bounds, " and ") + ", which its graph would show as dead ends"
 	}
 	space := &Space{Result: result}
 	if result.Incomplete == "" {

@@ -24,6 +24,7 @@ var (
 var (
 	Order = Word{declare(searchOrder, "search.class", "bfs", "The order of the search: bfs, which finds shortest traces, or dfs.", nil)}
 
+	Symmetry    = NewSwitch("search.symmetry", "true", "Take states for one that differ by a permutation of the charts given to Symmetric.")
 	Workers     = NewCount("search.workers", "0", 4096, "How many workers search at once. 0 uses all cores.")
 	AllErrors   = NewSwitch("search.multiple_errors", "false", "Go on after the first violation.")
 	Composition = NewChoice("compose.strategy", []string{"whole", "leaf", "node", "smart"}, "Which parts check, reduce and compare minimise before they compose them: whole (none), leaf, node or smart.")

@@ -118,6 +118,13 @@ func (s *Subject) Judged(ctx context.Context, f Formula, result *vm.Result) erro
 			return err
 		}
 	}
+	if result.Incomplete == "" && result.Violations == nil && result.Bounds != nil {
+		if err := s.checkRunWithin(ctx, f, result.Bounds); errors.As(err, new(vm.Limit)) {
+			result = &vm.Result{Incomplete: err.Error()}
+		} else if err != nil {
+			return err
+		}
+	}
 	r, verdict := s.Report, report.Holds
 	switch {
 	case slices.ContainsFunc(result.Violations, func(v *vm.Violation) bool { return v.Kind == vm.Temporal }):

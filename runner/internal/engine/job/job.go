@@ -214,6 +214,7 @@ func (j *Job) SearchOptions() vm.Options {
 	return vm.Options{
 		DepthFirst:  j.Config.Word(config.Order) == "dfs",
 		Workers:     j.Config.Int(config.Workers),
+		NoSymmetry:  !j.Config.Bool(config.Symmetry),
 		AllErrors:   j.Config.Bool(config.AllErrors),
 		MaxStates:   j.Config.Int(config.MaxStates),
 		MaxDepth:    j.Config.Int(config.MaxDepth),

@@ -165,6 +165,7 @@ func (s *Subject) compile(ctx context.Context, opts statechart.Options, hidden [
 		return s.allowClocks()
 	case err == nil:
 		s.Outline = outlineOf(net, run.Alphabet())
+		return s.allowProtocol(net)
 	}
 	return err
 }

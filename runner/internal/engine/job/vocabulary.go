@@ -70,6 +70,9 @@ func setOf(lists ...[]string) map[string]bool {
 func (v *vocabulary) atom(name string) (*ltl.Atom, error) {
 	events, states := v.matcher.Labels(name), v.statesNamed(name)
 	isProposition := slices.Contains(v.propositions, name)
+	if events == nil && !isProposition && states == nil {
+		events = v.mailLabels(name)
+	}
 	if events == nil && !isProposition && states == nil && vm.EventOf(name) != name {
 		var err error
 		if events, err = label.Resolve([]string{name}, v.names); err != nil {
@@ -160,7 +163,15 @@ func (v *vocabulary) fair(names ...string) ([]string, error) {
 	if v.Target.Charts == nil {
 		names = expandPrefixes(names, v.names)
 	}
-	events, err := label.Resolve(names, v.names)
+	var expanded []string
+	for _, name := range names {
+		if labels := v.mailLabels(name); labels != nil && v.matcher.Labels(name) == nil {
+			expanded = append(expanded, labels...)
+		} else {
+			expanded = append(expanded, name)
+		}
+	}
+	events, err := label.Resolve(expanded, v.names)
 	if err != nil {
 		return nil, err
 	}

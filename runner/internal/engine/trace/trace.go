@@ -23,9 +23,10 @@ import (
 const (
 	format = "proviso trace"
 	// A model's trace needs only the first version, and so older releases can read it.
-	modelVersion = 1
-	testVersion  = 2
-	version      = 3 // has formulas
+	modelVersion   = 1
+	testVersion    = 2
+	formulaVersion = 3
+	version        = 4 // has messages or crashes
 )
 
 // A Trace is a violation, with all that is needed to meet it again.
@@ -59,11 +60,14 @@ func New(v *vm.Violation, cfg *config.Config, path string) *Trace {
 	t.Violation.Kind, t.Violation.Message, t.Violation.Loop = v.Kind, v.Message, v.Loop
 	t.Violation.Wait = report.NewViolation(v).Wait
 	if t.Violation.Formula = v.Formula; v.Formula != "" || cfg.Needing(config.Temporal) != nil {
-		t.Version = version
+		t.Version = formulaVersion
 	}
 	for i, r := range v.Trace {
 		step := Step{Step: report.NewStep(r, i == 0)}
 		step.State = nil // a replay can show it
+		if r.Messages != nil || r.Crashed != "" {
+			t.Version = version
+		}
 		if len(r.Choices) > 0 && r.Choices[0].Kind == "event" {
 			event := r.Choices[0]
 			for _, other := range event.Options[:event.Taken] {

@@ -136,8 +136,15 @@ func searched(s *job.Subject, result *vm.Result) error {
 	if result.Unreduced != "" {
 		s.Warn("search.reduction has no effect: %s", result.Unreduced)
 	}
+	if result.Asymmetric != "" {
+		s.Warn("%s", result.Asymmetric)
+	}
+	s.Bound(result.Bounds...)
 	if err := s.Violated(result.Violations...); err != nil {
 		return err
+	}
+	for _, v := range result.Unmet {
+		r.Verdict, r.Violations = report.Violated, append(r.Violations, report.NewViolation(v))
 	}
 	cover(s, result)
 	if r.Verdict == report.Holds {

@@ -22,6 +22,9 @@ func cover(s *job.Subject, result *vm.Result) {
 		if item.Kind == vm.DroppedItem {
 			s.Warn("chart %s sends %s, which none of its transitions takes; other charts never see a sent event", item.Component, item.Name)
 		}
+		if item.Kind == vm.UntakenItem {
+			s.Warn("chart %s posts %s, which has no OnMessage for that type", item.Component, item.Name)
+		}
 		if tally == nil || !slices.Contains(s.Charts, item.Component) {
 			continue
 		}

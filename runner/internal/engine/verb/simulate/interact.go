@@ -109,7 +109,11 @@ func (d *dialogue) askStep(labels []string) error {
 		d.say("Active: %s\n", strings.Join(d.walk.Active(), ", "))
 	}
 	for i, label := range labels {
-		d.say("  [%d] %s\n", i+1, report.Label(label))
+		if m, ok := d.walk.Message(i); ok {
+			d.say("  [%d] %s: %s from %s\n", i+1, report.Label(label), m.Text, m.From)
+		} else {
+			d.say("  [%d] %s\n", i+1, report.Label(label))
+		}
 	}
 	prompt := "number or event, undo, quit"
 	if len(labels) == 0 {

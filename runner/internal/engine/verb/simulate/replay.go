@@ -92,9 +92,15 @@ func (r *replayer) choose(c vm.Choice) int {
 	return min(saved.Taken, c.Count-1)
 }
 
-// option returns the index of the saved step among the labels, or -1.
-func (r *replayer) option(labels []string) int {
-	saved, found := r.Steps[r.step], -1
+// option returns the index of the saved step among the labels, or -1. One that takes or loses a
+// message is known by that, if it is still in flight.
+func (r *replayer) option(w *walk) int {
+	saved, labels, found := r.Steps[r.step], w.Labels(), -1
+	for i, label := range labels {
+		if m, ok := w.Message(i); ok && saved.Messages != nil && sameRoute(report.Message(m), saved.Messages[0]) && report.Label(label) == saved.Event {
+			return i
+		}
+	}
 	for i, seen := 0, 0; i < len(labels) && seen <= saved.Variant; i++ {
 		if report.Label(labels[i]) == saved.Event {
 			found, seen = i, seen+1
@@ -123,7 +129,8 @@ func (r *replayer) compare(w *walk) {
 		r.diverge("it no longer ends in %s: %s, but fails in another way", r.Violation.Kind, r.Violation.Message)
 	case len(r.choices) > 0:
 		r.diverge("it makes fewer choices")
-	case saved.Idle != now.Idle || !reflect.DeepEqual(saved.Effects, now.Effects) && !reflect.DeepEqual(saved.Effects, unnamed(record).Effects):
+	case saved.Idle != now.Idle, !slices.EqualFunc(saved.Messages, now.Messages, sameRoute),
+		!reflect.DeepEqual(saved.Effects, now.Effects) && !reflect.DeepEqual(saved.Effects, unnamed(record).Effects):
 		r.diverge("it now %s, and in the trace it %s", summary(now), summary(saved))
 	}
 }
@@ -137,6 +144,12 @@ func unnamed(r vm.Record) report.Step {
 	return report.NewStep(r, false)
 }
 
+// sameRoute ignores the text of a message, which differs between the command and a test.
+func sameRoute(a, b report.Message) bool {
+	a.Text = b.Text
+	return a == b
+}
+
 func summary(s report.Step) string {
 	var parts []string
 	for _, e := range s.Effects {
@@ -146,6 +159,10 @@ func summary(s report.Step) string {
 		for _, c := range e.Changes {
 			parts = append(parts, "sets "+c.String())
 		}
+	}
+	for _, m := range s.Messages {
+		verb := map[string]string{vm.Posted: "posts", vm.Taken: "takes", vm.Lost: "loses"}[m.Fate]
+		parts = append(parts, fmt.Sprintf("%s %s from %s to %s", verb, m.Text, m.From, m.To))
 	}
 	if parts == nil {
 		return "changes nothing"
@@ -167,7 +184,7 @@ func follow(ctx context.Context, s *job.Subject, l *lasso) error {
 	r := &replayer{Trace: saved, choices: saved.Steps[0].Choices}
 	betweenSteps()
 	w, err := startWalk(ctx, s, opts, r.choose)
-	for ; err == nil; err = w.take(ctx, r.option(w.Labels()), r.choose) {
+	for ; err == nil; err = w.take(ctx, r.option(w), r.choose) {
 		betweenSteps()
 		if err = l.observe(ctx, w); err != nil {
 			break
@@ -178,7 +195,7 @@ func follow(ctx context.Context, s *job.Subject, l *lasso) error {
 		}
 		r.step++
 		r.choices = r.Steps[r.step].Choices
-		if r.option(w.Labels()) < 0 {
+		if r.option(w) < 0 {
 			r.diverge("the event cannot be taken in %s", strings.Join(w.Active(), ", "))
 			break
 		}

@@ -89,7 +89,7 @@ func takeSteps(ctx context.Context, s *job.Subject, bound, events int) error {
 		return err
 	}
 	switch {
-	case w.faults != nil, events > 0 && taken == events:
+	case w.faults != nil, w.Bound() != "", events > 0 && taken == events:
 	case left && bound > 0 && len(w.Labels()) > 0:
 		s.Narrow("the path was ended after %s (sc.max_steps)", report.Count(w.steps(), "step"))
 	case taken < events:

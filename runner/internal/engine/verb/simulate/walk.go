@@ -87,6 +87,9 @@ func finishWalk(s *job.Subject, w *walk) error {
 	if w.faults == nil {
 		s.Report.Path = report.NewSteps(w.Trace())
 	}
+	if bound := w.Bound(); bound != "" {
+		s.Narrow("the path ends where it has gone beyond %s", bound)
+	}
 	w.Close()
 	if err := s.CheckMonitors(); err != nil {
 		return err

@@ -108,6 +108,9 @@ func (r *run) load(ctx context.Context, in *Input) (*value, error) {
 	}, vm.Options{StepTimeout: r.host.Search.StepTimeout}); err != nil {
 		return nil, err
 	}
+	if what := net.WholeOnly(); what != "" {
+		return nil, fmt.Errorf("the model has %s, which a script cannot take; check can, and export can write its state space to an .aut file", what)
+	}
 	labels := slices.Concat(model.Order, compose.Alphabet(net))
 	spelling, distinct := spellingsOf(labels)
 	for _, label := range labels {
@@ -116,7 +119,7 @@ func (r *run) load(ctx context.Context, in *Input) (*value, error) {
 		}
 	}
 	v := (&value{model: model.Build}).changed(distinct, func(net *vm.Network) *vm.Network {
-		net.OneEnd = false // so that a search counts the states that a graph has
+		net.OneEnd, net.Symmetry = false, nil // so that a search counts the states that a graph has
 		return net
 	})
 	v.graph = model.Graph

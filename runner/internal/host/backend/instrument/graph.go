@@ -283,7 +283,7 @@ func (a *analysis) linkNode(u *unit, c cursor) {
 		a.boundCharts = a.boundCharts || called(c) == nil && !abstract(f) && !slices.Contains(orderless, f.Name())
 		isObject := qualified(f) == statechart+".Object"
 		u.mark(composes, f.Name() == "Compose" || f.Name() == "Require" || returns(f.Signature(), "System"))
-		u.mark(hasData, f.Name() == "Data" || isObject)
+		u.mark(hasData, f.Name() == "Data" || f.Name() == "Durable" || isObject)
 		if isObject {
 			u.objects = append(u.objects, a.objectAt(u, called(c)))
 		}

@@ -143,7 +143,7 @@ func (a *analysis) typedByContext(e ast.Expr) bool {
 }
 
 // orderless names the methods of package statechart whose calls may come in any order.
-var orderless = []string{"Active", "Alphabet", "Assert", "Choose", "Data", "Internal", "Invariant", "MayRest", "On", "OnDone", "String"}
+var orderless = []string{"Active", "Alphabet", "Assert", "Choose", "Data", "ID", "Internal", "Invariant", "MayRest", "On", "OnDone", "OnMessage", "String"}
 
 // probeOrdered probes what else makes the order of iterations matter, besides memory that probes can see.
 func (a *analysis) probeOrdered(u *unit, c cursor) {

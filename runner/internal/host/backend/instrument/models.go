@@ -95,7 +95,7 @@ func isChart(t types.Type) bool {
 // object that can be made from the arguments on a command line.
 func buildsModel(sig *types.Signature) bool {
 	result := sig.Results().At(0).Type()
-	if name := typeName(result); name != nil && inPackage(name, statechart) {
+	if ofCharts(typeName(result)) {
 		return true
 	}
 	for i := range sig.Params().Len() {

@@ -98,7 +98,7 @@ func (a *analysis) probeRoots(u *unit, c cursor) {
 		a.mention(u, c, v)
 		a.noteRead(u, c, v)
 	}
-	if callee, index := a.argument(c); index == 0 && inPackage(callee, statechart) && callee.Name() == "Param" {
+	if callee, index := a.argument(c); index == 0 && inPackage(callee, statechart) && (callee.Name() == "Param" || callee.Name() == "OnMessage") {
 		if t := a.typeOf(expr(c)); u.build && (is[*types.Pointer](t) || types.IsInterface(t)) {
 			a.add(u, probe{kind: receiverProbe, node: c.Node(), id: audit.ParamVariable})
 		}
@@ -163,7 +163,7 @@ func (a *analysis) mention(u *unit, c cursor, v *types.Var) {
 // noteRead lists a variable of the user's that steps read, and that a later call of the
 // model's function might overwrite.
 func (a *analysis) noteRead(u *unit, c cursor, v *types.Var) {
-	if name := typeName(v.Type()); !outlives(v, u) || a.local[v.Pkg()] == nil || inert(v.Type()) && !inPackage(name, statechart) || a.writes(a.pathFrom(c).end) {
+	if name := typeName(v.Type()); !outlives(v, u) || a.local[v.Pkg()] == nil || inert(v.Type()) && !ofCharts(name) || a.writes(a.pathFrom(c).end) {
 		return
 	}
 	if !a.onlyReads(c) {

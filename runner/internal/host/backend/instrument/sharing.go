@@ -45,7 +45,7 @@ func (a *analysis) probeSharing(u *unit, c cursor) {
 // probeTuple marks f(g()) as unaudited if g has several results and f has no probes, since no probe can stand between.
 func (a *analysis) probeTuple(u *unit, c cursor, results *types.Tuple) {
 	callee, _ := a.argument(c)
-	if f, ok := callee.(*types.Func); callee == nil || a.logs(callee, nil) || ok && (a.instrumented(f.Origin()) || inPackage(f, statechart)) {
+	if f, ok := callee.(*types.Func); callee == nil || a.logs(callee, nil) || ok && (a.instrumented(f.Origin()) || inPackage(f, statechart) && !readsAll(f)) {
 		return
 	}
 	for v := range results.Variables() {
@@ -266,7 +266,7 @@ func (a *analysis) passed(c cursor, f *types.Func, index int) (audit.Reach, bool
 		}
 		f = a.libraryMethods[f.Name()][i]
 	}
-	if a.instrumented(f) || inPackage(f, statechart) {
+	if a.instrumented(f) || inPackage(f, statechart) && !readsAll(f) {
 		return audit.Reach{}, false
 	}
 	reach := audit.Reach{Library: true, Inspection: a.inspection(f, c.Parent().Node().(*ast.CallExpr))}
@@ -299,7 +299,7 @@ func (a *analysis) inspection(f *types.Func, call *ast.CallExpr) audit.Inspectio
 		return audit.Logged
 	case inPackage(f, "fmt") && !strings.Contains(strings.ToLower(f.Name()), "scan"):
 		return audit.Printed
-	case qualified(f) == "reflect.DeepEqual":
+	case qualified(f) == "reflect.DeepEqual", readsAll(f):
 		return audit.Compared
 	case strings.HasPrefix(f.Pkg().Path(), "encoding/"):
 		return audit.Encoded

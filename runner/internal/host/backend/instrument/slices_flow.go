@@ -37,6 +37,11 @@ func (s *sliceAnalysis) follow(f flow) {
 		result := s.signatureAround(c).Results().At(c.ParentEdgeIndex())
 		s.store(f, result, result.Type())
 	case edge.CompositeLit_Elts, edge.KeyValueExpr_Value:
+		if post := s.posting(c); post != nil {
+			s.view(f)
+			s.lend(f.classes, loan{span: []ast.Node{post}})
+			return
+		}
 		h, t := s.literalSlot(c)
 		s.store(f, h, t)
 	case edge.CallExpr_Args:
@@ -205,6 +210,18 @@ func (s *sliceAnalysis) pass(f flow, call *ast.CallExpr) {
 		s.view(f)
 		s.bind(f.classes, callee.Params().At(index), whole)
 	}
+}
+
+// posting returns the call of Step.Post whose message is the literal around c, or nil. Post makes
+// a copy, so the literal is gone when it returns.
+func (s *sliceAnalysis) posting(c cursor) ast.Node {
+	for c.ParentEdgeKind() == edge.CompositeLit_Elts || c.ParentEdgeKind() == edge.KeyValueExpr_Value {
+		c = outer(c.Parent())
+	}
+	if callee, _ := s.argument(c); callee != nil && qualified(callee) == statechart+".Post" && !deferred(c.Parent()) {
+		return c.Parent().Node()
+	}
+	return nil
 }
 
 // literalSlot returns the place that an element of a composite literal goes to.

@@ -76,8 +76,7 @@ func returnsCharts(sig *types.Signature) bool {
 	if sig.Results().Len() == 0 {
 		return false
 	}
-	name := typeName(sig.Results().At(0).Type())
-	return name != nil && inPackage(name, statechart)
+	return ofCharts(typeName(sig.Results().At(0).Type()))
 }
 
 // standsAlone reports whether the literal at c gets only numbers, booleans and

@@ -104,7 +104,18 @@ var inertTypes = map[string]bool{
 
 func inert(t types.Type) bool {
 	name := typeName(t)
-	return name != nil && (inertTypes[qualified(name)] || inPackage(name, statechart))
+	return name != nil && (inertTypes[qualified(name)] || ofCharts(name))
+}
+
+// ofCharts reports whether a type is one that package statechart builds models of. An ID and a
+// Network are plain values, like the user's own.
+func ofCharts(name *types.TypeName) bool {
+	return name != nil && inPackage(name, statechart) && name.Name() != "ID" && name.Name() != "Network"
+}
+
+// readsAll reports whether a function of package statechart reads what its arguments reach.
+func readsAll(f types.Object) bool {
+	return inPackage(f, statechart) && (f.Name() == "Post" || f.Name() == "Pick")
 }
 
 // flat reports whether a copy of a value gives no way to change the original or
@@ -193,8 +204,7 @@ func isState(t types.Type) bool {
 
 // hasIdentity reports whether two values of a type can differ and yet be deeply equal.
 func hasIdentity(t types.Type) bool {
-	name := typeName(t)
-	return types.IsInterface(t) || name != nil && inPackage(name, statechart)
+	return types.IsInterface(t) || ofCharts(typeName(t))
 }
 
 // embedded follows a selection from the operand's type t through the embedded

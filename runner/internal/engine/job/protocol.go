@@ -1,0 +1,65 @@
+package job
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/proviso-go/proviso/runner/internal/engine/config"
+	"github.com/proviso-go/proviso/vm"
+	"github.com/proviso-go/proviso/vm/ltl"
+)
+
+// This file has what verbs share for a model with messages, constraints or symmetry.
+
+// allowProtocol refuses a model that only a whole search can check, if the verb works part by part.
+func (s *Subject) allowProtocol(net *vm.Network) error {
+	if what := net.WholeOnly(); what != "" && s.verb.Claim == Properties && !s.verb.SearchesWhole {
+		return fmt.Errorf("the model has %s, which %s cannot take; check can", what, s.Config.Word(config.Shell))
+	}
+	if net.Sometimes != nil && s.verb.Claim != Properties {
+		s.Omit(nil, "Sometimes is not checked")
+	}
+	if net.Mail != nil && net.Mail.Ordered && net.Mail.Duplicating && net.Mail.Boxes[0].Lose == "" {
+		s.Warn("the network is Ordered and Duplicating but not Lossy, so the head of a queue stays for ever, and no later message is taken")
+	}
+	return nil
+}
+
+// Bound says on the verdict's line which constraints have cut a search or a path short.
+func (j *Job) Bound(bounds ...string) {
+	for _, bound := range bounds {
+		j.Narrow("within %s", bound)
+	}
+}
+
+// checkRunWithin returns a [vm.Limit] if a formula of liveness has no run to speak of, since each
+// fair one goes beyond the bounds of the search.
+func (s *Subject) checkRunWithin(ctx context.Context, f Formula, bounds []string) error {
+	if a, err := ltl.Translate(ctx, f.Formula); err != nil || a.Safety() {
+		return err
+	}
+	if exists, err := vm.HasFairRun(ctx, f.Model, s.Options, f.Fairness); err != nil || exists {
+		return err
+	}
+	return vm.Limit(fmt.Sprintf("%s was checked on no whole run, since each fair one goes beyond %s", f.Name, strings.Join(bounds, " or ")))
+}
+
+// mailLabels returns the labels that a name such as Prepare, lose or crash stands for: that of
+// each chart which has one.
+func (v *vocabulary) mailLabels(name string) (labels []string) {
+	if v.first.Mail == nil {
+		return nil
+	}
+	for _, event := range v.names {
+		for _, box := range v.first.Mail.Boxes {
+			if box.Has(func(own string) bool {
+				return strings.HasSuffix(own, "."+name) && strings.HasSuffix("."+event, "."+own)
+			}) {
+				labels = append(labels, event)
+				break
+			}
+		}
+	}
+	return labels
+}

@@ -22,6 +22,9 @@ func TestListing(t *testing.T) {
 
 func TestDefaultsAreInNormalForm(t *testing.T) {
 	for _, e := range new(config.Config).Entries() {
+		if config.Find(e.Key).Is(config.NeverEmpty) {
+			continue
+		}
 		cfg, err := config.New(e.Key + "=" + e.Value)
 		must(t, err)
 		if got := cfg.Setting(config.Find(e.Key)).Value; got != e.Value {

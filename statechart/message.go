@@ -304,8 +304,8 @@ func (m *machine) post(to ID, message any) (problem string) {
 	if problem != "" {
 		return problem
 	}
-	if name := typeName(reflect.TypeOf(message)) + " to " + receiver.name; kind == vm.None {
-		m.dropped.add(vm.Item{Component: m.name, Kind: vm.UntakenItem, Name: name})
+	if kind == vm.None {
+		receiver.dropped.add(vm.Item{Component: receiver.name, Kind: vm.UntakenItem, Name: fmt.Sprintf("%T", message)})
 	}
 	var err error
 	if sys.text, err = sys.copier.Encode(sys.text[:0], message); err != nil {

@@ -23,7 +23,7 @@ const (
 	TransitionItem = "transition"
 	LabelItem      = "label"
 	DroppedItem    = "dropped"   // an event that a component raised, and can never take
-	UntakenItem    = "untaken"   // a type of message that a component posts to one that has no transition for it
+	UntakenItem    = "untaken"   // a type of message that is posted to a component, which can never take it
 	UnofferedItem  = "unoffered" // a label that a component names, and whose arguments no other offers
 )
 

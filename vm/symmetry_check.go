@@ -25,7 +25,8 @@ type asymmetry struct {
 }
 
 func (s *swap) asymmetry(watched bool, format string, args ...any) asymmetry {
-	return asymmetry{fmt.Errorf("%s: %s and %s are not symmetric: %s", s.place, s.A, s.B, fmt.Sprintf(format, args...)), watched}
+	const advice = "treat them alike, and name them only by their IDs, or leave them out of Symmetric"
+	return asymmetry{fmt.Errorf("%s: %s and %s are not symmetric: %s\n%s", s.place, s.A, s.B, fmt.Sprintf(format, args...), advice), watched}
 }
 
 // matchActions guesses what each action becomes under a swap. Any one-to-one guess will do, since
@@ -335,7 +336,8 @@ func (y *symmetry) compare(k int, in, image input, r, other *response) error {
 			}
 		}
 		if !outcomes[fmt.Sprint(swapped, posted)] {
-			return differ(y.outcome(in, r, i), y.summary(image, other))
+			wanted := y.outcome(image.part, swapped, posted)
+			return differ("on "+y.trigger(in, r.through[i])+" "+y.outcome(in.part, next, r.letters(i)), "never "+wanted+"\n\t\tbut "+y.summary(image, other))
 		}
 	}
 	return nil
@@ -371,7 +373,7 @@ func (y *symmetry) summary(in input, r *response) string {
 		texts = append(texts, "fails with "+v.Error())
 	}
 	for i := range r.next {
-		texts = append(texts, y.outcome(in, r, i))
+		texts = append(texts, "on "+y.trigger(in, r.through[i])+" "+y.outcome(in.part, r.next[i], r.letters(i)))
 	}
 	switch {
 	case texts != nil:
@@ -393,9 +395,9 @@ func (y *symmetry) trigger(in input, label int) string {
 	return y.e.in.parts[in.part].Alphabet()[label]
 }
 
-func (y *symmetry) outcome(in input, r *response, i int) string {
-	text := fmt.Sprintf("on %s becomes %s", y.trigger(in, r.through[i]), y.describe(in.part, r.next[i]))
-	for _, id := range r.letters(i) {
+func (y *symmetry) outcome(part int, next uint32, posted []uint32) string {
+	text := "becomes " + y.describe(part, next)
+	for _, id := range posted {
 		l := y.e.office.letter(id)
 		text += fmt.Sprintf("; posts %s to %s", y.e.in.text(l), y.e.in.parts[l.to()].Name())
 	}

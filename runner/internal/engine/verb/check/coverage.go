@@ -23,7 +23,7 @@ func cover(s *job.Subject, result *vm.Result) {
 			s.Warn("chart %s sends %s, which none of its transitions takes; other charts never see a sent event", item.Component, item.Name)
 		}
 		if item.Kind == vm.UntakenItem {
-			s.Warn("chart %s posts %s, which has no OnMessage for that type", item.Component, item.Name)
+			s.Warn("a %s is posted to chart %s, which has no OnMessage for that type", item.Name, item.Component)
 		}
 		if tally == nil || !slices.Contains(s.Charts, item.Component) {
 			continue

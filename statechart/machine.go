@@ -60,6 +60,7 @@ type machine struct {
 	hasEventless bool
 	assertions   *itemSet // nil unless they are listed
 	dropped      itemSet
+	posts        itemSet
 	timing       *timing  // nil unless the chart is timed
 	restart      *restart // nil unless the chart may crash
 }

@@ -306,6 +306,8 @@ func (m *machine) post(to ID, message any) (problem string) {
 	}
 	if kind == vm.None {
 		receiver.dropped.add(vm.Item{Component: receiver.name, Kind: vm.UntakenItem, Name: fmt.Sprintf("%T", message)})
+	} else {
+		m.posts.add(vm.Item{Component: m.name, Kind: vm.PostItem, Name: receiver.chart.mailbox.inlets[kind].label, Within: receiver.name})
 	}
 	var err error
 	if sys.text, err = sys.copier.Encode(sys.text[:0], message); err != nil {

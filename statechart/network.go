@@ -168,7 +168,7 @@ func (sys *system) coverage() []vm.Item {
 		for _, d := range m.chart.unoffered {
 			items = append(items, vm.Item{Component: m.name, Kind: vm.UnofferedItem, Name: d.event, Place: d.place})
 		}
-		items = append(items, m.dropped.items...)
+		items = append(append(items, m.dropped.items...), m.posts.items...)
 		if m.assertions != nil {
 			items = append(items, m.assertions.items...)
 		}

@@ -11,7 +11,7 @@ type Item struct {
 	Component string
 	Kind      string // one of the below, or [Assertion]
 	Name      string
-	Within    string // of a state, the name of the one around it
+	Within    string // of a state, the name of the one around it; of a post, that of the receiver
 	Place     string
 	Site      string // of an assertion's violations
 	Covered   bool
@@ -23,6 +23,7 @@ const (
 	TransitionItem = "transition"
 	LabelItem      = "label"
 	DroppedItem    = "dropped"   // an event that a component raised, and can never take
+	PostItem       = "post"      // the label that takes a message which a component has posted
 	UntakenItem    = "untaken"   // a type of message that is posted to a component, which can never take it
 	UnofferedItem  = "unoffered" // a label that a component names, and whose arguments no other offers
 )

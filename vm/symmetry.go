@@ -60,6 +60,10 @@ func (s *search) prepareSymmetry() (err error) {
 	if s.first.net.Symmetry == nil || s.opts.NoSymmetry {
 		return nil
 	}
+	if s.opts.Temporal != nil {
+		sp.asymmetric = "Symmetric has no effect on a formula, which may follow one chart through a run, as its fairness does"
+		return nil
+	}
 	if why := s.unsymmetric(); why != "" {
 		sp.asymmetric = noEffect + why
 		return nil
@@ -75,8 +79,6 @@ func (s *search) unsymmetric() string {
 	switch ls := s.listeners; {
 	case s.first.net.Symmetry.Unusable != "":
 		return s.first.net.Symmetry.Unusable
-	case s.opts.Temporal != nil:
-		return "a formula or its fairness may follow one chart through a run"
 	case ls.guide != nil || ls.monitors != nil || ls.filters != nil:
 		return "a script, assumption, filter or monitor may tell the charts apart"
 	case ls.followsEdges():

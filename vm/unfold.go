@@ -90,7 +90,7 @@ func (u *Unfolding) prepare() error {
 		return err
 	}
 	if what := in.net.WholeOnly(); what != "" {
-		return fmt.Errorf("the model has %s, and so cannot be explored part by part; check searches it as a whole", what)
+		return fmt.Errorf("the model has %s, and so cannot be explored part by part; use check, without compose.strategy", what)
 	}
 	if in.net.AtEnd != nil {
 		return errors.New("the model has a test of how its paths end, which needs a search of the whole system")

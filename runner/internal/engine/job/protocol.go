@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
+	"github.com/proviso-go/proviso/runner/internal/engine/report"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/ltl"
 )
@@ -14,8 +15,9 @@ import (
 
 // allowProtocol refuses a model that only a whole search can check, if the verb works part by part.
 func (s *Subject) allowProtocol(net *vm.Network) error {
-	if what := net.WholeOnly(); what != "" && s.verb.Claim == Properties && !s.verb.SearchesWhole {
-		return fmt.Errorf("the model has %s, which %s cannot take; check can", what, s.Config.Word(config.Shell))
+	s.WholeOnly = net.WholeOnly()
+	if s.WholeOnly != "" && s.verb.Claim == Properties && !s.verb.SearchesWhole {
+		return fmt.Errorf("the model has %s, which %s cannot take; check can", s.WholeOnly, s.Config.Word(config.Shell))
 	}
 	if net.Sometimes != nil && s.verb.Claim != Properties {
 		s.Omit(nil, "Sometimes is not checked")
@@ -30,6 +32,18 @@ func (s *Subject) allowProtocol(net *vm.Network) error {
 func (j *Job) Bound(bounds ...string) {
 	for _, bound := range bounds {
 		j.Narrow("within %s", bound)
+	}
+}
+
+// Unmet reports what was to hold sometimes, and never has. That is no defect of the model if only
+// some of its runs were searched.
+func (s *Subject) Unmet(unmet []*vm.Violation) {
+	for _, v := range unmet {
+		if s.restrictors != nil || s.Script != nil || s.Config.IsSet(config.EventList) {
+			s.Omit(nil, v.Site+" is not met in these runs")
+			continue
+		}
+		s.Report.Verdict, s.Report.Violations = report.Violated, append(s.Report.Violations, report.NewViolation(v))
 	}
 }
 

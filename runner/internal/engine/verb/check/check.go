@@ -143,9 +143,7 @@ func searched(s *job.Subject, result *vm.Result) error {
 	if err := s.Violated(result.Violations...); err != nil {
 		return err
 	}
-	for _, v := range result.Unmet {
-		r.Verdict, r.Violations = report.Violated, append(r.Violations, report.NewViolation(v))
-	}
+	s.Unmet(result.Unmet)
 	cover(s, result)
 	if r.Verdict == report.Holds {
 		s.WarnOfScripts()

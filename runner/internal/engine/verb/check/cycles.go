@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/proviso-go/proviso/assumptions/compositional"
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
@@ -24,6 +25,9 @@ func asksProgress(cfg *config.Config) bool {
 
 // prepareCycles settles the goals before the search, so that a mistake in them costs none.
 func prepareCycles(s *job.Subject) error {
+	if s.WholeOnly != "" && (s.Config.Bool(livelock) || asksProgress(s.Config)) {
+		return fmt.Errorf("the model has %s, which the checks of livelock and progress cannot take; ask with a formula, as in --ltl '[]<>EVENT'", s.WholeOnly)
+	}
 	if s.Config.Bool(livelock) {
 		if err := s.Config.Refuse("a job with "+livelock.Name, job.WholeSearch); err != nil {
 			return err

@@ -68,6 +68,9 @@ func checkFormulas(ctx context.Context, s *job.Subject, formulas []formula) (err
 				return err
 			}
 		}
+		if result.Asymmetric != "" {
+			s.Warn("%s", result.Asymmetric)
+		}
 		if err := s.Judged(ctx, f.Formula, f.result); err != nil {
 			return err
 		}

@@ -62,7 +62,7 @@ func parts(ctx context.Context, s *job.Subject) error {
 	if err != nil {
 		return err
 	}
-	if s.Config.Word(View) != "network" && s.Target.Charts != nil {
+	if s.Config.Word(View) != "network" && s.Target.Charts != nil || net.Mail != nil {
 		net = cmp.Or(exercised(ctx, s), net)
 	}
 	for i, c := range net.Parts() {
@@ -81,13 +81,16 @@ func parts(ctx context.Context, s *job.Subject) error {
 		}
 		links.add(parties, report.Label(cmp.Or(v.Label, v.Hidden)))
 	}
+	if net.Mail != nil {
+		links.addPosts(net.Coverage(), s.Charts)
+	}
 	s.Picture.Links = links.all()
 	s.Report.Verdict = report.Holds
 	return ctx.Err()
 }
 
 // exercised returns an instance that has been searched, and so knows the targets that its
-// actions pick. What the search finds, or cannot do, is for check to report.
+// actions pick, and where they post messages. What the search finds, or cannot do, is for check to report.
 func exercised(ctx context.Context, s *job.Subject) *vm.Network {
 	ctx, stop := context.WithTimeout(ctx, drawTime)
 	defer stop()
@@ -113,6 +116,15 @@ func exercised(ctx context.Context, s *job.Subject) *vm.Network {
 type linker struct {
 	links []report.Link
 	known map[string]int
+}
+
+// addPosts links each chart to those that it has been seen to post messages to.
+func (l *linker) addPosts(items []vm.Item, charts []string) {
+	for _, item := range items {
+		if from, to := slices.Index(charts, item.Component), slices.Index(charts, item.Within); item.Kind == vm.PostItem && from != to {
+			l.add([]int{min(from, to), max(from, to)}, item.Name)
+		}
+	}
 }
 
 func (l *linker) add(parts []int, event string) {

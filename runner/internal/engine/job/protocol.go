@@ -15,7 +15,7 @@ import (
 
 // allowProtocol refuses a model that only a whole search can check, if the verb works part by part.
 func (s *Subject) allowProtocol(net *vm.Network) error {
-	s.WholeOnly = net.WholeOnly()
+	s.WholeOnly, s.Symmetric = net.WholeOnly(), net.Symmetry != nil
 	if s.WholeOnly != "" && s.verb.Claim == Properties && !s.verb.SearchesWhole {
 		return fmt.Errorf("the model has %s, which %s cannot take; check can", s.WholeOnly, s.Config.Word(config.Shell))
 	}

@@ -29,6 +29,7 @@ type Subject struct {
 	Model     vm.Model
 	Options   vm.Options
 	HasClocks bool
+	Symmetric bool
 	WholeOnly string // as [vm.Network.WholeOnly] has it
 
 	Goals    []compositional.Goal // the progress properties

@@ -30,7 +30,7 @@ func formulasOf(ctx context.Context, s *job.Subject) (formulas []formula, err er
 // rider returns a formula that the search for safety can check on its way, or nil. A declared one must
 // leave that search as it is, since the report has its counts.
 func rider(ctx context.Context, s *job.Subject, opts vm.Options, formulas []formula) *formula {
-	if opts.Listeners != nil || opts.AllErrors || opts.DepthFirst || opts.Reduce {
+	if opts.Listeners != nil || opts.AllErrors || opts.DepthFirst || opts.Reduce || s.Symmetric && !opts.NoSymmetry {
 		return nil
 	}
 	for i, f := range formulas {
@@ -68,8 +68,8 @@ func checkFormulas(ctx context.Context, s *job.Subject, formulas []formula) (err
 				return err
 			}
 		}
-		if result.Asymmetric != "" {
-			s.Warn("%s", result.Asymmetric)
+		if f.result.Asymmetric != "" {
+			s.Warn("%s", f.result.Asymmetric)
 		}
 		if err := s.Judged(ctx, f.Formula, f.result); err != nil {
 			return err

@@ -4,6 +4,7 @@ package command
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -73,7 +74,8 @@ func Main(args []string, source fs.FS) int {
 		return 0
 	}
 	if c.cfg != nil {
-		if err := picture.WritePage(ctx, c.cfg, c.response, workingDir(), silentHost()); err != nil {
+		err := errors.Join(picture.WriteSequence(c.cfg, r, workingDir()), picture.WritePage(ctx, c.cfg, c.response, workingDir(), silentHost()))
+		if err != nil {
 			r.Error = strings.TrimSpace(r.Error + "\n" + err.Error())
 		}
 	}

@@ -18,7 +18,7 @@ const texts = selector => [...document.querySelectorAll(selector)].map(e => e.te
 const seen = [];
 for (const key of ["", "ArrowRight", "End", "ArrowLeft", "ArrowRight", "ArrowRight", "Home"]) {
 	document.dispatchEvent(new KeyboardEvent("keydown", {key}));
-	seen.push([".step.current b", ".node.lit text:first-of-type", ".step.current ins", "tr.current .number"].map(texts).join(" / "));
+	seen.push([".step.current b", ".node.lit text:first-of-type", ".step.current ins", ".row.current .number"].map(texts).join(" / "));
 }
 seen.push(texts("#verdict"), texts("#coverage .node.missed text:first-of-type"), texts("header .defect"));
 seen.push(document.scripts.length + " scripts, " + performance.getEntriesByType("resource").length + " loads");

@@ -85,7 +85,7 @@ func (c *call) exploreSchedules(settings []string) (r *report.Report, expected s
 	if c.cfg, err = b.Config(); err != nil {
 		return nil, "", err
 	}
-	if err := c.cfg.RefuseKeys("Explore", config.Shell, config.Page, gotest.Packages, gotest.Pattern); err != nil {
+	if err := c.cfg.RefuseKeys("Explore", config.Shell, config.Page, config.Sequence, gotest.Packages, gotest.Pattern); err != nil {
 		return nil, "", err
 	}
 	c.warn(c.cfg.Notes)

@@ -81,6 +81,7 @@ var (
 // The report and the log.
 var (
 	Page            = Path{declare(webPage, "report.html.file", "", "Also write the report to this file, as one page with pictures.", []Option{Common})}
+	Sequence        = NewOutput("report.sequence.file", "Also write the first trace to this file, as a sequence diagram for Mermaid.", Common)
 	ReportFile      = NewOutput("report.console.file", "Write the report to this file, not to standard output.", Common)
 	ViolationTopics = List{declare(topics, "report.console.property_violation", "error,trace", "What to print for a violation, out of error, trace, snapshot, result and statistics.", nil)}
 	WholeState      = NewSwitch("report.whole_state", "false", "Show the whole state after each step of a trace, and not only what the step has changed.")

@@ -117,6 +117,7 @@ var (
 		{Name: "script", Key: config.Script, Usage: "take the events from this guidance `file`"},
 		{Name: "backend", Key: config.Backend, Usage: "run Go models by this `means`: auto, native or yaegi"},
 		{Name: "save-trace", Key: config.SaveTrace, Usage: "save the first violation in this `file`"},
+		{Name: "sequence", Key: config.Sequence, Usage: "also write the first trace to this `file`, as a sequence diagram for Mermaid"},
 		{Name: "whole-state", Key: config.WholeState, Usage: "show the whole state after each step of a trace"},
 	}
 	SearchFlags = []Flag{
@@ -136,7 +137,7 @@ var (
 )
 
 // PartFlags names those of the model and the search that work part by part.
-const PartFlags = "args hide include filter backend save-trace whole-state workers max-states max-time max-memory"
+const PartFlags = "args hide include filter backend save-trace sequence whole-state workers max-states max-time max-memory"
 
 // Shared returns some of the flags that several verbs have. Their names are separated by blanks.
 func Shared(names string) (flags []Flag) {

@@ -63,18 +63,26 @@ func (p *printer) steps(steps []Step, loop int) {
 	}
 }
 
+// Title names the step with that number.
+func (s Step) Title(number int) string {
+	switch {
+	case number == 0:
+		return "start"
+	case s.Idle:
+		return s.Event + " (no state takes it)"
+	case s.Hidden != "":
+		return s.Event + " (" + s.Hidden + ")" + s.later()
+	}
+	return s.Event + s.later()
+}
+
 // Text words the step with that number. The start is number 0.
 func (s Step) Text(number int, nameCharts bool) string {
 	var p printer
-	switch {
-	case number == 0:
-		p.line("     start")
-	case s.Idle:
-		p.line("%3d. %s (no state takes it)", number, s.Event)
-	case s.Hidden != "":
-		p.line("%3d. %s (%s)%s", number, s.Event, s.Hidden, s.later())
-	default:
-		p.line("%3d. %s%s", number, s.Event, s.later())
+	if number == 0 {
+		p.line("     %s", s.Title(number))
+	} else {
+		p.line("%3d. %s", number, s.Title(number))
 	}
 	if s.Crashed != "" {
 		p.line("       %s crashes and restarts", s.Crashed)

@@ -207,19 +207,24 @@ func lines(escape func(string) string, texts ...string) []string {
 	}
 	shown := make([]string, len(texts))
 	for i, text := range texts {
-		var b strings.Builder
-		for n, r := range []rune(text) {
-			if n == mostRunes {
-				b.WriteString("…")
-				break
-			}
-			if unicode.IsGraphic(r) {
-				b.WriteRune(r)
-			} else {
-				b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-			}
-		}
-		shown[i] = escape(b.String())
+		shown[i] = escape(printable(text, mostRunes))
 	}
 	return shown
+}
+
+// printable cuts a text off after so many runes, and spells those that cannot be seen.
+func printable(text string, most int) string {
+	var b strings.Builder
+	for n, r := range []rune(text) {
+		if n == most {
+			b.WriteString("…")
+			break
+		}
+		if unicode.IsGraphic(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return b.String()
 }

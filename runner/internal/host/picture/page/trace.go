@@ -2,6 +2,7 @@ package page
 
 import (
 	"fmt"
+	"html/template"
 	"maps"
 	"slices"
 	"strings"
@@ -12,20 +13,15 @@ import (
 	"github.com/proviso-go/proviso/vm/figure"
 )
 
-const (
-	// mostSteps is how many of its last steps a trace shows.
-	mostSteps = 500
-	// mostLanes bounds the width of a sequence diagram.
-	mostLanes = 40
-)
-
 // A trace is a counterexample or a simulated path.
 type trace struct {
 	Violation *report.Violation // nil for a path
 	Earlier   int               // the steps that are left out
 	Steps     []step
-	Lanes     []string // the parts in its sequence diagram, if it has one
-	parts     []int    // those that move, the latest first
+	Several   bool          // the model has several parts
+	Sequence  template.HTML // the diagram, if it has one
+	Mermaid   string        // the same
+	parts     []int         // those that move, the latest first
 }
 
 type step struct {
@@ -36,43 +32,37 @@ type step struct {
 	Loops   bool   // the steps from here on repeat for ever
 	Lit     string // the active states, each as part:class
 	Entered string // those that are new
-	Cells   []cell
-}
-
-// A cell is where a step crosses the lane of a part.
-type cell struct {
-	Joins       bool
-	Left, Right bool // the step's line goes on to that side
 }
 
 func tracesOf(r *report.Report, p *report.Picture) (traces []trace) {
 	if r.Path != nil {
-		traces = append(traces, newTrace(nil, r.Path, p))
+		traces = append(traces, newTrace(0, nil, r.Path, p))
 	}
 	for i, v := range r.Violations {
 		if len(v.Steps) > 0 {
-			traces = append(traces, newTrace(&r.Violations[i], v.Steps, p))
+			traces = append(traces, newTrace(len(traces), &r.Violations[i], v.Steps, p))
 		}
 	}
 	return traces
 }
 
-func newTrace(v *report.Violation, steps []report.Step, p *report.Picture) trace {
-	t := trace{Violation: v, Earlier: max(0, len(steps)-mostSteps)}
-	several := len(steps[0].Effects) > 1
+func newTrace(number int, v *report.Violation, steps []report.Step, p *report.Picture) trace {
+	t := trace{Violation: v, Earlier: max(0, len(steps)-draw.MostSteps)}
+	t.Several = len(steps[0].Effects) > 1
 	states := newTracker(p)
 	for i, s := range steps {
 		entered := states.take(s)
 		if i < t.Earlier {
 			continue
 		}
-		// The changes are shown by themselves.
+		// The changes and the state are shown by themselves.
 		moves := s
+		moves.State = nil
 		moves.Effects = slices.Clone(s.Effects)
 		for i := range moves.Effects {
 			moves.Effects[i].Changes = nil
 		}
-		title, details, _ := strings.Cut(moves.Text(i, several), "\n")
+		title, details, _ := strings.Cut(moves.Text(i, t.Several), "\n")
 		t.Steps = append(t.Steps, step{
 			Step: s, Number: i, Title: strings.TrimPrefix(strings.TrimSpace(title), fmt.Sprint(i, ". ")),
 			Details: strings.ReplaceAll(strings.TrimSpace(details), "\n       ", "\n"),
@@ -87,42 +77,23 @@ func newTrace(v *report.Violation, steps []report.Step, p *report.Picture) trace
 			}
 		}
 	}
-	if several {
-		t.layLanes(steps[0].Effects)
-	}
+	t.drawSequence(number, steps)
 	return t
 }
 
-// layLanes gives a lane to each part that takes a step.
-func (t *trace) layLanes(all []report.Effect) {
-	moved := map[string]bool{}
-	for _, s := range t.Steps[1:] {
-		for _, e := range s.Effects {
-			moved[e.Chart] = true
-		}
+// drawSequence adds the diagram, unless it has nothing to show or is too wide.
+func (t *trace) drawSequence(number int, steps []report.Step) {
+	loop, ending := 0, "end"
+	if v := t.Violation; v != nil {
+		loop, ending = v.Loop, v.Kind+": "+v.Message
 	}
-	if len(moved) > mostLanes {
+	s := draw.NewSequence(steps, loop)
+	posts := slices.ContainsFunc(steps, func(s report.Step) bool { return s.Messages != nil })
+	if s.Lanes() == 0 || s.Lanes() > draw.MostLanes || !t.Several && !posts {
 		return
 	}
-	for _, e := range all {
-		if moved[e.Chart] {
-			t.Lanes = append(t.Lanes, e.Chart)
-		}
-	}
-	for i, s := range t.Steps {
-		cells := make([]cell, len(t.Lanes))
-		first, last := len(t.Lanes), -1
-		for _, e := range s.Effects {
-			if lane := slices.Index(t.Lanes, e.Chart); lane >= 0 {
-				cells[lane].Joins = true
-				first, last = min(first, lane), max(last, lane)
-			}
-		}
-		for lane := first; lane < last; lane++ {
-			cells[lane].Right, cells[lane+1].Left = true, true
-		}
-		t.Steps[i].Cells = cells
-	}
+	t.Sequence = template.HTML(s.SVG(fmt.Sprintf("step-%d-", number))) // its text is escaped
+	t.Mermaid = s.Mermaid(ending)
 }
 
 // movers returns the parts to draw beside the traces: those that moved last, if not all fit.

@@ -18,7 +18,7 @@
 //	          labels, choices, clocks, violations
 //	run       calling the model's code: one path, instances, all outcomes of one step,
 //	          and the repeats that detect hidden nondeterminism
-//	search    breadth-first and depth-first search, and the replays that check their result
+//	search    breadth-first and depth-first search, random walks, and the replays that check their result
 //	expand    the search's successor function, which is its hot path: cached parts, a
 //	          component that is alone, and partial-order reduction
 //	temporal  a formula's automaton beside the model, the search for fair cycles, and lassos

@@ -146,6 +146,9 @@ func (s *search) run() error {
 	defer s.reset()
 	sp := &s.space
 	s.listeners.searchStarted(s.wiring.alphabet)
+	if s.opts.Random {
+		return s.walkAtRandom()
+	}
 
 	// Most data with slices keeps its shape, and is then searched many times faster. If it
 	// does not, the search starts again, which observers of its edges would notice.
@@ -463,13 +466,21 @@ func (s *search) numbered() bool { return s.listeners.followsEdges() || s.space.
 
 // coverage merges what the workers' instances have run.
 func (s *search) coverage() []Item {
+	var instances []*instance
+	for _, e := range s.workers {
+		instances = append(instances, e.in)
+	}
+	return s.mergeCoverage(instances, func(a int) bool { return slices.ContainsFunc(s.workers, func(e *expander) bool { return e.fired[a] }) })
+}
+
+func (f *factory) mergeCoverage(instances []*instance, fired func(action int) bool) []Item {
 	var merged []Item
 	index := map[Item]int{}
-	for _, e := range s.workers {
-		if e.in.net.Coverage == nil {
+	for _, in := range instances {
+		if in.net.Coverage == nil {
 			break
 		}
-		for _, item := range e.in.net.Coverage() {
+		for _, item := range in.net.Coverage() {
 			name := item
 			name.Covered = false
 			if i, ok := index[name]; ok {
@@ -483,7 +494,7 @@ func (s *search) coverage() []Item {
 	if merged == nil {
 		return nil
 	}
-	return s.withLabels(merged, func(a int) bool { return slices.ContainsFunc(s.workers, func(e *expander) bool { return e.fired[a] }) })
+	return f.withLabels(merged, fired)
 }
 
 // withLabels adds an item for each label.

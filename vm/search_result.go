@@ -12,6 +12,10 @@ type Options struct {
 	Workers    int  // for a breadth-first search; 0 uses every core
 	Deadlock   bool // a deadlock is a violation
 	AllErrors  bool // go on after a violation
+	// Random takes random walks in place of a search, until there is a violation, they have visited about
+	// MaxStates states, or ctx ends. The result depends on Seed, and not on Workers. It is never complete.
+	Random bool
+	Seed   uint64
 	// Reduce asks for partial-order reduction. If there is a violation, one is
 	// still found, but its trace need not be a shortest one.
 	Reduce bool
@@ -58,6 +62,8 @@ type Result struct {
 	Asymmetric string
 	// Incomplete says why a part of the state space was left out.
 	Incomplete string
+	// Walks is set under Options.Random. States then counts each visit.
+	Walks *Walks
 	// Profile is set when a limit on the size of the search was hit.
 	Profile *Profile
 	// Unreduced says why Options.Reduce had no effect.

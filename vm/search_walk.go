@@ -3,6 +3,7 @@ package vm
 import (
 	"encoding/binary"
 	"fmt"
+	"iter"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -35,6 +36,16 @@ func newWalkLength(number, least int, deadline time.Time) walkLength {
 
 func (l walkLength) ends(steps int) bool {
 	return steps > l.most || steps > l.least && time.Now().After(l.deadline)
+}
+
+// path yields the start, and then the option that pick gives in each state, until one has none.
+// The caller takes each step, and inspects the state that it reaches.
+func (r *Run) path(pick func() int) iter.Seq[option] {
+	return func(yield func(option) bool) {
+		for o := (option{action: &r.start}); yield(o) && len(r.options) > 0; {
+			o = r.options[pick()]
+		}
+	}
 }
 
 // checkByWalks follows random paths through fresh instances, and checks that the search
@@ -72,7 +83,7 @@ func (s *search) randomWalk(r *Run, l walkLength, random *rand.Rand) ([]walkStat
 	r.in.step.walking = true
 	r.in.step.choose = func(c Choice) int { return random.IntN(c.Count) }
 	var visited []walkState
-	for o := (option{action: &r.start}); ; o = r.options[random.IntN(len(r.options))] {
+	for o := range r.path(func() int { return random.IntN(len(r.options)) }) {
 		r.trace = append(r.trace, Record{Label: o.label()})
 		faults, err := r.take(o, nil)
 		if err != nil || faults != nil {
@@ -89,10 +100,11 @@ func (s *search) randomWalk(r *Run, l walkLength, random *rand.Rand) ([]walkStat
 			return nil, fmt.Errorf("a guard or invariant changes data in %v; only actions may change data", r.Active())
 		}
 		visited = append(visited, walkState{key, faults})
-		if l.ends(len(visited)) || len(r.options) == 0 {
-			return visited, nil
+		if l.ends(len(visited)) {
+			break
 		}
 	}
+	return visited, nil
 }
 
 // checkWalk checks that the expander gives what a run saw.

@@ -18,7 +18,7 @@ import (
 // The kinds whose values JPF spells in its own way.
 var (
 	shell       = kind{normalise: parseShell}
-	searchOrder = withAliases(map[string]string{"BFSHeuristic": "bfs", "DFSearch": "dfs", "DFSHeuristic": "dfs"}, "bfs", "dfs")
+	searchOrder = withAliases(map[string]string{"BFSHeuristic": "bfs", "DFSearch": "dfs", "DFSHeuristic": "dfs", "RandomSearch": "random"}, "bfs", "dfs", "random")
 	level       = withAliases(map[string]string{
 		"all": "debug", "finest": "debug", "finer": "debug", "fine": "debug", "config": "debug",
 		"warning": "warn",

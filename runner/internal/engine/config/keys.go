@@ -22,13 +22,13 @@ var (
 
 // The search and its limits.
 var (
-	Order = Word{declare(searchOrder, "search.class", "bfs", "The order of the search: bfs, which finds shortest traces, or dfs.", nil)}
+	Order = Word{declare(searchOrder, "search.class", "bfs", "The order of the search: bfs, which finds shortest traces; dfs; or random, for check to take random walks through a model that is too large, which can never show that it holds.", nil)}
 
 	Symmetry    = NewSwitch("search.symmetry", "true", "Take states for one that differ by a permutation of the charts given to Symmetric.")
 	Workers     = NewCount("search.workers", "0", 4096, "How many workers search at once. 0 uses all cores.")
 	AllErrors   = NewSwitch("search.multiple_errors", "false", "Go on after the first violation.")
 	Composition = NewChoice("compose.strategy", []string{"whole", "leaf", "node", "smart"}, "Which parts check, reduce and compare minimise before they compose them: whole (none), leaf, node or smart.")
-	Seed        = NewCount("sc.seed", "0", math.MaxInt, "The seed of a random simulation, or of the random schedules of test. For simulate, setting it asks for a random one.")
+	Seed        = NewCount("sc.seed", "0", math.MaxInt, "The seed of a random simulation, of random walks, or of the random schedules of test. For simulate, setting it asks for a random one.")
 	MaxStates   = NewLimit("search.max_states", "0", "Stop, as incomplete, after this many states, or this many schedules of a test. 0 is no limit.")
 	MaxDepth    = NewLimit("search.depth_limit", "0", "Follow no path for more than this many steps. 0 is no limit.", Depth)
 	MaxSteps    = NewLimit("sc.max_steps", "0", "End each path after this many steps. A search that this cuts short is incomplete. 0 is no limit.", Depth)

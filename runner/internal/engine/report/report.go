@@ -52,6 +52,8 @@ type Report struct {
 	Configurations [][]string          `json:"configurations,omitempty"`
 	Coverage       *Coverage           `json:"coverage,omitempty"`
 	Explosion      *Explosion          `json:"explosion,omitempty"`
+	Walks          *Walks              `json:"walks,omitempty"`
+	Advice         string              `json:"advice,omitempty"` // what to try after a limit
 	Warnings       []string            `json:"warnings,omitempty"`
 }
 
@@ -73,6 +75,17 @@ type Counts struct {
 	Transitions int `json:"transitions"`
 	Depth       int `json:"depth,omitempty"`
 }
+
+// Walks measure a search by random walks.
+type Walks struct {
+	Count int `json:"count"`
+	Steps int `json:"steps"`
+	Depth int `json:"depth"` // of the longest
+	Seed  int `json:"seed"`
+}
+
+// TryWalks is the advice for a search that has run out of room.
+const TryWalks = "Random walks look for violations in constant memory: add --search random."
 
 // A Statement is the outcome of one statement of an SVL script.
 type Statement struct {
@@ -114,6 +127,7 @@ type Violation struct {
 	Untaken []string `json:"untaken,omitempty"` // the events that are enabled there, and never taken
 	Wait    string   `json:"wait,omitempty"`    // the time that passes after the last step
 	Formula string   `json:"formula,omitempty"`
+	Walked  int      `json:"walked,omitempty"`  // the steps of the random walk that the trace was shortened from
 	Steps   []Step   `json:"steps,omitempty"`   // the start, and then one for each label of Trace
 	Choices []string `json:"choices,omitempty"` // from the choice tracker
 	Inputs  []Input  `json:"inputs,omitempty"`  // of Go functions

@@ -16,7 +16,11 @@ func (v Violation) headline() string {
 
 func (p *printer) violation(v Violation) {
 	if p.shows("trace") && len(v.Steps) > 0 {
-		p.line("Counterexample of %s:", Count(len(v.Trace), "step"))
+		length := Count(len(v.Trace), "step")
+		if v.Walked > len(v.Trace) {
+			length += ", shortened from " + Number(v.Walked)
+		}
+		p.line("Counterexample of %s:", length)
 		p.steps(v.Steps, v.Loop)
 		p.wait(v.Wait)
 	}

@@ -88,6 +88,9 @@ func (r *Report) Text(style Style) string {
 	for _, w := range r.Warnings {
 		p.line("%s %s", Printable(p.paint(Incomplete, "warning:")), w)
 	}
+	if r.Advice != "" && p.shows("result") {
+		p.line("%s", r.Advice)
+	}
 	p.result(r)
 	return Shorten(p.String(), style.Dir)
 }
@@ -103,6 +106,9 @@ func (p *printer) result(r *Report) {
 	var figures []string
 	if r.Counts != nil {
 		figures = append(figures, Count(r.States, "state"), Count(r.Transitions, "transition"))
+	}
+	if w := r.Walks; w != nil {
+		figures = append(figures, Count(w.Count, "walk"), Count(w.Steps, "step"), fmt.Sprint("seed ", w.Seed))
 	}
 	if r.Watched != nil {
 		figures = append(figures, Count(r.Events, "event"), Count(r.Objects, "object"))

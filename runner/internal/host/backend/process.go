@@ -19,6 +19,7 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/engine/job"
 	"github.com/proviso-go/proviso/runner/internal/engine/journal"
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
+	"github.com/proviso-go/proviso/runner/internal/engine/verb/check"
 	"github.com/proviso-go/proviso/runner/internal/engine/wire"
 )
 
@@ -101,7 +102,11 @@ func recoverViolation(ctx context.Context, program []string, v *job.Verb, req jo
 			return response
 		}
 	}
-	return job.Incomplete(reason)
+	response := job.Incomplete(reason)
+	if ctx.Err() == nil && v.Name == check.Verb.Name && req.Config.Word(config.Order) != "random" {
+		response.Report.Advice = report.TryWalks
+	}
+	return response
 }
 
 // WriteRequest puts a driver's request in a new file of a folder, or of the temporary one if that is "".

@@ -18,7 +18,8 @@ var Verb = &job.Verb{
 	Summary: "Search the whole state space for a violation",
 	Example: "proviso check examples/twophase:Commit --args 5",
 	Flags: slices.Concat(job.ModelFlags, job.SearchFlags, job.Shared("all-errors strategy property ltl labels"), []job.Flag{
-		{Name: "search", Key: config.Order, Usage: "search in this `order`: bfs or dfs"},
+		{Name: "search", Key: config.Order, Usage: "search in this `order`: bfs, dfs, or random for random walks"},
+		{Name: "seed", Key: config.Seed, Usage: "start random walks from this `number`"},
 		{Name: "reduction", Key: reduction, Usage: "use partial-order reduction"},
 		{Name: "livelock", Key: livelock, Usage: "also look for a cycle of hidden steps"},
 		{Name: "progress", Key: config.CheckProgress, Usage: "also check that events can always happen again"},
@@ -36,6 +37,9 @@ func run(ctx context.Context, j *job.Job) error {
 	}
 	if !s.Config.Bool(config.Deadlock) {
 		s.OmitDeadlock()
+	}
+	if s.Config.Word(config.Order) == "random" {
+		return walk(ctx, s)
 	}
 	formulas, err := formulasOf(ctx, s)
 	if err != nil {
@@ -133,6 +137,7 @@ func searched(s *job.Subject, result *vm.Result) error {
 	}
 	r.Counts = &report.Counts{States: result.States, Transitions: result.Transitions, Depth: result.Depth}
 	s.Explain(result.Profile)
+	adviseWalks(s, result)
 	if result.Unreduced != "" {
 		s.Warn("search.reduction has no effect: %s", result.Unreduced)
 	}

@@ -14,6 +14,9 @@ import (
 // this type, and not by a number or a plain string, so that [System.Symmetric] can find it.
 type ID string
 
+// String returns the name, so that a trace shows it without quotes.
+func (id ID) String() string { return string(id) }
+
 // ID returns the chart's name. ID(name) is the same, for a chart that is yet to be built.
 func (c *Chart) ID() ID { return ID(c.name) }
 

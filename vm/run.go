@@ -27,6 +27,9 @@ type Run struct {
 	bound   string // the constraint that cuts the current state off
 	values  []bool // of the constraints and then of Sometimes
 	examine func() error
+	// moved is nil, unless the run is one of many that only look for a violation. It then has the parts
+	// that have stepped since they were inspected, and nothing is worded that only a reader needs.
+	moved bitset
 }
 
 // An option is a step that a state offers.
@@ -246,6 +249,9 @@ func (r *Run) takeParty(p party, receivers []string, record *Record) (*Violation
 	if p.label != starting && !slices.Contains(r.enabled[p.part], p.label) {
 		return refusal(c, p.label), nil
 	}
+	if r.moved != nil {
+		r.moved.set(p.part)
+	}
 	r.in.address(p.part, receivers)
 	defer r.in.address(p.part, nil)
 	if record == nil {
@@ -263,13 +269,20 @@ func (r *Run) takeParty(p party, receivers []string, record *Record) (*Violation
 
 // inspect finds the options and the violations of the current state.
 func (r *Run) inspect() ([]*Violation, error) {
-	r.options, r.held, r.bound = nil, r.held[:0], ""
+	r.options, r.held, r.bound = r.options[:0], r.held[:0], ""
+	if r.moved == nil {
+		r.options = nil // the caller may still have the last ones
+	}
 	for i, c := range r.in.parts {
+		if r.moved != nil && !r.moved.has(i) {
+			continue
+		}
 		var err error
 		if r.enabled[i], err = r.in.inspect(c, r.enabled[i]); err != nil {
 			return listed(asViolation(err))
 		}
 	}
+	clear(r.moved)
 	blocked := r.blocked()
 	r.prioritise(blocked)
 	if v, err := r.in.ask(r.examine); v != nil || err != nil {
@@ -283,7 +296,7 @@ func (r *Run) inspect() ([]*Violation, error) {
 	}
 	var faults []*Violation
 	if r.deadlock && r.stuck(blocked) {
-		if faults, _ = listed(r.in.deadlock(), nil); faults != nil {
+		if faults, _ = listed(r.in.deadlock(), nil); faults != nil && r.moved == nil {
 			faults[0].Message += r.waiting()
 		}
 	}

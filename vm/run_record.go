@@ -40,4 +40,7 @@ func (r *Run) noteState(record *Record) {
 	for _, c := range r.in.parts {
 		record.State = append(record.State, Snapshot{c.Name(), c.Active(), c.Data().Fields()})
 	}
+	for _, f := range r.flight.letters {
+		record.InFlight = append(record.InFlight, r.describe(f, unrelated))
+	}
 }

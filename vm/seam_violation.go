@@ -86,8 +86,10 @@ type Record struct {
 	Hidden  string // what the label was before it was hidden
 	Idle    bool   // a guide's event that the model did not take
 	Choices []Choice
-	Effects []Effect   // one for each component that took part
-	State   []Snapshot // after the step, if [Recording] asks for it
+	Effects []Effect // one for each component that took part
+	// State and InFlight are those after the step, if [Recording] asks for them.
+	State    []Snapshot
+	InFlight []Message
 	// Messages has what the step took or lost, and then what it posted, in that order.
 	Messages []Message
 	Crashed  string // the component that this step crashes and restarts

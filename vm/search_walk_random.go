@@ -20,6 +20,8 @@ type Walks struct {
 	Count, Steps int
 	// Found has the number of steps that each violation had on its walk, before it was shortened.
 	Found []int
+	// Unseen names those of [Network.Sometimes] that were true on no walk.
+	Unseen []string
 }
 
 // errOnlyWalks is why random walks never end in "holds".
@@ -41,10 +43,13 @@ type walker struct {
 	search *search
 	source rand.PCG
 	random *rand.Rand
-	bias   uint64     // from which each action gets its weight; 0 if all weigh the same
-	draws  int        // of the step that is being taken
-	fired  []bool     // by action
-	moves  []walkStep // of the walk so far, unless that is nil
+	bias   uint64 // from which each action gets its weight; 0 if all weigh the same
+	draws  int    // of the step that is being taken
+	// notable and overfull are as in an [examiner].
+	notable  []bool
+	overfull bool
+	fired    []bool     // by action
+	moves    []walkStep // of the walk so far, unless that is nil
 
 	// These are for the round.
 	walks, steps, deepest int
@@ -96,7 +101,7 @@ func (s *search) walkAtRandom() error {
 	if err != nil && !errors.As(err, new(Limit)) {
 		return err
 	}
-	s.result.Coverage = s.walkCoverage(walkers)
+	s.sumUp(walkers)
 	switch {
 	case found == nil && err == nil:
 		s.result.Incomplete = errOnlyWalks.Error()
@@ -120,7 +125,8 @@ func (s *search) walkAtRandom() error {
 func (s *search) newWalkers() (walkers []*walker, err error) {
 	for in := s.first; ; {
 		w := &walker{Run: s.factory.run(in, s.opts.Deadlock), search: s, fired: make([]bool, len(s.wiring.actions))}
-		w.random = rand.New(&w.source)
+		w.random, w.moved = rand.New(&w.source), make(bitset, len(in.parts)/64+1)
+		w.notable = make([]bool, len(w.values))
 		walkers = append(walkers, w)
 		if len(walkers) >= cmp.Or(s.opts.Workers, runtime.GOMAXPROCS(0)) {
 			return walkers, nil
@@ -223,12 +229,25 @@ func (w *walker) walk(number int) (end walkEnd, faults []*Violation) {
 			w.fired[o.action.index] = true
 		}
 		faults, end.err = w.step(o)
+		if faults == nil && end.err == nil {
+			w.noteScope()
+		}
 		// A walk that is being recorded has been taken before, and must go as far again.
 		if faults != nil || end.err != nil || end.steps == most || w.moves == nil && w.search.space.stop.Load() {
 			break
 		}
 	}
 	return end, faults
+}
+
+// noteScope notes the constraints that the current state breaks, and what must sometimes hold and does.
+func (w *walker) noteScope() {
+	for i, holds := range w.values {
+		if isConstraint := i < len(w.in.net.Constraints); holds != isConstraint {
+			w.notable[i] = true
+		}
+	}
+	w.overfull = w.overfull || w.mail != nil && w.mail.Capacity > 0 && len(w.flight.letters) > w.mail.Capacity
 }
 
 // restart puts the instance back before its start.
@@ -295,11 +314,24 @@ func mix(n uint64) uint64 {
 	return high ^ low
 }
 
-// walkCoverage merges what the walkers' instances have run.
-func (s *search) walkCoverage(walkers []*walker) []Item {
+// sumUp adds to the result what the walkers have run and seen.
+func (s *search) sumUp(walkers []*walker) {
+	net := s.first.net
+	some := func(test func(*walker) bool) bool { return slices.ContainsFunc(walkers, test) }
 	var instances []*instance
 	for _, w := range walkers {
 		instances = append(instances, w.in)
 	}
-	return s.mergeCoverage(instances, func(a int) bool { return slices.ContainsFunc(walkers, func(w *walker) bool { return w.fired[a] }) })
+	s.result.Coverage = s.mergeCoverage(instances, func(a int) bool { return some(func(w *walker) bool { return w.fired[a] }) })
+	for i, p := range slices.Concat(net.Constraints, net.Sometimes) {
+		switch notable := some(func(w *walker) bool { return w.notable[i] }); {
+		case i < len(net.Constraints) && notable:
+			s.result.Bounds = append(s.result.Bounds, p.constraintName())
+		case i >= len(net.Constraints) && !notable:
+			s.result.Walks.Unseen = append(s.result.Walks.Unseen, p.Name)
+		}
+	}
+	if some(func(w *walker) bool { return w.overfull }) {
+		s.result.Bounds = append(s.result.Bounds, net.Mail.capacityName())
+	}
 }

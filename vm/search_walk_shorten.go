@@ -28,9 +28,16 @@ type walkStep struct {
 type stepName struct {
 	action *action
 	label  string
+	letter string // that it takes or loses
 }
 
-func (r *Run) nameOf(o option) stepName { return stepName{o.action, o.label()} }
+func (r *Run) nameOf(o option) stepName {
+	name := stepName{action: o.action, label: o.label()}
+	if o.action != nil && (o.action.role == taking || o.action.role == losing) {
+		name.letter = string(r.flight.letters[o.letter].letter)
+	}
+	return name
+}
 
 func (r *Run) moveOf(o option) walkStep {
 	m := walkStep{stepName: r.nameOf(o)}

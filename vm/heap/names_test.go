@@ -52,7 +52,7 @@ func TestText(t *testing.T) {
 		"[Leader 2]":  []rank{1, 2},
 		"[LAS third]": []stage{0, 2}, // its String panics on the second
 		"quiet":       noisy(0),
-		"3":           quitting(3),
+		"quitting(3)": quitting(3),
 		"election{Rank: Leader, Votes: map[0:false Leader:true], Ballot: 1.2, Next: nil, Any: link{n: 1, next: nil}}": election{
 			Rank: 1, Votes: map[rank]bool{1: true, 0: false}, Any: link{n: 1},
 		},

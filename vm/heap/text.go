@@ -147,9 +147,14 @@ func (s *speller) literal(v reflect.Value, depth int) string {
 // typed is literal for a value whose type the reader cannot tell from its place.
 func (s *speller) typed(v reflect.Value, depth int) string {
 	text := s.literal(v, depth)
-	if s.keyed && v.Kind() == reflect.Struct && strings.HasPrefix(text, "{") {
-		name, _, _ := strings.Cut(v.Type().Name(), "[")
+	name, _, _ := strings.Cut(v.Type().Name(), "[")
+	switch {
+	case !s.keyed || v.Type().PkgPath() == "":
+		return text
+	case v.Kind() == reflect.Struct && strings.HasPrefix(text, "{"):
 		return name + text
+	case isBasic(v.Type()) && text == basicText(v), v.Kind() == reflect.Slice, v.Kind() == reflect.Map, v.Kind() == reflect.Array:
+		return name + "(" + text + ")"
 	}
 	return text
 }

@@ -137,13 +137,14 @@ type Violation struct {
 
 // A Step is what happened on one event. The start has no event.
 type Step struct {
-	Delay   string     `json:"delay,omitempty"` // the time since the step before, as in 3/2
-	Event   string     `json:"event,omitempty"`
-	Hidden  string     `json:"hidden,omitempty"` // what a tau was before it was hidden
-	Idle    bool       `json:"idle,omitempty"`   // no state took the event
-	Choices []Choice   `json:"choices,omitempty"`
-	Effects []Effect   `json:"effects,omitempty"`
-	State   []Snapshot `json:"state,omitempty"` // after the step, on request
+	Delay    string     `json:"delay,omitempty"` // the time since the step before, as in 3/2
+	Event    string     `json:"event,omitempty"`
+	Hidden   string     `json:"hidden,omitempty"` // what a tau was before it was hidden
+	Idle     bool       `json:"idle,omitempty"`   // no state took the event
+	Choices  []Choice   `json:"choices,omitempty"`
+	Effects  []Effect   `json:"effects,omitempty"`
+	State    []Snapshot `json:"state,omitempty"`     // after the step, on request
+	InFlight []Message  `json:"in_flight,omitempty"` // likewise
 	// Messages has what the step took or lost, and then what it posted.
 	Messages []Message `json:"messages,omitempty"`
 	Crashed  string    `json:"crashed,omitempty"` // the chart that crashes and restarts
@@ -232,6 +233,9 @@ func NewStep(r vm.Record, start bool) Step {
 	step := Step{Delay: exact(r.Delay), Hidden: r.Hidden, Idle: r.Idle, Crashed: r.Crashed, State: newState(r.State)}
 	for _, m := range r.Messages {
 		step.Messages = append(step.Messages, Message(m))
+	}
+	for _, m := range r.InFlight {
+		step.InFlight = append(step.InFlight, Message(m))
 	}
 	if !start {
 		step.Event = Label(r.Label)

@@ -30,23 +30,20 @@ func newState(parts []vm.Snapshot) (state []Snapshot) {
 	return state
 }
 
-// Lines words the state: first the chart with its active states, and then each field.
-func (s Snapshot) Lines() []string {
-	lines := []string{s.Chart}
-	if len(s.Active) > 0 {
-		lines[0] += " in " + strings.Join(s.Active, ", ")
-	}
-	for _, v := range s.Data {
-		lines = append(lines, "  "+v.Field+" = "+v.Value)
-	}
-	return lines
-}
-
-// state prints the whole state after a step, if the step has it.
-func (p *printer) state(s Step) {
+// StateLines words the whole state after the step, if the step has it.
+func (s Step) StateLines() (lines []string) {
 	for _, chart := range s.State {
-		for _, line := range chart.Lines() {
-			p.line("       | %s", line)
+		head := chart.Chart
+		if len(chart.Active) > 0 {
+			head += " in " + strings.Join(chart.Active, ", ")
+		}
+		lines = append(lines, head)
+		for _, v := range chart.Data {
+			lines = append(lines, "  "+v.Field+" = "+v.Value)
 		}
 	}
+	for _, m := range s.InFlight {
+		lines = append(lines, "in flight from "+m.From+" to "+m.To+": "+m.Text)
+	}
+	return lines
 }

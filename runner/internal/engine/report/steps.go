@@ -126,7 +126,9 @@ func (s Step) Text(number int, nameCharts bool) string {
 		}
 	}
 	p.posts(s.Messages)
-	p.state(s)
+	for _, line := range s.StateLines() {
+		p.line("       | %s", line)
+	}
 	return p.String()
 }
 

@@ -64,7 +64,7 @@ func New(v *vm.Violation, cfg *config.Config, path string) *Trace {
 	}
 	for i, r := range v.Trace {
 		step := Step{Step: report.NewStep(r, i == 0)}
-		step.State = nil // a replay can show it
+		step.State, step.InFlight = nil, nil // a replay can show them
 		if r.Messages != nil || r.Crashed != "" {
 			t.Version = version
 		}

@@ -61,6 +61,11 @@ func walk(ctx context.Context, s *job.Subject) error {
 		for i, steps := range w.Found {
 			r.Violations[i].Walked = steps
 		}
+		for _, name := range w.Unseen {
+			if r.Violations == nil {
+				s.Warn("%q is to hold sometimes, and has not on any walk", name)
+			}
+		}
 	}
 	if unlimited && r.Violations == nil && ctx.Err() == nil {
 		r.Advice = "To walk further, add --max-time or --max-states. Another --seed takes other walks."

@@ -57,7 +57,7 @@ func newTrace(number int, v *report.Violation, steps []report.Step, p *report.Pi
 		}
 		// The changes and the state are shown by themselves.
 		moves := s
-		moves.State = nil
+		moves.State, moves.InFlight = nil, nil
 		moves.Effects = slices.Clone(s.Effects)
 		for i := range moves.Effects {
 			moves.Effects[i].Changes = nil

@@ -47,9 +47,23 @@ type Interface struct {
 	// Complete, obeying them keeps the model safe. The list stands on its own, and
 	// is nil when Rules is complete.
 	Practical *RuleSet
+	// Advice is a list like Practical that reads better than either, or nil. It does without rules
+	// about opening sequences, or it watches more events and so need not give one up.
+	Advice *RuleSet
 
 	Queries             int // membership queries that were not answered from a cache
 	States, Transitions int // of the search of the model
+}
+
+// Lead returns the list of rules that a person should read.
+func (i *Interface) Lead() *RuleSet {
+	switch {
+	case i.Advice != nil:
+		return i.Advice
+	case i.Practical != nil && len(i.Practical.List) > 0:
+		return i.Practical
+	}
+	return &i.Rules
 }
 
 // A RuleSet is a list of flight rules, simplest first, none implied by the others.
@@ -59,6 +73,9 @@ type RuleSet struct {
 	Complete bool
 	// Summary says in a sentence or two what was checked about the list as a whole.
 	Summary string
+	// Watched are the events outside the alphabet that the rules rely on, although the environment cannot
+	// refuse them. Kept are the labels that it can use thanks to them, and that the automaton gives up.
+	Watched, Kept []string
 }
 
 // A Rule is a sentence about the order of events.
@@ -67,6 +84,12 @@ type Rule struct {
 	// Violation is one that the rule prevents, with the shortest of its traces that
 	// stay legal until their last event from the alphabet, which breaks the rule.
 	Violation *vm.Violation
+	// GivesUp has the labels that a rule "never X" forbids. In the list that [Interface.Lead]
+	// returns, Remark then says why no order will do.
+	GivesUp []string
+	Remark  string
+
+	opening bool // it is about one opening sequence
 }
 
 // A Breakdown holds an interface for each assertion of a model.

@@ -146,6 +146,26 @@ func TestCEVOverAllEvents(t *testing.T) {
 	}
 }
 
+func TestCEVKeepsEventsThatAnOrderMakesSafe(t *testing.T) {
+	for _, c := range []struct{ alphabet, filter, want string }{
+		{"tliBurn", "tliBurn", tliRule + "; watches [lsamRendezvous] to keep [tliBurn]"},
+		{"lsamRendezvous deorbit", "lsamRendezvous deorbit", "never deorbit (no order of events makes it safe); " + lasRule + "; watches [lasJettison] to keep [lsamRendezvous]"},
+		{"srbIgnition", "", "never srbIgnition (it is safe only if events outside the alphabet are held back too); watches [] to keep []"},
+	} {
+		p := assumptions.Problem{Model: compiled(cev.Mission), Alphabet: strings.Fields(c.alphabet)}
+		if c.filter != "" {
+			p.Search.Listeners = []vm.Listener{listeners.FilterAssertions(strings.Fields(c.filter))}
+		}
+		lead, got := learn(t, p).Lead(), ""
+		for _, r := range lead.List {
+			got += strings.TrimSuffix(r.Text+" ("+r.Remark+")", " ()") + "; "
+		}
+		if got += fmt.Sprint("watches ", lead.Watched, " to keep ", lead.Kept); got != c.want || !lead.Complete {
+			t.Errorf("over %s: %s; complete: %v", c.alphabet, got, lead.Complete)
+		}
+	}
+}
+
 func TestCEVPerAssertion(t *testing.T) {
 	summarise := func(alphabet ...string) map[string]string {
 		b, err := assumptions.PerAssertion(t.Context(), assumptions.Problem{Model: compiled(cev.Mission), Alphabet: alphabet})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/proviso-go/proviso/assumptions/internal/automata"
 	"github.com/proviso-go/proviso/assumptions/internal/rules"
@@ -12,11 +13,10 @@ import (
 	"github.com/proviso-go/proviso/vm/lts"
 )
 
-// addRules gives an interface its two lists of rules.
+// addRules gives an interface its lists of rules. The graph is projected on its alphabet.
 func (s *learning) addRules(ctx context.Context, result *Interface, graph *lts.LTS, like *vm.Violation) error {
 	a := result.Automaton
-	hidden := without(s.labels, a.Alphabet())
-	exact, err := rules.Derive(ctx, automata.ErrorLTS(a), hidden, true)
+	exact, err := rules.Derive(ctx, automata.ErrorLTS(a), without(s.labels, a.Alphabet()), true)
 	if err != nil {
 		return err
 	}
@@ -29,28 +29,52 @@ func (s *learning) addRules(ctx context.Context, result *Interface, graph *lts.L
 	case exact.Gap:
 		summary = "These rules are not the whole interface: the automaton forbids more."
 	}
-	if result.Rules, err = s.withWitnesses(ctx, exact, summary, hidden, like); err != nil || exact.Complete {
+	if result.Rules, err = s.withWitnesses(ctx, exact, summary, nil, like); err != nil {
 		return err
 	}
+	if !exact.Complete || slices.ContainsFunc(exact.Rules, (*rules.Rule).Opening) {
+		practical, err := s.practicalRules(ctx, graph, nil, like)
+		switch {
+		case err != nil:
+			return err
+		case !exact.Complete:
+			result.Practical = practical
+		case practical.Complete && openings(practical) < openings(&result.Rules):
+			result.Advice = practical
+		}
+	}
+	return s.keepEvents(ctx, result, like)
+}
 
+func openings(set *RuleSet) (n int) {
+	for _, r := range set.List {
+		if r.opening {
+			n++
+		}
+	}
+	return n
+}
+
+// practicalRules returns rules for the words that a projected graph can perform. The
+// environment only watches some of its labels, and cannot refuse those.
+func (s *learning) practicalRules(ctx context.Context, graph *lts.LTS, watched []string, like *vm.Violation) (*RuleSet, error) {
 	// The words that the model can perform may need far more states than its
 	// interface, which must not be lost for their sake.
 	performed, err := lts.Minimise(ctx, graph, 1<<16+4*graph.States())
 	if errors.Is(err, lts.ErrLimit) {
-		result.Practical = &RuleSet{Summary: "The sequences that the model can perform are too intricate to look for rules among them."}
-		return nil
+		return &RuleSet{Summary: "The sequences that the model can perform are too intricate to look for rules among them."}, nil
 	} else if err != nil {
-		return err
+		return nil, err
 	}
-	practical, err := rules.Derive(ctx, performed, hidden, false)
+	practical, err := rules.Derive(ctx, performed, without(s.labels, graph.Alphabet()), false)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	safe := "keeps the model safe."
 	if like != nil {
 		safe = "prevents this failure."
 	}
-	summary = "These rules hold for every legal sequence that the model can perform"
+	summary := "These rules hold for every legal sequence that the model can perform"
 	switch {
 	case len(practical.Rules) == 0:
 		summary = "No simple rule was found that holds for every legal sequence that the model can perform."
@@ -61,29 +85,33 @@ func (s *learning) addRules(ctx context.Context, result *Interface, graph *lts.L
 	default:
 		summary += ", but obeying them may not be enough."
 	}
-	set, err := s.withWitnesses(ctx, practical, summary, hidden, like)
-	result.Practical = &set
-	return err
+	set, err := s.withWitnesses(ctx, practical, summary, watched, like)
+	return &set, err
 }
 
 // withWitnesses lists the rules, each with a violation that it prevents.
-func (s *learning) withWitnesses(ctx context.Context, found *rules.Set, summary string, hidden []string, like *vm.Violation) (RuleSet, error) {
-	set := RuleSet{Complete: found.Complete, Summary: summary}
-	if len(hidden) > 0 && slices.ContainsFunc(found.Rules, (*rules.Rule).Positional) {
-		set.Summary += " Events outside the alphabet do not count, and may come anywhere."
+func (s *learning) withWitnesses(ctx context.Context, found *rules.Set, summary string, watched []string, like *vm.Violation) (RuleSet, error) {
+	set := RuleSet{Complete: found.Complete, Summary: summary, Watched: watched}
+	if found.Hides() && slices.ContainsFunc(found.Rules, (*rules.Rule).Positional) {
+		outside := "the alphabet"
+		if watched != nil {
+			outside += " and " + strings.Join(watched, ", ")
+		}
+		set.Summary += " Events outside " + outside + " do not count, and may come anywhere."
 	}
 	for _, r := range found.Rules {
 		breaches, err := found.Breaches(ctx, r)
 		if err != nil {
 			return set, err
 		}
+		breaches = automata.AllowAtEnd(breaches, watched)
 		v := s.knownWitness(breaches, like)
 		if v == nil {
 			if v, err = s.confirm(ctx, breaches, like); err != nil {
 				return set, err
 			}
 		}
-		set.List = append(set.List, Rule{r.String(), v})
+		set.List = append(set.List, Rule{Text: r.String(), Violation: v, GivesUp: found.GivenUp(r), opening: r.Opening()})
 	}
 	return set, nil
 }

@@ -51,6 +51,7 @@ type learning struct {
 	Problem
 	space   *lts.Space
 	labels  []string // all of the model's
+	listed  bool     // the problem names its alphabet
 	queries int
 }
 
@@ -59,7 +60,7 @@ type labelsObserver struct{ labels *[]string }
 func (o labelsObserver) SearchStarted(labels []string) { *o.labels = labels }
 
 func explore(ctx context.Context, p Problem) (*learning, error) {
-	s := &learning{Problem: p}
+	s := &learning{Problem: p, listed: p.Alphabet != nil}
 	for _, l := range p.Search.Listeners {
 		if _, guides := l.(vm.Guide); guides {
 			return nil, fmt.Errorf("an interface speaks of every environment, so learning cannot follow a script or another guide (%T)", l)

@@ -250,7 +250,7 @@ func (s *livening) conclude(ctx context.Context, set []rules.Live) (*Liveness, e
 		}
 	}
 	for i, r := range set {
-		found.Rules = append(found.Rules, LiveRule{Rule{r.String(), s.allowed(others(set, i))[0]}, r.Formula()})
+		found.Rules = append(found.Rules, LiveRule{Rule{Text: r.String(), Violation: s.allowed(others(set, i))[0]}, r.Formula()})
 	}
 	return found, nil
 }

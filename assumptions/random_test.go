@@ -55,7 +55,7 @@ func TestRandomNetworks(t *testing.T) {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
 	}
-	for _, outcome := range []string{"hopeless", "whole", "not whole", "safe", "not safe", "a set of labels", "alternate", "E only after L", "never E after E"} {
+	for _, outcome := range []string{"hopeless", "whole", "not whole", "safe", "not safe", "advice", "watched", "no order", "a set of labels", "alternate", "E only after L", "never E after E"} {
 		if seen[outcome] == 0 {
 			t.Errorf("no network gave %q", outcome)
 		}
@@ -95,6 +95,9 @@ func audit(ref reference, got *assumptions.Interface, seen map[string]int) error
 	if len(illegal) > 0 && len(got.Rules.List) == 0 {
 		return fmt.Errorf("%v is illegal, but there is no rule", illegal[0])
 	}
+	if err := auditAdvice(ref, got, seen); err != nil {
+		return fmt.Errorf("the advice %q, watching %v: %w", texts(got.Lead()), got.Lead().Watched, err)
+	}
 	if got.Rules.Complete != (got.Practical == nil) {
 		return fmt.Errorf("the second list is %v, though the first is %+v", got.Practical, got.Rules)
 	}
@@ -104,6 +107,52 @@ func audit(ref reference, got *assumptions.Interface, seen map[string]int) error
 	}
 	seen[map[bool]string{true: "safe", false: "not safe"}[got.Practical.Complete]]++
 	return auditRules(ref, got.Automaton, got.Practical, performed, illegal, seen)
+}
+
+// auditAdvice follows the network's runs, and reads the rules on what they show of each.
+func auditAdvice(ref reference, got *assumptions.Interface, seen map[string]int) error {
+	set := got.Lead()
+	visible := slices.Concat(ref.alphabet, set.Watched)
+	wide := newReference(ref.network, visible, ref.site)
+	obeysAll := func(word []string) bool {
+		return !slices.ContainsFunc(set.List, func(r assumptions.Rule) bool {
+			_, obeys := read(r.Text)
+			return !obeys(word)
+		})
+	}
+	if got.Advice != nil {
+		seen["advice"]++
+		seen["watched"] += len(set.Watched)
+		for _, word := range words(visible, 4-len(visible)/7) {
+			can, failure := wide.judge(word)
+			if set.Complete && failure >= 0 && obeysAll(word) {
+				return fmt.Errorf("%v obeys it, and fails", word)
+			}
+			if can && ref.legal(project(word, ref.alphabet)) && !obeysAll(word) {
+				return fmt.Errorf("it forbids %v, which the interface allows", word)
+			}
+		}
+	}
+	for _, r := range set.List {
+		if obeysAll(project(r.Violation.Labels(), visible)) {
+			return fmt.Errorf("the trace of %q breaks no rule", r.Text)
+		}
+		if (r.GivesUp == nil) != (r.Remark == "") {
+			return fmt.Errorf("%q gives up %v, because %q", r.Text, r.GivesUp, r.Remark)
+		}
+		if !strings.HasPrefix(r.Remark, "no order of events") {
+			continue
+		}
+		seen["no order"]++
+		all := ref.network.labels()
+		whole := newReference(ref.network, all, ref.site)
+		for _, word := range words(all, 3) {
+			if can, failure := whole.judge(word); can && failure < 0 && len(project(word, r.GivesUp)) > 0 {
+				return fmt.Errorf("%q has no order, though %v is safe", r.Text, word)
+			}
+		}
+	}
+	return nil
 }
 
 func auditRules(ref reference, a *lts.LTS, set *assumptions.RuleSet, allowed, illegal [][]string, seen map[string]int) error {

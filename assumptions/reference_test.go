@@ -352,3 +352,12 @@ func read(sentence string) (form string, obeys func(word []string) bool) {
 	}
 	panic("cannot read: " + sentence)
 }
+
+// labels returns those of all the parts.
+func (n network) labels() (all []string) {
+	for _, l := range n {
+		all = append(all, l.Alphabet()...)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}

@@ -68,7 +68,7 @@ func (s *State) notes() (notes []string) {
 	return notes
 }
 
-// text labels the transition in a picture. Code cannot be shown, so a guard is only marked.
+// text labels the transition in a picture.
 func (t *Transition) text() string {
 	text := t.event
 	if t.timer != nil {
@@ -81,8 +81,8 @@ func (t *Transition) text() string {
 		text += " [" + b.Text + "]"
 	}
 	text += t.conditions.String()
-	if t.guard != nil {
-		text += " [if]"
+	for i := range t.guardSources {
+		text += " [" + t.guardText(i) + "]"
 	}
 	if t.failure != nil {
 		text += " fails"

@@ -117,6 +117,7 @@ func (im *imported) transition(source *State, from *scxml.Transition) *Transitio
 	t := &Transition{source: source, place: from.Place, event: strings.Join(from.Events, " "), descriptors: from.Events, internal: from.Internal}
 	if from.Cond != nil {
 		t.guard = func() bool { return from.Cond(im).Truthy() }
+		t.guardSources = []guardSource{{text: from.CondText}}
 	}
 	if from.Action != nil {
 		t.action = im.action(from.Action)

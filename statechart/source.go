@@ -2,10 +2,6 @@ package statechart
 
 import (
 	"fmt"
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"os"
 	"path"
 	"reflect"
 	"runtime"
@@ -131,14 +127,6 @@ func frameAt(pc uintptr) stackFrame {
 	return result
 }
 
-// dataCalls holds, for each source file, the arguments of each call of Data or Durable.
-var dataCalls sync.Map
-
-type dataCall struct {
-	method string
-	line   int
-}
-
 func (d datum) method() string {
 	if d.durable {
 		return "Durable"
@@ -148,54 +136,11 @@ func (d datum) method() string {
 
 // name returns what the source calls a datum: "craft" for Data(&craft).
 func (d datum) name() string {
-	colon := strings.LastIndexByte(d.place, ':')
-	file := d.place[:max(colon, 0)]
-	line, _ := strconv.Atoi(d.place[colon+1:])
-	calls, ok := dataCalls.Load(file)
-	if !ok {
-		calls, _ = dataCalls.LoadOrStore(file, parseDataCalls(file))
-	}
-	if names := calls.(map[dataCall][]string)[dataCall{d.method(), line}]; len(names) == d.from {
-		return names[d.index]
+	if file, calls := callsAt(d.place, d.method()); len(calls) == 1 && len(calls[0].Args) == d.from {
+		return strings.TrimPrefix(file.source(calls[0].Args[d.index]), "&")
 	}
 	if d.from == 1 {
 		return strings.ToLower(d.method())
 	}
 	return fmt.Sprint(strings.ToLower(d.method()), d.index+1)
-}
-
-// parseDataCalls finds nothing if the source is not at hand, and leaves out a line
-// that has two calls.
-func parseDataCalls(filename string) map[dataCall][]string {
-	calls := map[dataCall][]string{}
-	text, err := os.ReadFile(filename)
-	if err != nil {
-		return calls
-	}
-	files := token.NewFileSet()
-	file, err := parser.ParseFile(files, filename, text, parser.SkipObjectResolution)
-	if err != nil {
-		return calls
-	}
-	for node := range ast.Preorder(file) {
-		call, ok := node.(*ast.CallExpr)
-		if !ok || call.Ellipsis.IsValid() {
-			continue
-		}
-		method, ok := call.Fun.(*ast.SelectorExpr)
-		if !ok || method.Sel.Name != "Data" && method.Sel.Name != "Durable" {
-			continue
-		}
-		at := dataCall{method.Sel.Name, files.Position(call.Lparen).Line}
-		if _, twice := calls[at]; twice {
-			calls[at] = nil
-			continue
-		}
-		for _, argument := range call.Args {
-			// Package go/types could print it, but would add a tenth to the time that linking a driver takes.
-			words := strings.Fields(string(text[argument.Pos()-file.FileStart : argument.End()-file.FileStart]))
-			calls[at] = append(calls[at], strings.TrimPrefix(strings.Join(words, " "), "&"))
-		}
-	}
-	return calls
 }

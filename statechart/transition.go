@@ -32,6 +32,8 @@ type Transition struct {
 	goals   [][]*State
 	failure *failure
 
+	guardSources []guardSource // for pictures
+
 	descriptors scxml.Descriptors // from ParseSCXML; if not nil, event is only their text
 
 	index   int // among the chart's transitions
@@ -45,6 +47,7 @@ type failure struct{ message, place string }
 // A guard must change nothing, and may be called any number of times.
 func (t *Transition) If(guard func() bool) *Transition {
 	place := t.source.chart.edit()
+	t.guardSources = append(t.guardSources, guardSource{place: place, callers: noteCallers()})
 	switch before := t.guard; {
 	case guard == nil:
 		t.source.chart.mistake(place, "the guard is nil")

@@ -74,7 +74,8 @@ func Main(args []string, source fs.FS) int {
 		return 0
 	}
 	if c.cfg != nil {
-		err := errors.Join(picture.WriteSequence(c.cfg, r, workingDir()), picture.WritePage(ctx, c.cfg, c.response, workingDir(), silentHost()))
+		dir := workingDir()
+		err := errors.Join(picture.WriteSequence(c.cfg, r, dir), picture.WriteRules(c.cfg, r, dir), picture.WritePage(ctx, c.cfg, c.response, dir, silentHost()))
 		if err != nil {
 			r.Error = strings.TrimSpace(r.Error + "\n" + err.Error())
 		}

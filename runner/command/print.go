@@ -11,6 +11,7 @@ import (
 
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
+	"github.com/proviso-go/proviso/runner/internal/engine/verb/learn"
 	"github.com/proviso-go/proviso/runner/internal/host/text"
 )
 
@@ -22,7 +23,7 @@ func (c *invocation) print() error {
 	if r.Verdict != "" || r.Written != "" {
 		style := report.Style{
 			Topics: slices.Concat(c.cfg.List(config.ViolationTopics), c.cfg.List(config.FinishedTopics)),
-			Dir:    workingDir(), Elapsed: c.clock.elapsed,
+			Dir:    workingDir(), Elapsed: c.clock.elapsed, Exact: c.cfg.Bool(learn.ExactRules),
 		}
 		if slices.Contains(c.cfg.List(config.Listener), "Coverage") {
 			style.Topics = append(style.Topics, "coverage")

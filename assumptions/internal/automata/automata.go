@@ -3,6 +3,8 @@
 package automata
 
 import (
+	"slices"
+
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
 )
@@ -128,4 +130,83 @@ func redirect(l *lts.LTS, errors, missing target, open bool) *lts.LTS {
 		b.Add(edges...)
 	}
 	return b.LTS()
+}
+
+// AllowAtEnd returns a graph that allows some of its labels for ever wherever it has stopped.
+func AllowAtEnd(l *lts.LTS, labels []string) *lts.LTS {
+	if len(labels) == 0 {
+		return l
+	}
+	index := Index(l.Alphabet())
+	edges := make([][]lts.Edge, l.States())
+	for s := range int32(l.States()) {
+		edges[s] = slices.Clone(l.Edges(s))
+		if len(edges[s]) > 0 {
+			continue
+		}
+		for _, label := range labels {
+			edges[s] = append(edges[s], lts.Edge{Label: index[label], To: s})
+		}
+	}
+	return FromEdges(l.Alphabet(), edges)
+}
+
+// Uncontrolled returns a graph as it is for an environment that sees some labels, but cannot refuse
+// them: a state from which those alone lead to Error is as bad as Error. The initial state must not be.
+func Uncontrolled(l *lts.LTS, labels []string) *lts.LTS {
+	index, free := Index(l.Alphabet()), make([]bool, len(l.Alphabet()))
+	for _, label := range labels {
+		free[index[label]] = true
+	}
+	into := map[int32][]int32{}
+	for s := range int32(l.States()) {
+		for _, e := range l.Edges(s) {
+			if free[e.Label] {
+				into[e.To] = append(into[e.To], s)
+			}
+		}
+	}
+	doomed := map[int32]bool{lts.Error: true}
+	for queue := []int32{lts.Error}; len(queue) > 0; queue = queue[1:] {
+		for _, from := range into[queue[0]] {
+			if !doomed[from] {
+				doomed[from] = true
+				queue = append(queue, from)
+			}
+		}
+	}
+
+	// What lies beyond a doomed state is left out.
+	b := lts.NewBuilder(l.Alphabet())
+	order, number := []int32{0}, map[int32]int32{0: 0}
+	for i := 0; i < len(order); i++ {
+		edges := slices.Clone(l.Edges(order[i]))
+		for j, e := range edges {
+			to, met := number[e.To]
+			if doomed[e.To] {
+				to = lts.Error
+			} else if !met {
+				to = int32(len(order))
+				number[e.To] = to
+				order = append(order, e.To)
+			}
+			edges[j].To = to
+		}
+		b.Add(edges...)
+	}
+	return b.LTS()
+}
+
+// Allowed returns the labels of the edges that do not lead to Error. The graph has no hidden edges.
+func Allowed(l *lts.LTS) (labels []string) {
+	met := make([]bool, len(l.Alphabet()))
+	for s := range int32(l.States()) {
+		for _, e := range l.Edges(s) {
+			if e.To != lts.Error && !met[e.Label] {
+				met[e.Label] = true
+				labels = append(labels, l.Alphabet()[e.Label])
+			}
+		}
+	}
+	return labels
 }

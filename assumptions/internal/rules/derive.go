@@ -27,6 +27,7 @@ type Set struct {
 	Complete, Gap bool
 
 	whole   *lts.LTS
+	hides   bool
 	checker *checker // has one label of each class
 	labels  []int32  // those with a forbidden edge
 	edges   [][]int  // their forbidden edges, by label
@@ -41,7 +42,7 @@ func Derive(ctx context.Context, whole *lts.LTS, hidden []string, fallback bool)
 	v := newVocabulary(whole, hidden)
 	l := v.keepRepresentatives(whole)
 	c := newChecker(ctx, l, v)
-	s := &Set{whole: whole, checker: c, edges: make([][]int, len(l.Alphabet())), done: map[int]bool{}}
+	s := &Set{whole: whole, hides: len(hidden) > 0, checker: c, edges: make([][]int, len(l.Alphabet())), done: map[int]bool{}}
 	for state := range int32(l.States()) {
 		for i, e := range l.Edges(state) {
 			if e.To != lts.Error {
@@ -80,6 +81,22 @@ func Derive(ctx context.Context, whole *lts.LTS, hidden []string, fallback bool)
 		}
 	}
 	return s, ctx.Err()
+}
+
+// Hides reports whether the model has labels that the rules do not see.
+func (s *Set) Hides() bool { return s.hides }
+
+// GivenUp returns the labels that a rule "never X" forbids, and nil for any other rule.
+func (s *Set) GivenUp(r *Rule) (labels []string) {
+	if r.form != quota || r.n > 0 {
+		return nil
+	}
+	for i, label := range s.whole.Alphabet() {
+		if _, allowed := r.step(0, int32(i)); !allowed {
+			labels = append(labels, label)
+		}
+	}
+	return labels
 }
 
 // shortestWords returns for each label a shortest legal word that ends in it, and

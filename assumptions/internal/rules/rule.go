@@ -147,6 +147,9 @@ func (r *Rule) Positional() bool {
 	return r.form == rightAfter || r.form == notRightAfter || r.form == opening
 }
 
+// Opening reports whether the sentence is about a single word of two events or more.
+func (r *Rule) Opening() bool { return r.form == opening && len(*r.word) > 0 }
+
 // String returns the sentence.
 func (r *Rule) String() string {
 	var ys []string

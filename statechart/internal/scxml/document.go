@@ -58,7 +58,8 @@ type Transition struct {
 	Place    string
 	Events   Descriptors // none if it is eventless
 	Cond     Expr        // may be nil
-	Action   Action      // may be nil
+	CondText string
+	Action   Action // may be nil
 	Targets  []*State
 	Internal bool
 }
@@ -196,6 +197,7 @@ func (d *Document) transition(e *element) *Transition {
 	}
 	if _, ok := e.attributes["cond"]; ok {
 		t.Cond = d.expression(e, "cond")
+		t.CondText = e.attributes["cond"]
 	}
 	if t.Events == nil && t.Cond == nil && t.Targets == nil {
 		panic(e.errorf("it needs an event, a cond or a target"))

@@ -10,10 +10,41 @@ func (p *printer) assumption(a *Assumption) {
 		p.merged(a)
 		return
 	}
-	title := "Interface"
-	if a.Rules == nil {
-		title = "Assumption"
+	if a.Advice == nil {
+		p.automaton("Assumption", a)
+		return
 	}
+	p.line("Flight rules:")
+	for _, h := range a.Advice.Hazards {
+		p.hazard(h, true)
+	}
+	p.line("  %s", a.Advice.Summary)
+	p.widening(a.Advice)
+	p.line("")
+	if p.Exact && a.HasOtherRules() {
+		p.line("Exact rules, which even sequences that the model cannot perform obey:")
+		p.rules(a.RuleSet)
+		p.line("")
+	}
+	p.automaton("Interface", a)
+	if a.Liveness != nil {
+		p.liveness(a.Liveness)
+	}
+	if a.Tested != nil {
+		p.tested(a.Tested)
+	}
+}
+
+// HasOtherRules reports whether the exact rules are another list than the advice.
+func (a *Assumption) HasOtherRules() bool { return a.Advice.Summary != a.Summary }
+
+func (p *printer) widening(a *Advice) {
+	if text := a.Widening(); text != "" {
+		p.line("  %s", text)
+	}
+}
+
+func (p *printer) automaton(title string, a *Assumption) {
 	p.line("%s of %s over %s:", title, Count(a.States, "state"), Abridge(a.Alphabet, 12))
 	if a.States <= mostStatesShown && len(a.Alphabet) <= mostStatesShown {
 		automaton, _, _ := strings.Cut(a.FSP, "\n//") // the comment is for monitors
@@ -22,23 +53,6 @@ func (p *printer) assumption(a *Assumption) {
 		p.line("  (assumption.outputFile or --json gives the automaton)")
 	}
 	p.line("")
-	if a.Rules == nil {
-		return
-	}
-	p.line("Flight rules:")
-	p.rules(a.RuleSet)
-	if a.Practical != nil {
-		p.line("")
-		p.line("Among the orders that the model can perform:")
-		p.rules(*a.Practical)
-	}
-	p.line("")
-	if a.Liveness != nil {
-		p.liveness(a.Liveness)
-	}
-	if a.Tested != nil {
-		p.tested(a.Tested)
-	}
 }
 
 func (p *printer) rules(set RuleSet) {
@@ -71,21 +85,25 @@ func (p *printer) liveness(l *Liveness) {
 	for i, rule := range l.Rules {
 		p.line("  %d. %s", i+1, rule.Text)
 		p.line("       as a formula: %s", rule.Formula)
-		p.line("       broken by %s", rule.Prevents.wholeRun())
+		p.line("       broken by %s", rule.Prevents.WholeRun())
 	}
-	switch {
-	case l.Unexcluded != nil:
-		p.line("  None were found. This run is left: %s.", l.Unexcluded.wholeRun())
-	case len(l.Rules) == 0:
-		p.line("  It holds in every environment that keeps to the interface.")
-	default:
-		p.line("  It holds in every environment that keeps to the interface and to these rules.")
-	}
+	p.line("  %s", l.Summary())
 	p.line("")
 }
 
-// wholeRun words a run that ends, or has a loop.
-func (v Violation) wholeRun() string {
+// Summary says what the rules achieve.
+func (l *Liveness) Summary() string {
+	switch {
+	case l.Unexcluded != nil:
+		return "None were found. This run is left: " + l.Unexcluded.WholeRun() + "."
+	case len(l.Rules) == 0:
+		return "It holds in every environment that keeps to the interface."
+	}
+	return "It holds in every environment that keeps to the interface and to these rules."
+}
+
+// WholeRun words a run that ends, or has a loop.
+func (v Violation) WholeRun() string {
 	stem, loop := v.Trace[:len(v.Trace)-v.Loop], strings.Join(v.Trace[len(v.Trace)-v.Loop:], ", ")
 	switch {
 	case len(v.Trace) == 0:
@@ -108,22 +126,21 @@ func (p *printer) assertion(a Assertion) {
 	case a.Assumption == nil:
 		p.line("  It never fails, and needs no rule.")
 	default:
-		set, size := a.Assumption.RuleSet, "A smallest"
+		advice, size := a.Assumption.Advice, "A smallest"
 		if !a.Smallest {
 			size = "A minimal"
 		}
 		p.line("  %s set of events: %s", size, strings.Join(a.Assumption.Alphabet, ", "))
-		if a.Assumption.Practical != nil {
-			set = *a.Assumption.Practical
+		if a.Assumption.HasOtherRules() {
 			p.line("  Among the orders that the model can perform:")
 		}
-		for i, rule := range set.Rules {
-			p.line("  %d. %s", i+1, rule)
-			p.line("       broken by %s", strings.Join(set.Prevents[i].Trace, ", "))
+		for _, h := range advice.Hazards {
+			p.hazard(h, false)
 		}
-		if !set.Complete {
-			p.line("  %s", set.Summary)
+		if !advice.Complete {
+			p.line("  %s", advice.Summary)
 		}
+		p.widening(advice)
 	}
 	p.line("")
 }

@@ -273,6 +273,7 @@ type Assumption struct {
 	RuleSet           // what every legal word obeys
 	// Practical rules are obeyed by every legal word that the model can perform.
 	Practical *RuleSet  `json:"practical,omitempty"`
+	Advice    *Advice   `json:"advice,omitempty"`
 	Liveness  *Liveness `json:"liveness,omitempty"`
 	FSP       string    `json:"fsp,omitempty"`
 	*Merged

@@ -18,6 +18,7 @@ type Style struct {
 	Dir     string
 	Elapsed time.Duration // left out if 0
 	Colour  bool          // for a terminal
+	Exact   bool          // an interface also lists its exact rules
 }
 
 type printer struct {

@@ -11,6 +11,7 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
 	"github.com/proviso-go/proviso/runner/internal/engine/verb/describe"
 	"github.com/proviso-go/proviso/runner/internal/engine/verb/graphs"
+	"github.com/proviso-go/proviso/runner/internal/engine/verb/learn"
 	"github.com/proviso-go/proviso/runner/internal/engine/verb/verify"
 	"github.com/proviso-go/proviso/runner/internal/host/picture/page"
 	"github.com/proviso-go/proviso/runner/internal/host/prove"
@@ -25,20 +26,34 @@ func WritePage(ctx context.Context, cfg *config.Config, response job.Response, d
 	if path == "" {
 		return nil
 	}
+	content, err := page.Render(page.Job{
+		Verb: cfg.Word(config.Shell), Model: modelsOf(cfg, dir), Dir: dir,
+		Report: response.Report, Picture: illustrate(ctx, cfg, response, host), AllStates: cfg.Bool(allStates),
+		ExactRules: cfg.Bool(learn.ExactRules),
+	})
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return text.WriteFile(path, content)
+}
+
+// WriteRules writes the table of flight rules, if the keys ask for one. Like a page, it is written even if the job has failed.
+func WriteRules(cfg *config.Config, r *report.Report, dir string) error {
+	path := cfg.Path(learn.RulesFile)
+	if path == "" || cfg.Word(config.Shell) != learn.Verb.Name {
+		return nil
+	}
+	return text.WriteFile(path, []byte(r.Markdown(modelsOf(cfg, dir), dir)))
+}
+
+func modelsOf(cfg *config.Config, dir string) string {
 	var models []string
 	for _, key := range []config.Model{verify.Old, config.Target, graphs.Second} {
 		if cfg.IsSet(key) {
 			models = append(models, cfg.Setting(key).Value)
 		}
 	}
-	content, err := page.Render(page.Job{
-		Verb: cfg.Word(config.Shell), Model: report.Shorten(strings.Join(models, " "), dir), Dir: dir,
-		Report: response.Report, Picture: illustrate(ctx, cfg, response, host), AllStates: cfg.Bool(allStates),
-	})
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, err)
-	}
-	return text.WriteFile(path, content)
+	return report.Shorten(strings.Join(models, " "), dir)
 }
 
 // illustrate finds the charts and the proof for a page. Each is a job of its own, since it takes

@@ -25,6 +25,8 @@ var Verb = &job.Verb{
 	Flags: slices.Concat(job.ModelFlags, job.SearchFlags, job.Shared("ltl labels"), []job.Flag{
 		{Name: "alphabet", Key: config.Alphabet, Usage: "the `events` of the interface"},
 		{Name: "output", Key: OutputFile, Usage: "write the interface to this `file`"},
+		{Name: "rules", Key: RulesFile, Usage: "write the flight rules to this `file`, as a Markdown table"},
+		{Name: "exact", Key: ExactRules, Usage: "also list the exact rules"},
 		{Name: "method", Key: method, Usage: "find it by this `method`: lstar or direct"},
 		{Name: "per-assertion", Key: perAssertion, Usage: "find a rule for each assertion"},
 		{Name: "modal", Key: modal, Usage: "with clocks: work from an abstraction of the environment"},
@@ -39,6 +41,12 @@ const supports = config.Untimed | config.Depth | config.Clocks
 
 // OutputFile names where the interface goes.
 var OutputFile = config.NewOutput("assumption.outputFile", "Write the interface to this file, as FSP. A timed assumption is written as .tck.")
+
+// The keys for how the command shows flight rules.
+var (
+	RulesFile  = config.NewOutput("assumption.rulesFile", "Write the flight rules to this file, as a Markdown table.", config.CommandOnly, config.NoClocks)
+	ExactRules = config.NewSwitch("assumption.exactRules", "false", "Also list the exact rules, which hold even for sequences that the model cannot perform.", config.CommandOnly, config.NoClocks)
+)
 
 var (
 	method       = config.NewChoice("assumption.method", []string{"lstar", "direct"}, "How to find the interface: lstar, which learns it, or direct, which builds it from the state space.")
@@ -235,6 +243,7 @@ func wordInterface(i *assumptions.Interface) *report.Assumption {
 		States:   i.Automaton.States(),
 		Alphabet: append([]string{}, i.Automaton.Alphabet()...),
 		RuleSet:  *wordRules(&i.Rules),
+		Advice:   report.NewAdvice(i.Lead()),
 		FSP:      fsp.FormatInterface(i.Automaton, i.Performable),
 	}
 	if i.Practical != nil {

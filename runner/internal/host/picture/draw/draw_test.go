@@ -139,7 +139,19 @@ func TestInterfaceLeavesOutTheOpenState(t *testing.T) {
 
 func TestManyForbiddenEventsHideNoAllowedOne(t *testing.T) {
 	d, err := draw.Assumption(&report.Assumption{FSP: "S0 = (y -> S1), S1 = ({e[1..12], y} -> S1)."}, false)
-	if texts, _ := shown(t, d, err); !slices.Contains(texts, "anything after y") || !slices.Contains(texts, "forbids 9 more") {
+	if texts, _ := shown(t, d, err); !slices.Contains(texts, "anything after y") || !slices.Contains(texts, "forbids 6 more") {
 		t.Errorf("got %q", texts)
+	}
+}
+
+func TestLongInterfaceRunsDownThePage(t *testing.T) {
+	a := &report.Assumption{FSP: "S = C[0], C[i:0..21] = (when (i < 21) advance -> C[i+1] | when (i == 21) finish -> C[0])."}
+	d, err := draw.Assumption(a, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var width, height int
+	if _, err := fmt.Sscanf(d.SVG(), `<svg width="%dpt" height="%dpt"`, &width, &height); err != nil || width > 800 || height < width {
+		t.Errorf("the picture is %d by %d points (%v)", width, height, err)
 	}
 }

@@ -79,21 +79,63 @@ func Interface(p report.Part, all bool) (*Drawing, error) {
 		forbidden := slices.DeleteFunc(slices.Clone(p.Alphabet), func(event string) bool {
 			return s.Form == figure.Error || allowed[figure.Arrow{From: i, Text: event}]
 		})
-		s.Notes = slices.Concat(notes("forbids ", forbidden), notes("anything after ", toOpen[i]))
+		s.Notes = notes(byEvent(forbidden, p.Alphabet), byEvent(toOpen[i], p.Alphabet))
 		f.States = append(f.States, s)
 	}
 	d := &Drawing{sideways: true}
 	d.addFigure(f, false)
-	return d, d.fits()
+	if err := d.fits(); err != nil {
+		return d, err
+	}
+	// A page scrolls down more easily than sideways.
+	if across := d.width(); across > pageWidth {
+		d.sideways = false
+		d.sideways = d.width() > across
+	}
+	return d, nil
 }
 
-// notes says something of each event, in at most half the lines of a label.
-func notes(what string, events []string) (lines []string) {
-	for i, event := range events {
-		if left := len(events) - i; i == mostLines/2-1 && left > 1 {
-			return append(lines, fmt.Sprintf("%s%d more", what, left))
-		}
-		lines = append(lines, what+event)
+// pageWidth is about what a page has room for, in points.
+const pageWidth = 800
+
+// mostOpenNotes is the most events that a state lists as leading to the one that allows everything.
+const mostOpenNotes = 3
+
+// notes says what a state forbids, and after which events anything is allowed.
+func notes(forbidden, toOpen []string) (lines []string) {
+	var open []string
+	for _, event := range toOpen {
+		open = append(open, "anything after "+event)
 	}
-	return lines
+	if len(open) > mostOpenNotes {
+		open = []string{"anything after other events"}
+	}
+	for i, event := range forbidden {
+		if left := len(forbidden) - i; i == mostLines-len(open)-1 && left > 1 {
+			lines = append(lines, fmt.Sprintf("forbids %d more", left))
+			break
+		}
+		lines = append(lines, "forbids "+event)
+	}
+	return append(lines, open...)
+}
+
+// byEvent shortens a list that has all the labels of an event, such as put(1) and put(2), to put(…).
+func byEvent(labels, alphabet []string) (names []string) {
+	all, listed := map[string]int{}, map[string]int{}
+	for _, label := range alphabet {
+		all[vm.EventOf(label)]++
+	}
+	for _, label := range labels {
+		listed[vm.EventOf(label)]++
+	}
+	for _, label := range labels {
+		if event := vm.EventOf(label); all[event] > 1 && listed[event] == all[event] {
+			label = event + "(…)"
+		}
+		if !slices.Contains(names, label) {
+			names = append(names, label)
+		}
+	}
+	return names
 }

@@ -64,17 +64,25 @@ type svgWriter struct {
 	placed   map[*node]*layout.Node
 }
 
-// SVG returns the drawing as one svg element. It has no ids, so several can share a page.
-func (d *Drawing) SVG() string {
-	w := &svgWriter{sideways: d.sideways, placed: map[*node]*layout.Node{}}
+// arrange lays the drawing out, and returns its size and the routes of its edges.
+func (d *Drawing) arrange() (w *svgWriter, size image.Point, routes []*layout.Edge) {
+	w = &svgWriter{sideways: d.sideways, placed: map[*node]*layout.Node{}}
 	root := &layout.Node{Children: w.measure(d.root.children)}
-	var routes []*layout.Edge
 	for _, e := range d.edges {
 		routes = append(routes, &layout.Edge{From: w.placed[e.from], To: w.placed[e.to], Label: w.turn(e.label().size())})
 	}
 	layout.Arrange(root, routes)
+	return w, w.turn(root.Bounds.Max), routes
+}
 
-	size := w.turn(root.Bounds.Max)
+func (d *Drawing) width() int {
+	_, size, _ := d.arrange()
+	return size.X
+}
+
+// SVG returns the drawing as one svg element. It has no ids, so several can share a page.
+func (d *Drawing) SVG() string {
+	w, size, routes := d.arrange()
 	w.printf(`<svg width="%dpt" height="%dpt" viewBox="0 0 %[1]d %[2]d" xmlns="http://www.w3.org/2000/svg" font-family="Helvetica,Arial,sans-serif" fill="#1d2733">`, size.X, size.Y)
 	w.printf(`<rect width="100%%" height="100%%" fill="white"/>`)
 	for _, n := range d.root.children {

@@ -26,6 +26,7 @@ type Job struct {
 	Report      *report.Report
 	Picture     *report.Picture
 	AllStates   bool // an interface shows the state that allows everything
+	ExactRules  bool // its exact rules are unfolded
 }
 
 // A view is a job as the template needs it.
@@ -53,7 +54,7 @@ func Render(job Job) ([]byte, error) {
 	v := &view{
 		Job: job, Traces: tracesOf(r, p), Proof: treeOf(p.Proof),
 		Result: r.Result(job.Dir),
-		Text:   r.Text(report.Style{Dir: job.Dir, Topics: []string{"error", "trace", "result", "statistics"}}),
+		Text:   r.Text(report.Style{Dir: job.Dir, Topics: []string{"error", "trace", "result", "statistics"}, Exact: job.ExactRules}),
 	}
 	v.Outcome = cmp.Or(r.Verdict, "done")
 	if r.Error != "" {

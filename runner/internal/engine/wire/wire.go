@@ -12,7 +12,7 @@ import (
 // Version must rise with any change to these types or to the report: a user's module
 // may pin another Proviso than the command's. A new verb or key needs no new version,
 // since a driver refuses one that it lacks. The fields Version, Token and Refusal never change.
-const Version = 4
+const Version = 5
 
 // RequestVariable is the environment variable that names the request's file.
 const RequestVariable = "PROVISO_REQUEST"

@@ -50,7 +50,11 @@ func modelsOf(cfg *config.Config, dir string) string {
 	var models []string
 	for _, key := range []config.Model{verify.Old, config.Target, graphs.Second} {
 		if cfg.IsSet(key) {
-			models = append(models, cfg.Setting(key).Value)
+			model := cfg.Setting(key).Value
+			if function, ok := strings.CutPrefix(model, dir+":"); ok {
+				model = ".:" + function
+			}
+			models = append(models, model)
 		}
 	}
 	return report.Shorten(strings.Join(models, " "), dir)

@@ -138,8 +138,8 @@ func TestInterfaceLeavesOutTheOpenState(t *testing.T) {
 }
 
 func TestManyForbiddenEventsHideNoAllowedOne(t *testing.T) {
-	d, err := draw.Assumption(&report.Assumption{FSP: "S0 = (y -> S1), S1 = ({e[1..12], y} -> S1)."}, false)
-	if texts, _ := shown(t, d, err); !slices.Contains(texts, "anything after y") || !slices.Contains(texts, "forbids 6 more") {
+	d, err := draw.Assumption(&report.Assumption{FSP: "S0 = (y -> S1), S1 = ({a, b, c, d, e, f, g, h, i, j, k[1..3], y} -> S1)."}, false)
+	if texts, _ := shown(t, d, err); !slices.Contains(texts, "anything after y") || !slices.Contains(texts, "forbids 5 more") {
 		t.Errorf("got %q", texts)
 	}
 }

@@ -24,6 +24,7 @@ type space struct {
 	letters   *store.Interner
 	tree      *store.Tree // nil while keys are stored as they are
 	visited   *store.Set  // nil once the search has ended
+	asleep    bitset      // by cause; nil while no action sleeps
 	deadlock  bool
 	oneEnd    bool
 	reduce    bool
@@ -58,6 +59,7 @@ type expander struct {
 	blocks  []uint64                   // sorted by the word of an action set that they belong to
 	entries []struct{ first, end int } // by word
 
+	tables   *tables
 	reducer  *reducer
 	tracker  *tracker // nil without a formula
 	examiner *examiner
@@ -67,7 +69,11 @@ type expander struct {
 	folder   *store.Folder
 	fired    []bool // by action
 
-	number  int // of the state being expanded
+	oddities
+
+	number  int   // of the state being expanded
+	cause   cause // the same
+	awake   bitset
 	wide    successors
 	dedup   deduplicator
 	folded  [1]uint64
@@ -123,6 +129,7 @@ func newExpander(sp *space, in *instance) *expander {
 	}
 	e.inlineOnly = e.inline != nil && sp.singlePart() && sp.routes == nil
 	e.arrange()
+	e.oddities = newOddities(sp.wiring)
 	e.fired = make([]bool, len(sp.actions))
 	if sp.mail != nil {
 		e.office = newPostOffice(e, firstInbox)
@@ -267,6 +274,8 @@ func (e *expander) fireModel(from []uint64, out *successors) error {
 	switch {
 	case e.inlineOnly:
 		return e.fireInline(from, out)
+	case e.cause != 0:
+		return e.fireAwake(from, out)
 	case e.ambiguous:
 		return e.fireDistinct(from, out)
 	}

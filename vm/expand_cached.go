@@ -150,10 +150,10 @@ func (p *cached) load(id uint32) {
 	}
 }
 
-// text returns a state, which is mostly that being expanded.
+// text returns a state, which mostly has a row.
 func (p *cached) text(id uint32) []byte {
-	if p.at < len(p.rows) && p.rows[p.at].tag == id+1 {
-		return p.rows[p.at].text
+	if at := int(id & p.mask); at < len(p.rows) && p.rows[at].tag == id+1 {
+		return p.rows[at].text
 	}
 	return p.states.Text(id)
 }
@@ -277,6 +277,8 @@ func (e *expander) fireCached(from []uint64, out *successors) error {
 				out.actions = append(out.actions, a)
 			} else if delta == 0 {
 				out.keys = out.keys[:len(out.keys)-width]
+			} else if out.caused {
+				out.causes = append(out.causes, cause(a.index+1))
 			}
 		}
 	}

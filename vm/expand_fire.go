@@ -130,18 +130,15 @@ func (e *expander) fireParties(a *action, from []uint64, offer *Offer, out *succ
 		out.transitions++
 		e.noteFirstFault(out)
 	}
-	switch n := len(out.keys) - first; {
-	case out.detailed:
+	if n := len(out.keys) - first; n != width {
 		out.transitions += n / width
-		out.tag(a, width)
-	case n != width:
-		out.transitions += n / width
-	default:
+	} else {
 		out.transitions++
-		if slices.Equal(out.keys[first:], from) {
+		if !out.detailed && slices.Equal(out.keys[first:], from) {
 			out.keys = out.keys[:first]
 		}
 	}
+	out.tag(a, width)
 	return true, nil
 }
 
@@ -200,6 +197,9 @@ func (e *expander) takeParty(a *action, party party, offer *Offer, first, width 
 	b, err := e.outcomesOf(a, p, id, party.label)
 	if err != nil {
 		return false, err
+	}
+	if a != &e.start {
+		e.noteOutcomes(a, p, id, b)
 	}
 	e.base = append(e.base[:0], out.keys[first:]...)
 	out.keys = out.keys[:first]

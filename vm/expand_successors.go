@@ -18,6 +18,9 @@ type successors struct {
 	// detailed asks for the action of each key, and for the keys of steps that change nothing.
 	detailed bool
 	actions  []*action
+	// caused asks for the cause of each key. It does not go with detailed.
+	caused bool
+	causes []cause
 
 	// These are for a formula.
 	seeds  []uint64 // the keys from which to look for cycles
@@ -35,7 +38,7 @@ type fault struct {
 
 func (o *successors) reset() {
 	o.keys, o.ends, o.faults, o.actions = o.keys[:0], o.ends[:0], o.faults[:0], o.actions[:0]
-	o.seeds, o.seeded, o.moves = o.seeds[:0], o.seeded[:0], o.moves[:0]
+	o.causes, o.seeds, o.seeded, o.moves = o.causes[:0], o.seeds[:0], o.seeded[:0], o.moves[:0]
 	o.transitions, o.rested, o.uncounted = 0, 0, 0
 }
 
@@ -64,6 +67,30 @@ func (o *successors) tag(a *action, width int) {
 	for o.detailed && len(o.actions)*width < len(o.keys) {
 		o.actions = append(o.actions, a)
 	}
+	for o.caused && len(o.causes)*width < len(o.keys) {
+		o.causes = append(o.causes, cause(a.index+1))
+	}
+}
+
+// link returns what leads to key i from its state, whose keys begin at first. That is its index among
+// those or, since some actions may have been asleep, a negative number that stands for its action and outcome.
+func (o *successors) link(i, first, actions int) int {
+	if !o.caused {
+		return i - first
+	}
+	outcome := 0
+	for ; i-outcome > first && o.causes[i-outcome-1] == o.causes[i]; outcome++ {
+	}
+	return -(outcome*actions + int(o.causes[i]))
+}
+
+// ordinal returns the index for a negative link, among the detailed successors of one state. It is
+// past the last if there is none.
+func (o *successors) ordinal(link, actions int) int {
+	if i := slices.IndexFunc(o.actions, func(a *action) bool { return a.index == ^link%actions }); i >= 0 {
+		return i + ^link/actions
+	}
+	return len(o.actions)
 }
 
 // find returns the index of a key, or -1.

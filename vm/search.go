@@ -109,7 +109,7 @@ func (m siteMessages) add(v *Violation) bool {
 }
 
 // A finding is a counterexample that is yet to be confirmed: a fault, and the path to its
-// state, which is the index of the successor to take at each step from the origin.
+// state, which has a [successors.link] for each step from the origin.
 type finding struct {
 	fault
 	path  []int

@@ -23,6 +23,7 @@ import (
 type breadthFirst struct {
 	*search
 	queue        *store.Queue
+	causes       []cause // of the states in the queue, while actions sleep
 	parents      store.Parents
 	batches      []*batch
 	packers      [store.Shards]*store.Packer // by worker
@@ -43,6 +44,11 @@ type batch struct {
 	added   []bitset // by worker: the successors that it found to be new
 }
 
+// stopsShort reports whether some state has not been expanded, for what it is.
+func (b *batch) stopsShort() bool {
+	return b.uncounted > 0 || slices.ContainsFunc(b.faults, func(f fault) bool { return f.inState && f.Kind != Deadlock })
+}
+
 const (
 	batchesPerBlock = 64
 	// A block has about that many successors, at least and at most. Within these bounds
@@ -56,6 +62,10 @@ func (b *breadthFirst) run() error {
 	b.depth = -1
 	b.next = None
 	b.queue.Push(b.origin())
+	b.causes, b.space.asleep = []cause{0}, nil
+	if !b.numbered() {
+		b.space.asleep = b.space.sleepSets()
+	}
 	for ; b.queue.Len() > 0; b.depth++ {
 		for left := b.queue.Len(); left > 0; {
 			n, err := b.block(left)
@@ -85,11 +95,15 @@ func (b *breadthFirst) block(limit int) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	atLimit := b.depth == b.opts.MaxDepth && b.depth > 0
+	if atLimit {
+		b.space.asleep = nil
+	}
 	batches, err := b.expand(n, workers)
 	if err != nil {
 		return 0, err
 	}
-	if b.depth == b.opts.MaxDepth && b.depth > 0 {
+	if atLimit {
 		for _, batch := range batches {
 			b.cut(&batch.successors)
 			b.pack(batch, 0, workers)
@@ -106,6 +120,9 @@ func (b *breadthFirst) block(limit int) (int, error) {
 		}
 	}
 	b.queue.Drop(n)
+	if b.space.asleep != nil {
+		b.causes = b.causes[n:]
+	}
 	if b.cycles != nil {
 		return n, b.cycles.keepUp()
 	}
@@ -149,6 +166,7 @@ func (b *breadthFirst) expand(n, workers int) ([]*batch, error) {
 	for {
 		began := time.Now()
 		batches := b.split(b.queue.Peek(n), n)
+		shareOddities(b.workers)
 		err := inParallel(len(batches), workers, func(i, worker int) { b.fill(batches[i], worker, workers) })
 		if err != nil {
 			return nil, err
@@ -156,10 +174,14 @@ func (b *breadthFirst) expand(n, workers int) ([]*batch, error) {
 		if b.result.States > warmUp {
 			b.costPerState = time.Since(began) * time.Duration(workers) / time.Duration(n)
 		}
-		if !b.overflowed() {
+		switch {
+		case b.overflowed():
+			b.widenAll()
+		case b.space.asleep != nil && slices.ContainsFunc(batches, (*batch).stopsShort):
+			b.space.asleep = nil
+		default:
 			return batches, nil
 		}
-		b.widenAll()
 	}
 }
 
@@ -195,14 +217,31 @@ func (b *breadthFirst) split(keys []uint64, n int) []*batch {
 func (b *breadthFirst) fill(batch *batch, worker, workers int) {
 	e := b.workers[worker]
 	batch.reset()
-	batch.err = nil
+	batch.err, batch.caused = nil, b.space.asleep != nil && !b.inOrder
+	var t *tables
+	if batch.caused {
+		t = e.tablesFor(b.width)
+	}
 	for from := batch.from; len(from) > 0 && batch.err == nil && !e.codec.Overflow; from = from[b.width:] {
-		if e.stop.Load() {
+		key, number, at := from[:b.width], batch.first+len(batch.ends), len(batch.ends)%runLength
+		if t != nil && at == 0 {
+			t.enter(from[:min(len(from), runLength*b.width)])
+		}
+		if batch.caused {
+			e.cause = b.causes[number-b.next]
+		}
+		switch {
+		case e.stop.Load():
 			batch.err = errStopped
-		} else {
-			batch.err = e.expandStored(from[:b.width], batch.first+len(batch.ends), &batch.successors)
+		case t != nil && t.expand(at, key, e.cause, &batch.successors):
+		default:
+			batch.err = e.expandStored(key, number, &batch.successors)
+			if t != nil && batch.err == nil {
+				t.learn()
+			}
 		}
 	}
+	e.cause = 0
 	b.pack(batch, worker, workers)
 }
 
@@ -266,7 +305,10 @@ func (b *breadthFirst) enqueue(batch *batch) error {
 				return err
 			}
 			b.queue.Push(batch.keys[j*b.width:][:b.width])
-			b.parents.Add(first+parent, j-firstKey)
+			b.parents.Add(first+parent, batch.link(j, firstKey, len(b.wiring.actions)))
+			if batch.caused {
+				b.causes = append(b.causes, batch.causes[j])
+			}
 		}
 	}
 	return nil
@@ -292,6 +334,9 @@ func (b *breadthFirst) enqueueInOrder(batch *batch, first int) error {
 			} else if added {
 				b.queue.Push(key)
 				b.parents.Add(state, j)
+				if b.space.asleep != nil {
+					b.causes = append(b.causes, 0)
+				}
 			}
 		}
 		for ; len(faults) > 0 && faults[0].from == i; faults = faults[1:] {

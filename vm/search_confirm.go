@@ -40,9 +40,12 @@ func (s *search) retrace(path []int) ([]pathState, error) {
 	defer s.workers[0].track(following)()
 	states := []pathState{{key: s.origin()}}
 	for i, ordinal := range path {
-		out, err := s.successorsOf(states[i].key, i == 0, s.numbered())
+		out, err := s.successorsOf(states[i].key, i == 0, s.numbered() || ordinal < 0)
 		if err != nil {
 			return nil, err
+		}
+		if ordinal < 0 {
+			ordinal = out.ordinal(ordinal, len(s.wiring.actions))
 		}
 		if ordinal >= out.ends[0] {
 			return nil, errNotReproduced

@@ -72,7 +72,7 @@ func (e *expander) expandStored(key []uint64, number int, out *successors) error
 		return e.expand(key, number == None, out)
 	}
 	wide := &e.wide
-	wide.detailed = out.detailed
+	wide.detailed, wide.caused = out.detailed, out.caused
 	for {
 		wide.reset()
 		from := e.unfolded(key)
@@ -93,6 +93,7 @@ func (e *expander) expandStored(key []uint64, number int, out *successors) error
 			out.seeds, out.seeded = append(out.seeds, e.folder.Fold(seed)), append(out.seeded, len(out.ends))
 		}
 		out.ends, out.actions, out.moves = append(out.ends, len(out.keys)), append(out.actions, wide.actions...), append(out.moves, wide.moves...)
+		out.causes = append(out.causes, wide.causes...)
 		out.transitions, out.rested = out.transitions+wide.transitions, out.rested+wide.rested
 		out.uncounted += wide.uncounted
 		return err

@@ -64,6 +64,12 @@ func (l *Layout) Codec() *Codec {
 	}
 }
 
+// Bits returns how many positions the layout has given out. The codec then knows them all.
+func (c *Codec) Bits() int {
+	c.catchUp()
+	return len(c.sources)
+}
+
 // Places holds the position in a key of each bit of a slot, or 0 if it has none.
 type Places [64]uint32
 

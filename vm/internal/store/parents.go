@@ -20,7 +20,7 @@ const linksPerBlock = 4096
 // Add links the next state to its parent, which is -1 for an initial state.
 func (t *Parents) Add(parent, ordinal int) {
 	t.open = binary.AppendUvarint(t.open, uint64(parent+1-t.parent))
-	t.open = binary.AppendUvarint(t.open, uint64(ordinal))
+	t.open = binary.AppendVarint(t.open, int64(ordinal))
 	t.parent = parent + 1
 	t.count++
 	if t.count%linksPerBlock == 0 {
@@ -53,7 +53,7 @@ func (t *Parents) decode(block int, links []link) []link {
 	}
 	for parent := -1; len(data) > 0; {
 		gap, n := binary.Uvarint(data)
-		ordinal, m := binary.Uvarint(data[n:])
+		ordinal, m := binary.Varint(data[n:])
 		parent += int(gap)
 		links, data = append(links, link{parent, int(ordinal)}), data[n+m:]
 	}

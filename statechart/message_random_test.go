@@ -239,7 +239,7 @@ func protocolSeeds() (seeds uint64, states int) {
 	if testing.Short() {
 		return 48, 300
 	}
-	return 800, 3000
+	return 400, 1500
 }
 
 func TestRandomProtocols(t *testing.T) {

@@ -21,6 +21,7 @@ type space struct {
 	layout    *store.Layout
 	locals    []store.Interner // by part
 	inboxes   []store.Interner // by component
+	sections  []store.Interner // of the inline part
 	letters   *store.Interner
 	tree      *store.Tree // nil while keys are stored as they are
 	visited   *store.Set  // nil once the search has ended
@@ -28,7 +29,7 @@ type space struct {
 	deadlock  bool
 	oneEnd    bool
 	reduce    bool
-	rigid     bool // no pointer or slice has been seen to change
+	shape     shape
 	stop      atomic.Bool
 
 	members    []int
@@ -100,8 +101,8 @@ func newExpander(sp *space, in *instance) *expander {
 	}
 	for i, c := range in.parts {
 		s := newStepper(in, i, &sp.stop, repeats)
-		if blocks, ok := sp.inlined(i, c); ok && in.net.Reorder == nil {
-			e.inline = newInline(s, sp.wiring, blocks)
+		if blocks, sections, ok := sp.inlined(i, c); ok && in.net.Reorder == nil {
+			e.inline = newInline(s, sp.wiring, blocks, sections)
 			e.extra = e.inline.slots()
 			continue
 		}
@@ -147,15 +148,36 @@ func newExpander(sp *space, in *instance) *expander {
 	return e
 }
 
-// inlined returns a part's memory, if that is to be its state.
-func (sp *space) inlined(part int, c Component) ([]heap.Block, bool) {
-	switch {
-	case part > 0 || sp.components != 1 || sp.mail != nil:
-		return nil, false
-	case sp.rigid:
-		return c.Data().Rigid()
+// A shape is what a search takes the data of a component that is alone to be like. Each is more
+// general and slower than the one before.
+type shape uint8
+
+const (
+	rigid     shape = iota // its pointers and slices stay as they are
+	sectional              // no object that a step has made is reached from two of its variables
+	shapeless
+)
+
+// inlined returns a part's memory and the rest of its data, if those are to be its state.
+func (sp *space) inlined(part int, c Component) ([]heap.Block, *sections, bool) {
+	if part > 0 || sp.components != 1 || sp.mail != nil {
+		return nil, nil, false
 	}
-	return c.Data().Plain()
+	if sp.shape == rigid {
+		if blocks, ok := c.Data().Rigid(); ok {
+			return blocks, nil, true
+		}
+		sp.shape = sectional
+	}
+	if blocks, plain := c.Data().Plain(); plain || sp.shape == shapeless {
+		return blocks, nil, plain
+	}
+	blocks, all, ok := c.Data().Sections()
+	if !ok {
+		return nil, nil, false
+	}
+	sections := newSections(all, sp)
+	return blocks, sections, sections != nil
 }
 
 // singlePart reports whether a state is just that of one part, which no cache can help.

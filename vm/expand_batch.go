@@ -23,6 +23,9 @@ func (s *Step) Collect() (goOn bool) {
 	if s.drawn > 0 {
 		return false
 	}
+	if p.sections != nil {
+		return p.collectSections()
+	}
 	if !p.narrow {
 		return p.collectQuickly()
 	}
@@ -63,7 +66,8 @@ func (e *expander) fireInline(from []uint64, out *successors) error {
 	// A repeated step calls Enabled again, and finds the same labels.
 	for p.next = 0; p.next < len(p.enabled); p.next++ {
 		first, err := p.next, error(nil)
-		if p.batcher != nil && !out.detailed {
+		batched := p.batcher != nil && !out.detailed && p.quota[p.enabled[p.next]] > 0
+		if batched {
 			err = p.takeBatch(from, out)
 			out.transitions += p.next - first
 		}
@@ -74,7 +78,9 @@ func (e *expander) fireInline(from []uint64, out *successors) error {
 		if err != nil || e.in.step.drawn > 0 {
 			p.branches[label] = true
 		}
-		p.load()
+		if batched && p.dirty {
+			p.load()
+		}
 		if _, err := e.fire(&e.actions[label], from, nil, out); err != nil {
 			return err
 		}
@@ -105,10 +111,12 @@ func (p *inline) takeBatch(from []uint64, out *successors) error {
 	p.from, p.room, p.used = from, out.keys[:cap(out.keys)], len(out.keys)
 	p.narrow = len(from) == 1 && len(p.bytes) == 0
 	p.in.step.batching = p
+	end := p.next + len(labels)
 	p.in.heartbeat++
 	err := p.batcher.TakeEach(labels, &p.in.step)
 	p.in.heartbeat++
 	p.in.step.batching, out.keys = nil, p.room[:p.used]
+	p.dirty = p.next < end
 	return err
 }
 

@@ -16,19 +16,22 @@ var errReshaped = errors.New("the data has changed its shape")
 // that changed are flipped in the key and flipped back in memory.
 type inline struct {
 	words    []word
-	bytes    []octet // of blocks that are shorter than a word
+	bytes    []octet   // of blocks that are shorter than a word
+	sections *sections // nil if its memory is all
 	codec    *store.Codec
 	actions  []int  // by label
 	all      bitset // the same, as a set
 	branches []bool // by label: it has failed or made a choice
 	state    []byte // the saved form of the state being expanded, when it is needed
 	reshaped bool
+	restored bool // by the Save of a deltaSaver, since its last Load
 	delta    []uint64
 
 	batcher    Batcher  // nil if the component is no Batcher
 	next       int      // the index, among the enabled labels, of the one that the batcher takes
 	from, room []uint64 // the key of the state, and where those of its successors go
 	used       int      // of the room
+	dirty      bool     // the batcher has stopped at a label that it may have run
 	narrow     bool     // the key is one word, and the data has only words
 	quota      []uint32 // by label: how often it may be batched before it is repeated
 
@@ -55,7 +58,7 @@ type octet struct {
 }
 
 // newInline is called while the data is as it was built.
-func newInline(s stepper, w *wiring, blocks []heap.Block) *inline {
+func newInline(s stepper, w *wiring, blocks []heap.Block, sections *sections) *inline {
 	p := &inline{stepper: s, actions: w.actionOf[0], all: make(bitset, len(w.absent)), quota: make([]uint32, len(w.actionOf[0])), branches: make([]bool, len(w.actionOf[0]))}
 	p.batcher, _ = s.Component.(Batcher)
 	for _, action := range w.actionOf[0] {
@@ -79,10 +82,18 @@ func newInline(s stepper, w *wiring, blocks []heap.Block) *inline {
 			p.words = append(p.words, w)
 		}
 	}
+	if sections != nil {
+		sections.first, p.sections = p.slots(), sections
+	}
 	return p
 }
 
-func (p *inline) slots() int { return len(p.words) + len(p.bytes) }
+func (p *inline) slots() int {
+	if p.sections != nil {
+		return p.sections.first + len(p.sections.all)
+	}
+	return len(p.words) + len(p.bytes)
+}
 
 func (p *inline) use(codec *store.Codec) {
 	p.codec = codec
@@ -111,6 +122,9 @@ func (p *inline) load() {
 		b.held = byte(slots[len(p.words)+i]) ^ b.built
 		*b.at = b.held
 	}
+	if p.sections != nil {
+		p.sections.load(slots)
+	}
 }
 
 // changed reports whether the data differs from the loaded state.
@@ -123,7 +137,7 @@ func (p *inline) changed() bool {
 	for _, b := range p.bytes {
 		flipped |= uint64(*b.at ^ b.held)
 	}
-	return flipped != 0
+	return flipped != 0 || p.sections != nil && p.sections.changed()
 }
 
 // collect moves the data's changes into key, and so restores the loaded state.
@@ -144,6 +158,9 @@ func (p *inline) collect(key []uint64) {
 			}
 			*b.at = b.held
 		}
+	}
+	if p.sections != nil && !p.sections.collect(p.codec, key) {
+		p.reshaped = true
 	}
 }
 
@@ -202,8 +219,9 @@ func (p *inline) take(label int, key []uint64) (*outcomes, error) {
 		}
 	}
 	p.delta = append(p.delta[:0], key...)
+	p.restored = false
 	err := p.explore(deltaSaver{p}, nil, label, &p.got)
-	p.load()
+	deltaSaver{p}.Load(nil)
 	return &p.got, err
 }
 
@@ -213,10 +231,16 @@ type deltaSaver struct{ *inline }
 func (f deltaSaver) Save(text []byte) ([]byte, error) {
 	clear(f.delta)
 	f.collect(f.delta)
+	f.restored = true
 	for _, word := range f.delta {
 		text = binary.LittleEndian.AppendUint64(text, word)
 	}
 	return text, nil
 }
 
-func (f deltaSaver) Load([]byte) { f.load() }
+func (f deltaSaver) Load([]byte) {
+	if !f.restored {
+		f.load()
+	}
+	f.restored = false
+}

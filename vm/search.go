@@ -150,12 +150,13 @@ func (s *search) run() error {
 		return s.walkAtRandom()
 	}
 
-	// Most data with slices keeps its shape, and is then searched many times faster. If it
+	// Most data keeps its shape, and is then searched many times faster. If it
 	// does not, the search starts again, which observers of its edges would notice.
-	sp.rigid = !s.listeners.followsEdges()
-	if err = s.explore(); errors.Is(err, errReshaped) {
-		sp.rigid = false
-		err = s.explore()
+	if s.listeners.followsEdges() {
+		sp.shape = shapeless
+	}
+	for err = s.explore(); errors.Is(err, errReshaped); err = s.explore() {
+		sp.shape++
 	}
 	if s.forgoSymmetry(err) {
 		err = s.explore()
@@ -203,7 +204,7 @@ func (s *search) begin() {
 	sp := &s.space
 	s.reset()
 	s.mu.Lock()
-	sp.layout = nil
+	sp.layout, sp.sections = nil, nil
 	sp.locals = make([]store.Interner, len(s.first.parts))
 	sp.inboxes, sp.letters = make([]store.Interner, len(s.wiring.boxes())), &store.Interner{}
 	s.findings = nil
@@ -434,7 +435,7 @@ func (s *search) partialResult(ctx context.Context, u Unfinished) *Result {
 	s.mu.Lock()
 	result := &Result{States: s.published.States, Transitions: s.published.transitions, Depth: s.published.Depth, Incomplete: u.Error()}
 	findings := slices.Clone(s.findings)
-	rigid, symmetric := s.space.rigid, s.space.swaps != nil
+	shape, symmetric := s.space.shape, s.space.swaps != nil
 	if f := s.space.firstFault.Load(); f != nil && f.Violation != omitted && findings == nil && s.pathTo != nil {
 		findings = []finding{{fault: *f, path: s.pathTo(f.from)}}
 	}
@@ -444,7 +445,7 @@ func (s *search) partialResult(ctx context.Context, u Unfinished) *Result {
 	}
 	again := &search{opts: s.opts, factory: *newFactory(s.model, s.listeners, s.opts)}
 	again.opts.NoSymmetry = !symmetric
-	again.space.rigid, again.space.claim = rigid, s.space.claim
+	again.space.shape, again.space.claim = shape, s.space.claim
 	err := again.watchdog.run(ctx, func() error {
 		if err := again.prepare(); err != nil {
 			return err

@@ -32,7 +32,7 @@ func (c *Copier) Encode(buf []byte, value any) ([]byte, error) {
 // Decode returns a new value.
 func (c *Copier) Decode(text []byte) any {
 	c.value = nil
-	c.data.loader.pools, c.data.loader.last.valid = nil, false // the last value is somebody else's now
+	c.data.loader.pools = nil // the last value is somebody else's now
 	c.data.Load(text)
 	return c.value
 }
@@ -44,8 +44,8 @@ func (c *Copier) Swapped(buf, text []byte, s *Swap) ([]byte, error) {
 }
 
 // keepsIdentity reports whether the reference at p is one that even a [Copier] does not follow.
-func (w *walker) keepsIdentity(o *op, n *node, p unsafe.Pointer) bool {
-	return o.ownership != owned || w.constants.opaque[n.ptr] || p == w.inError
+func (w *walker) keepsIdentity(o *op, target, p unsafe.Pointer) bool {
+	return o.ownership != owned || w.constants.opaque[target] || p == w.inError
 }
 
 // A Swap exchanges two strings, wherever they are the values of one type.

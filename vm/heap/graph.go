@@ -161,35 +161,16 @@ func regionAt(regions []region, p unsafe.Pointer) *region {
 
 // mayShare is a quick test. If it is false, no two nodes overlap, and no slice has an alias.
 func (d *Data) mayShare(nodes []node) bool {
-	starts, ends := d.starts[:0], d.ends[:0]
+	d.spans = d.spans[:0]
 	for i := range nodes {
 		if n := &nodes[i]; n.listed && n.kind <= elements {
 			if n.shared && n.kind == elements {
 				return true
 			}
-			starts, ends = append(starts, uintptr(n.ptr)), append(ends, uintptr(n.ptr)+max(n.size(), 1))
+			d.spans = append(d.spans, Span{uintptr(n.ptr), max(n.size(), 1)})
 		}
 	}
-	d.starts, d.ends = starts, ends
-	if len(starts) <= 24 {
-		for i, start := range starts {
-			size := ends[i] - start
-			for j, other := range starts[:i] {
-				if other-start < size || start-other < ends[j]-other {
-					return true
-				}
-			}
-		}
-		return false
-	}
-	slices.Sort(starts) // ranges that do not overlap stay in pairs
-	slices.Sort(ends)
-	for i, start := range starts[1:] {
-		if start < ends[i] {
-			return true
-		}
-	}
-	return false
+	return d.saver.overlap(d.spans)
 }
 
 // extent returns that of a node. A pointer to nothing still has to keep its place in a larger object.

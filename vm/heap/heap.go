@@ -16,7 +16,7 @@ type Data struct {
 	saver        walker // whose first nodes are the fixed areas
 	regions      []region
 	extents      []extent
-	starts, ends []uintptr
+	spans        []Span
 	hasOriginals bool
 	loader       loader
 }
@@ -178,7 +178,7 @@ func (d *Data) Load(state []byte) {
 	if d.loader.targets == nil {
 		d.findTargets()
 	}
-	d.loader.load(state, len(d.fixed), d.hasOriginals)
+	d.loader.load(state, hashOf(state), len(d.fixed), d.hasOriginals)
 }
 
 // findTargets gives the loader the fixed areas. Many instances only run, and are never loaded.

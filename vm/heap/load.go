@@ -30,7 +30,9 @@ type loader struct {
 
 	targets []target
 	waiting []int
-	last    snapshot
+	maps    []filledMap
+	album   album
+	last    *snapshot // of the last Load, if it has one
 	entries entryPool
 	pools   []reusePool
 	strings [128]string // that were loaded lately, by a hash
@@ -39,16 +41,21 @@ type loader struct {
 	origin uintptr // the address of its offset zero
 }
 
-func (l *loader) load(state []byte, fixed int, hasOriginals bool) {
+func (l *loader) load(state []byte, hash uint64, fixed int, hasOriginals bool) {
+	// With the elements beyond a length, a string may have been made of bytes that it would restore.
+	remembers := l.constants.detail < Tail && !l.constants.copied
+	if remembers && !l.last.isOf(state) {
+		l.last = l.album.find(state, hash)
+	}
 	if l.last.isOf(state) {
 		l.last.restore()
 		return
 	}
-	l.state, l.next, l.last.valid = state, 0, false
+	l.state, l.next = state, 0
 	for i := range l.pools {
 		l.pools[i].used = 0
 	}
-	l.targets, l.waiting, l.last.maps = l.targets[:fixed], l.waiting[:0], l.last.maps[:0]
+	l.targets, l.waiting, l.maps = l.targets[:fixed], l.waiting[:0], l.maps[:0]
 	l.loads++
 	if hasOriginals {
 		l.takeOriginals()
@@ -72,11 +79,12 @@ func (l *loader) load(state []byte, fixed int, hasOriginals bool) {
 			l.waiting = append(l.waiting, i)
 		}
 	}
-	for _, m := range l.last.maps { // last, since a key cannot be hashed until its boxes are filled
+	for _, m := range l.maps { // last, since a key cannot be hashed until its boxes are filled
 		m.plan.fill(m.m, m.entries, m.count)
 	}
-	if l.constants.detail < Tail { // or else a string may have been made of bytes that it would restore
-		l.last.take(state, l.targets)
+	if remembers {
+		l.last.take(state, l.targets, fixed, l.maps, l.last != &l.album.large)
+		l.album.note(l.last)
 	}
 	l.state = nil
 }
@@ -267,7 +275,7 @@ func (l *loader) fillMap(i int) bool {
 	}
 	m, p, sites := l.targets[i].data, l.targets[i].plan.table, l.targets[i].site
 	entries := l.recycle(p.entry, count, count)
-	l.last.maps = append(l.last.maps, filledMap{p, m, entries, count})
+	l.maps = append(l.maps, filledMap{p, m, entries, count})
 	l.site = nil
 	for j := range count {
 		entry, start := p.entry.index(entries, j), l.next

@@ -12,6 +12,7 @@ type mapPlan struct {
 	valueOffset       uintptr
 	order             keyOrder
 	access            mapAccess
+	header, group     *plan // nil unless small maps can be used as memory
 }
 
 type keyOrder uint8
@@ -52,6 +53,7 @@ func planMap(t reflect.Type) *mapPlan {
 	case p.key.size == 8:
 		p.access = nativeAccess[uint64](t.Elem())
 	}
+	p.planGroups(t)
 	if p.access == nil {
 		p.access = reflected{p, unpack(reflect.Zero(t).Interface()).typ}
 	}
@@ -200,6 +202,9 @@ func (p *mapPlan) entries(m unsafe.Pointer) (array unsafe.Pointer, count int) {
 // fill gives m these entries and no others. Most steps leave the keys alone, and it
 // is faster to overwrite their values than to start from an empty map.
 func (p *mapPlan) fill(m, entries unsafe.Pointer, count int) {
+	if count <= groupSlots {
+		p.shrink(m)
+	}
 	if p.access.len(m) == count {
 		p.access.insert(m, entries, count)
 		if p.access.len(m) == count {

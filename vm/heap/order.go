@@ -3,6 +3,7 @@ package heap
 import (
 	"bytes"
 	"cmp"
+	"math/bits"
 	"slices"
 	"unsafe"
 )
@@ -56,6 +57,7 @@ func sortPlainKeys(ranks []rank) {
 
 type mapScratch struct {
 	entries entryPool
+	inPlace pooledEntries // has only the ranks of a small map
 	texts   []byte
 }
 
@@ -63,6 +65,10 @@ type mapScratch struct {
 // no certain order and the map can still wait, it writes a zero and returns false.
 func (w *walker) visitMap(i int, last bool) bool {
 	m, p := w.nodes[i].ptr, w.nodes[i].plan.table
+	if h := p.small(m); h != nil && p.order < byEncoding && w.kept == nil && w.swap == nil {
+		w.visitGroup(i, p, h)
+		return true
+	}
 	count := p.access.len(m)
 	tried := p.order >= byEncoding
 	if count == 0 || tried && w.depth == maxDepth {
@@ -100,11 +106,14 @@ func (w *walker) gather(i, count int) []rank {
 	m, p := w.nodes[i].ptr, w.nodes[i].plan.table
 	s := w.scratch[w.depth].entries.get(p, count)
 	w.current, w.base = i, s.array
-	switch {
+	var slots uint64 // that are in use, if the entries stay in their group
+	switch h := p.small(m); {
 	case w.kept != nil && w.depth == 0:
 		w.base, _ = p.entries(m)
 		w.kept[i], w.nodes[i].len = w.base, count
 		s = &pooledEntries{}
+	case h != nil:
+		w.base, slots, s = h.slots(), h.full(), &w.scratch[w.depth].inPlace
 	case p.order < byEncoding && len(s.ranks) == count && w.constants.detail < Tail && p.access.refresh(m, w.base, count):
 		return s.ranks // the keys are those of last time, and looking them up is faster than ranging and sorting
 	default:
@@ -114,6 +123,9 @@ func (w *walker) gather(i, count int) []rank {
 	for j := range s.ranks {
 		r := &s.ranks[j]
 		*r = rank{entry: p.entry.index(w.base, j)}
+		if slots != 0 {
+			r.entry, slots = p.entry.index(w.base, bits.TrailingZeros64(slots)/8), slots&(slots-1)
+		}
 		switch p.order {
 		case byText:
 			key := w.stringAt(p.key.typ, r.entry)

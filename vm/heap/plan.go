@@ -206,6 +206,13 @@ func (p *plan) at(address unsafe.Pointer) reflect.Value {
 	return reflect.ValueOf(pack(p.pointerWord, address)).Elem()
 }
 
+// clone returns a copy of an array.
+func (p *plan) clone(array unsafe.Pointer, count int) unsafe.Pointer {
+	to, from := sliceHeader{new(allocator).make(p, count), count, count}, sliceHeader{array, count, count}
+	reflect.Copy(reflect.NewAt(p.sliceType, unsafe.Pointer(&to)).Elem(), reflect.NewAt(p.sliceType, unsafe.Pointer(&from)).Elem())
+	return to.data
+}
+
 // index returns the address of element i of an array.
 func (p *plan) index(array unsafe.Pointer, i int) unsafe.Pointer {
 	return unsafe.Add(array, uintptr(i)*p.size)

@@ -74,29 +74,33 @@ func (w *walker) outside(o *op, n *node, p unsafe.Pointer) bool {
 		}
 		return false
 	}
-	if w.constants.copied && !w.keepsIdentity(o, n, p) {
+	return w.encodeOutside(o, n.ptr, size, p)
+}
+
+// encodeOutside is outside for a Save.
+func (w *walker) encodeOutside(o *op, target unsafe.Pointer, size uintptr, p unsafe.Pointer) bool {
+	if w.constants.copied && !w.keepsIdentity(o, target, p) {
 		return false
 	}
-	span := Span{uintptr(n.ptr), size}
-	loose := &w.needNodes[hashAddress(n.ptr)%uint64(len(w.needNodes))]
+	span := Span{uintptr(target), size}
+	loose := &w.needNodes[hashAddress(target)%uint64(len(w.needNodes))]
 	if *loose == span && o.ownership != interned {
 		return false
 	}
-	a := w.fixed.overlap(n.ptr, size)
+	a := w.fixed.overlap(target, size)
 	switch {
-	case a != nil && a.contains(n.ptr, size):
+	case a != nil && a.contains(target, size):
 		if a.kind == originalArea {
 			break
 		}
-		w.encodeInArea(a, tagFixed, n.ptr)
+		w.encodeInArea(a, tagFixed, target)
 		return true
-	case w.encodeConstant(n.ptr, size):
+	case w.encodeConstant(target, size):
 		return true
-	case o.ownership == interned && w.constants.detail != Guess && isNewZone(o.elem, n.ptr):
+	case o.ownership == interned && w.constants.detail != Guess && isNewZone(o.elem, target):
 		// Only an audit shows that the constants have every zone that was there before.
 		return false
-	case o.ownership == interned || isStatic(n.ptr):
-		target := n.ptr
+	case o.ownership == interned || isStatic(target):
 		w.buf = append(w.buf, tagIdentity)
 		w.number(identities.intern(target, func() unsafe.Pointer { return target }))
 		return true

@@ -1,25 +1,41 @@
 package heap
 
 import (
-	"slices"
+	"encoding/binary"
+	"hash/maphash"
 	"unsafe"
 )
 
-// A snapshot is the memory as the last Load left it. A search loads one state again
-// for each of its steps, and a step changes little, so Load then only undoes that.
+// A snapshot is the memory as a Load has left it. To load that state again takes only a copy.
+// A search does so for each step of a state, and the states of
+// one part of a network recur all the time.
 type snapshot struct {
-	valid    bool
-	state    []byte
-	pieces   []savedPiece
-	maps     []filledMap
+	valid bool
+	state []byte
+	spans []Span // of the objects and maps that the Load has found memory for
+
+	// Most objects are a few words, which a loop compares faster than a call for each could.
+	words    []savedWord
+	spare    []savedWord  // of small maps: those that tell nothing more
+	pieces   []savedPiece // of any other size
 	bytes    []byte
-	pointers []unsafe.Pointer // those among the bytes, where the garbage collector sees them
+	pointers []savedPointer // those among all these, where the garbage collector sees them
+	maps     []filledMap    // those that are not small
+}
+
+type savedWord struct {
+	at    *[8]byte
+	value uint64
 }
 
 type savedPiece struct {
-	live         []byte
-	plan         *plan
-	firstPointer int
+	live  []byte
+	start int // in the bytes
+}
+
+type savedPointer struct {
+	at    *unsafe.Pointer
+	value unsafe.Pointer
 }
 
 // A filledMap is a map, and the entries that Load gave it.
@@ -29,42 +45,149 @@ type filledMap struct {
 	count      int
 }
 
-func (s *snapshot) isOf(state []byte) bool { return s.valid && string(s.state) == string(state) }
+// Limits on the snapshots of one loader. A large one is kept only until the next.
+const (
+	fewestSnapshots = 4
+	mostSnapshots   = 1 << 10
+	largeState      = 256 // in bytes, as it is saved
+	largeSnapshot   = 1 << 13
+)
 
-// take copies the targets' memory. The maps have been listed as they were filled.
-func (s *snapshot) take(state []byte, targets []target) {
+var snapshotSeed = maphash.MakeSeed()
+
+func hashOf(state []byte) uint64 {
+	return maphash.Bytes(snapshotSeed, state[:min(len(state), largeState)])
+}
+
+// An album keeps snapshots by a hash of their states.
+type album struct {
+	snapshots []*snapshot
+	large     snapshot
+	misses    int
+	keepsOne  bool // a small state has had a large snapshot
+}
+
+// find returns the snapshot of a state if there is one, and otherwise one to overwrite.
+func (a *album) find(state []byte, hash uint64) *snapshot {
+	if len(state) > largeState || a.keepsOne {
+		return &a.large
+	}
+	if a.misses >= len(a.snapshots) && len(a.snapshots) < mostSnapshots {
+		a.snapshots, a.misses = make([]*snapshot, max(fewestSnapshots, 4*len(a.snapshots))), 0
+	}
+	s := &a.snapshots[hash&uint64(len(a.snapshots)-1)]
+	if *s == nil {
+		*s = &snapshot{}
+	}
+	return *s
+}
+
+// note is told of each snapshot that has been taken.
+func (a *album) note(s *snapshot) {
+	a.misses++
+	a.large.valid = s == &a.large
+	if len(s.bytes)+16*(len(s.words)+len(s.spare)+len(s.pointers)) > largeSnapshot && !a.keepsOne {
+		a.snapshots, a.keepsOne = nil, true
+	}
+}
+
+func (s *snapshot) isOf(state []byte) bool {
+	return s != nil && s.valid && string(s.state) == string(state)
+}
+
+// take copies the memory of the targets, of which the first are fixed, and of their maps. Unless it
+// is lasting, the snapshot is good only until another state is decoded.
+func (s *snapshot) take(state []byte, targets []target, fixed int, maps []filledMap, lasting bool) {
 	s.valid = true
 	s.state = append(s.state[:0], state...)
-	s.pieces, s.bytes, s.pointers = slices.Grow(s.pieces[:0], len(targets)), s.bytes[:0], s.pointers[:0]
+	s.words, s.spare, s.pieces, s.bytes = s.words[:0], s.spare[:0], s.pieces[:0], s.bytes[:0]
+	s.pointers, s.maps, s.spans = s.pointers[:0], s.maps[:0], s.spans[:0]
 	for i := range targets {
 		t := &targets[i]
-		if t.plan == nil || t.isMap || t.cap == 0 || t.plan.size == 0 {
+		switch {
+		case t.isMap && i >= fixed:
+			s.spans = append(s.spans, Span{uintptr(t.data), 1})
+		case t.isMap, t.plan == nil, t.cap == 0, t.plan.size == 0:
+		default:
+			s.add(t.plan, t.data, t.cap)
+			if i >= fixed {
+				s.spans = append(s.spans, Span{uintptr(t.data), t.plan.size * uintptr(t.cap)})
+			}
+		}
+	}
+	for _, m := range maps {
+		h := m.plan.small(m.m)
+		if h == nil {
+			if lasting { // the entries lie in a pool
+				m.entries = m.plan.entry.clone(m.entries, m.count)
+			}
+			s.maps = append(s.maps, m)
 			continue
 		}
-		live := bytesAt(t.data, t.plan.size*uintptr(t.cap))
-		s.pieces, s.bytes = append(s.pieces, savedPiece{live, t.plan, len(s.pointers)}), append(s.bytes, live...)
-		if !t.plan.plain {
-			t.plan.eachPointer(t.data, t.cap, func(p *unsafe.Pointer) { s.pointers = append(s.pointers, *p) })
+		s.addSmall(m.plan, h)
+	}
+}
+
+func (s *snapshot) add(p *plan, array unsafe.Pointer, count int) {
+	const mostWords = 16
+	if size := p.size * uintptr(count); 8 <= size && size <= 8*mostWords {
+		s.words = appendWords(s.words, array, size)
+	} else {
+		s.pieces, s.bytes = append(s.pieces, savedPiece{bytesAt(array, size), len(s.bytes)}), append(s.bytes, bytesAt(array, size)...)
+	}
+	s.addPointers(p, array, count)
+}
+
+func (s *snapshot) addPointers(p *plan, array unsafe.Pointer, count int) {
+	p.eachPointer(array, count, func(at *unsafe.Pointer) { s.pointers = append(s.pointers, savedPointer{at, *at}) })
+}
+
+// appendWords appends those of at least eight bytes. The last may overlap the one before.
+func appendWords(words []savedWord, p unsafe.Pointer, size uintptr) []savedWord {
+	for offset := uintptr(0); offset < size; offset += 8 {
+		at := (*[8]byte)(unsafe.Add(p, min(offset, size-8)))
+		words = append(words, savedWord{at, binary.NativeEndian.Uint64(at[:])})
+	}
+	return words
+}
+
+// addSmall adds a small map. It has the same entries for as long as it has the same group, in
+// which the same slots are in use and hold the same.
+func (s *snapshot) addSmall(p *mapPlan, h *mapHeader) {
+	s.spare, s.words = appendWords(s.spare, unsafe.Pointer(h), p.header.size), appendWords(s.words, unsafe.Pointer(&h.group), 8)
+	s.addPointers(p.header, unsafe.Pointer(h), 1)
+	if h.group == nil {
+		return
+	}
+	s.addPointers(p.group, h.group, 1)
+	if p.entry.size < 8 {
+		s.words = appendWords(s.words, h.group, p.group.size)
+		return
+	}
+	s.words = appendWords(s.words, h.group, 8)
+	for i := range groupSlots {
+		if slot := p.entry.index(h.slots(), i); h.full()>>(8*i)&0x80 != 0 {
+			s.words = appendWords(s.words, slot, p.entry.size)
+		} else {
+			s.spare = appendWords(s.spare, slot, p.entry.size)
 		}
 	}
 }
 
+// restore does not ask what has changed, since the processor could not predict the answers.
 func (s *snapshot) restore() {
-	rest := s.bytes
-	for i := range s.pieces {
-		piece := &s.pieces[i]
-		old := rest[:len(piece.live)]
-		rest = rest[len(old):]
-		if string(old) == string(piece.live) {
-			continue
-		}
-		// Pointers go first, and as pointers, for the garbage collector's sake.
-		next := piece.firstPointer
-		piece.plan.eachPointer(unsafe.Pointer(&piece.live[0]), len(old)/int(piece.plan.size), func(p *unsafe.Pointer) {
-			*p = s.pointers[next]
-			next++
-		})
-		copy(piece.live, old)
+	// Pointers go first, and as pointers, for the garbage collector's sake.
+	for _, p := range s.pointers {
+		*p.at = p.value
+	}
+	for _, w := range s.words {
+		binary.NativeEndian.PutUint64(w.at[:], w.value)
+	}
+	for _, w := range s.spare {
+		binary.NativeEndian.PutUint64(w.at[:], w.value)
+	}
+	for _, piece := range s.pieces {
+		copy(piece.live, s.bytes[piece.start:])
 	}
 	for _, m := range s.maps {
 		m.plan.fill(m.m, m.entries, m.count)
@@ -73,13 +196,18 @@ func (s *snapshot) restore() {
 
 // intact reports whether no byte and no entry has changed.
 func (s *snapshot) intact(scratch *entryPool) bool {
-	rest := s.bytes
-	for i := range s.pieces {
-		live := s.pieces[i].live
-		if string(rest[:len(live)]) != string(live) {
+	var flipped uint64
+	for _, w := range s.words {
+		flipped |= binary.NativeEndian.Uint64(w.at[:]) ^ w.value
+	}
+	return flipped == 0 && (len(s.pieces)+len(s.maps) == 0 || s.restIntact(scratch))
+}
+
+func (s *snapshot) restIntact(scratch *entryPool) bool {
+	for _, piece := range s.pieces {
+		if string(piece.live) != string(s.bytes[piece.start:][:len(piece.live)]) {
 			return false
 		}
-		rest = rest[len(live):]
 	}
 	for _, m := range s.maps {
 		p := m.plan

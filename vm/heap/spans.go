@@ -85,3 +85,56 @@ func subtract(s Span, holes []Span) []Span {
 	}
 	return parts
 }
+
+// fewSpans is how many it is faster to compare in pairs than to sort.
+const fewSpans = 24
+
+func (s Span) meets(t Span) bool { return t.Start-s.Start < s.Size || s.Start-t.Start < t.Size }
+
+// A spanSorter has the room to find overlaps among many spans.
+type spanSorter struct {
+	starts, ends []uintptr
+	joined       []Span
+}
+
+// overlap reports whether any two spans do.
+func (r *spanSorter) overlap(spans []Span) bool {
+	if len(spans) <= fewSpans {
+		for i, s := range spans {
+			for _, t := range spans[:i] {
+				if s.meets(t) {
+					return true
+				}
+			}
+		}
+		return false
+	}
+	r.starts, r.ends = r.starts[:0], r.ends[:0]
+	for _, s := range spans {
+		r.starts, r.ends = append(r.starts, s.Start), append(r.ends, s.Start+s.Size)
+	}
+	slices.Sort(r.starts) // ranges that do not overlap stay in pairs
+	slices.Sort(r.ends)
+	for i, start := range r.starts[1:] {
+		if start < r.ends[i] {
+			return true
+		}
+	}
+	return false
+}
+
+// meet reports whether a span of one list overlaps one of another. Within each, none do.
+func (r *spanSorter) meet(a, b []Span) bool {
+	if min(len(a), len(b)) > fewSpans {
+		r.joined = append(append(r.joined[:0], a...), b...)
+		return r.overlap(r.joined)
+	}
+	for _, s := range a {
+		for _, t := range b {
+			if s.meets(t) {
+				return true
+			}
+		}
+	}
+	return false
+}

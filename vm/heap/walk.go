@@ -32,6 +32,7 @@ const (
 // walk at build time, which uses the encoding only to put map keys in order.
 type walker struct {
 	graph
+	spanSorter
 	purpose   purpose
 	constants *Constants
 	fixed     *areaIndex // when saving

@@ -1,0 +1,5 @@
+//go:build go1.27 || (!go1.26 && !goexperiment.swissmap)
+
+package heap
+
+const knownMapLayout = false

@@ -34,6 +34,9 @@ func TestSchedules(t *testing.T) {
 			if *toolchain != "" {
 				cmd.Env = append(cmd.Environ(), "GOTOOLCHAIN="+*toolchain)
 			}
+			if filepath.Base(cmd.Dir) == "purego" {
+				cmd.Env = append(cmd.Environ(), "GOFLAGS=-tags=purego")
+			}
 			output, _ := cmd.Output() // the status is that of a violation
 			var r report.Report
 			must(t, json.Unmarshal(output, &r))

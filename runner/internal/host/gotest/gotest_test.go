@@ -114,7 +114,7 @@ func deadlock(t *testing.T, busy int, line string) *report.Report {
 		{Goroutine: 1, Action: "locks mutex 2", Place: at(3), Time: 1e6, Blocks: true, WaitsFor: []int{2}},
 	}
 	c := &explore.Counterexample{Output: line, Finding: protocol.Finding{Kind: "deadlock", Message: "all wait", Place: at(2), Story: protocol.Story{
-		Goroutines: []protocol.Goroutine{{Function: "main"}, {Function: "testing.tRunner"}, {Function: "example.com/a.f", Parent: 1, Created: at(1)}},
+		Goroutines: []protocol.Goroutine{{Function: "main"}, {Function: "testing.tRunner"}, {Function: "example.com/a/v2.f", Parent: 1, Created: at(1)}},
 		Omitted:    busy,
 		Steps: slices.Concat(
 			[]protocol.Step{{Goroutine: 1, Action: "starts goroutine 2", Place: at(1)}},

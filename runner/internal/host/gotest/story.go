@@ -14,6 +14,9 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/host/gotest/harness/protocol"
 )
 
+// versioned matches the major version in the name of a function, which is not what its package is called.
+var versioned = regexp.MustCompile(`/v([2-9]|[1-9][0-9]+)\.`)
+
 // What a story shows.
 const (
 	wholeStory   = 30  // a story of up to so many moments is not folded
@@ -206,7 +209,8 @@ func (t *teller) cast(test string, goroutines []protocol.Goroutine, moments []re
 		if !appears[name(i)] {
 			continue
 		}
-		function := g.Function[strings.LastIndexByte(g.Function, '/')+1:]
+		function := versioned.ReplaceAllString(g.Function, ".")
+		function = function[strings.LastIndexByte(function, '/')+1:]
 		function = strings.TrimSuffix(function, "-fm") // the compiler's mark on a method value
 		member := report.Goroutine{Name: name(i), Function: function, Parent: name(g.Parent), Place: t.place(g.Created)}
 		switch {

@@ -19,11 +19,29 @@ import (
 
 var (
 	// intoRuntime matches the names that lead past the hooks. The harness has its own of the runtime's fast generators.
-	intoRuntime = regexp.MustCompile(`^//go:linkname (\S+) ((?:runtime|reflect|sync|time|syscall|internal)[./]\S+)`)
+	intoRuntime = regexp.MustCompile(`^//go:linkname \s*(\S+)\s+((?:runtime|reflect|sync|time|syscall|internal)[./]\S+)`)
 	hooked      = regexp.MustCompile(`^runtime\.(fast|cheap)rand`)
-	// digits matches a remainder or a mask of the clock's value, which serves as a random number.
-	digits = regexp.MustCompile(`\.(Unix(Nano|Micro|Milli)?|Nanosecond|Second|Getpid)\(\)\)* *(%|&[^&])`)
+	// misleading matches those that read the real clock, or promise that no other goroutine will run.
+	misleading = regexp.MustCompile(`(time1?|[nN]ow|Nano|ticks|procPin)$`)
 )
+
+// idioms are the lines that make a span. An expression is slow, so it sees only those that have one of its hints.
+var idioms = []struct {
+	hints   []string
+	pattern *regexp.Regexp
+	span    protocol.Span
+}{
+	{
+		// A remainder or a mask of the clock's value serves as a random number.
+		[]string{"%", "&"}, regexp.MustCompile(`\.(Unix(Nano|Micro|Milli)?|Nanosecond|Second|Getpid)\(\)\)* *(%|&[^&])`),
+		protocol.Span{Reason: "uses the last digits of the clock or of its process's ID, whose values are only sampled", Early: true},
+	},
+	{
+		// These calls of package x/sys/unix do not go through package syscall.
+		[]string{"NoError(SYS_", "gettimeofday("}, regexp.MustCompile(`NoError\(SYS_(GETTID|UMASK),|:= gettimeofday\(`),
+		protocol.Span{Reason: "makes a system call from assembly, which is outside control", Misleads: true},
+	},
+}
 
 // A source is a Go file, which is parsed only if need be.
 type source struct {
@@ -67,19 +85,21 @@ func unseen(settings *goload.Settings, packages []*goload.Package) (spans []prot
 		}
 	}
 	for _, s := range sources {
-		spans = slices.Concat(spans, s.digits(), s.pragmas(sources))
+		spans = slices.Concat(spans, s.idioms(), s.pragmas(sources))
 	}
 	return spans, nil
 }
 
-func (s source) digits() (spans []protocol.Span) {
+func (s source) idioms() (spans []protocol.Span) {
 	n := 0
 	for line := range bytes.Lines(s.Text) {
 		n++
-		// The expression is slow, and few lines get this far.
-		if bytes.Contains(line, []byte("()")) && bytes.ContainsAny(line, "%&") && digits.Match(line) {
-			reason := "uses the last digits of the clock or of its process's ID, whose values are only sampled"
-			spans = append(spans, protocol.Span{File: s.Path, From: n, To: n, Reason: reason, Early: true})
+		has := func(hint string) bool { return bytes.Contains(line, []byte(hint)) }
+		for _, idiom := range idioms {
+			if slices.ContainsFunc(idiom.hints, has) && idiom.pattern.Match(line) {
+				idiom.span.File, idiom.span.From, idiom.span.To = s.Path, n, n
+				spans = append(spans, idiom.span)
+			}
 		}
 	}
 	return spans
@@ -148,6 +168,9 @@ func (s source) uses(name, target string, all []source) (spans []protocol.Span) 
 		}
 		return true
 	})
+	for i := range spans {
+		spans[i].Misleads = misleading.MatchString(target)
+	}
 	return spans
 }
 

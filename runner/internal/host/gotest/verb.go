@@ -11,6 +11,7 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -165,8 +166,17 @@ func (c Caller) doubts(notes []string) (doubts []protocol.Doubt) {
 	reached := false
 	for _, note := range notes {
 		name, settings, _ := strings.Cut(note, " ")
-		if note == protocol.RunAgain {
+		switch name {
+		case protocol.RunAgain:
 			doubts = append(doubts, protocol.Doubt{Reason: "is run again by TestMain, and only the first m.Run is explored"})
+		case protocol.Overlaps:
+			doubts = append(doubts, protocol.Doubt{Reason: "does not wait for its goroutines, and TestMain goes on to read what they may change"})
+		case protocol.Races:
+			d := protocol.Doubt{Reason: "is followed by a data race in the rest of TestMain"}
+			line, file, _ := strings.Cut(settings, " ")
+			d.Place.File = file
+			d.Place.Line, _ = strconv.Atoi(line) // it is digits
+			doubts = append(doubts, d)
 		}
 		reached = reached || name == c.Name
 		if c.Name == "" && strings.Contains(settings, "property") {

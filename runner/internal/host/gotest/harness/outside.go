@@ -208,7 +208,8 @@ var processPatches = []patch{
 const (
 	draws     = "control.Draw(control.Random)"
 	numbers   = "control.Number()"
-	compares  = "$0.provisoCompare($1)"
+	compares  = "$0.provisoTell(control.Compare, $1)"
+	rounds    = "if $1 > 0 { control.Round() }"
 	seedsPair = "if control.FromClock($1 | $2) { control.Doubt(control.Clocked) }"
 	seedsKey  = "if control.FromClock(1 << 63) { control.Doubt(control.Clocked) }"
 )
@@ -228,10 +229,11 @@ var chancePatches = []patch{
 	{files: "math/rand/v2/pcg.go math/rand/v2/chacha8.go", heads: map[string]string{
 		"NewPCG": seedsPair, "PCG.Seed": seedsPair, "NewChaCha8": seedsKey, "ChaCha8.Seed": seedsKey,
 	}},
-	{files: "time/time.go", heads: map[string]string{
+	{files: "time/time.go time/format.go", heads: map[string]string{
 		"Time.Unix": numbers, "Time.UnixMilli": numbers, "Time.UnixMicro": numbers, "Time.UnixNano": numbers, "Time.Nanosecond": numbers,
 		"Time.Second": numbers,
-		"Time.After":  compares, "Time.Before": compares, "Time.Compare": compares, "Time.Sub": compares,
+		"Time.After":  compares, "Time.Before": compares, "Time.Compare": compares, "Time.Sub": compares + "; $0.provisoTell(control.Subtract, $1)",
+		"Time.Truncate": rounds, "Time.Round": rounds, "Time.AppendFormat": "control.Round()", "Time.Format": "control.Round()", "Time.Clock": "control.Round()",
 	}},
 	{files: "os/exec.go", heads: map[string]string{"Getpid": numbers, "Getppid": numbers}},
 	{files: syscallFiles, heads: map[string]string{"Getpid": numbers, "Gettimeofday": `control.Distrust("reads the real clock")`}},

@@ -156,6 +156,7 @@ func span(c *Coder, s *Span) {
 	c.string(&s.Reason)
 	c.bool(&s.Shared)
 	c.bool(&s.Early)
+	c.bool(&s.Misleads)
 }
 
 func deviation(c *Coder, d *Deviation) {

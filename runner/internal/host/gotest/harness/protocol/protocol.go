@@ -20,6 +20,8 @@ const Note = "proviso: note"
 const (
 	RunAgain = "m.Run"   // it calls that a second time
 	Inspects = "inspect" // it looks at memory that some execution has changed
+	Overlaps = "overlap" // it does so, and the test has not waited for all its goroutines
+	Races    = "race"    // it races, and the line and the file follow
 )
 
 // Root is the last element of the GOROOT with which a binary is built. The rest differs from build to build,
@@ -74,6 +76,7 @@ type Span struct {
 	Reason   string // for the doubt
 	// Shared is set if it matters only when the test has goroutines or choices, and Early if it matters in init too.
 	Shared, Early bool
+	Misleads      bool // it behaves otherwise under control, so that a failure may be the search's own doing
 }
 
 // A Deviation is a decision that differs from the default, which is to let a goroutine run until it

@@ -104,6 +104,23 @@ func (t *Thread) Release(v *Vector) {
 // Fork makes the thread's past happen before a new thread.
 func (t *Thread) Fork(child *Thread) { t.Release(&child.seen) }
 
+// Trace tells v of the thread's own past, up to the last thing that was recorded.
+func (t *Thread) Trace(v *Vector) {
+	if t.used != 0 {
+		v.Raise(int(t.now.slot), t.used)
+	}
+}
+
+// KnowsAll reports whether all that v has been told of happens before the thread's present.
+func (t *Thread) KnowsAll(v Vector) bool {
+	for slot, time := range v {
+		if !t.Knows(Epoch{uint32(slot), time}) {
+			return false
+		}
+	}
+	return true
+}
+
 // Present returns the thread's epoch, which is zero if nothing of it has been recorded.
 func (t *Thread) Present() Epoch { return t.now }
 

@@ -178,8 +178,13 @@ func (m *Machine) moveClocks() {
 		m.advanceBubble(c)
 		m.consider(c)
 	}
-	if m.first == nil && !m.spinnersAreStale() {
+	switch c := m.wall; {
+	case m.first != nil:
+	case !m.spinnersAreStale():
 		m.advanceWall()
+	case len(m.bubbles) == 0 && c.next() > c.floor:
+		// Only the spinners hold time back. They must not wait for what is ahead of them, or no timer could overtake that.
+		m.unpark(c, c.floor+1)
 	}
 	m.consider(m.wall)
 	m.stale = false
@@ -210,7 +215,7 @@ func (m *Machine) advanceWall() {
 			m.late = next
 			m.advance(m.wall, next)
 		}
-	case next-patience > max(m.began, m.ended):
+	case next-patience > max(m.began, m.ended, m.late):
 		m.timedOut = true
 	default:
 		m.advance(m.wall, next)

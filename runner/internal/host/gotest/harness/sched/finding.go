@@ -15,15 +15,15 @@ func (m *Machine) Fail(kind, message string, caller uintptr) {
 	m.report(kind, message, []protocol.Step{m.line(m.running, action, caller)})
 }
 
-// Mute keeps the rest of the execution from reporting anything, and lets time go on after the test.
+// Mute keeps the rest of the execution from reporting anything but a race, and lets time go on after the test.
 func (m *Machine) Mute() {
-	m.found, m.returned = true, false
+	m.muted, m.returned = true, false
 	m.Tape.Stop()
 }
 
 // report passes a finding on, if it is the first. Its place is that of the first culprit.
 func (m *Machine) report(kind, message string, culprits []protocol.Step) {
-	if m.found {
+	if m.found || m.muted && kind != protocol.Race {
 		return
 	}
 	m.found = true
@@ -134,7 +134,7 @@ func (m *Machine) overrun() {
 	// What goes on for long after the test, mostly on timers, is no work that may yet end.
 	steps, time := int64(m.steps-m.endedAt), m.wall.floor-m.ended
 	switch {
-	case m.returned && m.foreground > 0 && steps >= lookAfter && time > max(1e9, 10*steps*stepCost):
+	case m.returned && m.foreground > 0 && m.late == 0 && steps >= lookAfter && time > max(1e9, 10*steps*stepCost):
 		m.reportStuck()
 		m.host.Halt("")
 	case m.steps >= maxSteps:

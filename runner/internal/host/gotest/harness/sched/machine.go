@@ -114,11 +114,12 @@ type execution struct {
 	first           *Process          // the enabled one with the earliest time
 	stale           bool              // a clock may be able to move, and first may have changed
 
-	pulls []pull // that have not been stopped
+	pulls []pull      // that have not been stopped
+	deeds race.Vector // of the test's goroutines that have ended
 
 	clocks
 	spins
-	found bool
+	found, muted bool
 }
 
 // New returns a machine whose main goroutine is the caller. It tells the story of a finding if narrate is set.
@@ -232,11 +233,19 @@ func (m *Machine) AwaitTest() {
 	m.block()
 }
 
+// Strayed reports, after AwaitTest, whether a goroutine of the test has done something that the test did not wait for.
+func (m *Machine) Strayed() bool { return !m.main.thread.KnowsAll(m.deeds) }
+
 // Exit ends the running goroutine.
 func (m *Machine) Exit() {
 	p := m.running
 	m.suspend(p, exited)
 	p.rest()
+	if p == m.test {
+		p.thread.Fork(&m.main.thread)
+	} else if !p.background {
+		p.thread.Trace(&m.deeds)
+	}
 	m.races.End(&p.thread)
 	p.Past = nil
 	m.alive--
@@ -454,7 +463,8 @@ func (m *Machine) Access(addr, size uintptr, kind race.Kind, caller uintptr) {
 }
 
 // alone reports whether nothing else will run until the running goroutine starts or wakes it.
-func (m *Machine) alone() bool { return m.ready == 1 && len(m.parked) == 0 }
+// After the test, go test would let TestMain run.
+func (m *Machine) alone() bool { return m.ready == 1 && len(m.parked) == 0 && !m.returned }
 
 // Last reports whether the test has no goroutine or timer left but the running goroutine.
 func (m *Machine) Last() bool { return m.alive == 2 && m.alone() }

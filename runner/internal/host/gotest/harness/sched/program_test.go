@@ -37,7 +37,14 @@ var (
 	tables   = []string{"get", "put", "count", "clear", "choose"}
 	times    = []string{"sleep", "sleep", "now", "timer", "ticker", "stop", "tick", "tickpoll", "after", "cancel", "load", "store", "spin"}
 	// A lock that is held over a sleep has waiters that cannot have come later.
-	overdue  = []string{"nap", "nap", "sleep", "lock/unlock", "lock/unlock", "rlock/runlock", "trylock"}
+	overdue = []string{"nap", "nap", "sleep", "lock/unlock", "lock/unlock", "rlock/runlock", "trylock"}
+	// A goroutine that spins must not keep timers from firing early.
+	restless = []string{"sleep", "sleep", "after", "ticker", "now", "load", "store", "spin", "spin"}
+	readings = []string{"stamp", "stamp", "since", "since", "sleep", "load", "store", "yield"}
+	alarms   = []string{"timer", "timer", "stop", "ticker", "timeout", "timeout", "tickpoll", "send", "close", "sleep"}
+	things   = []string{"give", "take", "take", "effect", "inspect", "append", "tryrlock", "lock/unlock", "rlock/runlock"}
+	monitors = []string{"await", "await", "notify", "notify", "signal", "broadcast", "lock/unlock"}
+	bubbles  = []string{"bubble", "load", "store", "sleep", "now", "lock/unlock"}
 	accesses = []string{"read", "write"}
 )
 

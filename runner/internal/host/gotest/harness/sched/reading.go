@@ -10,6 +10,14 @@ type readings struct {
 	reader   *Process // the last
 	shared   bool     // there was another
 	numbered bool     // a time has become a number, which anything may compare
+	// distances has the last that was taken from each time.
+	distances map[int64]distance
+}
+
+// A distance is one from some time to another.
+type distance struct {
+	to     int64
+	reader *Process // that had just read it, if any
 }
 
 // Now reads the clock, and returns what [Machine.Time] does.
@@ -45,24 +53,52 @@ const (
 	LateLesson             // lingering ends in a failure
 )
 
-// Number notes that a time is turned into a number, and reports whether it may have come from the clock.
-func (m *Machine) Number() bool {
+// Number notes that a time is turned into a number.
+func (m *Machine) Number() {
 	m.numbered = true
 	if m.shared {
 		m.learn(&m.order)
 	}
-	return m.read > 0
 }
+
+// HasRead reports whether the execution has read the clock.
+func (m *Machine) HasRead() bool { return m.read > 0 }
 
 // Compare notes that the running goroutine compares two times, in nanoseconds since 1970.
 func (m *Machine) Compare(a, b int64) {
-	p := m.running
-	isClose := a != b && max(a-b, b-a) < m.read
 	// What it has just read is later than all that it can know of, in any order.
-	isFresh := p.op.kind == opNow && (p.latest == a || p.latest == b)
-	if m.shared && isClose && !isFresh {
+	if p := m.running; m.shared && m.areClose(a, b) && !p.hasJustRead(a) && !p.hasJustRead(b) {
 		m.learn(&m.order)
 	}
+}
+
+// areClose reports whether two times may differ only by the order of readings.
+func (m *Machine) areClose(a, b int64) bool { return a != b && max(a-b, b-a) < m.read }
+
+func (p *Process) hasJustRead(time int64) bool { return p.op.kind == opNow && p.latest == time }
+
+// Subtract notes that the running goroutine takes the distance between two times. Two distances from one time
+// can be compared in place of their other ends.
+func (m *Machine) Subtract(a, b int64) {
+	if m.HasRead() && !m.order.exact {
+		m.measure(a, b)
+		m.measure(b, a)
+	}
+}
+
+func (m *Machine) measure(from, to int64) {
+	d := distance{to: to}
+	if m.running.hasJustRead(to) {
+		d.reader = m.running
+	}
+	last, ok := m.distances[from]
+	if ok && m.shared && m.areClose(last.to, to) && (d.reader == nil || d.reader != last.reader) {
+		m.learn(&m.order)
+	}
+	if m.distances == nil {
+		m.distances = map[int64]distance{}
+	}
+	m.distances[from] = d
 }
 
 // Time returns the running goroutine's time, in nanoseconds since 1970 and on the monotonic clock. A bubble has none of the latter.

@@ -28,6 +28,7 @@ type run struct {
 	onces           [2]int
 	timers, afters  [2]*sched.Timer
 	ticks           [2]*sched.Chan
+	files           [2]int
 }
 
 type thread struct {
@@ -164,6 +165,12 @@ func (r *run) do(in instruction, id int) int {
 		}
 		defer m.Unlock(&r.mutexes[x], false)
 		return r.enter(x, id)
+	case "tryrlock":
+		if !m.TryLock(&r.mutexes[x], true) {
+			return -1
+		}
+		defer m.Unlock(&r.mutexes[x], true)
+		return int(r.guarded[x])
 
 	case "send":
 		return r.communicate(true, send(x))
@@ -216,6 +223,29 @@ func (r *run) do(in instruction, id int) int {
 		m.Await(m.Enlist(thing))
 	case "signal", "broadcast":
 		m.Notify(thing, in.op == "broadcast")
+	case "await", "notify":
+		m.Lock(&r.mutexes[x], false)
+		if in.op == "notify" {
+			m.Notify(thing, y == 1)
+		} else {
+			ticket := m.Enlist(thing)
+			m.Unlock(&r.mutexes[x], false)
+			m.Await(ticket)
+			r.current.site += 1000
+			m.Lock(&r.mutexes[x], false)
+		}
+		defer m.Unlock(&r.mutexes[x], false)
+		return r.enter(x, id)
+	case "yield":
+		m.Yield()
+
+	case "give":
+		m.Put(thing, id)
+	case "take":
+		value, _ := m.Get(thing).(int)
+		return value
+	case "effect", "inspect", "append":
+		return r.useFile(in, id)
 
 	case "get", "put":
 		m.Key(unsafe.Pointer(r), "map", uint64(x), in.op == "put")
@@ -240,11 +270,45 @@ func (r *run) do(in instruction, id int) int {
 	return 0
 }
 
+// useFile adds to a file, which commutes with other additions, or reads it, or reads and replaces it.
+func (r *run) useFile(in instruction, id int) int {
+	file := &r.files[in.x]
+	mode := map[string]search.Mode{"effect": search.Write, "inspect": search.Read, "append": search.Update}[in.op]
+	r.m.Call("", []sched.Use{{Thing: unsafe.Pointer(file), Mode: mode}})
+	was := *file
+	switch mode {
+	case search.Write:
+		*file = id
+	case search.Update:
+		*file += id
+		return 0
+	}
+	return was
+}
+
+// bubble runs two goroutines in a bubble, and returns what the first sees once the second rests.
+func (r *run) bubble(in instruction) (seen int) {
+	m := r.m
+	r.start(m.GoBubble(0), func() {
+		r.start(m.Go(0), func() {
+			if in.y == 1 {
+				m.Sleep(1)
+			}
+			r.atomic(sched.Store, in.x, 2, 0)
+		})
+		m.Quiesce()
+		seen = r.atomic(sched.Load, in.x, 0, 0)
+		m.Sleep(2)
+	})
+	m.AwaitBubble()
+	return seen
+}
+
 func (r *run) doTimed(in instruction) int {
 	m, x, d := r.m, in.x, durations[in.x][in.y]
 	if r.timers[x] == nil {
 		r.ticks[x], _ = m.Chan(unsafe.Pointer(&r.ticks[x]), 1)
-		r.timers[x] = m.Timer(unsafe.Pointer(&r.timers[x]), sched.Effects{Chan: r.ticks[x], Value: func(wall, _ int64) unsafe.Pointer {
+		r.timers[x] = m.Timer(unsafe.Pointer(&r.timers[x]), sched.Effects{Chan: r.ticks[x], Buffered: r.sizes[0] == 2, Value: func(wall, _ int64) unsafe.Pointer {
 			when := int(wall / 100)
 			return unsafe.Pointer(&when)
 		}})
@@ -260,6 +324,18 @@ func (r *run) doTimed(in instruction) int {
 	case "now":
 		wall, _ := m.Now()
 		return int(wall / 100)
+	case "stamp":
+		wall, _ := m.Now()
+		m.Number()
+		return int(wall)
+	case "since":
+		wall, _ := m.Now()
+		m.Subtract(wall, -1)
+		return int(wall)
+	case "bubble":
+		return r.bubble(in)
+	case "timeout":
+		return r.communicate(true, sched.Case{Chan: r.ticks[x]}, sched.Case{Chan: r.channel(in.y)})
 	case "timer":
 		return number(m.Set(r.timers[x], d, 0))
 	case "ticker":

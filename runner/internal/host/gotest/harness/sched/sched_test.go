@@ -48,6 +48,7 @@ func TestReductionKeepsEachOutcome(t *testing.T) {
 	families := map[string][]string{
 		"locks": locks, "channels": channels, "signals": signals, "atomics": atomics, "groups": groups,
 		"conds": conds, "tables": tables, "times": times, "overdue": overdue,
+		"restless": restless, "readings": readings, "alarms": alarms, "things": things, "monitors": monitors, "bubbles": bubbles,
 		"all":   slices.Concat(locks, channels, atomics, groups, conds, tables, times),
 		"races": slices.Concat(locks, channels, atomics, groups, conds, times, slices.Repeat(accesses, 10)),
 	}
@@ -63,6 +64,24 @@ func TestReductionKeepsEachOutcome(t *testing.T) {
 	})
 	if t.Logf("%d executions for %d", reducedRuns, plainRuns); reducedRuns >= plainRuns {
 		t.Error("the reduction saves nothing")
+	}
+}
+
+// Random programs seldom have these shapes.
+func TestReductionKeepsRareOutcomes(t *testing.T) {
+	for _, goroutines := range [][][]instruction{
+		// The clock is read just before a timer fires, which is stopped on other schedules.
+		{{{op: "now"}}, {{op: "after", y: 1}, {op: "sleep"}, {op: "cancel"}}},
+		// Timers fire early while a goroutine spins.
+		{{{op: "now"}, {op: "now"}, {op: "now"}}, {{op: "ticker", y: 1}, {op: "spin"}}},
+		{{{op: "now"}, {op: "load", x: 1}}, {{op: "sleep", y: 1}, {op: "sleep", y: 1}, {op: "store", x: 1, y: 1}}, {{op: "spin"}}},
+	} {
+		p := program{goroutines: goroutines}
+		want, _ := explore(p, false, 20000)
+		got, _ := explore(p, true, 20000)
+		if same(t, p, got, want); want == nil {
+			t.Errorf("there are too many schedules of\n%v", p)
+		}
 	}
 }
 

@@ -160,10 +160,12 @@ func (t *Timer) footprint(f []search.Access) []search.Access {
 
 // firing appends the footprint of a step of a, which stands or stood for the timer.
 func (t *Timer) firing(f []search.Access, a *Process) []search.Access {
+	// A step that has come to do nothing would move the clock if its race were reversed.
+	f = a.clock.access(f, search.Advance, a.time)
 	if t.alarm != a {
 		return a.op.object.access(f, search.Read)
 	}
-	f = a.clock.access(t.access(f, search.Write), search.Advance, a.time)
+	f = t.access(f, search.Write)
 	switch k := (Case{Chan: t.Chan, Send: true}); {
 	case t.Chan == nil:
 		return f

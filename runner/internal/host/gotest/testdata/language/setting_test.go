@@ -1,7 +1,10 @@
 package language
 
 import (
+	"bytes"
 	"context"
+	"encoding/gob"
+	"fmt"
 	"hash/maphash"
 	"math/rand"
 	"os"
@@ -51,6 +54,17 @@ func TestHoldsDeletionFromAnotherMap(t *testing.T) {
 	}
 }
 
+func TestAssertionGobShowsTheOrder(t *testing.T) {
+	encoded := func() []byte {
+		var b bytes.Buffer
+		gob.NewEncoder(&b).Encode(map[int]int{1: 1, 2: 2})
+		return b.Bytes()
+	}
+	if !bytes.Equal(encoded(), encoded()) {
+		t.Error("one map has two encodings")
+	}
+}
+
 func readTwice() (a, b time.Time) {
 	together(func() { a = time.Now() }, func() { b = time.Now() })
 	return a, b
@@ -66,6 +80,38 @@ func TestAssertionReadingsAsNumbers(t *testing.T) {
 	if a, b := readTwice(); b.UnixNano() < a.UnixNano() {
 		t.Error("the second was first")
 	}
+}
+
+var launched = time.Now()
+
+func TestAssertionReadingsAsDurations(t *testing.T) {
+	var a, b time.Duration
+	if together(func() { a = time.Since(launched) }, func() { b = time.Since(launched) }); b < a {
+		t.Error("the second was first")
+	}
+}
+
+func TestAssertionReadingsSubtracted(t *testing.T) {
+	deadline := time.Now().Add(time.Hour)
+	if a, b := readTwice(); deadline.Sub(b) > deadline.Sub(a) {
+		t.Error("the second was first")
+	}
+}
+
+// sameSecond fails if the test starts in the last twentieth of a second.
+func sameSecond(t *testing.T, second func(time.Time) string) {
+	before := second(time.Now())
+	if time.Sleep(time.Second / 20); second(time.Now()) != before {
+		t.Error("the next second has begun")
+	}
+}
+
+func TestAssertionTruncatedClock(t *testing.T) {
+	sameSecond(t, func(now time.Time) string { return fmt.Sprint(now.Truncate(time.Second)) })
+}
+
+func TestAssertionPrintedClock(t *testing.T) {
+	sameSecond(t, func(now time.Time) string { return now.Format(time.RFC3339) })
 }
 
 func TestHoldsReadingsCommute(t *testing.T) {
@@ -119,6 +165,16 @@ func TestHoldsHarmlessTimersAreLeft(t *testing.T) {
 	_, cancel := context.WithTimeout(context.Background(), time.Minute)
 	_ = cancel
 	time.AfterFunc(time.Hour, func() { panic("go test has given up by now") })
+}
+
+func TestHoldsHeartbeatIsLeft(*testing.T) {
+	var beat func()
+	beat = func() { time.AfterFunc(2*time.Millisecond, beat) }
+	beat()
+}
+
+func TestHoldsLeftFunctionSleeps(*testing.T) {
+	time.AfterFunc(9*time.Minute, func() { time.Sleep(2 * time.Minute) })
 }
 
 // meet starts parallel subtests, which all wait for each other.

@@ -9,9 +9,10 @@ func ProvisoStamp() Time {
 	return Now()
 }
 
-func (t Time) provisoCompare(u Time) {
+// provisoTell tells control of something that is done with two times.
+func (t Time) provisoTell(note func(a, b int64), u Time) {
 	if control.On() {
-		control.Compare(t.unixSec()*1e9+int64(t.nsec()), u.unixSec()*1e9+int64(u.nsec()))
+		note(t.unixSec()*1e9+int64(t.nsec()), u.unixSec()*1e9+int64(u.nsec()))
 	}
 }
 

@@ -33,6 +33,11 @@ func TestHoldsAnyLast(*testing.T)         { each(last.Store, 1, 3, 4) }
 func TestIncompleteWrongLast(*testing.T)  { each(last.Store, 1, 2, 3) }
 func TestIncompleteWrongFirst(*testing.T) { each(func(v int32) { queue <- v }, 1, 2, 3) }
 
+func TestIncompleteLateStore(*testing.T) {
+	last.Store(2)
+	go last.Store(1)
+}
+
 func TestIncompleteWrongEntry(*testing.T) {
 	var once sync.Once
 	each(func(v int32) { once.Do(func() { writes[v] = true }) }, 1, 2, 3)

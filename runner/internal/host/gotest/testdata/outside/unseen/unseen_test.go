@@ -6,6 +6,7 @@ package unseen
 import (
 	"sync"
 	"testing"
+	"time"
 	"unsafe"
 )
 
@@ -24,7 +25,7 @@ func bump() { count++ }
 //go:linkname nanotime runtime.nanotime
 func nanotime() int64
 
-//go:linkname move runtime.memmove
+//go:linkname move  runtime.memmove
 func move(to, from unsafe.Pointer, n uintptr)
 
 func init() { Increment(new(int64)) }
@@ -37,6 +38,20 @@ func TestRaceBesideAssembly(*testing.T)  { twice(func() { Increment(new(int64));
 func TestIncompleteLinkedMove(t *testing.T) {
 	twice(func() { move(unsafe.Pointer(&count), unsafe.Pointer(new(int64)), 8) })
 }
+
+func TestIncompleteSleepIsNotReal(t *testing.T) {
+	start := nanotime()
+	if time.Sleep(time.Hour); nanotime()-start < int64(time.Hour) {
+		t.Error("it has woken early")
+	}
+}
+
+// This is how package x/sys/unix goes past package syscall.
+const SYS_GETTID = 186
+
+func RawSyscallNoError(uintptr, ...uintptr) {}
+
+func TestIncompleteDirectCall(*testing.T) { RawSyscallNoError(SYS_GETTID, 0, 0, 0) }
 
 func TestHoldsAlone(t *testing.T) {
 	bump()

@@ -170,7 +170,7 @@ func Explore(start func(), skipped func() bool) {
 		enter()
 		starting = false
 		machine.AwaitTest()
-		testing = false
+		testing, strayed = false, strayed || machine.Strayed()
 		if spent {
 			break
 		}

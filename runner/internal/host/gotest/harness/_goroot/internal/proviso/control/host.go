@@ -52,6 +52,12 @@ var (
 )
 
 func (*host) Found(f *protocol.Finding) {
+	if spent {
+		if explored {
+			println(protocol.Note, protocol.Races, f.Place.Line, f.Place.File)
+		}
+		return
+	}
 	message, _, _ := stringslite.Cut(f.Message, "\n")
 	switch late := machine.Late(); {
 	case late != "":
@@ -63,6 +69,7 @@ func (*host) Found(f *protocol.Finding) {
 		exhaustive.Advance()
 	case !credible(f.Kind):
 		reply.Hopeless = true
+		doubtUnseen()
 		reason := "has failed, which may be the search's own doing: " + message
 		reply.Doubts = slices.Insert(reply.Doubts, 0, protocol.Doubt{Reason: reason, Place: f.Place})
 	default:

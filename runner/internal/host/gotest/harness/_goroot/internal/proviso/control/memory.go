@@ -22,6 +22,8 @@ var (
 	bytes      []byte
 	// spoiled is set if memory cannot be put back.
 	spoiled bool
+	// strayed is set if the test of some execution has not waited for all its goroutines.
+	strayed bool
 )
 
 // A backup is what some memory held: the next of bytes, or else a copy of a map.
@@ -57,7 +59,7 @@ func locate(addr uintptr) (base, size uintptr, saved *uint32) {
 // look notes that old memory may be read. The rest of TestMain sees only what the last execution has left in it,
 // so if any has changed it, each needs a process of its own.
 func look(addr uintptr) {
-	if !explored || runs < 2 || runtime.ProvisoState().Quiet > 0 {
+	if !curious() || runtime.ProvisoState().Quiet > 0 {
 		return
 	}
 	if _, _, saved := locate(addr); saved != nil && *saved > 1 {
@@ -65,9 +67,19 @@ func look(addr uintptr) {
 	}
 }
 
+// curious reports whether it matters what the rest of TestMain looks at.
+func curious() bool { return explored && generation > 0 && (runs > 1 || strayed) }
+
 func inspects() {
-	println(protocol.Note, protocol.Inspects)
-	runs = 0
+	if runs > 1 {
+		println(protocol.Note, protocol.Inspects)
+		runs = 0
+	}
+	// What the standard library keeps for itself, as when it prints, is right whoever comes first.
+	if strayed && !inStandard() {
+		println(protocol.Note, protocol.Overlaps)
+		strayed = false
+	}
 }
 
 // unsaved returns the old variable or object at an address, if this execution has not saved it yet.

@@ -144,14 +144,15 @@ func calledFrom(prefixes ...string) bool {
 const Random = "draws random numbers, whose values are only sampled"
 
 // Draw notes that the goroutine is about to draw from the runtime's generator, and lets a strategy vary that.
-// The keys, boundaries and jitter of the standard library's protocols are taken as they come.
+// The keys, boundaries and jitter of the standard library's protocols are taken as they come. So is the key
+// that maphash draws under the tag purego, since each hash needs a seed too.
 func Draw(reason string) {
 	if !Controlled() {
 		return
 	}
 	local := enter()
 	machine.Change()
-	if !calledFrom("crypto/tls.", "net/http", "mime/multipart.") {
+	if !calledFrom("crypto/tls.", "net/http", "mime/multipart.", "hash/maphash.init") {
 		doubt(reason, caller())
 		if testing && salt == 0 {
 			salt = search.Mix(uint64(machine.Sample(1<<20)), 1)
@@ -222,9 +223,9 @@ func credible(kind string) bool {
 	case protocol.Race:
 		return true
 	case protocol.Deadlock, protocol.Leak, protocol.Livelock:
-		return !distrusted && !finalizing
+		return !distrusted && !misled() && !finalizing
 	}
-	return !distrusted && !(finalizing && collected)
+	return !distrusted && !misled() && !(finalizing && collected)
 }
 
 //go:linkname countsGoroutines runtime.provisoCountsGoroutines

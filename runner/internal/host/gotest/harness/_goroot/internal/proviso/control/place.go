@@ -149,6 +149,10 @@ func innermost(pc uintptr, least origin) (place protocol.Place) {
 // Standard reports whether the standard library itself has called the primitive that calls this.
 func Standard() bool {
 	defer Off().End()
+	return inStandard()
+}
+
+func inStandard() bool {
 	for _, c := range stack {
 		return c.origin == standard
 	}

@@ -79,7 +79,7 @@ func channel(c runtime.ProvisoChan) *sched.Chan {
 	if c.Addr() == nil {
 		return nil
 	}
-	if explored && runs > 1 && runtime.ProvisoMayBeOld(uintptr(c.Addr())) { // what it holds is not in memory
+	if curious() && runtime.ProvisoMayBeOld(uintptr(c.Addr())) { // what it holds is not in memory
 		inspects()
 	}
 	ch, fresh := machine.Chan(c.Addr(), c.Size())
@@ -185,7 +185,7 @@ func Order(entries int) (choose bool, offset uint64) {
 }
 
 // orderShows returns whose code can tell in which order it ranges over a map, or standard if none can. The standard
-// library lets it, in the iterators and callbacks that it offers and the order in which it cancels contexts.
+// library lets it, in the iterators and callbacks that it offers, in gob's bytes and the order in which it cancels contexts.
 func orderShows() origin {
 	for _, c := range stack {
 		switch {
@@ -194,6 +194,8 @@ func orderShows() origin {
 		case stringslite.HasPrefix(c.Function, "slices.Sorted["):
 			return standard
 		case stringslite.HasPrefix(c.Function, "context.") || stringslite.HasPrefix(c.Function, "iter."):
+			return own
+		case c.Function == "encoding/gob.(*Encoder).encodeMap":
 			return own
 		case stringslite.HasSuffix(c.File, "/maps/iter.go"):
 		case stringslite.HasPrefix(c.Function, "maps.") && stringslite.Index(c.Function, "Func[") >= 0:

@@ -80,7 +80,20 @@ func Number() {
 	}
 	defer Off().End()
 	numbered, numberedAt = true, machine.Steps()
-	if machine.Number() && testing {
+	machine.Number()
+	sampleStart()
+}
+
+// Round notes that a time is rounded or printed, so that it matters when the next second begins.
+func Round() {
+	if Controlled() && machine.HasRead() && !Standard() {
+		defer Off().End()
+		sampleStart()
+	}
+}
+
+func sampleStart() {
+	if machine.HasRead() && testing {
 		sample("the time at which a test starts")
 		machine.Tape.Sampled = true
 	}
@@ -96,4 +109,12 @@ func FromClock(seed uint64) bool { return numbered && (seed >= 1<<12 || numbered
 func Compare(a, b int64) {
 	defer Off().End()
 	machine.Compare(a, b)
+}
+
+// Subtract notes that the distance between them is taken. What the standard library does with one is known.
+func Subtract(a, b int64) {
+	if !Standard() {
+		defer Off().End()
+		machine.Subtract(a, b)
+	}
 }

@@ -3,6 +3,7 @@ package control
 import (
 	"internal/proviso/protocol"
 	"runtime"
+	"slices"
 )
 
 // Some code does what no hook reports. Each function that has any gets a trap, and the test is doubted if that springs.
@@ -55,7 +56,12 @@ func watchShared() {
 	}
 }
 
-// doubtUnseen is called at the end of an execution.
+// misled reports whether the test has run code that behaves otherwise under control.
+func misled() bool {
+	return slices.ContainsFunc(traps, func(t trap) bool { return t.Sprung && t.Misleads })
+}
+
+// doubtUnseen is called at the end of an execution, or at a failure that may be its doing.
 func doubtUnseen() {
 	for _, t := range traps {
 		if t.Sprung && !(t.Shared && machine.Sequential()) {

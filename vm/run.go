@@ -282,7 +282,6 @@ func (r *Run) inspect() ([]*Violation, error) {
 			return listed(asViolation(err))
 		}
 	}
-	clear(r.moved)
 	blocked := r.blocked()
 	r.prioritise(blocked)
 	if v, err := r.in.ask(r.examine); v != nil || err != nil {
@@ -294,6 +293,7 @@ func (r *Run) inspect() ([]*Violation, error) {
 	if err := r.offerLetters(blocked); err != nil {
 		return nil, err
 	}
+	clear(r.moved)
 	var faults []*Violation
 	if r.deadlock && r.stuck(blocked) {
 		if faults, _ = listed(r.in.deadlock(), nil); faults != nil && r.moved == nil {

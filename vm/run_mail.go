@@ -5,7 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
+	"sort"
 
 	"github.com/proviso-go/proviso/vm/heap"
 )
@@ -22,6 +24,17 @@ type flying struct {
 	letter
 	sender, number int
 	accepted       bool // its receiver would take it now
+	asked          bool // accepted is the answer for its receiver's present state
+}
+
+// addressedTo yields the letters to a part, with their indexes.
+func (f *flight) addressedTo(part int) iter.Seq2[int, *flying] {
+	return func(yield func(int, *flying) bool) {
+		i := sort.Search(len(f.letters), func(i int) bool { return f.letters[i].to() >= part })
+		for i < len(f.letters) && f.letters[i].to() == part && yield(i, &f.letters[i]) {
+			i++
+		}
+	}
 }
 
 // Message returns what the step with this index in Labels takes or loses, if anything.
@@ -50,21 +63,25 @@ func (in *instance) text(l letter) string {
 // actions that have nothing to act on.
 func (r *Run) offerLetters(blocked bitset) error {
 	for i := range r.flight.letters {
-		r.flight.letters[i].accepted = false
+		if f := &r.flight.letters[i]; r.moved == nil || r.moved.has(f.to()) {
+			f.accepted, f.asked = false, false
+		}
 	}
 	for _, a := range r.postal {
 		if blocked.has(a.index) {
 			continue
 		}
-		for i, f := range r.flight.letters {
-			if a.role == taking && f.to() == a.receiver.part && f.kind() == a.kind && (i == 0 || r.mail.compare(r.flight.letters[i-1].letter, f.letter) != 0) {
+		for i, f := range r.flight.addressedTo(a.receiver.part) {
+			if a.role == taking && !f.asked && f.kind() == a.kind && (i == 0 || r.mail.compare(r.flight.letters[i-1].letter, f.letter) != 0) {
 				var err error
-				if r.flight.letters[i].accepted, err = r.accepts(a.receiver, f.letter); err != nil {
+				f.asked = r.moved != nil
+				if f.accepted, err = r.accepts(a.receiver, f.letter); err != nil {
 					return err
 				}
 			}
 		}
-		if a.role == crashing && r.flight.crashes == r.mail.Crashes || r.appendOptions(nil, a, nil) == nil {
+		var room [4]option // most fit, and so stay on the stack
+		if a.role == crashing && r.flight.crashes == r.mail.Crashes || len(r.appendOptions(room[:0], a, nil)) == 0 {
 			blocked.set(a.index)
 		}
 	}
@@ -86,9 +103,8 @@ func (r *Run) appendOptions(options []option, a *action, offer *Offer) []option 
 	if a == nil || a.role != taking && a.role != losing {
 		return append(options, option{action: a, offer: offer})
 	}
-	for i, f := range r.flight.letters {
-		repeats := i > 0 && bytes.Equal(f.letter, r.flight.letters[i-1].letter)
-		if f.to() == a.receiver.part && (a.role == losing && !repeats || a.role == taking && f.accepted && f.kind() == a.kind) {
+	for i, f := range r.flight.addressedTo(a.receiver.part) {
+		if a.role == taking && f.accepted && f.kind() == a.kind || a.role == losing && (i == 0 || !bytes.Equal(f.letter, r.flight.letters[i-1].letter)) {
 			options = append(options, option{a, offer, i})
 		}
 	}

@@ -14,7 +14,7 @@ import (
 // This file has the check by random walks.
 
 // walkStates is how many states the walks visit if no key limits them.
-const walkStates = 5_000_000
+const walkStates = 1_000_000
 
 // walk looks for violations of safety on random walks.
 func walk(ctx context.Context, s *job.Subject) error {

@@ -323,6 +323,14 @@ func (s *search) sumUp(walkers []*walker) {
 		instances = append(instances, w.in)
 	}
 	s.result.Coverage = s.mergeCoverage(instances, func(a int) bool { return some(func(w *walker) bool { return w.fired[a] }) })
+	// Each instance lists posts as it meets them, which depends on the walks that it has had.
+	name := func(item Item) string {
+		if item.Kind != PostItem && item.Kind != UntakenItem {
+			return ""
+		}
+		return item.Kind + " " + item.Component + " " + item.Name
+	}
+	slices.SortStableFunc(s.result.Coverage, func(a, b Item) int { return cmp.Compare(name(a), name(b)) })
 	for i, p := range slices.Concat(net.Constraints, net.Sometimes) {
 		switch notable := some(func(w *walker) bool { return w.notable[i] }); {
 		case i < len(net.Constraints) && notable:

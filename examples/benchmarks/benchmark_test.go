@@ -24,6 +24,7 @@ type measurement struct {
 	Premises            struct{ Kept, Checked, Proved int }
 	Assumption          struct{ States int }
 	Tests               []struct{ Schedules int }
+	Walks               struct{ Count, Steps int }
 
 	seconds, mebibytes float64
 	cpu                float64 // in seconds, over all cores

@@ -75,7 +75,7 @@ func (s *speller) leafText(v reflect.Value) (string, bool) {
 		}
 	case t.Kind() == reflect.Pointer:
 		if ownershipOf(t.Elem()) != owned {
-			return ownText(v.Interface())
+			return s.usersText(v.Interface())
 		}
 	case t.Kind() != reflect.Slice && t.Kind() != reflect.Map:
 		return t.String(), true

@@ -13,7 +13,7 @@ import (
 
 // planNamings tells the traces which constants each type has, and whose String methods to leave alone.
 func (a *analysis) planNamings() {
-	var declared []*types.TypeName
+	var declared []*types.Named
 	var constants []*types.Const
 	for _, obj := range a.info.Defs {
 		if obj == nil || a.local[obj.Pkg()] == nil {
@@ -21,19 +21,18 @@ func (a *analysis) planNamings() {
 		}
 		switch obj := obj.(type) {
 		case *types.TypeName:
-			declared = append(declared, obj)
+			if t, ok := obj.Type().(*types.Named); ok && !obj.IsAlias() && !types.IsInterface(t) {
+				declared = append(declared, t)
+			}
 		case *types.Const:
 			constants = append(constants, obj)
 		}
 	}
 	names := a.constantNames(constants)
-	h := harmless{a, map[*types.Func]bool{}}
-	a.Plan.Namings = map[string]heap.Naming{}
-	for _, name := range declared {
-		t, ok := name.Type().(*types.Named)
-		if !ok || name.IsAlias() || types.IsInterface(t) {
-			continue
-		}
+	h := a.newHarmless(declared)
+	a.Plan.Namings = map[string]heap.Naming{"errors.joinError": {Unsafe: !h.errors}} // it calls the Error of each that it holds
+	for _, t := range declared {
+		name := t.Obj()
 		naming := heap.Naming{Constants: names[name], Unsafe: !a.inLibrary(name.Pkg()) && !h.prints(types.NewPointer(t))}
 		// Package reflect cannot tell apart types of one name that different functions declare.
 		key := reflectedPath(name.Pkg()) + "." + name.Name()

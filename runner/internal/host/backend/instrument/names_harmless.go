@@ -18,6 +18,22 @@ import (
 type harmless struct {
 	*analysis
 	known map[*types.Func]bool // false while the function is being read, so that a cycle is not harmless
+	// errors says that the user's Error methods all are, so that any error may be printed.
+	errors bool
+}
+
+var errorType = types.Universe.Lookup("error").Type()
+
+// newHarmless is given all of the user's types.
+func (a *analysis) newHarmless(declared []*types.Named) harmless {
+	h := harmless{a, map[*types.Func]bool{}, true}
+	for _, t := range declared {
+		pointer := types.NewPointer(t)
+		if method, _, _ := types.LookupFieldOrMethod(pointer, false, nil, "Error"); method != nil && !a.inLibrary(t.Obj().Pkg()) && !h.prints(pointer) {
+			return harmless{a, map[*types.Func]bool{}, false}
+		}
+	}
+	return h
 }
 
 // prints reports whether the methods by which package fmt would print a t are harmless.
@@ -34,7 +50,7 @@ func (h harmless) prints(t types.Type) bool {
 func (h harmless) method(f *types.Func) bool {
 	switch {
 	case abstract(f):
-		return f.Name() == "Error" // of a wrapped error, which is seldom the user's
+		return f.Name() == "Error" && h.errors
 	case !h.instrumented(f):
 		return true
 	}
@@ -52,7 +68,7 @@ func (h harmless) printsAll(t types.Type, seen map[types.Type]bool) bool {
 	}
 	switch u := t.Underlying().(type) {
 	case *types.Interface:
-		return types.Identical(t, types.Universe.Lookup("error").Type())
+		return types.Identical(t, errorType)
 	case *types.Struct:
 		return !slices.ContainsFunc(slices.Collect(u.Fields()), func(f *types.Var) bool { return !h.printsAll(f.Type(), seen) })
 	case *types.Map:

@@ -91,3 +91,19 @@ func again(t T) string { return t.String() }
 		}
 	}
 }
+
+func TestWrappedErrorIsHarmlessIfAllErrorsAre(t *testing.T) {
+	const wrapper = `
+type Wrapper struct{ inner error }
+type Inner int
+var calls int
+func (w *Wrapper) Error() string { return fmt.Sprint("in ", w.inner) }
+`
+	if got := namingsOf(t, wrapper+`func (Inner) Error() string { return "" }`); len(got) > 0 {
+		t.Errorf("got %v", got)
+	}
+	got := namingsOf(t, wrapper+`func (Inner) Error() string { calls++; return "" }`)
+	if !got["p.Wrapper"].Unsafe || !got["errors.joinError"].Unsafe {
+		t.Errorf("got %v", got)
+	}
+}

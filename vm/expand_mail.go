@@ -304,7 +304,7 @@ func (o *postOffice) fire(a *action, from []uint64, offer *Offer, out *successor
 			} else {
 				out.keys = store.Append(out.keys, from)
 				o.begin(a, out.keys[len(out.keys)-len(from):])
-				o.count(a, from, out)
+				o.count(a, out)
 			}
 			if err != nil {
 				return false, err
@@ -349,18 +349,20 @@ func (o *postOffice) deliver(a *action, r *branch, from []uint64, out *successor
 				o.overfill(key, e.codec.Slots[o.tally])
 			}
 		}
-		o.count(a, from, out)
+		o.count(a, out)
+	}
+	// A path numbers the successors, so they must be the same as if the reaction were new.
+	if last := len(out.keys) - len(from); len(r.next) == 1 && !out.detailed && slices.Equal(out.keys[last:], from) {
+		out.keys = out.keys[:last]
 	}
 }
 
 // count counts the step to the last key.
-func (o *postOffice) count(a *action, from []uint64, out *successors) {
+func (o *postOffice) count(a *action, out *successors) {
 	o.e.fired[a.index] = true
 	out.transitions++
-	if last := len(out.keys) - len(from); out.detailed {
+	if out.detailed {
 		out.actions = append(out.actions, a)
-	} else if slices.Equal(out.keys[last:], from) {
-		out.keys = out.keys[:last]
 	}
 }
 

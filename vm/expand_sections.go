@@ -23,9 +23,6 @@ type sections struct {
 // newSections is called while the data is as it was built, which is state 0 of each. It returns
 // nil if they cannot be saved apart.
 func newSections(all []*heap.Section, sp *space) *sections {
-	if sp.sections == nil {
-		sp.sections = make([]store.Interner, len(all))
-	}
 	s := &sections{all: all, states: sp.sections, loaded: make([]uint64, len(all)), now: make([]uint64, len(all))}
 	if !s.save(1<<len(all) - 1) {
 		return nil

@@ -111,8 +111,10 @@ func (s *search) poll(m *progressMeter, stop func(cause error)) {
 // and the queue grow in small pieces, but the interners and the stack do not.
 func (s *search) nextGrowth() int64 {
 	growth := s.published.stack * 5 / 4
-	for i := range s.space.locals {
-		growth = max(growth, s.space.locals[i].NextGrowth())
+	for _, interners := range [...][]store.Interner{s.space.locals, s.space.inboxes, s.space.sections} {
+		for i := range interners {
+			growth = max(growth, interners[i].NextGrowth())
+		}
 	}
 	if s.space.tree != nil {
 		growth = max(growth, s.space.tree.NextGrowth())

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/proviso-go/proviso/vm/heap"
 	"github.com/proviso-go/proviso/vm/internal/limit"
 	"github.com/proviso-go/proviso/vm/internal/store"
 )
@@ -204,7 +205,7 @@ func (s *search) begin() {
 	sp := &s.space
 	s.reset()
 	s.mu.Lock()
-	sp.layout, sp.sections = nil, nil
+	sp.layout, sp.sections = nil, make([]store.Interner, heap.MaxSections)
 	sp.locals = make([]store.Interner, len(s.first.parts))
 	sp.inboxes, sp.letters = make([]store.Interner, len(s.wiring.boxes())), &store.Interner{}
 	s.findings = nil

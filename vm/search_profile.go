@@ -2,6 +2,7 @@ package vm
 
 import (
 	"hash/maphash"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -64,6 +65,9 @@ func (s *search) profile() *Profile {
 			if state, err := part.Data().Save(nil); err == nil && c.add(part.Name(), "", string(state)) {
 				c.addFields(part)
 			}
+		}
+		for i := range e.boxes() {
+			c.add(e.in.parts[i].Name(), "(messages in flight)", strconv.FormatUint(e.codec.Slots[e.office.slot+i], 10))
 		}
 		result.Sample++
 		if result.Sample == profileStates || time.Since(began) > profileTime || result.Sample%1000 == 0 && memory.check(0) != nil {

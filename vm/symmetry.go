@@ -101,7 +101,7 @@ func newSwaps(net *Network, w *wiring) (members []int, swaps []swap, err error) 
 			if w.mail != nil {
 				s.slots[parts+a], s.slots[parts+b] = parts+b, parts+a
 			}
-			if err := s.matchActions(w); err != nil {
+			if err := s.matchActions(w, slices.Concat(net.Symmetry.Groups...)); err != nil {
 				return nil, nil, err
 			}
 			swaps = append(swaps, s)

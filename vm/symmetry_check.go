@@ -30,9 +30,10 @@ func (s *swap) asymmetry(watched bool, format string, args ...any) asymmetry {
 }
 
 // matchActions guesses what each action becomes under a swap. Any one-to-one guess will do, since
-// it is checked with the rest. Among the actions with the same parties, the nth event goes to
-// the nth, and its arguments are swapped. If that fails, the nth action goes to the nth.
-func (s *swap) matchActions(w *wiring) error {
+// it is checked with the rest. Among the actions with the same parties, in the order of a member's
+// alphabet, the nth event goes to the nth, and its arguments are swapped. If that fails, the nth
+// action goes to the nth.
+func (s *swap) matchActions(w *wiring, members []int) error {
 	classOf := func(a *action, slots []int) string {
 		parts := []int{}
 		for _, p := range a.parties {
@@ -53,6 +54,15 @@ func (s *swap) matchActions(w *wiring) error {
 			shared = append(shared, a)
 			classes[classOf(a, unmoved)] = append(classes[classOf(a, unmoved)], a)
 		}
+	}
+	rank := func(a *action) int {
+		if i := slices.IndexFunc(a.parties, func(p party) bool { return slices.Contains(members, p.part) }); i >= 0 {
+			return a.parties[i].label
+		}
+		return a.index
+	}
+	for _, class := range classes {
+		slices.SortFunc(class, func(a, b *action) int { return rank(a) - rank(b) })
 	}
 	// Properties come first, since one that hears a member's event also makes that a shared one.
 	slices.SortStableFunc(shared, func(a, b *action) int { return b.parties[len(b.parties)-1].part - a.parties[len(a.parties)-1].part })

@@ -68,6 +68,11 @@ func TestModels(t *testing.T) {
 		{"check .:PanicsAtOnce", "parts.go:11"},
 		{"check .:Mistaken", "is in another chart"},
 		{"check .:Embedded", "holds (4 states"},
+		{"check .:Gossip +target.args=none", "holds; within a capacity of 2 ("},
+		{"check .:Gossip +target.args=secret", "posts &rumour{"},
+		{"check .:Gossip +target.args=first", "are not symmetric"},
+		{"check .:Gossip +target.args=hidden", "changes last"},
+		{"check .:Gossip +target.args=stolen", "which is data of chart"},
 		{"check .:Keys", "holds (3 states"},
 		{"check .:Hidden", "changes total.ticks"},
 		{"check .:HiddenGlobal", "changes ticks"},
@@ -97,7 +102,7 @@ func TestExamples(t *testing.T) {
 	if len(files) == 0 {
 		t.Fatal("no examples: ", err)
 	}
-	smaller := map[string]string{"twophase": " +target.args=3", "philosophers": " +target.args=4"}
+	smaller := map[string]string{"twophase": " +target.args=3", "philosophers": " +target.args=4", "paxos": " +target.args=2,2,false", "raft": " +target.args=1,4,true"}
 	for _, file := range files {
 		file, _ = filepath.Rel(repository, file)
 		if needsMore.MatchString(filepath.ToSlash(file)) {

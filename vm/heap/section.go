@@ -17,8 +17,8 @@ type Section struct {
 	sketch sketch
 }
 
-// maxSections bounds the comparisons after each step.
-const maxSections = 24
+// MaxSections bounds the comparisons after each step.
+const MaxSections = 24
 
 // Sections cuts the data into blocks of plain values, and sections for the rest. It reports false
 // if the data is too large for that, or has slices whose spare room is part of the state.
@@ -57,7 +57,7 @@ func (d *Data) Sections() (blocks []Block, sections []*Section, ok bool) {
 			return nil, nil, false
 		}
 	}
-	for some := range slices.Chunk(roots, len(roots)/maxSections+1) {
+	for some := range slices.Chunk(roots, len(roots)/MaxSections+1) {
 		sections = append(sections, d.newSection(some, len(sections)))
 	}
 	return blocks, sections, true

@@ -47,6 +47,13 @@
 // arguments is a label, such as put(1), and charts synchronise on the whole label.
 // [Hide], [Rename], [Prefix] and [Par] change which events synchronise.
 //
+// # Messages
+//
+// Charts can also communicate as the nodes of a distributed system do: [Step.Post] puts a
+// message in flight, and [State.OnMessage] takes one. [System.Over] says what the network may do
+// to messages, and [System.Crashes] lets charts crash. [System.Constraint] bounds the search, and
+// [System.Symmetric] shrinks it.
+//
 // # What is checked
 //
 // A search reports
@@ -55,6 +62,7 @@
 //   - a broken invariant: [Chart.Invariant] and [System.Invariant];
 //   - an event that a safety property refuses: [System.Require];
 //   - a deadlock, unless [Chart.Final] or [State.MayRest] says that the end is meant;
+//   - a condition that is never true: [System.Sometimes];
 //   - an ambiguity, a panic, or a step that goes round in a cycle;
 //   - a run that violates a formula: [Chart.Satisfy] and [Chart.LeadsTo], under [Chart.Fair].
 //

@@ -15,13 +15,14 @@
 // The first word of a file's name is its group. Read the file of that name first.
 //
 //	seam      what front ends and listeners see: components, synchronisation vectors,
-//	          labels, choices, clocks, violations
+//	          labels, choices, clocks, mail, constraints, violations
 //	run       calling the model's code: one path, instances, all outcomes of one step,
 //	          and the repeats that detect hidden nondeterminism
 //	search    breadth-first and depth-first search, random walks, and the replays that check their result
-//	expand    the search's successor function, which is its hot path: cached parts, a
-//	          component that is alone, and partial-order reduction
+//	expand    the search's successor function, which is its hot path: cached parts, inboxes,
+//	          a component that is alone, and partial-order reduction
 //	temporal  a formula's automaton beside the model, the search for fair cycles, and lassos
+//	symmetry  one state for each orbit of interchangeable components, and the check of that claim
 //	unfold    the state space of each part by itself, for compositional analyses, and
 //	          as a timed automaton
 //	zones     the search of a model with clocks, with time-locks and exact delays

@@ -45,4 +45,9 @@
 // Entries are saved in the order of their keys. Keys that point to objects which
 // nothing else reaches are ordered by content. Where that leaves a tie, one state
 // may have several encodings, but two states never have the same.
+//
+// # Sections and copies
+//
+// [Data.Sections] cuts the data into pieces that are saved and loaded by themselves. A [Copier]
+// encodes single values, and [Data.SaveSwapped] exchanges two names throughout a state.
 package heap

@@ -40,3 +40,18 @@ func TestVersion2Opens(t *testing.T) {
 		t.Errorf("got %+v, with the events %q", test, read.Events())
 	}
 }
+
+// Nor must this one.
+func TestVersion4Opens(t *testing.T) {
+	text, err := os.ReadFile("testdata/version4.trace")
+	if err != nil {
+		t.Fatal(err)
+	}
+	read, err := Parse("t", string(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if taken := read.Steps[4].Messages[0]; taken.Fate != "taken" || taken.Number != 5 || taken.From != "s3" || read.Steps[5].Crashed != "s3" {
+		t.Errorf("got %+v", read.Steps)
+	}
+}

@@ -12,7 +12,7 @@ type (
 	noisy    int
 	quitting int
 	stalling int
-	ballot   struct{ round, owner int }
+	ballot   struct{ Round, Owner int }
 	election struct {
 		Rank   rank
 		Votes  map[rank]bool

@@ -72,7 +72,7 @@ func textWidth(text string) float64 {
 	return float64(utf8.RuneCountInString(text)+wide) * runeWidth
 }
 
-func (p *sequencePen) add(format string, args ...any) { fmt.Fprintf(p, format+"\n", args...) }
+func (p *sequencePen) add(format string, args ...any) { fmt.Fprintf(&p.Builder, format+"\n", args...) }
 
 func (p *sequencePen) x(lane int) float64 { return (float64(lane) + 0.5) * p.laneWidth }
 

@@ -90,6 +90,10 @@ func Compile(model Model, opts Options) (*vm.Network, error) {
 	if err := sys.planData(constants); err != nil {
 		return nil, err
 	}
+	isData := sys.dataTest()
+	for _, m := range sys.machines {
+		m.planDirect(isData)
+	}
 	met, err := synchronise(model)
 	if err != nil {
 		return nil, err

@@ -1,8 +1,10 @@
 package statechart
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"slices"
+	"unsafe"
 )
 
 // This file is the fast path of select.go. It serves a state that has one transition for each
@@ -11,12 +13,14 @@ import (
 // A fastGuard is the guard of such a transition, with its arguments bound.
 type fastGuard struct {
 	guard             func() bool
+	option            *option
 	label, transition int32
 }
 
 // fastGuardsOf returns the guard of each visible handler, or nil if one has several options.
 func (m *machine) fastGuardsOf(s *State) []fastGuard {
 	var guards []fastGuard
+	binds := slices.ContainsFunc(s.handlers, func(h handler) bool { return h.options[0].arguments != nil })
 	for _, h := range s.handlers {
 		if h.label >= m.visible {
 			break
@@ -25,11 +29,11 @@ func (m *machine) fastGuardsOf(s *State) []fastGuard {
 			return nil
 		}
 		o := h.options[0]
-		g := fastGuard{o.guard, int32(h.label), int32(o.index)}
+		g := fastGuard{o.guard, o, int32(h.label), int32(o.index)}
 		if o.guard == nil {
 			g.guard = func() bool { return true }
-		} else if o.arguments != nil {
-			g.guard = func() bool { return m.ask(o) }
+		} else if binds {
+			g.guard = func() bool { m.rebind(o); return o.guard() }
 		}
 		guards = append(guards, g)
 	}
@@ -51,6 +55,56 @@ func (m *machine) findUncontested() {
 	for _, s := range m.states {
 		s.uncontested = s.fastGuards != nil && !slices.ContainsFunc(s.fastGuards, func(g fastGuard) bool { return contested[g.label] })
 	}
+	m.findRegions()
+}
+
+// maxRegions bounds the composites that are cheaper to look at than to find the active ones among.
+const maxRegions = 64
+
+// findRegions lists the composites whose children have transitions, if the chart has parallel states
+// and no contested ones.
+func (m *machine) findRegions() {
+	handles := func(s *State) bool { return len(s.handlers) > 0 && s.handlers[0].label < m.visible }
+	if !slices.ContainsFunc(m.states, func(s *State) bool { return s.parallel }) ||
+		slices.ContainsFunc(m.states, func(s *State) bool { return handles(s) && !s.uncontested }) {
+		return
+	}
+	for _, s := range m.states {
+		if slices.ContainsFunc(s.children, handles) {
+			m.regions = append(m.regions, s)
+		}
+	}
+	if len(m.regions) > maxRegions {
+		m.regions = nil
+	}
+}
+
+// enabledInRegions appends the enabled labels of such a chart. A composite that is not active has no active child.
+func (m *machine) enabledInRegions(labels []int) []int {
+	enabled := m.fastEnabled
+	clear(enabled)
+	for _, r := range m.regions {
+		for _, s := range r.selected(m.control[r.cell]) {
+			for i := range s.fastGuards {
+				g := &s.fastGuards[i]
+				m.sole[g.label], m.doing.index = g.option, g.transition
+				var answer uint64
+				if g.option.guard == nil || g.guard() {
+					answer = 1
+				}
+				enabled[g.label>>6] |= answer << (g.label & 63)
+			}
+			if len(m.bound) > 0 {
+				m.unbind(0)
+			}
+		}
+	}
+	for i, word := range enabled {
+		for ; word != 0; word &= word - 1 {
+			labels = append(labels, i*64+bits.TrailingZeros64(word))
+		}
+	}
+	return labels
 }
 
 // onlyHandling returns the active state that has transitions, in the common case
@@ -74,8 +128,8 @@ func (m *machine) onlyHandling() (only *State) {
 func (m *machine) enabledIn(s *State, labels []int) []int {
 	if m.soleFor != s {
 		m.soleFor = s
-		for i, g := range s.fastGuards {
-			m.sole[g.label] = s.handlers[i].options[0]
+		for _, g := range s.fastGuards {
+			m.sole[g.label] = g.option
 		}
 	}
 	for guards := s.fastGuards; len(guards) > 0; guards = guards[min(len(guards), 64):] {
@@ -103,13 +157,26 @@ func (m *machine) noteEnabled(s *State) {
 //
 //go:noinline
 func (m *machine) evalGuards(guards []fastGuard) (holding uint64) {
-	for i := range guards {
-		m.doing.index = guards[i].transition
-		var answer uint64
-		if guards[i].guard() {
-			answer = 1 << 63
-		}
-		holding = holding>>1 | answer
+	var answers [64]bool
+	i := 0
+	for ; i+4 <= len(guards); i += 4 {
+		g, a := (*[4]fastGuard)(guards[i:]), (*[4]bool)(answers[i:])
+		a[0], a[1], a[2], a[3] = m.holds(&g[0]), m.holds(&g[1]), m.holds(&g[2]), m.holds(&g[3])
 	}
-	return holding >> (64 - len(guards))
+	for ; i < len(guards); i++ {
+		answers[i] = m.holds(&guards[i])
+	}
+	const gather = 0x0102040810204080 // moves the lowest bit of each byte to the highest byte
+	for i := 0; i < len(guards); i += 8 {
+		holding |= binary.LittleEndian.Uint64((*[64]byte)(unsafe.Pointer(&answers))[i:]) * gather >> 56 << (i & 63)
+	}
+	if len(m.bound) > 0 {
+		m.unbind(0)
+	}
+	return holding
+}
+
+func (m *machine) holds(g *fastGuard) bool {
+	m.doing.index = g.transition
+	return g.guard()
 }

@@ -12,9 +12,14 @@ import (
 type option struct {
 	*Transition
 	arguments []binding
-	// plain is its action if it has no target, arguments or Fail, and the chart has no completion
-	// transitions. Running the action is then the whole step, unless that calls Goto or Send.
-	plain func(*Step)
+
+	// These are for direct.go.
+	direct  bool
+	shape   int
+	sibling *State      // its target
+	run     func(*Step) // its action, once it has been taken
+	number  int32       // its index
+
 	// fixedDomain is the domain of its one goal, if no history can change it.
 	fixedDomain *State
 }
@@ -204,11 +209,7 @@ func (m *machine) attach(s *State, offered, private *labelSet, described descrip
 			at[label] = len(s.handlers)
 			s.handlers = append(s.handlers, handler{label: label})
 		}
-		var plain func(*Step)
-		if t.goals == nil && t.failure == nil && arguments == nil && !m.hasEventless {
-			plain = t.action
-		}
-		o := &option{Transition: t, arguments: arguments, plain: plain}
+		o := &option{Transition: t, arguments: arguments}
 		if len(t.goals) == 1 && !slices.ContainsFunc(t.goals[0], func(s *State) bool { return s.kind.isHistory() }) {
 			o.fixedDomain = m.domain(t, t.goals[0])
 		}

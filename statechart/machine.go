@@ -23,10 +23,12 @@ type machine struct {
 	doing  activity
 	step   *vm.Step
 	ending error // why the step was aborted
-	picked []*State
-	raised []int
-	moves  []move
-	sorted []move
+	// returned spares finish the call of recover.
+	returned bool
+	picked   []*State
+	raised   []int
+	moves    []move
+	sorted   []move
 	// testing is the option whose guard ran last.
 	testing *option
 	binder
@@ -38,6 +40,7 @@ type machine struct {
 	touched     []uint64          // the labels that have a selection
 	fastEnabled []uint64          // those that the fast path has enabled
 	slowPath    bool              // a guard has panicked, so the fast path is off
+	regions     []*State          // the composites, if the fast path serves all their children together
 	soleFor     *State            // the state for which the fast path has filled in sole, if any
 	panics      map[*option]error // the guards that panicked
 
@@ -100,44 +103,6 @@ func (m *machine) Start(step *vm.Step) (err error) {
 	return nil
 }
 
-// TakeEach implements [vm.Batcher].
-func (m *machine) TakeEach(labels []int, step *vm.Step) (err error) {
-	m.begin(step, 0)
-	defer m.finish(&err)
-	for _, label := range labels {
-		m.doing.label = int32(label)
-		if o := m.sole[label]; o != nil && o.plain != nil {
-			m.act(o)
-			o.plain(&m.handle)
-			if len(m.picked)|len(m.raised) != 0 {
-				m.finishPlain(int(m.doing.label))
-			}
-		} else if err := m.take(label); err != nil {
-			return err
-		}
-		if m.ending != nil || !m.step.Collect() {
-			break
-		}
-	}
-	return nil
-}
-
-// act notes that an option's action is about to run.
-func (m *machine) act(o *option) {
-	o.covered = true
-	m.doing.what = inAction
-	m.doing.index = int32(o.index)
-}
-
-// finishPlain ends the step of a plain option whose action has called Goto or Send.
-func (m *machine) finishPlain(label int) {
-	m.moves = append(m.moves[:0], move{option: m.sole[label]})
-	m.usePickedGoal(&m.moves[0], label)
-	m.complete(label)
-	m.runToCompletion()
-	m.unbind(0)
-}
-
 func (m *machine) Take(label int, step *vm.Step) (err error) {
 	m.begin(step, label)
 	defer m.finish(&err)
@@ -163,13 +128,6 @@ func (m *machine) take(label int) error {
 			return err
 		}
 		m.microstep(m.selections[label], label)
-	case o.plain != nil:
-		m.act(o)
-		o.plain(&m.handle)
-		if len(m.picked)|len(m.raised) != 0 {
-			m.finishPlain(label)
-		}
-		return nil
 	default:
 		m.moves = append(m.moves[:0], m.newMove(o, label))
 		m.execute(label)
@@ -190,7 +148,12 @@ func (m *machine) begin(step *vm.Step, label int) {
 // finish ends a call from the VM, and turns a panic into its result.
 func (m *machine) finish(err *error) {
 	// A step that the user's own recover has swallowed has failed all the same.
-	if r := m.system.cause(recover()); r != nil || m.ending != nil {
+	var r any
+	if !m.returned {
+		r = m.system.cause(recover())
+	}
+	m.returned = false
+	if r != nil || m.ending != nil {
 		*err = m.ending
 		if m.ending == nil {
 			*err = recovered(r, m.describe())
@@ -297,6 +260,7 @@ func (m *machine) Check() (err error) {
 			return inv.broken(m.name)
 		}
 	}
+	m.returned = true
 	return nil
 }
 

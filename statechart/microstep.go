@@ -149,7 +149,7 @@ func (m *machine) execute(label int) {
 	picked := false
 	for i := range m.moves {
 		mv := &m.moves[i]
-		mv.covered = true
+		mv.cover()
 		if mv.failure != nil {
 			m.fail(&vm.Violation{Kind: vm.Assertion, Message: mv.failure.message, Place: mv.failure.place, Site: m.siteOf(mv.failure)})
 		}

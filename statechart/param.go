@@ -161,7 +161,10 @@ func (t *Transition) calls() ([]call, error) {
 }
 
 // A binder sets the variables of Params, and gives them their old values back.
-type binder struct{ bound []binding }
+type binder struct {
+	bound []binding
+	shape int // of those that rebind has left
+}
 
 // A binding gives a variable a value. Those of up to eight bytes without pointers, which
 // are nearly all, are set without reflection.
@@ -211,6 +214,20 @@ func (b binding) apply() binding {
 	return b
 }
 
+// store sets a variable that needs no reflection.
+func (b *binding) store() {
+	switch b.size {
+	case 8:
+		*(*uint64)(b.at) = b.bits
+	case 4:
+		*(*uint32)(b.at) = uint32(b.bits)
+	case 2:
+		*(*uint16)(b.at) = uint16(b.bits)
+	default:
+		*(*uint8)(b.at) = uint8(b.bits)
+	}
+}
+
 // appendValue appends what the variable holds now.
 func (b binding) appendValue(text []byte) []byte {
 	if b.size == 0 {
@@ -232,6 +249,7 @@ func (b *binder) bind(o *option) {
 
 // unbind undoes all but the first n bindings.
 func (b *binder) unbind(n int) {
+	b.shape = 0
 	for len(b.bound) > n {
 		last := len(b.bound) - 1
 		b.bound[last].apply()

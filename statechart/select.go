@@ -53,8 +53,13 @@ func (m *machine) enabled(labels []int) (_ []int, err error) {
 	m.system.running = m.index
 	m.doing.what = inGuard
 	defer m.finish(&err)
+	if m.regions != nil && !m.slowPath {
+		labels, m.returned = m.enabledInRegions(labels), true
+		return labels, nil
+	}
 	if s := m.onlyHandling(); s != nil && s.fastGuards != nil && !m.slowPath {
-		return m.enabledIn(s, labels), nil
+		labels, m.returned = m.enabledIn(s, labels), true
+		return labels, nil
 	}
 	m.soleFor = nil
 	clear(m.touched)

@@ -57,6 +57,10 @@ func (s *Step) Choose(n int) int {
 	if n < 1 {
 		m.abort(fmt.Errorf("%s: Choose(%d) has no value to return", caller(), n))
 	}
+	if value := m.step.TryChoose(n); value != vm.None {
+		m.draws++
+		return value
+	}
 	choice := vm.Choice{Kind: "value", Count: n}
 	if m.step.Effect() != nil {
 		choice.Place = caller()

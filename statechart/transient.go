@@ -3,6 +3,8 @@ package statechart
 import (
 	"fmt"
 	"slices"
+	"sync"
+	"unsafe"
 
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/heap"
@@ -21,15 +23,26 @@ type trial struct {
 	arguments    []binding
 }
 
+// dataTest returns the test of whether a binding's variable lies in the data of some chart.
+func (sys *system) dataTest() func(binding) bool {
+	all := sync.OnceValue(func() (spans []heap.Span) {
+		for _, m := range sys.machines {
+			spans = append(spans, m.data.Spans()...)
+		}
+		return spans
+	})
+	known := map[unsafe.Pointer]bool{}
+	return func(b binding) bool {
+		if _, ok := known[b.at]; !ok {
+			known[b.at] = slices.ContainsFunc(all(), func(s heap.Span) bool { return uintptr(b.at)-s.Start < s.Size })
+		}
+		return known[b.at]
+	}
+}
+
 // trials returns one for each label that sets variables outside the data.
 func (sys *system) trials() (all []trial) {
-	var spans []heap.Span
-	for _, m := range sys.machines {
-		spans = append(spans, m.data.Spans()...)
-	}
-	isData := func(b binding) bool {
-		return slices.ContainsFunc(spans, func(s heap.Span) bool { return uintptr(b.at)-s.Start < s.Size })
-	}
+	isData := sys.dataTest()
 	for _, m := range sys.machines {
 		seen := map[int]bool{}
 		for _, s := range m.states {
@@ -83,7 +96,7 @@ func (sys *system) withTrials(net *vm.Network, trials []trial, c invariant) func
 // gives reports whether a condition has an answer under the trial's arguments.
 func (t trial) gives(holds func() bool, answer bool) bool {
 	var room [4]binding
-	b := binder{room[:0]}
+	b := binder{bound: room[:0]}
 	defer func() {
 		_ = recover() // a panic is another answer
 		b.unbind(0)

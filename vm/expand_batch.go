@@ -11,25 +11,47 @@ import (
 // A Batcher is a [Component] that can take many labels from one state in one call.
 // Where steps are a few instructions each, that halves the time of a search.
 type Batcher interface {
-	// TakeEach takes the labels in turn, as Take would, and calls [Step.Collect] after each.
-	// It may return before any label, and must if that call reports false.
+	// TakeEach takes labels as Take would, from the first on. After each it calls [Step.Collect], and
+	// moves on by as many as that returns. It may return instead.
 	TakeEach(labels []int, s *Step) error
 }
 
-// Collect records the state that a [Batcher] has reached, and puts back the one that it
-// came from.
-func (s *Step) Collect() (goOn bool) {
+// A batcher gives the enabled labels of an inline part to a [Batcher].
+type batcher struct {
+	Batcher
+	quota []uint32 // by label: how often it may be batched before it is repeated
+	alone []bool   // by label: it has failed, or has had too many choices for a batch
+
+	next       int      // the index, among the enabled labels, of the one being taken
+	from, room []uint64 // the key of the state, and where those of its successors go
+	used       int      // of the room
+	narrow     bool     // the key is one word, and the data has only words
+
+	runs, kept int // of the label being taken, if it makes choices: so far, and the words of their keys
+	surplus    int // the transitions beyond one for each label
+}
+
+const (
+	maxBatchedRuns = 32
+	pastTheEnd     = 1 << 30
+)
+
+// Collect records the state that a [Batcher] has reached, and puts back the one that it came from.
+// It returns 1 for the next label, 0 for another choice of the same, or more labels than there are.
+func (s *Step) Collect() (advance int) {
 	p := s.batching
-	if s.drawn > 0 {
-		return false
+	quota := &p.quota[p.enabled[p.next]]
+	if *quota == 0 {
+		return pastTheEnd
 	}
-	if p.sections != nil {
-		return p.collectSections()
-	}
+	*quota--
+	p.in.heartbeat += 2
 	if !p.narrow {
-		return p.collectQuickly()
+		key := store.Append(p.room[p.used:p.used], p.from)
+		p.collect(key)
+		return p.keep(key)
 	}
-	// This is collectQuickly for a key of one word, which can stay in a register.
+	// This is collect for a key of one word, which can stay in a register.
 	var delta uint64
 	words := p.words
 	for i := range words {
@@ -42,109 +64,106 @@ func (s *Step) Collect() (goOn bool) {
 		for ; flipped != 0; flipped &= flipped - 1 {
 			at := w.places[bits.TrailingZeros64(flipped)&63]
 			if at-1 >= 63 {
-				return false
+				return pastTheEnd
 			}
 			delta |= 1 << (at & 63)
 		}
 	}
 	p.room[p.used] = p.from[0] ^ delta
-	p.collected(int((delta | -delta) >> 63))
-	return true
-}
-
-// collected moves on to the next label, and keeps that many words of the successor's key.
-func (p *inline) collected(words int) {
-	p.used += words
+	if len(s.draws) > 0 {
+		return p.keepChoice(p.room[p.used:][:1])
+	}
+	p.used += int((delta | -delta) >> 63)
 	p.next++
-	p.in.heartbeat += 2
+	return 1
 }
 
-// fireInline takes the enabled labels of an inline part that has no other beside it.
-// Those with one outcome go to the batcher, and any other is left to fire.
+// keep is given a successor, which lies at the end of the room, and returns as [Step.Collect] does.
+func (p *inline) keep(key []uint64) (advance int) {
+	if len(p.in.step.draws) > 0 {
+		return p.keepChoice(key)
+	}
+	if !slices.Equal(key, p.from) {
+		p.used += len(key)
+	}
+	p.next++
+	return 1
+}
+
+// keepChoice keeps one outcome of a label that makes choices, as [stepper.explore] would.
+func (p *inline) keepChoice(key []uint64) (advance int) {
+	step, width, label := &p.in.step, len(key), p.enabled[p.next]
+	isNew := true
+	for at := p.used - p.kept; at < p.used && isNew; at += width {
+		isNew = p.room[at] != key[0] || !slices.Equal(p.room[at:][:width], key)
+	}
+	if isNew {
+		p.used, p.kept = p.used+width, p.kept+width
+	}
+	p.runs++
+	more := step.backtrack()
+	if step.diverged || more && p.runs == maxBatchedRuns {
+		p.alone[label] = true
+		return pastTheEnd
+	}
+	if more {
+		return 0
+	}
+	step.rewind()
+	if p.kept > width {
+		p.surplus += int(uint32(p.kept)/uint32(width)) - 1
+		p.room = slices.Grow(p.room[:p.used], (len(p.enabled)+maxBatchedRuns)*width)
+		p.room = p.room[:cap(p.room)]
+	} else if slices.Equal(p.room[p.used-width:p.used], p.from) {
+		p.used -= width
+	}
+	p.runs, p.kept = 0, 0
+	p.next++
+	return 1
+}
+
+// fireInline takes the enabled labels of an inline part that has no other beside it. They go to
+// the batcher, except for those that fail or are due to be repeated.
 func (e *expander) fireInline(from []uint64, out *successors) error {
 	p := e.inline
 	// A repeated step calls Enabled again, and finds the same labels.
 	for p.next = 0; p.next < len(p.enabled); p.next++ {
-		first, err := p.next, error(nil)
-		batched := p.batcher != nil && !out.detailed && p.quota[p.enabled[p.next]] > 0
-		if batched {
-			err = p.takeBatch(from, out)
-			out.transitions += p.next - first
-		}
-		if _, err := asViolation(err); err != nil || p.next == len(p.enabled) {
-			return err
-		}
-		label := p.enabled[p.next]
-		if err != nil || e.in.step.drawn > 0 {
-			p.branches[label] = true
-		}
-		if batched && p.dirty {
+		if p.Batcher != nil && !out.detailed && p.quota[p.enabled[p.next]] > 0 {
+			err := p.takeBatch(from, out)
+			if _, err := asViolation(err); err != nil || p.next == len(p.enabled) {
+				return err
+			}
+			if err != nil {
+				p.alone[p.enabled[p.next]] = true
+			}
 			p.load()
 		}
+		label := p.enabled[p.next]
 		if _, err := e.fire(&e.actions[label], from, nil, out); err != nil {
 			return err
 		}
-		if p.quota[label] == 0 && !p.branches[label] {
-			p.quota[label] = p.usesUntilDue(label)
-		} else if p.branches[label] {
+		if p.alone[label] {
 			p.quota[label] = 0
+		} else if p.quota[label] == 0 {
+			p.quota[label] = p.usesUntilDue(label)
 		}
 	}
 	return nil
 }
 
-// takeBatch gives the batcher the next labels that have one outcome and are not due to be repeated,
-// and moves next past them. It may have run the one at which it stops.
+// takeBatch moves next past the labels that the batcher takes. It has run the one at which it stops.
 func (p *inline) takeBatch(from []uint64, out *successors) error {
-	labels, quota := p.enabled[p.next:], p.quota
-	for i, label := range labels {
-		if quota[label] == 0 {
-			labels = labels[:i]
-			break
-		}
-		quota[label]--
-	}
-	if len(labels) == 0 {
-		return nil
-	}
-	out.keys = slices.Grow(out.keys, len(labels)*len(from))
+	first, step := p.next, &p.in.step
+	out.keys = slices.Grow(out.keys, (len(p.enabled)+maxBatchedRuns)*len(from))
 	p.from, p.room, p.used = from, out.keys[:cap(out.keys)], len(out.keys)
-	p.narrow = len(from) == 1 && len(p.bytes) == 0
-	p.in.step.batching = p
-	end := p.next + len(labels)
+	p.narrow = len(from) == 1 && p.sections == nil && len(p.bytes) == 0
+	p.runs, p.kept, p.surplus = 0, 0, 0
+	step.rewind()
+	step.batching = p
 	p.in.heartbeat++
-	err := p.batcher.TakeEach(labels, &p.in.step)
+	err := p.TakeEach(p.enabled[first:], step)
 	p.in.heartbeat++
-	p.in.step.batching, out.keys = nil, p.room[:p.used]
-	p.dirty = p.next < end
+	step.batching, out.keys = nil, p.room[:p.used-p.kept]
+	out.transitions += p.next - first + p.surplus
 	return err
-}
-
-// collectQuickly is collect for bits that have their place in the key. It adds the key,
-// unless nothing has changed. If it reports false, the data must be loaded again.
-func (p *inline) collectQuickly() bool {
-	key := store.Append(p.room[p.used:p.used], p.from)
-	words := p.words
-	kept := 0
-	for i := range words {
-		w := &words[i]
-		if flipped := binary.LittleEndian.Uint64(w.at[:]) ^ w.held; flipped != 0 {
-			binary.LittleEndian.PutUint64(w.at[:], w.held)
-			kept = len(key)
-			if !w.places.Flip(key, flipped) {
-				return false
-			}
-		}
-	}
-	for i := range p.bytes {
-		if b := &p.bytes[i]; *b.at != b.held {
-			kept = len(key)
-			if !b.places.Flip(key, uint64(*b.at^b.held)) {
-				return false
-			}
-			*b.at = b.held
-		}
-	}
-	p.collected(kept)
-	return true
 }

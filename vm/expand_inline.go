@@ -27,14 +27,7 @@ type inline struct {
 	restored bool // by the Save of a deltaSaver, since its last Load
 	delta    []uint64
 
-	batcher    Batcher  // nil if the component is no Batcher
-	next       int      // the index, among the enabled labels, of the one that the batcher takes
-	from, room []uint64 // the key of the state, and where those of its successors go
-	used       int      // of the room
-	dirty      bool     // the batcher has stopped at a label that it may have run
-	narrow     bool     // the key is one word, and the data has only words
-	quota      []uint32 // by label: how often it may be batched before it is repeated
-
+	batcher
 	stepper
 }
 
@@ -47,7 +40,8 @@ type word struct {
 	mask    uint64 // its values, less the bytes of the word before
 	shape   uint64 // what must not change
 	built   uint64
-	overlap uint8 // how many bits it has in common with the word before
+	overlap uint8  // how many bits it has in common with the word before
+	_       uint64 // a size that is a power of two
 }
 
 type octet struct {
@@ -59,8 +53,9 @@ type octet struct {
 
 // newInline is called while the data is as it was built.
 func newInline(s stepper, w *wiring, blocks []heap.Block, sections *sections) *inline {
-	p := &inline{stepper: s, actions: w.actionOf[0], all: make(bitset, len(w.absent)), quota: make([]uint32, len(w.actionOf[0])), branches: make([]bool, len(w.actionOf[0]))}
-	p.batcher, _ = s.Component.(Batcher)
+	p := &inline{stepper: s, actions: w.actionOf[0], all: make(bitset, len(w.absent)), branches: make([]bool, len(w.actionOf[0]))}
+	p.Batcher, _ = s.Component.(Batcher)
+	p.quota, p.alone = make([]uint32, len(p.actions)), make([]bool, len(p.actions))
 	for _, action := range w.actionOf[0] {
 		p.all.set(action)
 	}

@@ -2,7 +2,6 @@ package vm
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/proviso-go/proviso/vm/heap"
 	"github.com/proviso-go/proviso/vm/internal/store"
@@ -100,15 +99,4 @@ func (s *sections) collect(codec *store.Codec, key []uint64) (ok bool) {
 		s.all[i].Restore()
 	}
 	return ok
-}
-
-// collectSections is [Step.Collect] for a part that has sections.
-func (p *inline) collectSections() bool {
-	key := store.Append(p.room[p.used:p.used], p.from)
-	p.collect(key)
-	if slices.Equal(key, p.from) {
-		key = nil
-	}
-	p.collected(len(key))
-	return true
 }

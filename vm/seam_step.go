@@ -44,12 +44,25 @@ func (s *Step) Draw(c Choice) int {
 		c.State = None
 		return s.choose(c)
 	}
-	switch {
-	case s.drawn == maxDraws:
+	if s.drawn == maxDraws {
 		panic(errTooManyDraws)
+	}
+	return s.draw(c.Count)
+}
+
+// TryChoose is Choose, unless that needs a description or would panic. It then returns [None].
+func (s *Step) TryChoose(n int) int {
+	if s.choose != nil || s.drawn == maxDraws {
+		return None
+	}
+	return s.draw(n)
+}
+
+func (s *Step) draw(n int) int {
+	switch {
 	case s.drawn == len(s.draws):
-		s.draws = append(s.draws, draw{0, c.Count})
-	case s.draws[s.drawn].count != c.Count:
+		s.draws = append(s.draws, draw{0, n})
+	case s.draws[s.drawn].count != n:
 		s.diverged = true
 		return 0
 	}

@@ -76,19 +76,6 @@ type Places [64]uint32
 // Places returns those of a slot. They fill up as the codec meets new bits.
 func (c *Codec) Places(slot int) *Places { return &c.positions[slot] }
 
-// Flip changes key as flipping these bits of the slot changes the vector. It reports
-// false, and leaves the key invalid, if a bit has no place in it.
-func (p *Places) Flip(key []uint64, flipped uint64) bool {
-	for ; flipped != 0; flipped &= flipped - 1 {
-		at := p[bits.TrailingZeros64(flipped)&63]
-		if at == 0 || int(at>>6) >= len(key) {
-			return false
-		}
-		key[at>>6] ^= 1 << (at & 63)
-	}
-	return true
-}
-
 // Flip changes key as flipping these bits of the slot changes the vector, and gives
 // a place to each that has none.
 func (c *Codec) Flip(key []uint64, slot int, flipped uint64) {
@@ -98,7 +85,9 @@ func (c *Codec) Flip(key []uint64, slot int, flipped uint64) {
 		if places[bit] == 0 {
 			c.assign(uint32(slot*64 + bit))
 		}
-		if !places.Flip(key, 1<<bit) {
+		if at := places[bit]; int(at>>6) < len(key) {
+			key[at>>6] ^= 1 << (at & 63)
+		} else {
 			c.Overflow = true
 		}
 	}

@@ -343,14 +343,16 @@ func (s *search) note(f fault, path func() []int) {
 	s.findings = append(s.findings, finding{fault: f, path: path()})
 }
 
-// count counts a new state.
-func (s *search) count(depth int) error {
-	if s.result.States-s.uncounted >= s.opts.MaxStates && s.opts.MaxStates > 0 {
-		return limit.States(s.opts.MaxStates)
+// count counts new states, up to the limit.
+func (s *search) count(states, depth int) (err error) {
+	if room := max(0, s.opts.MaxStates-s.result.States+s.uncounted); states > room && s.opts.MaxStates > 0 {
+		states, err = room, limit.States(s.opts.MaxStates)
 	}
-	s.result.States++
-	s.result.Depth = max(s.result.Depth, depth)
-	return nil
+	if states > 0 {
+		s.result.States += states
+		s.result.Depth = max(s.result.Depth, depth)
+	}
+	return err
 }
 
 func (s *search) tally(out *successors) {
@@ -379,7 +381,7 @@ func (s *search) cut(out *successors) {
 // are those of all its successors.
 func (s *search) visit(from, ordinal, depth int, key []uint64, actions []*action) (number int, added bool, err error) {
 	if number, added = s.space.visited.Insert(key, s.result.States); added {
-		if err := s.count(depth); err != nil {
+		if err := s.count(1, depth); err != nil {
 			return 0, false, err
 		}
 		number = s.result.States - 1

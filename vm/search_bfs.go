@@ -15,8 +15,8 @@ import (
 
 // A breadthFirst search takes states from its queue a block at a time, in three
 // phases. Workers expand batches of the block. Then they insert the successors, a
-// shard at a time and in their order. Last, the new ones are numbered and
-// queued in that order.
+// shard at a time and in their order. Last, they gather the new ones of each batch, which are
+// numbered and queued in that order.
 //
 // So no table needs a lock, and every state gets the number and the parent that a
 // single worker would give it.
@@ -42,6 +42,10 @@ type batch struct {
 	err     error // of the last state that was expanded
 	sharded store.ShardedKeys
 	added   []bitset // by worker: the successors that it found to be new
+
+	// These are of the new successors.
+	links     store.Links
+	newCauses []cause
 }
 
 // stopsShort reports whether some state has not been expanded, for what it is.
@@ -54,7 +58,7 @@ const (
 	// A block has about that many successors, at least and at most. Within these bounds
 	// it grows with the search, since the more a shard gets at once the better.
 	fewestSuccessors = 1 << 16
-	mostSuccessors   = 1 << 21
+	mostSuccessors   = 1 << 20
 )
 
 func (b *breadthFirst) run() error {
@@ -104,6 +108,7 @@ func (b *breadthFirst) block(limit int) (int, error) {
 		return 0, err
 	}
 	if atLimit {
+		b.forgetPacked()
 		for _, batch := range batches {
 			b.cut(&batch.successors)
 			b.pack(batch, 0, workers)
@@ -179,14 +184,24 @@ func (b *breadthFirst) expand(n, workers int) ([]*batch, error) {
 			b.widenAll()
 		case b.space.asleep != nil && slices.ContainsFunc(batches, (*batch).stopsShort):
 			b.space.asleep = nil
+			b.forgetPacked()
 		default:
 			return batches, nil
 		}
 	}
 }
 
+func (b *breadthFirst) forgetPacked() {
+	for _, p := range b.packers {
+		if p != nil {
+			p.Forget()
+		}
+	}
+}
+
 // widenAll makes room in all stored keys.
 func (b *breadthFirst) widenAll() {
+	b.forgetPacked()
 	recode := b.widen()
 	b.queue.Recode(b.width, recode)
 	if b.cycles != nil {
@@ -260,12 +275,40 @@ func (b *breadthFirst) pack(batch *batch, worker, workers int) {
 	}
 }
 
+// insert leaves each batch with just its new successors.
 func (b *breadthFirst) insert(batches []*batch, workers int) error {
-	return inParallel(store.Shards, workers, func(shard, worker int) {
+	err := inParallel(store.Shards, workers, func(shard, worker int) {
 		for _, batch := range batches {
 			b.space.visited.InsertShard(&batch.sharded, shard, batch.added[worker])
 		}
 	})
+	if err != nil {
+		return err
+	}
+	return inParallel(len(batches), workers, func(i, _ int) { batches[i].gather(b.width, len(b.wiring.actions)) })
+}
+
+// gather drops the keys that were not added, and links the others to their parents.
+func (b *batch) gather(width, actions int) {
+	keys, parent, firstKey := b.keys[:0], 0, 0
+	b.newCauses = b.newCauses[:0]
+	for i, word := range b.added[0] {
+		for _, added := range b.added[1:] {
+			word |= added[i]
+		}
+		for ; word != 0; word &= word - 1 {
+			j := i*64 + bits.TrailingZeros64(word)
+			for ; b.ends[parent] <= j; parent++ {
+				firstKey = b.ends[parent]
+			}
+			keys = store.Append(keys, b.keys[j*width:][:width])
+			b.links.Add(b.first+parent, b.link(j, firstKey, actions))
+			if b.caused {
+				b.newCauses = append(b.newCauses, b.causes[j])
+			}
+		}
+	}
+	b.keys = keys
 }
 
 // enqueue notes the faults of a batch, and queues its new successors.
@@ -291,27 +334,10 @@ func (b *breadthFirst) enqueue(batch *batch) error {
 	for _, f := range batch.faults {
 		b.note(f, func() []int { return b.parents.Path(first + f.from) })
 	}
-	parent, firstKey := 0, 0
-	for i, word := range batch.added[0] {
-		for _, added := range batch.added[1:] {
-			word |= added[i]
-		}
-		for ; word != 0; word &= word - 1 {
-			j := i*64 + bits.TrailingZeros64(word)
-			for ; batch.ends[parent] <= j; parent++ {
-				firstKey = batch.ends[parent]
-			}
-			if err := b.count(b.depth + 1); err != nil {
-				return err
-			}
-			b.queue.Push(batch.keys[j*b.width:][:b.width])
-			b.parents.Add(first+parent, batch.link(j, firstKey, len(b.wiring.actions)))
-			if batch.caused {
-				b.causes = append(b.causes, batch.causes[j])
-			}
-		}
-	}
-	return nil
+	b.queue.Push(batch.keys)
+	b.parents.Take(&batch.links)
+	b.causes = append(b.causes, batch.newCauses...)
+	return b.count(len(batch.keys)/b.width, b.depth+1)
 }
 
 // enqueueInOrder also does the inserting, for small blocks, and for searches that need the

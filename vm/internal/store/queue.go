@@ -5,7 +5,7 @@ type Queue struct {
 	width  int
 	blocks [][]uint64
 	head   int // words taken from the first block
-	count  int
+	words  int
 	free   []uint64
 }
 
@@ -16,19 +16,22 @@ const keysPerBlock = 1 << 17
 func NewQueue(width int) *Queue { return &Queue{width: width, blocks: [][]uint64{nil}} }
 
 // Len returns the number of keys.
-func (q *Queue) Len() int { return q.count }
+func (q *Queue) Len() int { return q.words / q.width }
 
-// Push adds a key at the back.
-func (q *Queue) Push(key []uint64) {
-	if len(q.blocks[len(q.blocks)-1]) == keysPerBlock*q.width {
-		if q.free == nil {
-			q.free = make([]uint64, 0, keysPerBlock*q.width)
+// Push adds keys at the back.
+func (q *Queue) Push(keys []uint64) {
+	for full := keysPerBlock * q.width; len(keys) > 0; {
+		if len(q.blocks[len(q.blocks)-1]) == full {
+			if q.free == nil {
+				q.free = make([]uint64, 0, full)
+			}
+			q.blocks, q.free = append(q.blocks, q.free), nil
 		}
-		q.blocks, q.free = append(q.blocks, q.free), nil
+		last := &q.blocks[len(q.blocks)-1]
+		n := min(len(keys), full-len(*last))
+		*last, keys = append(*last, keys[:n]...), keys[n:]
+		q.words += n
 	}
-	last := &q.blocks[len(q.blocks)-1]
-	*last = Append(*last, key)
-	q.count++
 }
 
 // Peek returns at least one and at most n keys from the front. How many depends
@@ -40,7 +43,7 @@ func (q *Queue) Peek(n int) []uint64 {
 
 // Drop removes the n keys that Peek returned.
 func (q *Queue) Drop(n int) {
-	q.count -= n
+	q.words -= n * q.width
 	q.head += n * q.width
 	if q.head < keysPerBlock*q.width {
 		return
@@ -60,5 +63,6 @@ func (q *Queue) Recode(width int, recode func(keys []uint64) []uint64) {
 	for i, block := range q.blocks {
 		q.blocks[i] = recode(block)
 	}
-	q.head, q.width, q.free = q.head/q.width*width, width, nil
+	q.head, q.words = q.head/q.width*width, q.Len()*width
+	q.width, q.free = width, nil
 }

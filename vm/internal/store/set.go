@@ -185,7 +185,7 @@ func (s *Set) grow(i int) {
 }
 
 // capacity returns how many keys a shard of that size may hold.
-func capacity(size int) int { return size * 5 / 8 }
+func capacity(size int) int { return size * 3 / 4 }
 
 // rebuild moves a shard that had keys of the given shape into one of that size.
 func (s *Set) rebuild(sh *shard, size, width, stride int) {

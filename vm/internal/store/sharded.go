@@ -16,12 +16,18 @@ type ShardedKeys struct {
 type Packer struct {
 	// recent holds hashes of one-word keys. Many successors repeat one that came shortly
 	// before, and dropping them here costs much less than a probe.
-	recent  [1 << 13]uint64
+	recent  [1 << recentBits]uint64
 	hashes  []uint64
 	indexes []uint32
 }
 
-// Pack sorts keys by shard into p. Keys of one shard keep their order.
+const recentBits = 15
+
+// Forget must be called if keys that have been packed will not be inserted.
+func (k *Packer) Forget() { clear(k.recent[:]) }
+
+// Pack sorts keys by shard into p. Keys of one shard keep their order. It may leave out those that it
+// has packed before, so they must be inserted in the order of the calls.
 func (k *Packer) Pack(p *ShardedKeys, keys []uint64, width int) {
 	n := len(keys) / width
 	k.hashes, k.indexes = slices.Grow(k.hashes[:0], n)[:n], slices.Grow(k.indexes[:0], n)[:n]
@@ -55,11 +61,10 @@ func (k *Packer) Pack(p *ShardedKeys, keys []uint64, width int) {
 
 // dropRepeats hashes keys of one word, drops repeats, and returns how many are left.
 func (k *Packer) dropRepeats(keys []uint64) (n int) {
-	clear(k.recent[:])
 	hashes, indexes := k.hashes, k.indexes[:len(k.hashes)]
 	for i, key := range keys {
 		h := mix(key)
-		seen := &k.recent[h>>51]
+		seen := &k.recent[h>>(64-recentBits)]
 		differs := *seen ^ h
 		*seen, hashes[n], indexes[n] = h, h, uint32(i)
 		n += int((differs | -differs) >> 63)

@@ -89,7 +89,7 @@ func (m *machine) enabledInRegions(labels []int) []int {
 				g := &s.fastGuards[i]
 				m.sole[g.label], m.doing.index = g.option, g.transition
 				var answer uint64
-				if g.option.guard == nil || g.guard() {
+				if g.guard() {
 					answer = 1
 				}
 				enabled[g.label>>6] |= answer << (g.label & 63)

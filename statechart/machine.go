@@ -289,7 +289,10 @@ func (m *machine) qualified(s *State) string {
 
 func (m *machine) active(s *State) bool {
 	cell := m.control[s.parent.cell]
-	return cell == s.rank || s.parent.parallel && cell > s.rank
+	if s.parent.parallel {
+		return cell >= s.rank
+	}
+	return cell == s.rank
 }
 
 // activeChildren returns the active child, or the active regions.

@@ -25,7 +25,7 @@ type batcher struct {
 	next       int      // the index, among the enabled labels, of the one being taken
 	from, room []uint64 // the key of the state, and where those of its successors go
 	used       int      // of the room
-	narrow     bool     // the key is one word, and the data has only words
+	narrow     bool     // the key is one word, and the data has no sections
 
 	runs, kept int // of the label being taken, if it makes choices: so far, and the words of their keys
 	surplus    int // the transitions beyond one for each label
@@ -68,6 +68,17 @@ func (s *Step) Collect() (advance int) {
 			}
 			delta |= 1 << (at & 63)
 		}
+	}
+	for i := range p.bytes {
+		b := &p.bytes[i]
+		for flipped := *b.at ^ b.held; flipped != 0; flipped &= flipped - 1 {
+			at := b.places[bits.TrailingZeros8(flipped)]
+			if at-1 >= 63 {
+				return pastTheEnd
+			}
+			delta |= 1 << (at & 63)
+		}
+		*b.at = b.held
 	}
 	p.room[p.used] = p.from[0] ^ delta
 	if len(s.draws) > 0 {
@@ -156,7 +167,7 @@ func (p *inline) takeBatch(from []uint64, out *successors) error {
 	first, step := p.next, &p.in.step
 	out.keys = slices.Grow(out.keys, (len(p.enabled)+maxBatchedRuns)*len(from))
 	p.from, p.room, p.used = from, out.keys[:cap(out.keys)], len(out.keys)
-	p.narrow = len(from) == 1 && p.sections == nil && len(p.bytes) == 0
+	p.narrow = len(from) == 1 && p.sections == nil
 	p.runs, p.kept, p.surplus = 0, 0, 0
 	step.rewind()
 	step.batching = p

@@ -40,8 +40,7 @@ type word struct {
 	mask    uint64 // its values, less the bytes of the word before
 	shape   uint64 // what must not change
 	built   uint64
-	overlap uint8  // how many bits it has in common with the word before
-	_       uint64 // a size that is a power of two
+	overlap uint8 // how many bits it has in common with the word before
 }
 
 type octet struct {

@@ -21,7 +21,7 @@ type Packer struct {
 	indexes []uint32
 }
 
-const recentBits = 15
+const recentBits = 13
 
 // Forget must be called if keys that have been packed will not be inserted.
 func (k *Packer) Forget() { clear(k.recent[:]) }

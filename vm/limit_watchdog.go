@@ -20,6 +20,9 @@ type watchdog struct {
 
 	mu      sync.Mutex
 	watched []watched
+
+	calls  int64         // of a long build, at the latest tick
+	silent time.Duration // since they last changed
 }
 
 type watched struct {
@@ -38,6 +41,9 @@ const (
 	deepStack = 128 << 20
 )
 
+// Unwatched is a step timeout that makes a [Run] call the model on the caller's goroutine, and set no timer.
+const Unwatched time.Duration = -1
+
 func (w *watchdog) add(in *instance) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -46,6 +52,9 @@ func (w *watchdog) add(in *instance) {
 
 // run does the work on a goroutine of its own. It calls onTick meanwhile.
 func (w *watchdog) run(ctx context.Context, work func() error, onTick func()) error {
+	if w.timeout == Unwatched {
+		return work()
+	}
 	done := make(chan error, 1)
 	go runContained(work, func(err error) { done <- err })
 	ticker := time.NewTicker(tick)
@@ -57,8 +66,13 @@ func (w *watchdog) run(ctx context.Context, work func() error, onTick func()) er
 		case <-ticker.C:
 		}
 		onTick()
-		switch doing, lasted := w.longestCall(); {
-		case w.timeout > 0 && lasted >= w.timeout:
+		doing, lasted := w.longestCall()
+		silent := lasted
+		if b := longBuild.Load(); b != nil && lasted > 0 {
+			doing, silent = b.doing(), min(lasted, w.silenceOf(b))
+		}
+		switch {
+		case w.timeout > 0 && silent >= w.timeout:
 			return w.giveUp(fmt.Sprintf("%s has not returned after %v", doing, w.timeout), ctx.Err() != nil)
 		case lasted > 0 && metric("/memory/classes/heap/stacks:bytes") > deepStack:
 			return w.giveUp(doing+" recurses without end", true)
@@ -66,6 +80,31 @@ func (w *watchdog) run(ctx context.Context, work func() error, onTick func()) er
 			return w.giveUp(fmt.Sprintf("%v, while %s had not returned", context.Cause(ctx), doing), true)
 		}
 	}
+}
+
+// longBuild is the one that is running, if any.
+var longBuild atomic.Pointer[buildProgress]
+
+type buildProgress struct {
+	calls *atomic.Int64
+	doing func() string
+}
+
+// LongBuild is not for users. It says that the model which is being built makes many calls of
+// the user's code, until done is called. The limit on time is then for each of them.
+func LongBuild(calls *atomic.Int64, doing func() string) (done func()) {
+	b := &buildProgress{calls, doing}
+	longBuild.Store(b)
+	return func() { longBuild.CompareAndSwap(b, nil) }
+}
+
+// silenceOf counts a tick, and returns for how long a build has been inside one call.
+func (w *watchdog) silenceOf(b *buildProgress) time.Duration {
+	w.silent += tick
+	if calls := b.calls.Load(); calls != w.calls {
+		w.calls, w.silent = calls, 0
+	}
+	return w.silent
 }
 
 // giveUp leaves the running calls behind.

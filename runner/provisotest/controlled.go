@@ -27,6 +27,12 @@ func Explore(t *testing.T, f func(*testing.T), settings ...string) {
 	f(t)
 }
 
+// StandIn calls f once, and leaves the double's choices to the search of schedules.
+func StandIn(t *testing.T, model any, f func(*testing.T, *Double)) {
+	t.Helper()
+	play(t, model, f, func(_ string, n int) (int, error) { return Choose(n), nil })
+}
+
 // Check skips the test.
 func Check(t testing.TB, _ any, _ ...string) Result { return skip(t) }
 
@@ -46,3 +52,6 @@ func skip(t testing.TB) Result {
 	t.Skip("a model is checked by go test, and not on each schedule")
 	return Result{}
 }
+
+// quietly keeps the locks and maps of a double's model out of the schedule.
+func quietly(f func()) { testing.ProvisoQuietly(f) }

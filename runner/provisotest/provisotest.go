@@ -16,6 +16,8 @@
 //
 // [Explore] runs ordinary Go code on every schedule of its goroutines, as "proviso test" does.
 // Under either, [Emit] gives events to a safety property, and [Choose] injects faults.
+//
+// [StandIn] makes a model a test double: it refuses misuse, and each of its choices is tried.
 package provisotest
 
 import "strconv"

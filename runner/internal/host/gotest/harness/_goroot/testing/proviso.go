@@ -28,6 +28,13 @@ func ProvisoEmit(event string) { control.Emit(event) }
 // ProvisoChoose is provisotest.Choose.
 func ProvisoChoose(n int) int { return control.Choose(n) }
 
+// ProvisoQuietly runs the model of a test double as part of one step.
+func ProvisoQuietly(f func()) {
+	control.Quiet()
+	defer control.Loud()
+	f()
+}
+
 // provisoTest is the test that is explored.
 var provisoTest *common
 

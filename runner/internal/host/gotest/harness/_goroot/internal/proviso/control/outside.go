@@ -143,6 +143,18 @@ func calledFrom(prefixes ...string) bool {
 // Random is the reason for a Draw from a generator that differs from run to run.
 const Random = "draws random numbers, whose values are only sampled"
 
+// seedsChecker reports whether the model checker, which a test with a model links, is seeding its hash
+// tables as it is initialised. That has no bearing on any result.
+func seedsChecker() bool {
+	const vm = "github.com/proviso-go/proviso/vm/"
+	for _, c := range stack {
+		if c.origin != standard {
+			return c.Function == vm+"heap.init" || c.Function == vm+"internal/store.init"
+		}
+	}
+	return false
+}
+
 // Draw notes that the goroutine is about to draw from the runtime's generator, and lets a strategy vary that.
 // The keys, boundaries and jitter of the standard library's protocols are taken as they come. So is the key
 // that maphash draws under the tag purego, since each hash needs a seed too.
@@ -152,7 +164,7 @@ func Draw(reason string) {
 	}
 	local := enter()
 	machine.Change()
-	if !calledFrom("crypto/tls.", "net/http", "mime/multipart.", "hash/maphash.init") {
+	if !calledFrom("crypto/tls.", "net/http", "mime/multipart.", "hash/maphash.init") && !seedsChecker() {
 		doubt(reason, caller())
 		if testing && salt == 0 {
 			salt = search.Mix(uint64(machine.Sample(1<<20)), 1)

@@ -144,7 +144,7 @@ func auditAdvice(ref reference, got *assumptions.Interface, seen map[string]int)
 			continue
 		}
 		seen["no order"]++
-		all := ref.network.labels()
+		all := ref.labels()
 		whole := newReference(ref.network, all, ref.site)
 		for _, word := range words(all, 3) {
 			if can, failure := whole.judge(word); can && failure < 0 && len(project(word, r.GivesUp)) > 0 {

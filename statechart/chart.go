@@ -26,6 +26,10 @@ type Chart struct {
 	timed        bool // it has a clock, a timer or an urgent state
 	mistakes     []error
 
+	// Object sets one of these.
+	isObject bool
+	replayed *replayed
+
 	// ParseSCXML sets these.
 	ordered   bool // the first of two competing transitions wins
 	variables []heap.Root

@@ -33,6 +33,9 @@ type Options struct {
 	Never, Always []string
 	// MustFinish makes it a violation if a path ends before every chart has.
 	MustFinish bool
+
+	// Replays, if not nil, is shared by all instances of one model. It is not for users.
+	Replays *Replays
 }
 
 // Compile turns a model into a network that package [vm] can search, or returns all its
@@ -42,7 +45,7 @@ type Options struct {
 // The network runs the model's own closures, so a model can be compiled only once.
 // A [vm.Model] must therefore build it anew on each call.
 func Compile(model Model, opts Options) (*vm.Network, error) {
-	flat, err := flatten(model)
+	flat, err := flatten(model, opts.Replays)
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +102,7 @@ func Compile(model Model, opts Options) (*vm.Network, error) {
 		return nil, err
 	}
 	net := sys.network()
+	sys.net = net
 	net.Syncs = met.Syncs
 	net.Groups = met.Groups
 	net.Clocks = sys.clockSets()
@@ -119,12 +123,13 @@ func Compile(model Model, opts Options) (*vm.Network, error) {
 }
 
 // flatten returns the parts of a model as one system, or all its mistakes.
-func flatten(model Model) (*flatModel, error) {
+func flatten(model Model, replays *Replays) (*flatModel, error) {
 	if model == nil {
 		return nil, errors.New("the model is nil")
 	}
 	flat := &flatModel{scopes: map[*Chart]scope{}}
 	model.addTo(flat, scope{place: "the model"})
+	replays.grow(slices.Concat(flat.charts, flat.properties))
 	seen := map[*Chart]bool{}
 	for _, c := range slices.Concat(flat.charts, flat.properties) {
 		switch {
@@ -302,6 +307,9 @@ func (sys *system) planData(constants *heap.Constants) error {
 			err = m.planRestart(constants)
 		}
 		if err != nil {
+			if m.chart.isObject {
+				err = fmt.Errorf("%w\n\tan object that cannot be saved can be replayed: see statechart.Replay", err)
+			}
 			return fmt.Errorf("%s: chart %s: %w", m.dataPlace(), m.name, err)
 		}
 	}

@@ -84,7 +84,7 @@ func (t *Transition) text() string {
 	for i := range t.guardSources {
 		text += " [" + t.guardText(i) + "]"
 	}
-	if t.failure != nil {
+	if t.failure != nil || t.illegal {
 		text += " fails"
 	}
 	return text

@@ -14,6 +14,7 @@ type system struct {
 	invariant  int        // the index of the system's invariant that runs
 	condition  *invariant // of a formula, if one runs
 	machines   []*machine
+	net        *vm.Network
 	components int // the machines after them are properties
 	invariants []invariant
 	always     []*State
@@ -167,6 +168,11 @@ func (sys *system) coverage() []vm.Item {
 		}
 		for _, d := range m.chart.unoffered {
 			items = append(items, vm.Item{Component: m.name, Kind: vm.UnofferedItem, Name: d.event, Place: d.place})
+		}
+		if r := m.chart.replayed; r != nil {
+			for _, note := range r.notes {
+				items = append(items, vm.Item{Component: m.name, Kind: vm.CaveatItem, Name: note, Place: m.chart.place})
+			}
 		}
 		items = append(append(items, m.dropped.items...), m.posts.items...)
 		if m.assertions != nil {

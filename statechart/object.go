@@ -1,6 +1,9 @@
 package statechart
 
 import (
+	"errors"
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/proviso-go/proviso/vm/object"
@@ -13,8 +16,17 @@ import (
 // letter: Close is "close". If events are listed, no other method is called. The chart
 // takes any of them at any time, and may rest. A call that panics or returns an error is
 // a violation. All that the value reaches is the chart's [Chart.Data].
+//
+// A value that holds a function, a channel or a file cannot be Data. In its place, pass
+// a func() [Replay] that makes a fresh one.
 func Object(value any, events ...string) *Chart {
+	if fresh, ok := value.(func() Replay); ok && fresh != nil {
+		return replayedObject(fresh, events)
+	}
 	o, err := object.Of(value, events...)
+	if _, direct := value.(Replay); direct || err != nil && reflect.ValueOf(value).Kind() == reflect.Func {
+		err = errors.New("to have an object replayed, pass a func() statechart.Replay that makes a fresh one on each call")
+	}
 	if err != nil {
 		c := New("object")
 		c.State("ready")
@@ -22,6 +34,7 @@ func Object(value any, events ...string) *Chart {
 		return c
 	}
 	c := New(o.Name()).Data(o.Pointer())
+	c.isObject = true
 	ready := c.State("ready").MayRest()
 	if c.place == unknownPlace || strings.Contains(c.place, "/runner/internal/engine/") { // the command made the chart, not the user
 		c.place = o.Name()
@@ -33,6 +46,18 @@ func Object(value any, events ...string) *Chart {
 				s.m.abort(v)
 			}
 		}).place = c.place
+	}
+	return c
+}
+
+func replayedObject(fresh func() Replay, events []string) *Chart {
+	c := New("object")
+	c.replayed = &replayed{fresh: fresh}
+	for _, event := range events {
+		c.checkEvent(c.place, event)
+		if !slices.Contains(c.replayed.events, event) {
+			c.replayed.events = append(c.replayed.events, event)
+		}
 	}
 	return c
 }

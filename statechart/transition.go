@@ -32,7 +32,9 @@ type Transition struct {
 	goals   [][]*State
 	failure *failure
 
-	guardSources []guardSource // for pictures
+	// These are for pictures.
+	guardSources []guardSource
+	illegal      bool // it is a call that a replayed object fails
 
 	descriptors scxml.Descriptors // from ParseSCXML; if not nil, event is only their text
 

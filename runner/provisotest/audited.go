@@ -179,12 +179,13 @@ func (c *call) fingerprint(q question) string {
 	d.add(c.place, filepath.Base(file), line)
 	charts, err := chartsOf(c.ctx, c.model, req.Config)
 	if err == nil {
+		shared := statechart.Options{Replays: &statechart.Replays{}}
 		model := func() (*vm.Network, error) {
 			model, err := charts()
 			if err != nil {
 				return nil, err
 			}
-			return statechart.Compile(model, statechart.Options{})
+			return statechart.Compile(model, shared)
 		}
 		opts := vm.Options{
 			Workers: 1, AllErrors: true, Deadlock: true, Listeners: []vm.Listener{d},

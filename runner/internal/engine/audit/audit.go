@@ -77,6 +77,7 @@ func intercept(f any, before func(args []reflect.Value)) any {
 //
 // No step of any instance may run while another is built.
 func Model(build func() (statechart.Model, error), opts statechart.Options) vm.Model {
+	opts.Replays = &statechart.Replays{}
 	m := &model{build: build, opts: opts}
 	return func() (*vm.Network, error) {
 		building.Lock()
@@ -115,6 +116,7 @@ func (m *model) instantiate() (*vm.Network, error) {
 	opts := m.opts
 	opts.Constants = slices.Concat(opts.Constants, roots.constants)
 	opts.Slices = max(opts.Slices, scope.Slices)
+	opts.Replays.Around = roots.untouchedBy
 	net, err := statechart.Compile(built, opts)
 	if err != nil {
 		return nil, err

@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"weak"
 
+	"github.com/proviso-go/proviso/statechart"
 	"github.com/proviso-go/proviso/vm"
 )
 
@@ -20,6 +23,14 @@ func Outside(site int) {
 		return
 	}
 	switch s := &plan.Sites[site]; {
+	case exploring.Load():
+	case replays.Load() && innermost(makerFrame, wrapperFrame) == makerFrame:
+		// A replayed object is made anew within steps, but that is held to the rules for a model's function.
+		for scope := range eachScope {
+			if slices.Contains(scope.Unrepeatable, site) {
+				s.markUnaudited("the code that makes a replayed object", s.Source, s.Uses)
+			}
+		}
 	case s.InStep == Unaudited && incomplete.Load() == nil && !trusted(s.Package) && !trusted(s.Uses) && inStep():
 		s.markUnaudited("a step", s.Source, s.Uses)
 	case s.InStep == Mistake && !trusted(s.Uses) && inStep():
@@ -29,26 +40,38 @@ func Outside(site int) {
 	}
 }
 
+// The starts of the names of functions on a stack.
+var (
+	wrapperFrame = reflect.TypeFor[component]().PkgPath() + ".(*component)."
+	filterFrame  = reflect.TypeFor[vm.Step]().PkgPath() + ".(*Step).Counts" // a listener that is asked in the middle of a step
+	makerFrame   = reflect.TypeFor[statechart.Chart]().PkgPath() + ".(*replayed).instance"
+)
+
 // inStep tells steps from listeners and other goroutines, which may run the same code.
-func inStep() bool {
+func inStep() bool { return innermost(filterFrame, wrapperFrame) == wrapperFrame }
+
+// innermost returns the prefix that the innermost call has, of those on the stack that have any, or "".
+func innermost(prefixes ...string) string {
 	stack := make([]uintptr, 64)
 	n := runtime.Callers(0, stack)
 	for ; n == len(stack); n = runtime.Callers(0, stack) {
 		stack = make([]uintptr, 2*n)
 	}
-	wrapper := reflect.TypeFor[component]().PkgPath() + ".(*component)."
-	filter := reflect.TypeFor[vm.Step]().PkgPath() + ".(*Step).Counts"
 	for frames, more := runtime.CallersFrames(stack[:n]), true; more; {
 		var f runtime.Frame
-		if f, more = frames.Next(); f.Function == filter {
-			return false // a listener that is asked in the middle of a step
-		}
-		if strings.HasPrefix(f.Function, wrapper) {
-			return true
+		f, more = frames.Next()
+		for _, prefix := range prefixes {
+			if strings.HasPrefix(f.Function, prefix) {
+				return prefix
+			}
 		}
 	}
-	return false
+	return ""
 }
+
+// exploring is set while a replayed object is explored, and replays once one has been. The chart's
+// steps come later and run the same code, so the probes wait for those.
+var exploring, replays atomic.Bool
 
 // Func returns a function that probes each call of f, which has no probes of its own.
 // The receiver is nil unless f is a method value.

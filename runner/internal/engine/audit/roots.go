@@ -181,6 +181,30 @@ func rootOf(value any) (pointer, identity any) {
 	return holder.Interface(), holder.Interface()
 }
 
+// untouchedBy explores a replayed object, which must change nothing that outlives its instances.
+// The watch on steps comes too late for that: it would not see a flag being set again.
+func (r *roots) untouchedBy(explore func() error) error {
+	replays.Store(true)
+	exploring.Store(true)
+	defer exploring.Store(false)
+	if len(r.constants) == 0 {
+		return explore()
+	}
+	watch := heap.WatchRoots(r.constants)
+	err := explore()
+	path, changed := watch.Changed()
+	id, ok := r.variables[r.rootAt(path)]
+	switch {
+	case !changed || !ok:
+		return err
+	case plan.Variables[id].Library:
+		markLibraryState("a replayed object", id, r.mentions)
+		return err
+	}
+	v := plan.Variables[id]
+	return fmt.Errorf("a replayed object changes %s, which outlives it, so a fresh instance would not start afresh\n\t%s is declared at %s\n\tdeclare it inside the function that makes the Replay, and test it in Check", path, v.Name, v.Place)
+}
+
 // hidden returns the error for a change, by the given code, to the value at a path of the watch.
 func (r *roots) hidden(culprit, path string) error {
 	root := r.rootAt(path)

@@ -14,6 +14,7 @@ type Outline struct {
 	Labels     []string // of the whole network
 	Own        []string // those that some chart takes part in, sorted
 	unoffered  []string // those that are named and cannot happen, with their places
+	caveats    []string
 	states     []string
 	Charts     []string
 	Properties []Property
@@ -53,6 +54,9 @@ func outlineOf(net *vm.Network, labels []string) Outline {
 	for _, item := range net.Coverage() {
 		if item.Kind == vm.StateItem && slices.Contains(o.Charts, item.Component) {
 			o.states = append(o.states, o.NameOf(item))
+		}
+		if item.Kind == vm.CaveatItem {
+			o.caveats = append(o.caveats, item.Name)
 		}
 		if item.Kind == vm.UnofferedItem {
 			o.unoffered = append(o.unoffered, fmt.Sprintf("%s (%s)", item.Name, item.Place))

@@ -40,6 +40,9 @@ func (s *Subject) review(ctx context.Context, err error) error {
 		due, _, err = s.passedOver(ctx)
 		s.OmitDeclared(due)
 	}
+	for _, caveat := range s.caveats {
+		s.Omit(nil, caveat)
+	}
 	if s.unoffered != nil {
 		s.Omit(nil, "no Param offers "+report.Abridge(s.unoffered, MostNamed))
 	}

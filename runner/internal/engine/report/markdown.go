@@ -45,7 +45,9 @@ type markdown struct {
 
 func (m *markdown) finish() string { return strings.TrimSuffix(m.String(), "\n") }
 
-func (m *markdown) paragraph(format string, args ...any) { fmt.Fprintf(m, format+"\n\n", args...) }
+func (m *markdown) paragraph(format string, args ...any) {
+	fmt.Fprintf(&m.Builder, format+"\n\n", args...)
+}
 
 // markup has the characters that could make a user's text a link, a tag, a cell or the like.
 var markup = strings.NewReplacer(`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "<", `\<`, ">", `\>`,
@@ -65,9 +67,9 @@ func (m *markdown) table(header []string, rows [][]string) {
 	if len(rows) == 0 {
 		return
 	}
-	fmt.Fprintf(m, "| %s |\n|%s\n", strings.Join(header, " | "), strings.Repeat("---|", len(header)))
+	fmt.Fprintf(&m.Builder, "| %s |\n|%s\n", strings.Join(header, " | "), strings.Repeat("---|", len(header)))
 	for _, row := range rows {
-		fmt.Fprintf(m, "| %s |\n", strings.Join(row, " | "))
+		fmt.Fprintf(&m.Builder, "| %s |\n", strings.Join(row, " | "))
 	}
 	m.WriteString("\n")
 }

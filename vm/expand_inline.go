@@ -91,6 +91,9 @@ func (p *inline) slots() int {
 
 func (p *inline) use(codec *store.Codec) {
 	p.codec = codec
+	if p.sections != nil {
+		p.sections.use(codec)
+	}
 	for i := range p.words {
 		p.words[i].places = codec.Places(i)
 	}
@@ -153,7 +156,7 @@ func (p *inline) collect(key []uint64) {
 			*b.at = b.held
 		}
 	}
-	if p.sections != nil && !p.sections.collect(p.codec, key) {
+	if p.sections != nil && !p.sections.collect(key) {
 		p.reshaped = true
 	}
 }

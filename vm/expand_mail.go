@@ -40,12 +40,13 @@ type header struct{ to, from, kind int32 }
 // An inbox is the letters in flight to one component.
 type inbox struct {
 	*cached
-	contents       *store.Interner // each is the numbers of its letters, in order
-	added, removed store.Memo      // by content, and letter or position: the new content, plus one
-	known          store.Memo      // by local state and letter: refused, or an index into reactions plus two
-	reactions      []reaction
-	takers         [][]int // the actions, by kind
-	losers         []int
+	contents          *store.Interner // each is the numbers of its letters, in order
+	added, removed    store.Memo      // by content, and letter or position: the new content, plus one
+	known             store.Memo      // by local state and letter: refused, or an index into reactions plus two
+	reactions         []reaction
+	ownSlot, mailSlot *store.Spreader
+	takers            [][]int // the actions, by kind
+	losers            []int
 
 	// These are of the state being expanded.
 	content, local uint64 // plus one
@@ -75,6 +76,7 @@ func newPostOffice(e *expander, slot int) *postOffice {
 	o := &postOffice{e: e, slot: slot, tally: slot + n, boxes: make([]inbox, n), reader: e.layout.Codec(), now: make([]uint64, n), open: make(bitset, len(e.absent))}
 	for i := range o.boxes {
 		o.boxes[i] = inbox{cached: e.parts[i], contents: &e.inboxes[i], takers: make([][]int, len(e.mail.Boxes[i].Takes))}
+		o.boxes[i].ownSlot, o.boxes[i].mailSlot = e.codec.Spreader(e.parts[i].slot), e.codec.Spreader(slot+i)
 		e.inboxes[i].ID(nil)
 	}
 	for _, a := range e.postal {
@@ -337,7 +339,7 @@ func (o *postOffice) deliver(a *action, r *branch, from []uint64, out *successor
 	for i, next := range r.next {
 		out.keys = store.Append(out.keys, from)
 		key := out.keys[len(out.keys)-len(from):]
-		e.codec.Flip(key, b.slot, (b.local-1)^uint64(next))
+		b.ownSlot.Flip(key, (b.local-1)^uint64(next))
 		content, inFlight := o.begin(a, key), o.inFlight
 		if r.letters(i) != nil {
 			copy(o.now, e.codec.Slots[o.slot:])
@@ -376,7 +378,7 @@ func (o *postOffice) begin(a *action, key []uint64) (content uint64) {
 		codec.Flip(key, o.tally, codec.Slots[o.tally]^(codec.Slots[o.tally]+2))
 	case a.role == losing || !o.e.mail.Duplicating:
 		after := o.without(&o.boxes[part], o.inHand.position)
-		codec.Flip(key, o.slot+part, content^after)
+		o.boxes[part].mailSlot.Flip(key, content^after)
 		return after
 	}
 	return content
@@ -387,7 +389,7 @@ func (o *postOffice) post(key []uint64, letters []uint32) (added int) {
 	for _, id := range letters {
 		to := int(o.header(id).to)
 		if after := o.with(&o.boxes[to], o.now[to], id); after != o.now[to] {
-			o.e.codec.Flip(key, o.slot+to, o.now[to]^after)
+			o.boxes[to].mailSlot.Flip(key, o.now[to]^after)
 			o.now[to] = after
 			added++
 		}
@@ -421,7 +423,7 @@ func (o *postOffice) limit(keys []uint64, width int) {
 // overfill changes a key that has this tally, and the inboxes in o.now.
 func (o *postOffice) overfill(key []uint64, tally uint64) {
 	for i, content := range o.now {
-		o.e.codec.Flip(key, o.slot+i, content)
+		o.boxes[i].mailSlot.Flip(key, content)
 	}
 	o.e.codec.Flip(key, o.tally, tally^overfull)
 }

@@ -11,12 +11,13 @@ import (
 // strings and pointers. Each has a slot, which holds the number of its state. After a step, only
 // those that it has touched are saved, and put back.
 type sections struct {
-	all    []*heap.Section
-	states []store.Interner
-	first  int      // their first slot
-	loaded []uint64 // the number of each one's state, plus one
-	now    []uint64 // that of those which a step has touched
-	text   []byte
+	all       []*heap.Section
+	states    []store.Interner
+	first     int      // their first slot
+	loaded    []uint64 // the number of each one's state, plus one
+	now       []uint64 // that of those which a step has touched
+	spreaders []*store.Spreader
+	text      []byte
 }
 
 // newSections is called while the data is as it was built, which is state 0 of each. It returns
@@ -29,6 +30,12 @@ func newSections(all []*heap.Section, sp *space) *sections {
 	return s
 }
 
+func (s *sections) use(codec *store.Codec) {
+	for i := range s.all {
+		s.spreaders = append(s.spreaders, codec.Spreader(s.first+i))
+	}
+}
+
 // load puts the states in some slots into the data.
 func (s *sections) load(slots []uint64) {
 	for i, id := range slots[s.first:][:len(s.all)] {
@@ -39,16 +46,6 @@ func (s *sections) load(slots []uint64) {
 			section.Restore()
 		}
 	}
-}
-
-// touched returns a bit for each section whose memory has changed.
-func (s *sections) touched() (set uint64) {
-	for i, section := range s.all {
-		if section.Touched() {
-			set |= 1 << i
-		}
-	}
-	return set
 }
 
 // save finds the states of some sections, and reports whether they are still apart.
@@ -75,7 +72,7 @@ func (s *sections) save(set uint64) (ok bool) {
 
 // changed reports whether the data differs from the loaded state.
 func (s *sections) changed() bool {
-	set := s.touched()
+	set := heap.Touched(s.all)
 	if !s.save(set) {
 		return true
 	}
@@ -89,12 +86,12 @@ func (s *sections) changed() bool {
 
 // collect moves the data's changes into a key, and so restores the loaded state. It reports false
 // if the sections have come to share memory.
-func (s *sections) collect(codec *store.Codec, key []uint64) (ok bool) {
-	set := s.touched()
+func (s *sections) collect(key []uint64) (ok bool) {
+	set := heap.Touched(s.all)
 	for ok = s.save(set); set != 0; set &= set - 1 {
 		i := bits.TrailingZeros64(set)
 		if ok {
-			codec.Flip(key, s.first+i, s.now[i]^(s.loaded[i]-1))
+			s.spreaders[i].Flip(key, s.now[i]^(s.loaded[i]-1))
 		}
 		s.all[i].Restore()
 	}

@@ -29,6 +29,7 @@ type symmetry struct {
 
 	state, best, other []uint64 // of the columns
 	marks              []uint64 // by member
+	swapped            bool     // the state may differ from the key
 	ties               []tie
 	checker
 }
@@ -44,9 +45,10 @@ type swap struct {
 
 // A column has what is known about the numbered things of one kind.
 type column struct {
-	images []uint32 // by number and swap
-	marks  []uint64 // by number and member
-	hashes []uint64 // by number: of the content, since numbers depend on the workers; 0 if unknown
+	images   []uint32 // by number and swap
+	marks    []uint64 // by number and member
+	hashes   []uint64 // by number: of the content, since numbers depend on the workers; 0 if unknown
+	spreader *store.Spreader
 }
 
 // A tie is a run of swaps among members with equal marks.
@@ -117,6 +119,9 @@ func newSymmetry(e *expander) *symmetry {
 		e: e, members: e.members, swaps: e.swaps, columns: make([]column, n), reader: e.layout.Codec(),
 		state: make([]uint64, n), best: make([]uint64, n), other: make([]uint64, n), marks: make([]uint64, len(e.members)),
 	}
+	for slot := range y.columns {
+		y.columns[slot].spreader = e.codec.Spreader(slot)
+	}
 	y.checker = newChecker(e)
 	return y
 }
@@ -136,9 +141,9 @@ func (y *symmetry) finish(keys []uint64, width int, origin bool) (err error) {
 		if err := y.represent(keys[:width]); err != nil {
 			return err
 		}
-		for slot, id := range y.state {
-			if flipped := id ^ y.reader.Slots[slot]; flipped != 0 {
-				codec.Flip(keys[:width], slot, flipped)
+		if y.swapped {
+			for slot, id := range y.state {
+				y.columns[slot].spreader.Flip(keys[:width], id^y.reader.Slots[slot])
 			}
 		}
 	}
@@ -150,6 +155,7 @@ func (y *symmetry) represent(key []uint64) error {
 	y.reader.Unpack(key)
 	copy(y.state, y.reader.Slots)
 	marks := y.marks
+	y.swapped = false
 	clear(marks)
 	for slot, id := range y.state {
 		c := &y.columns[slot]
@@ -190,7 +196,7 @@ func (y *symmetry) image(to, from []uint64, k int) {
 
 func (y *symmetry) apply(k int) {
 	y.image(y.other, y.state, k)
-	y.state, y.other = y.other, y.state
+	y.state, y.other, y.swapped = y.other, y.state, true
 }
 
 // findTies lists those in which the order matters.

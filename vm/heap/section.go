@@ -118,6 +118,19 @@ func (s *Section) Load(number uint32, state []byte) {
 // Touched reports whether the section's memory differs from what the last Load left.
 func (s *Section) Touched() bool { return !s.loader.last.intact(&s.loader.entries) }
 
+// Touched returns a bit for each section that is.
+func Touched(all []*Section) (set uint64) {
+	for i, s := range all {
+		last := s.loader.last
+		flipped := last.words.flipped()
+		if len(last.pieces)+len(last.maps) > 0 && !last.restIntact(&s.loader.entries) {
+			flipped = 1
+		}
+		set |= (flipped | -flipped) >> 63 << (i & 63)
+	}
+	return set
+}
+
 // Restore does the last Load again.
 func (s *Section) Restore() { s.loader.last.restore() }
 

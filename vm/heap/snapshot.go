@@ -15,17 +15,60 @@ type snapshot struct {
 	spans []Span // of the objects and maps that the Load has found memory for
 
 	// Most objects are a few words, which a loop compares faster than a call for each could.
-	words    []savedWord
-	spare    []savedWord  // of small maps: those that tell nothing more
-	pieces   []savedPiece // of any other size
-	bytes    []byte
-	pointers []savedPointer // those among all these, where the garbage collector sees them
-	maps     []filledMap    // those that are not small
+	words         wordList
+	shape, spare  wordList // of small maps: those that change with their keys, and those that then change too
+	sparePointers []savedPointer
+	pieces        []savedPiece // of any other size
+	bytes         []byte
+	pointers      []savedPointer // those among all these, where the garbage collector sees them
+	maps          []filledMap    // those that are not small
 }
 
 type savedWord struct {
 	at    *[8]byte
 	value uint64
+}
+
+// A wordList has words in fours, to spend less on its loops. The last four may repeat one.
+type wordList struct {
+	fours [][4]savedWord
+	len   int
+}
+
+func (l *wordList) reset() { l.fours, l.len = l.fours[:0], 0 }
+
+// add adds those of at least eight bytes. The last may overlap the one before.
+func (l *wordList) add(p unsafe.Pointer, size uintptr) {
+	for offset := uintptr(0); offset < size; offset += 8 {
+		at := (*[8]byte)(unsafe.Add(p, min(offset, size-8)))
+		w := savedWord{at, binary.NativeEndian.Uint64(at[:])}
+		if l.len%4 == 0 {
+			l.fours = append(l.fours, [4]savedWord{w, w, w, w})
+		}
+		l.fours[l.len/4][l.len%4] = w
+		l.len++
+	}
+}
+
+func (w *savedWord) flipped() uint64 { return binary.NativeEndian.Uint64(w.at[:]) ^ w.value }
+func (w *savedWord) restore()        { binary.NativeEndian.PutUint64(w.at[:], w.value) }
+
+func (l *wordList) flipped() (bits uint64) {
+	for i := range l.fours {
+		w := &l.fours[i]
+		bits |= w[0].flipped() | w[1].flipped() | w[2].flipped() | w[3].flipped()
+	}
+	return bits
+}
+
+func (l *wordList) restore() {
+	for i := range l.fours {
+		w := &l.fours[i]
+		w[0].restore()
+		w[1].restore()
+		w[2].restore()
+		w[3].restore()
+	}
 }
 
 type savedPiece struct {
@@ -86,7 +129,7 @@ func (a *album) find(state []byte, hash uint64) *snapshot {
 func (a *album) note(s *snapshot) {
 	a.misses++
 	a.large.valid = s == &a.large
-	if len(s.bytes)+16*(len(s.words)+len(s.spare)+len(s.pointers)) > largeSnapshot && !a.keepsOne {
+	if len(s.bytes)+16*(s.words.len+s.spare.len+len(s.pointers)) > largeSnapshot && !a.keepsOne {
 		a.snapshots, a.keepsOne = nil, true
 	}
 }
@@ -100,7 +143,10 @@ func (s *snapshot) isOf(state []byte) bool {
 func (s *snapshot) take(state []byte, targets []target, fixed int, maps []filledMap, lasting bool) {
 	s.valid = true
 	s.state = append(s.state[:0], state...)
-	s.words, s.spare, s.pieces, s.bytes = s.words[:0], s.spare[:0], s.pieces[:0], s.bytes[:0]
+	s.words.reset()
+	s.shape.reset()
+	s.spare.reset()
+	s.pieces, s.bytes, s.sparePointers = s.pieces[:0], s.bytes[:0], s.sparePointers[:0]
 	s.pointers, s.maps, s.spans = s.pointers[:0], s.maps[:0], s.spans[:0]
 	for i := range targets {
 		t := &targets[i]
@@ -131,61 +177,58 @@ func (s *snapshot) take(state []byte, targets []target, fixed int, maps []filled
 func (s *snapshot) add(p *plan, array unsafe.Pointer, count int) {
 	const mostWords = 16
 	if size := p.size * uintptr(count); 8 <= size && size <= 8*mostWords {
-		s.words = appendWords(s.words, array, size)
+		s.words.add(array, size)
 	} else {
 		s.pieces, s.bytes = append(s.pieces, savedPiece{bytesAt(array, size), len(s.bytes)}), append(s.bytes, bytesAt(array, size)...)
 	}
-	s.addPointers(p, array, count)
+	s.pointers = appendPointers(s.pointers, p, array, count)
 }
 
-func (s *snapshot) addPointers(p *plan, array unsafe.Pointer, count int) {
-	p.eachPointer(array, count, func(at *unsafe.Pointer) { s.pointers = append(s.pointers, savedPointer{at, *at}) })
-}
-
-// appendWords appends those of at least eight bytes. The last may overlap the one before.
-func appendWords(words []savedWord, p unsafe.Pointer, size uintptr) []savedWord {
-	for offset := uintptr(0); offset < size; offset += 8 {
-		at := (*[8]byte)(unsafe.Add(p, min(offset, size-8)))
-		words = append(words, savedWord{at, binary.NativeEndian.Uint64(at[:])})
-	}
-	return words
+func appendPointers(list []savedPointer, p *plan, array unsafe.Pointer, count int) []savedPointer {
+	p.eachPointer(array, count, func(at *unsafe.Pointer) { list = append(list, savedPointer{at, *at}) })
+	return list
 }
 
 // addSmall adds a small map. It has the same entries for as long as it has the same group, in
-// which the same slots are in use and hold the same.
+// which the same slots are in use and hold the same. The other slots are then empty.
 func (s *snapshot) addSmall(p *mapPlan, h *mapHeader) {
-	s.spare, s.words = appendWords(s.spare, unsafe.Pointer(h), p.header.size), appendWords(s.words, unsafe.Pointer(&h.group), 8)
-	s.addPointers(p.header, unsafe.Pointer(h), 1)
+	s.words.add(unsafe.Pointer(&h.group), 8)
+	s.shape.add(unsafe.Pointer(&h.group), 8)
+	s.shape.add(unsafe.Pointer(&h.seed), 8)
+	s.spare.add(unsafe.Pointer(h), p.header.size)
+	s.sparePointers = appendPointers(s.sparePointers, p.header, unsafe.Pointer(h), 1)
 	if h.group == nil {
 		return
 	}
-	s.addPointers(p.group, h.group, 1)
-	if p.entry.size < 8 {
-		s.words = appendWords(s.words, h.group, p.group.size)
+	s.shape.add(h.group, 8)
+	if p.entry.size < 8 { // and so has no pointers
+		s.words.add(h.group, p.group.size)
 		return
 	}
-	s.words = appendWords(s.words, h.group, 8)
+	s.words.add(h.group, 8)
 	for i := range groupSlots {
-		if slot := p.entry.index(h.slots(), i); h.full()>>(8*i)&0x80 != 0 {
-			s.words = appendWords(s.words, slot, p.entry.size)
-		} else {
-			s.spare = appendWords(s.spare, slot, p.entry.size)
+		words, pointers, slot := &s.words, &s.pointers, p.entry.index(h.slots(), i)
+		if h.full()>>(8*i)&0x80 == 0 {
+			words, pointers = &s.spare, &s.sparePointers
 		}
+		words.add(slot, p.entry.size)
+		*pointers = appendPointers(*pointers, p.entry, slot, 1)
 	}
 }
 
-// restore does not ask what has changed, since the processor could not predict the answers.
+// restore mostly does not ask what has changed, since the processor could not predict the answers.
+// Pointers go first, and as pointers, for the garbage collector's sake.
 func (s *snapshot) restore() {
-	// Pointers go first, and as pointers, for the garbage collector's sake.
+	if s.shape.flipped() != 0 {
+		for _, p := range s.sparePointers {
+			*p.at = p.value
+		}
+		s.spare.restore()
+	}
 	for _, p := range s.pointers {
 		*p.at = p.value
 	}
-	for _, w := range s.words {
-		binary.NativeEndian.PutUint64(w.at[:], w.value)
-	}
-	for _, w := range s.spare {
-		binary.NativeEndian.PutUint64(w.at[:], w.value)
-	}
+	s.words.restore()
 	for _, piece := range s.pieces {
 		copy(piece.live, s.bytes[piece.start:])
 	}
@@ -196,11 +239,7 @@ func (s *snapshot) restore() {
 
 // intact reports whether no byte and no entry has changed.
 func (s *snapshot) intact(scratch *entryPool) bool {
-	var flipped uint64
-	for _, w := range s.words {
-		flipped |= binary.NativeEndian.Uint64(w.at[:]) ^ w.value
-	}
-	return flipped == 0 && (len(s.pieces)+len(s.maps) == 0 || s.restIntact(scratch))
+	return s.words.flipped() == 0 && (len(s.pieces)+len(s.maps) == 0 || s.restIntact(scratch))
 }
 
 func (s *snapshot) restIntact(scratch *entryPool) bool {

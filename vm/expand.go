@@ -172,12 +172,8 @@ func (sp *space) inlined(part int, c Component) ([]heap.Block, *sections, bool) 
 	if blocks, plain := c.Data().Plain(); plain || sp.shape == shapeless {
 		return blocks, nil, plain
 	}
-	blocks, all, ok := c.Data().Sections()
-	if !ok {
-		return nil, nil, false
-	}
-	sections := newSections(all, sp)
-	return blocks, sections, sections != nil
+	blocks, all, ok := c.Data().Sections(func(i int) heap.Numbering { return &sp.sections[i] })
+	return blocks, &sections{all: all}, ok
 }
 
 // singlePart reports whether a state is just that of one part, which no cache can help.

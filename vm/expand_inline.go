@@ -84,7 +84,7 @@ func newInline(s stepper, w *wiring, blocks []heap.Block, sections *sections) *i
 
 func (p *inline) slots() int {
 	if p.sections != nil {
-		return p.sections.first + len(p.sections.all)
+		return p.sections.first + p.sections.all.Len()
 	}
 	return len(p.words) + len(p.bytes)
 }

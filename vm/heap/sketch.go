@@ -8,100 +8,26 @@ import (
 
 // A sketch is a few words that determine the state of a small section. It takes a third of the time
 // of a Save, since it need not be canonical or loadable: it has maps in the order of their slots, goes
-// depth first, and gives up on what is large or unusual. A section remembers the state of each sketch.
+// depth first, and gives up on what is large or unusual.
 type sketch struct {
 	words [maxSketch]uint64
 	len   int
 	spans []Span // of the objects that it has passed
-
-	// known is a table of indexes into the arena, where each sketch follows a word with its length
-	// and its state's number.
-	known []uint32
-	arena []uint64
-	count int
 }
 
-const (
-	maxSketch   = 64      // words
-	maxSketches = 1 << 17 // that one section remembers
-)
+// maxSketch is the most words of one.
+const maxSketch = 64
 
-// Recognise returns the number that [Section.Remember] has been given for the section's current
-// state. It is much faster than Save, but need not know the state again.
-func (s *Section) Recognise() (number uint32, ok bool) {
+// draw sketches the section, and reports whether it could.
+func (s *section) draw() bool {
 	k := &s.sketch
 	k.len, k.spans, s.saver.refusal = 0, k.spans[:0], nil
 	for i := range s.roots {
 		if t := &s.loader.targets[i]; t.isMap && !s.sketchMap(t.plan.table, t.data) || !t.isMap && !s.sketchValue(t.plan, t.data) {
-			k.len = maxSketch
-			return 0, false
+			return false
 		}
 	}
-	if k.len >= maxSketch || s.saver.refusal != nil || s.saver.overlap(k.spans) {
-		k.len = maxSketch
-		return 0, false
-	}
-	if at := *k.find(k.words[:k.len]); at != 0 {
-		s.spans, k.spans = k.spans, s.spans
-		return uint32(k.arena[at]), true
-	}
-	return 0, false
-}
-
-// Remember gives a number to the state that Recognise has just failed to know.
-func (s *Section) Remember(number uint32) {
-	k := &s.sketch
-	if k.len >= maxSketch {
-		return
-	}
-	if k.count == maxSketches {
-		k.forget(len(k.known))
-	} else if 2*k.count == len(k.known) {
-		k.grow()
-	}
-	k.add(k.words[:k.len], number)
-}
-
-func (k *sketch) forget(size int) {
-	k.known, k.arena, k.count = make([]uint32, size), make([]uint64, 1, 4*size), 0
-}
-
-func (k *sketch) add(words []uint64, number uint32) {
-	*k.find(words) = uint32(len(k.arena))
-	k.arena = append(append(k.arena, uint64(len(words))<<32|uint64(number)), words...)
-	k.count++
-}
-
-func (k *sketch) grow() {
-	old := k.arena[1:]
-	for k.forget(2 * len(k.known)); len(old) > 0; old = old[1+old[0]>>32:] {
-		k.add(old[1:][:old[0]>>32], uint32(old[0]))
-	}
-}
-
-// find returns the cell of a sketch, which is 0 if it is not known.
-func (k *sketch) find(words []uint64) *uint32 {
-	hash := uint64(len(words))
-	for _, word := range words {
-		hash = bits.RotateLeft64(hash, 23) + word*0x9e3779b97f4a7c15
-	}
-	for i := (hash ^ hash>>32) * 0xd6e8feb86659fd93 >> 40; ; i++ {
-		cell := &k.known[i&uint64(len(k.known)-1)]
-		if *cell == 0 {
-			return cell
-		}
-		entry := k.arena[*cell:]
-		if int(entry[0]>>32) != len(words) {
-			continue
-		}
-		var flipped uint64
-		for j, word := range entry[1:][:len(words)] {
-			flipped |= word ^ words[j]
-		}
-		if flipped == 0 {
-			return cell
-		}
-	}
+	return k.len < maxSketch && s.saver.refusal == nil && (len(k.spans) < 2 || !s.saver.overlap(k.spans))
 }
 
 // put adds a word. Too many only make the length too large.
@@ -126,7 +52,7 @@ func (k *sketch) putBytes(p unsafe.Pointer, size uintptr) {
 	}
 }
 
-func (s *Section) sketchValue(plan *plan, base unsafe.Pointer) bool {
+func (s *section) sketchValue(plan *plan, base unsafe.Pointer) bool {
 	k := &s.sketch
 	for i := range plan.ops {
 		o := &plan.ops[i]
@@ -160,7 +86,7 @@ func (s *Section) sketchValue(plan *plan, base unsafe.Pointer) bool {
 	return k.len < maxSketch
 }
 
-func (s *Section) sketchValues(p *plan, array unsafe.Pointer, count int) bool {
+func (s *section) sketchValues(p *plan, array unsafe.Pointer, count int) bool {
 	if p.dense {
 		s.sketch.putBytes(array, p.size*uintptr(count))
 		return true
@@ -173,7 +99,7 @@ func (s *Section) sketchValues(p *plan, array unsafe.Pointer, count int) bool {
 	return true
 }
 
-func (s *Section) sketchInterface(o *op, v *iface) bool {
+func (s *section) sketchInterface(o *op, v *iface) bool {
 	s.sketch.put(uint64(uintptr(v.typ))) // a type is never freed
 	if v.typ == nil {
 		return true
@@ -187,7 +113,7 @@ func (s *Section) sketchInterface(o *op, v *iface) bool {
 
 // sketchReference follows [walker.reference]. Memory that needs no node is never freed, so its
 // address stands for it.
-func (s *Section) sketchReference(o *op, p unsafe.Pointer) bool {
+func (s *section) sketchReference(o *op, p unsafe.Pointer) bool {
 	const inside, outside = 1, 2
 	k, w := &s.sketch, &s.saver
 	target, length, capacity := *(*unsafe.Pointer)(p), 1, 1
@@ -229,7 +155,7 @@ func (s *Section) sketchReference(o *op, p unsafe.Pointer) bool {
 	return s.sketchValues(o.elem, target, length)
 }
 
-func (s *Section) sketchMap(p *mapPlan, m unsafe.Pointer) bool {
+func (s *section) sketchMap(p *mapPlan, m unsafe.Pointer) bool {
 	h := p.small(m)
 	if h == nil || p.order == byContent {
 		return false

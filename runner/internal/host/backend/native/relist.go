@@ -66,7 +66,7 @@ func (b *build) stillListed(packages []*goload.Package, inputs []input) bool {
 }
 
 // outline sums up all in the user's packages that their listing depends on: the names of the files
-// and, of each Go file, what comes before its imports, those imports, and its go:embed directives.
+// and, of each Go file, its constraints, its package's name, its imports and its go:embed directives.
 // It leaves out the imports of listed standard packages, on which nothing in the build depends.
 func (b *build) outline(packages []*goload.Package) string {
 	var text []byte
@@ -91,7 +91,11 @@ func (b *build) fileOutline(path string, packages []*goload.Package) []string {
 	if err != nil {
 		return []string{string(text)}
 	}
-	parts := []string{string(text[:file.Name.End()-file.FileStart])}
+	parts := []string{file.Name.Name}
+	// What a constraint means depends on the comments and blank lines around it.
+	if header := string(text[:file.Package-file.FileStart]); strings.Contains(header, "go:") || strings.Contains(header, "+build") {
+		parts = append(parts, header)
+	}
 	for _, spec := range file.Imports {
 		imported, _ := strconv.Unquote(spec.Path.Value) // the parser has checked it
 		if !find(packages, imported).Standard {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -37,6 +38,7 @@ func TestOnlyANewOutlineIsListedAgain(t *testing.T) {
 		lists bool
 	}{
 		{"a body", files{"m/m.go": withDep("", `"1"`)}, "d1 ", false},
+		{"a comment at the top", files{"m/m.go": "// Package m is new.\n" + withDep("", `"1"`)}, "d1 ", false},
 		{"an imported package", files{"dep/dep.go": dep("e")}, "e1 ", false},
 		{"an import that the driver has", files{"m/m.go": withDep(`"strings"`, `strings.ToUpper("x")`)}, "eX ", false},
 		{"an import that it lacks", files{"m/m.go": withDep(`"html"`, `html.EscapeString("<")`)}, "e&lt; ", true},
@@ -59,6 +61,30 @@ func TestOnlyANewOutlineIsListedAgain(t *testing.T) {
 	_, err := Build(t.Context(), dir)
 	if compile := (*CompileError)(nil); !errors.As(err, &compile) || !strings.Contains(compile.Output, "undefined: missing") {
 		t.Errorf("got %v, want what the compiler says", err)
+	}
+}
+
+func TestEditedTestsAreBuiltFromAMemo(t *testing.T) {
+	slow(t)
+	tests := func(value string) string {
+		return "package m_test\n\nimport (\"fmt\"; \"testing\"; _ \"github.com/proviso-go/proviso/runner/driver\"; m \"example.com/user\")\n\n" +
+			"func TestValue(*testing.T) { fmt.Println(m.Value + " + value + ") }\n"
+	}
+	root := tree(t, files{"go.mod": goMod("")})
+	listed := filepath.Join(t.TempDir(), "listed")
+	wrapGo(t, fmt.Sprintf(`test "$1" = list && touch '%s'`, listed))
+	for i, edit := range []files{
+		{"m.go": "package m\n\nconst Value = 0\n", "m_test.go": tests("0")},
+		{"m_test.go": tests("1")},
+		{"m.go": "package m\n\nconst Value = 1\n"},
+	} {
+		must(t, os.RemoveAll(listed))
+		write(t, root, edit)
+		program, err := BuildTests(t.Context(), root, goload.Options{})
+		must(t, err)
+		if out, err := exec.Command(program).Output(); !strings.HasPrefix(string(out), fmt.Sprintln(i)) || exists(listed) != (i == 0) {
+			t.Errorf("edit %d: got %q, %v; listed: %v", i, out, err, exists(listed))
+		}
 	}
 }
 

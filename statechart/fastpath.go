@@ -1,10 +1,8 @@
 package statechart
 
 import (
-	"encoding/binary"
 	"math/bits"
 	"slices"
-	"unsafe"
 )
 
 // This file is the fast path of select.go. It serves a state that has one transition for each
@@ -157,26 +155,16 @@ func (m *machine) noteEnabled(s *State) {
 //
 //go:noinline
 func (m *machine) evalGuards(guards []fastGuard) (holding uint64) {
-	var answers [64]bool
-	i := 0
-	for ; i+4 <= len(guards); i += 4 {
-		g, a := (*[4]fastGuard)(guards[i:]), (*[4]bool)(answers[i:])
-		a[0], a[1], a[2], a[3] = m.holds(&g[0]), m.holds(&g[1]), m.holds(&g[2]), m.holds(&g[3])
-	}
-	for ; i < len(guards); i++ {
-		answers[i] = m.holds(&guards[i])
-	}
-	const gather = 0x0102040810204080 // moves the lowest bit of each byte to the highest byte
-	for i := 0; i < len(guards); i += 8 {
-		holding |= binary.LittleEndian.Uint64((*[64]byte)(unsafe.Pointer(&answers))[i:]) * gather >> 56 << (i & 63)
+	for i := range guards {
+		m.doing.index = guards[i].transition
+		var answer uint64
+		if guards[i].guard() {
+			answer = 1 << 63
+		}
+		holding = holding>>1 | answer
 	}
 	if len(m.bound) > 0 {
 		m.unbind(0)
 	}
-	return holding
-}
-
-func (m *machine) holds(g *fastGuard) bool {
-	m.doing.index = g.transition
-	return g.guard()
+	return holding >> (64 - len(guards))
 }

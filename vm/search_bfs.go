@@ -58,7 +58,7 @@ const (
 	// A block has about that many successors, at least and at most. Within these bounds
 	// it grows with the search, since the more a shard gets at once the better.
 	fewestSuccessors = 1 << 16
-	mostSuccessors   = 1 << 19
+	mostSuccessors   = 1 << 20
 )
 
 func (b *breadthFirst) run() error {

@@ -11,6 +11,7 @@ import (
 
 // planDirect marks the options that can be taken so, and numbers the sets of variables that they set.
 func (m *machine) planDirect(isData func(binding) bool) {
+	_, m.flat = m.data.Plain()
 	var shapes [][]binding
 	for _, s := range m.states {
 		for _, h := range s.handlers {
@@ -119,15 +120,18 @@ func (m *machine) takeDirect(o *option) {
 		m.rebind(o)
 	}
 	to := o.sibling
-	if to == nil {
-		m.act(o)
+	if to != nil {
+		m.control[o.fixedDomain.cell] = 0
+	}
+	m.act(o)
+	if len(m.picked)|len(m.raised) != 0 {
 		return
 	}
-	cell := &m.control[o.fixedDomain.cell]
-	*cell = 0
-	m.act(o)
-	if len(m.picked)|len(m.raised) == 0 {
-		*cell, to.covered = to.rank, true
+	if to != nil {
+		m.control[o.fixedDomain.cell], to.covered = to.rank, true
+	}
+	if !m.flat { // the data may have come to point to a variable
+		m.unbind(0)
 	}
 }
 

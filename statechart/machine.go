@@ -61,6 +61,7 @@ type machine struct {
 	visible      int              // how many labels are in the alphabet
 	eventless    int              // the label of the transitions that have no event
 	hasEventless bool
+	flat         bool     // its data has no pointers
 	assertions   *itemSet // nil unless they are listed
 	dropped      itemSet
 	posts        itemSet

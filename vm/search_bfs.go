@@ -30,6 +30,7 @@ type breadthFirst struct {
 	depth        int                         // of the states being expanded
 	next         int                         // the number of the state at the front of the queue
 	costPerState time.Duration               // what expanding a state has lately cost
+	spacers      []any
 	hasWorkers   bool
 	inOrder      bool // this block's successors are inserted one by one
 }
@@ -39,13 +40,14 @@ type batch struct {
 	from  []uint64
 	first int // the number of the first state
 	successors
-	err     error // of the last state that was expanded
-	sharded store.ShardedKeys
-	added   []bitset // by worker: the successors that it found to be new
+	err   error    // of the last state that was expanded
+	added []bitset // by worker: the successors that it found to be new
 
 	// These are of the new successors.
 	links     store.Links
 	newCauses []cause
+
+	sharded store.ShardedKeys // last, since it is long and rarely written, and another worker has the next batch
 }
 
 // stopsShort reports whether some state has not been expanded, for what it is.
@@ -157,6 +159,7 @@ func (b *breadthFirst) addWorkers() error {
 	}
 	defer b.workers[0].forget()
 	for len(b.workers) < min(wanted, store.Shards) {
+		b.spacers = appendSpacers(b.spacers)
 		in, err := b.build()
 		if err != nil || in.sharesData(b.first.parts) {
 			return err
@@ -164,6 +167,18 @@ func (b *breadthFirst) addWorkers() error {
 		b.workers = append(b.workers, newExpander(&b.space, in))
 	}
 	return nil
+}
+
+// appendSpacers allocates two cache lines of objects of each small size. Go puts objects of one size
+// side by side, so the data of two instances could otherwise share a line, which both write at every step.
+func appendSpacers(spacers []any) []any {
+	const apart, word = 128, 8
+	for size := word; size <= 1024; size += max(word, size/16/word*word) {
+		for range (apart + size - 1) / size {
+			spacers = append(spacers, make([]byte, size), make([]*byte, size/word))
+		}
+	}
+	return spacers
 }
 
 // expand finds the successors of the first n states in the queue.

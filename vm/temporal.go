@@ -138,9 +138,10 @@ func (c *claim) classOf(a *action) int {
 }
 
 // HasFairRun reports whether some run is fair although the steps that listeners hold back count as
-// enabled. If none is, the listeners contradict the fairness. A path to a violation counts as a run.
+// enabled. If none is, the listeners or the constraints contradict the fairness. A path to a violation
+// counts as a run.
 func HasFairRun(ctx context.Context, model Model, opts Options, fair ltl.Fairness) (bool, error) {
-	fair.Possible, fair.Choice = true, false
+	fair.Possible = true
 	// Every run violates this, since no model has the label, but no prefix does.
 	opts.Temporal = &ltl.Property{Name: "a fair run", Formula: ltl.Eventually(ltl.Event("\x00")), Fairness: fair}
 	opts.Listeners = Unobserved(opts.Listeners)

@@ -112,14 +112,7 @@ func (j *Job) OmitDeclared(formulas []model.Formula) {
 func (s *Subject) Judged(ctx context.Context, f Formula, result *vm.Result) error {
 	// A finite violation stands whatever is fair.
 	if result.Incomplete == "" && !slices.ContainsFunc(result.Violations, func(v *vm.Violation) bool { return v.Loop == 0 && !v.Ends }) {
-		if err := s.CheckFairRun(ctx, f); errors.As(err, new(vm.Limit)) {
-			result = &vm.Result{Incomplete: err.Error()}
-		} else if err != nil {
-			return err
-		}
-	}
-	if result.Incomplete == "" && result.Violations == nil && result.Bounds != nil {
-		if err := s.checkRunWithin(ctx, f, result.Bounds); errors.As(err, new(vm.Limit)) {
+		if err := s.CheckFairRun(ctx, f, result.Bounds); errors.As(err, new(vm.Limit)) {
 			result = &vm.Result{Incomplete: err.Error()}
 		} else if err != nil {
 			return err

@@ -1,14 +1,12 @@
 package job
 
 import (
-	"context"
 	"fmt"
 	"strings"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
 	"github.com/proviso-go/proviso/vm"
-	"github.com/proviso-go/proviso/vm/ltl"
 )
 
 // This file has what verbs share for a model with messages, constraints or symmetry.
@@ -45,18 +43,6 @@ func (s *Subject) Unmet(unmet []*vm.Violation) {
 		}
 		s.Report.Verdict, s.Report.Violations = report.Violated, append(s.Report.Violations, report.NewViolation(v))
 	}
-}
-
-// checkRunWithin returns a [vm.Limit] if a formula of liveness has no run to speak of, since each
-// fair one goes beyond the bounds of the search.
-func (s *Subject) checkRunWithin(ctx context.Context, f Formula, bounds []string) error {
-	if a, err := ltl.Translate(ctx, f.Formula); err != nil || a.Safety() {
-		return err
-	}
-	if exists, err := vm.HasFairRun(ctx, f.Model, s.Options, f.Fairness); err != nil || exists {
-		return err
-	}
-	return vm.Limit(fmt.Sprintf("%s was checked on no whole run, since each fair one goes beyond %s", f.Name, strings.Join(bounds, " or ")))
 }
 
 // mailLabels returns the labels that a name such as Prepare, lose or crash stands for: that of

@@ -93,8 +93,8 @@ func (s *Subject) checkRestrictors(ctx context.Context, monitors []vm.Listener) 
 }
 
 // CheckFairRun returns a [vm.Limit] if a formula has no fair run to speak of, since each run holds a
-// fair event back for ever. Without a listener to do that, every path goes on to a fair run.
-func (s *Subject) CheckFairRun(ctx context.Context, f Formula) error {
+// fair event back for ever, or leaves one of the bounds. Otherwise every path goes on to a fair run.
+func (s *Subject) CheckFairRun(ctx context.Context, f Formula, bounds []string) error {
 	holders := s.restrictors
 	if s.Script != nil || s.Config.IsSet(config.EventList) {
 		holders = append(slices.Clip(holders), "the script")
@@ -102,7 +102,13 @@ func (s *Subject) CheckFairRun(ctx context.Context, f Formula) error {
 	held := slices.DeleteFunc(slices.Concat(f.Weak, f.Strong), func(label string) bool {
 		return !slices.ContainsFunc(s.Options.Listeners, func(l vm.Listener) bool { return mayHoldBack(l, label) })
 	})
-	if holders == nil || len(held) == 0 {
+	var why string
+	switch {
+	case bounds != nil:
+		why = "within " + report.Abridge(bounds, MostNamed)
+	case holders != nil && len(held) > 0:
+		why = fmt.Sprintf("under %s: each run holds back for ever one of the fair events, %s", report.Abridge(holders, MostNamed), report.Abridge(held, MostNamed))
+	default:
 		return nil
 	}
 	if a, err := ltl.Translate(ctx, f.Formula); err != nil || a.Safety() { // fairness has no bearing on safety
@@ -111,8 +117,7 @@ func (s *Subject) CheckFairRun(ctx context.Context, f Formula) error {
 	if exists, err := vm.HasFairRun(ctx, f.Model, s.Options, f.Fairness); err != nil || exists {
 		return err
 	}
-	return vm.Limit(fmt.Sprintf("no fair run exists under %s: each run holds back for ever one of the fair events, %s",
-		report.Abridge(holders, MostNamed), report.Abridge(held, MostNamed)))
+	return vm.Limit("no fair run exists " + why)
 }
 
 func mayHoldBack(l vm.Listener, label string) bool {

@@ -159,6 +159,13 @@ func TestFormulasOfCharts(t *testing.T) {
 			c.Data(&last).State("on").On("ask").Param(&n, 1, 2).Do(func(*sc.Step) { last = n })
 			return c.Eventually("f", func() bool { return last > 0 })
 		},
+		"Bounded": func() sc.Model {
+			c, n := sc.New("c"), 0
+			on := c.Data(&n).State("on")
+			on.On("up").Do(func(*sc.Step) { n++ })
+			on.On("idle")
+			return sc.Compose(c).Constraint("small", func() bool { return n < 3 })
+		},
 		"Both": func() sc.Model {
 			c, idle, _ := server()
 			return c.AlwaysEventually("rests", idle.Active).Invariant("idle", func() bool { return true }).Satisfy("asked", "<>ask")
@@ -203,6 +210,9 @@ func TestFormulasOfCharts(t *testing.T) {
 		{Settings: "target=.:Argument", Want: `error: the first condition of \"f\" reads a Param's variable`},
 		{Settings: "target=.:Proposed", Want: `error: proposition \"quiet\" reads a Param's variable`},
 		{Settings: "target=.:Copied", Want: "holds:"},
+		{Settings: "target=.:Bounded ltl=[]<>idle", Want: "holds: small"},
+		{Settings: "target=.:Bounded ltl=<>[]!idle fair.weak=up", Want: "incomplete: no fair run exists within"},
+		{Settings: "target=.:Bounded ltl=<>[]!idle fair.choice=true", Want: "incomplete: no fair run exists within"},
 		{Settings: "target=.:Both", Want: `violated: "states":2,"transitions":4`},
 		{Settings: "target=.:Both fair.weak=answer", Want: `holds: "states":2,"transitions":4`},
 		{Settings: "target=.:Timed", Want: "error: a model with clocks cannot have the temporal formula f"},

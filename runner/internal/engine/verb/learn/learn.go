@@ -180,7 +180,7 @@ func learnLiveness(ctx context.Context, s *job.Subject, p assumptions.Problem, s
 	if len(formulas) > 1 {
 		return s.Config.Errorf(config.LTL, "several formulas have the name %s; keep them apart with Prefix, or rename one", f.Name)
 	}
-	if err := s.CheckFairRun(ctx, f); err != nil {
+	if err := s.CheckFairRun(ctx, f, nil); err != nil {
 		return err
 	}
 	s.Progress("learning the liveness that " + f.Name + " needs")

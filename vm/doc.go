@@ -20,7 +20,7 @@
 //	          and the repeats that detect hidden nondeterminism
 //	search    breadth-first and depth-first search, random walks, and the replays that check their result
 //	expand    the search's successor function, which is its hot path: cached parts, inboxes,
-//	          a component that is alone, and partial-order reduction
+//	          a component that is alone, sleeping actions, tables, and partial-order reduction
 //	temporal  a formula's automaton beside the model, the search for fair cycles, and lassos
 //	symmetry  one state for each orbit of interchangeable components, and the check of that claim
 //	unfold    the state space of each part by itself, for compositional analyses, and

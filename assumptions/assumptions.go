@@ -88,8 +88,8 @@ type Rule struct {
 	// returns, Remark then says why no order will do.
 	GivesUp []string
 	Remark  string
-
-	opening bool // it is about one opening sequence
+	// Opening says that the rule is only about one opening sequence.
+	Opening bool
 }
 
 // A Breakdown holds an interface for each assertion of a model.

@@ -48,7 +48,7 @@ func (s *learning) addRules(ctx context.Context, result *Interface, graph *lts.L
 
 func openings(set *RuleSet) (n int) {
 	for _, r := range set.List {
-		if r.opening {
+		if r.Opening {
 			n++
 		}
 	}
@@ -111,7 +111,7 @@ func (s *learning) withWitnesses(ctx context.Context, found *rules.Set, summary 
 				return set, err
 			}
 		}
-		set.List = append(set.List, Rule{Text: r.String(), Violation: v, GivesUp: found.GivenUp(r), opening: r.Opening()})
+		set.List = append(set.List, Rule{Text: r.String(), Violation: v, GivesUp: found.GivenUp(r), Opening: r.Opening()})
 	}
 	return set, nil
 }

@@ -47,12 +47,12 @@ func startDouble(value any, choose func(string, int) (int, error)) (standin.Run,
 	return d, err
 }
 
-// step makes the choices of one, and returns them.
-func (d *double) step(label string, take func(choose func(vm.Choice) int) ([]*vm.Violation, error)) (choices []int, err error) {
+// step takes the step of a call, and returns the choices of its actions.
+func (d *double) step(call string, take func(choose func(vm.Choice) int) ([]*vm.Violation, error)) (choices []int, err error) {
 	var refused error
 	faults, err := take(func(c vm.Choice) (taken int) {
 		if refused == nil && c.Count > 1 {
-			taken, refused = d.choose(label, c.Count)
+			taken, refused = d.choose(call, c.Count)
 		}
 		choices = append(choices, taken)
 		return taken
@@ -95,15 +95,15 @@ func (d *double) Take(event string, args []string) (standin.Step, error) {
 	if options == nil {
 		return standin.Step{}, d.refusal(event, fits, enabled)
 	}
-	picked := 0
+	call, picked := fmt.Sprintf("%s%q", event, args), 0
 	if len(options) > 1 {
 		var err error
-		if picked, err = d.choose(event, len(options)); err != nil {
+		if picked, err = d.choose(call, len(options)); err != nil {
 			return standin.Step{}, err
 		}
 	}
 	label := enabled[options[picked]]
-	choices, err := d.step(label, func(choose func(vm.Choice) int) ([]*vm.Violation, error) {
+	choices, err := d.step(call, func(choose func(vm.Choice) int) ([]*vm.Violation, error) {
 		return d.run.Take(context.Background(), options[picked], choose)
 	})
 	if err != nil {

@@ -15,8 +15,9 @@ import (
 
 // The limits on the runs of one call of StandIn.
 const (
-	mostRuns   = 10_000
-	mostFaults = 200 // in one run
+	mostRuns    = 10_000
+	mostFaults  = 200    // in one run
+	mostChoices = 10_000 // likewise
 )
 
 // choicesVariable holds the choices of the only run that StandIn is to make.
@@ -31,7 +32,7 @@ var standing sync.Map
 //
 // The test fails if the double is misused, or if f leaves a chart that has a final or resting state in
 // none of them. It also fails if there are too many combinations to try, or if f does not make the same
-// calls each time. If the calls come from several goroutines, use it within [Explore] or under "proviso test".
+// calls each time. To try the schedules of its goroutines too, use it within [Explore] or under "proviso test".
 // Then f is called once in each execution, and the choices are those of [Choose].
 //
 // The model is a function without parameters. For several dependencies, compose their charts.
@@ -48,22 +49,23 @@ func StandIn(t *testing.T, model any, f func(*testing.T, *Double)) {
 	standing.Store(t.Name(), nil)
 	defer standing.Delete(t.Name())
 
-	first, only, err := givenChoices()
+	listed, err := listedChoices()
 	if err != nil {
 		t.Fatal(err)
 	}
 	runs := 0
-	for queue := []*plan{first}; len(queue) > 0; queue = queue[1:] {
+	for queue := []*plan{{listed: listed}}; len(queue) > 0; queue = queue[1:] {
 		if runs == mostRuns {
 			t.Errorf("incomplete: the double's choices have more than %d combinations; %s", mostRuns, boundFaults)
 			return
 		}
 		runs++
 		p := queue[0]
+		queue[0] = nil
 		if !p.run(t, model, f) {
 			return
 		}
-		if only {
+		if listed != nil {
 			t.Logf("warning: %s is set, so only one combination is tried", choicesVariable)
 			return
 		}
@@ -78,41 +80,73 @@ const boundFaults = "let the chart count its faults, and stop making them"
 
 // A plan is the choices of one run. Beyond those that are given, it takes the first way each time.
 type plan struct {
-	given []choice
+	// The given choices are the kept ones, which it shares with other plans, and then the new fault.
+	kept  []choice
+	fault *choice
+	// listed has the ways that the environment gives in their place, in the order of the run.
+	listed []int
+
+	// These are of the run.
+	given map[point]choice // those that have yet to be made
+	times map[string]int
 	made  []choice
+	free  []choice // those of them that were not given
 }
 
-// A choice that comes from the environment has no count.
+// A point is a choice in a run. It does not go by position, so goroutines may make their calls in any order.
+type point struct {
+	call string
+	time int // how many choices such calls have made before
+}
+
 type choice struct {
-	what         string
+	point
 	taken, count int
 }
 
-func givenChoices() (p *plan, given bool, err error) {
-	p = &plan{}
+func listedChoices() (ways []int, err error) {
 	text := os.Getenv(choicesVariable)
 	if text == "" {
-		return p, false, nil
+		return nil, nil
 	}
 	for word := range strings.SplitSeq(text, ",") {
 		n, err := strconv.Atoi(word)
 		if err != nil || n < 0 {
-			return nil, false, fmt.Errorf("%s is %q, and must list numbers, as in 0,2,1", choicesVariable, text)
+			return nil, fmt.Errorf("%s is %q, and must list numbers, as in 0,2,1", choicesVariable, text)
 		}
-		p.given = append(p.given, choice{taken: n})
+		ways = append(ways, n)
 	}
-	return p, true, nil
+	return ways, nil
 }
 
 var errUnrepeatable = errors.New("the test does not make the same calls each time, so its faults cannot all be tried; if it has goroutines, put StandIn within Explore")
 
-func (p *plan) choose(what string, n int) (int, error) {
-	c := choice{what: what, count: n}
-	if i := len(p.made); i < len(p.given) {
-		c.taken = p.given[i].taken
-		if c.taken >= n || p.given[i].count > 0 && c != p.given[i] {
-			return 0, errUnrepeatable
-		}
+// choices returns those that are given.
+func (p *plan) choices() []choice {
+	if p.fault == nil {
+		return nil
+	}
+	return append(slices.Clip(p.kept), *p.fault)
+}
+
+func (p *plan) choose(call string, n int) (int, error) {
+	c := choice{point: point{call, p.times[call]}, count: n}
+	p.times[call]++
+	given, ok := p.given[c.point]
+	switch i := len(p.made); {
+	case i == mostChoices:
+		return 0, fmt.Errorf("one run makes more than %d choices; the first way of each should stand for success", mostChoices)
+	case i < len(p.listed) && p.listed[i] >= n:
+		return 0, fmt.Errorf("%s has %d for a choice among %d ways", choicesVariable, p.listed[i], n)
+	case i < len(p.listed):
+		c.taken = p.listed[i]
+	case !ok:
+		p.free = append(p.free, c)
+	case given.count != n:
+		return 0, errUnrepeatable
+	default:
+		c.taken = given.taken
+		delete(p.given, c.point)
 	}
 	p.made = append(p.made, c)
 	return c.taken, nil
@@ -121,6 +155,10 @@ func (p *plan) choose(what string, n int) (int, error) {
 // run runs the subtest of a plan, and reports whether to go on.
 func (p *plan) run(t *testing.T, model any, f func(*testing.T, *Double)) bool {
 	t.Helper()
+	p.given, p.times = map[point]choice{}, map[string]int{}
+	for _, c := range p.choices() {
+		p.given[c.point] = c
+	}
 	var started, ended bool
 	passed := t.Run(p.name(), func(inner *testing.T) {
 		inner.Helper()
@@ -136,7 +174,7 @@ func (p *plan) run(t *testing.T, model any, f func(*testing.T, *Double)) bool {
 		t.Error("the function that StandIn calls must not call t.Parallel: each run tells which is next")
 	case !passed:
 		t.Log("To repeat:\n    " + (&call{t: t}).goTest(choicesVariable, spellChoices(p.made)))
-	case len(p.made) < len(p.given) && p.given[0].count > 0:
+	case len(p.given) > 0:
 		t.Error(errUnrepeatable)
 	case p.faults() > mostFaults:
 		t.Errorf("incomplete: one run has more than %d faults, so there may be no end of them; %s", mostFaults, boundFaults)
@@ -147,17 +185,20 @@ func (p *plan) run(t *testing.T, model any, f func(*testing.T, *Double)) bool {
 }
 
 func (p *plan) faults() (n int) {
-	for _, c := range p.given {
+	for _, c := range p.made {
 		n += min(c.taken, 1)
 	}
 	return n
 }
 
 func (p *plan) name() string {
-	if len(p.given) == 0 {
+	switch {
+	case p.listed != nil:
+		return "choices_" + os.Getenv(choicesVariable)
+	case p.fault == nil:
 		return "no_faults"
 	}
-	return "choices_" + spellChoices(p.given)
+	return "choices_" + spellChoices(p.choices())
 }
 
 // spellChoices leaves out the first ways at the end, which are taken anyway.
@@ -172,12 +213,12 @@ func spellChoices(choices []choice) string {
 	return strings.Join(words, ",")
 }
 
-// others returns the plans that have one more fault than this one, after all of its own.
+// others returns the plans that have one more fault than this one, in a choice that it has left free.
 func (p *plan) others() (plans []*plan) {
-	for i := len(p.given); i < len(p.made) && len(plans) <= mostRuns; i++ {
-		for c := p.made[i]; c.taken+1 < c.count && len(plans) <= mostRuns; {
-			c.taken++
-			plans = append(plans, &plan{given: append(slices.Clone(p.made[:i]), c)})
+	all := slices.Concat(p.choices(), p.free)
+	for i := len(all) - len(p.free); i < len(all); i++ {
+		for taken := 1; taken < all[i].count && len(plans) <= mostRuns; taken++ {
+			plans = append(plans, &plan{kept: all[:i], fault: &choice{all[i].point, taken, all[i].count}})
 		}
 	}
 	return plans

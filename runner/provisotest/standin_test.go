@@ -4,6 +4,7 @@ package provisotest_test
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"slices"
@@ -65,6 +66,24 @@ func TestStandInTriesEachCombinationOnce(t *testing.T) {
 	}
 	if !slices.IsSortedFunc(got, func(a, b string) int { return strings.Count(b, "ok[0]") - strings.Count(a, "ok[0]") }) {
 		t.Errorf("the runs with fewer faults are not first: %q", got)
+	}
+}
+
+func TestStandInLetsCallsComeInAnyOrder(t *testing.T) {
+	keys, seen := []string{"a b", "c"}, map[string]int{}
+	provisotest.StandIn(t, store, func(t *testing.T, d *provisotest.Double) {
+		calls("open")(t, d)
+		slices.Reverse(keys)
+		answers := map[string]string{}
+		for _, key := range keys {
+			r, _ := d.Call("put", key)
+			answers[key] = fmt.Sprint(r.Args, r.Choices)
+		}
+		seen[fmt.Sprint(answers)]++
+		calls("shut")(t, d)
+	})
+	if len(seen) != 16 || slices.Max(slices.Collect(maps.Values(seen))) > 1 {
+		t.Errorf("the runs are %v", seen)
 	}
 }
 

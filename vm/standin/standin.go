@@ -4,7 +4,7 @@ package standin
 
 // Start compiles a chart or a system, and starts it. Package statechart sets it.
 //
-// The run asks choose for each choice, with the event or place that makes it, and the number of ways.
+// The run asks choose for each choice, with the call that makes it, and the number of ways.
 // An error from that ends the run.
 var Start func(model any, choose func(what string, n int) (int, error)) (Run, error)
 

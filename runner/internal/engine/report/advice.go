@@ -41,6 +41,10 @@ type Rule struct {
 func NewAdvice(set *assumptions.RuleSet) *Advice {
 	a := &Advice{Hazards: []Hazard{}, Complete: set.Complete, Summary: set.Summary, Watched: set.Watched, Kept: set.Kept}
 	list := slices.Clone(set.List)
+	// A rule about one sequence is worth reading only if it completes the list, or if there is no other.
+	if general := slices.DeleteFunc(slices.Clone(list), func(r assumptions.Rule) bool { return r.Opening }); !set.Complete && len(general) > 0 {
+		list = general
+	}
 	slices.SortStableFunc(list, func(a, b assumptions.Rule) int {
 		return cmp.Or(min(len(a.GivesUp), 1)-min(len(b.GivesUp), 1), len(a.Violation.Trace)-len(b.Violation.Trace))
 	})
@@ -55,6 +59,9 @@ func NewAdvice(set *assumptions.RuleSet) *Advice {
 		}
 		h := &a.Hazards[i]
 		h.Message = commonStart(h.Message, v.Message)
+		if h.Place != v.Place {
+			h.Place = ""
+		}
 		h.Rules = append(h.Rules, Rule{Text: r.Text, Trace: v.Trace, GivesUp: r.Remark})
 	}
 	number := 0
@@ -67,15 +74,17 @@ func NewAdvice(set *assumptions.RuleSet) *Advice {
 	return a
 }
 
-// sameHazard reports whether two rules can stand under one heading. The messages of one assertion or
-// ambiguity differ only in their values, whereas a method or a line can fail for unrelated reasons.
+// sameHazard reports whether two rules can stand under one heading. The messages of one assertion or ambiguity
+// differ only in their values. A method can fail for unrelated reasons, and several can return the same error.
 func sameHazard(a, b assumptions.Rule) bool {
 	v, w := a.Violation, b.Violation
-	if v.Kind != w.Kind || v.Place != w.Place || (a.GivesUp == nil) != (b.GivesUp == nil) {
+	switch {
+	case v.Kind != w.Kind || (a.GivesUp == nil) != (b.GivesUp == nil):
 		return false
+	case v.Message == w.Message:
+		return v.Place == w.Place || v.Kind == "error"
 	}
-	formatted := v.Kind == vm.Assertion || v.Kind == vm.Ambiguity
-	return v.Message == w.Message || formatted && v.Site == w.Site && commonStart(v.Message, w.Message) != ellipsis
+	return (v.Kind == vm.Assertion || v.Kind == vm.Ambiguity) && v.Site == w.Site && commonStart(v.Message, w.Message) != ellipsis
 }
 
 const ellipsis = "…"

@@ -22,7 +22,7 @@ func (p *printer) assumption(a *Assumption) {
 	p.widening(a.Advice)
 	p.line("")
 	if p.Exact && a.HasOtherRules() {
-		p.line("Exact rules, which even sequences that the model cannot perform obey:")
+		p.line("Exact rules, which every legal sequence obeys:")
 		p.rules(a.RuleSet)
 		p.line("")
 	}
@@ -36,7 +36,13 @@ func (p *printer) assumption(a *Assumption) {
 }
 
 // HasOtherRules reports whether the exact rules are another list than the advice.
-func (a *Assumption) HasOtherRules() bool { return a.Advice.Summary != a.Summary }
+func (a *Assumption) HasOtherRules() bool {
+	shown := 0
+	for _, h := range a.Advice.Hazards {
+		shown += len(h.Rules)
+	}
+	return a.Advice.Summary != a.Summary || shown != len(a.Rules)
+}
 
 func (p *printer) widening(a *Advice) {
 	if text := a.Widening(); text != "" {
@@ -131,7 +137,7 @@ func (p *printer) assertion(a Assertion) {
 			size = "A minimal"
 		}
 		p.line("  %s set of events: %s", size, strings.Join(a.Assumption.Alphabet, ", "))
-		if a.Assumption.HasOtherRules() {
+		if advice.Summary != a.Assumption.Summary {
 			p.line("  Among the orders that the model can perform:")
 		}
 		for _, h := range advice.Hazards {

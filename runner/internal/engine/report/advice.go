@@ -32,6 +32,8 @@ type Rule struct {
 	Number int      `json:"number"`
 	Text   string   `json:"text"`
 	Trace  []string `json:"trace"`
+	// Place is where the trace fails, if the hazard has several.
+	Place string `json:"place,omitempty"`
 	// GivesUp says why the rule forbids an event altogether, if it does.
 	GivesUp string `json:"gives_up,omitempty"`
 }
@@ -62,13 +64,16 @@ func NewAdvice(set *assumptions.RuleSet) *Advice {
 		if h.Place != v.Place {
 			h.Place = ""
 		}
-		h.Rules = append(h.Rules, Rule{Text: r.Text, Trace: v.Trace, GivesUp: r.Remark})
+		h.Rules = append(h.Rules, Rule{Text: r.Text, Trace: v.Trace, Place: v.Place, GivesUp: r.Remark})
 	}
 	number := 0
 	for _, h := range a.Hazards {
 		for i := range h.Rules {
 			number++
 			h.Rules[i].Number = number
+			if h.Place != "" {
+				h.Rules[i].Place = ""
+			}
 		}
 	}
 	return a
@@ -110,6 +115,14 @@ func (a *Advice) Widening() string {
 	return "They rely on " + Abridge(a.Watched, 12) + ", which the alphabet lacks. Without that, the automaton has to give up " + Abridge(a.Kept, 12) + "."
 }
 
+// Breach words the trace that breaks a rule.
+func (r Rule) Breach() string {
+	if r.Place == "" {
+		return strings.Join(r.Trace, ", ")
+	}
+	return strings.Join(r.Trace, ", ") + " (" + r.Place + ")"
+}
+
 // sharesTrace reports whether one trace breaks all the hazard's rules.
 func (h Hazard) sharesTrace() bool {
 	return !slices.ContainsFunc(h.Rules, func(r Rule) bool { return !slices.Equal(r.Trace, h.Rules[0].Trace) })
@@ -129,10 +142,10 @@ func (p *printer) hazard(h Hazard, named bool) {
 		p.line("       %s %s", verb, Violation{Kind: h.Kind, Message: h.Message, Place: h.Place}.headline())
 	}
 	if h.sharesTrace() {
-		p.line("       broken by %s", strings.Join(h.Rules[0].Trace, ", "))
+		p.line("       broken by %s", h.Rules[0].Breach())
 		return
 	}
 	for _, r := range h.Rules {
-		p.line("       %d is broken by %s", r.Number, strings.Join(r.Trace, ", "))
+		p.line("       %d is broken by %s", r.Number, r.Breach())
 	}
 }

@@ -82,7 +82,7 @@ func (m *markdown) advice(a *Advice) {
 			if r.GivesUp != "" {
 				rule += " (" + m.text(r.GivesUp) + ")"
 			}
-			rows = append(rows, []string{strconv.Itoa(r.Number), rule, m.failure(h.Kind, h.Message, h.Place), m.text(strings.Join(r.Trace, ", "))})
+			rows = append(rows, []string{strconv.Itoa(r.Number), rule, m.failure(h.Kind, h.Message, h.Place), m.text(r.Breach())})
 		}
 	}
 	m.table([]string{"No.", "Rule", "Prevents", "Broken by"}, rows)

@@ -177,13 +177,7 @@ func (flat *flatModel) addTemporal(m Model, t *temporal, at scope) {
 // machines must not yet have labels for propositions.
 func (sys *system) declare(net *vm.Network, declarers []declarer) (err error) {
 	trials := sync.OnceValue(sys.trials)
-	for _, m := range sys.machines {
-		for i, p := range m.chart.propositions {
-			if m.timing == nil { // each test of a clock is a choice
-				m.chart.propositions[i].holds = sys.withTrials(net, trials(), invariant{fmt.Sprintf("proposition %q", p.name), p.place, p.holds})
-			}
-		}
-	}
+	sys.addTrials(net, trials)
 	names := map[string]int{}
 	for _, d := range declarers {
 		all := ltl.Declarations{Weak: d.weak, Strong: d.strong, Whole: d.around == nil, Prefix: d.prefix}

@@ -11,11 +11,13 @@ import (
 )
 
 // A Param's variable has its value only during a step. A condition on states that reads it always
-// sees the old value, and a formula would then hold for no good reason. So conditions are also run
-// with the variables set, and must give the same answer.
+// sees the old value, and an invariant or a formula would then hold for no good reason. So conditions
+// are also run with the variables set, and must give the same answer.
 
-// freeTrials is how often one condition may be run in that way at the start. Each evaluation earns one more.
-const freeTrials = 1 << 16
+const (
+	freeTrials = 1 << 16 // how often one condition may be run in that way at the start
+	trialCost  = 8       // the evaluations that earn one more
+)
 
 // A trial is the arguments that a transition gets on one label.
 type trial struct {
@@ -59,12 +61,33 @@ func (sys *system) trials() (all []trial) {
 	return slices.DeleteFunc(all, func(t trial) bool { return len(t.arguments) == 0 })
 }
 
+// addTrials gives them to the invariants and propositions, except where a test of a clock would be a choice.
+func (sys *system) addTrials(net *vm.Network, trials func() []trial) {
+	if slices.ContainsFunc(sys.machines, func(m *machine) bool { return m.timing != nil }) {
+		return
+	}
+	add := func(kind, name, place string, holds *func() bool) {
+		*holds = sys.withTrials(net, trials(), invariant{fmt.Sprintf("%s %q", kind, name), place, *holds})
+	}
+	for i, inv := range sys.invariants {
+		add("invariant", inv.name, inv.place, &sys.invariants[i].holds)
+	}
+	for _, m := range sys.machines {
+		for i, inv := range m.chart.invariants {
+			add("invariant", inv.name, inv.place, &m.chart.invariants[i].holds)
+		}
+		for i, p := range m.chart.propositions {
+			add("proposition", p.name, p.place, &m.chart.propositions[i].holds)
+		}
+	}
+}
+
 // withTrials returns a condition that refuses to go on if a trial changes its answer.
 func (sys *system) withTrials(net *vm.Network, trials []trial, c invariant) func() bool {
 	if len(trials) == 0 {
 		return c.holds
 	}
-	credit := freeTrials
+	credit, cost := freeTrials*trialCost, (len(trials)+1)*trialCost
 	var culprit *trial
 	try := func() {
 		plain := c.holds()
@@ -76,17 +99,17 @@ func (sys *system) withTrials(net *vm.Network, trials []trial, c invariant) func
 	return func() bool {
 		holds := c.holds()
 		credit++
-		if credit <= len(trials) {
+		if credit < cost {
 			return holds
 		}
-		credit -= len(trials) + 1
+		credit -= cost
 		if net.Aside != nil {
 			net.Aside(try)
 		} else {
 			try()
 		}
 		if culprit != nil {
-			sys.refuse(fmt.Errorf("%s: %s reads a Param's variable, which has its value only during the step\n\tthat is set by %s at %s\n\tlet the action copy it to Data, or name the event in a formula",
+			sys.refuse(fmt.Errorf("%s: %s reads a Param's variable, which has its value only during the step\n\tthat is set by %s at %s\n\tlet the action copy it to Data, or test it there with Assert",
 				c.place, c.name, culprit.label, culprit.place))
 		}
 		return holds

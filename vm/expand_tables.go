@@ -3,6 +3,8 @@ package vm
 import (
 	"math/bits"
 	"slices"
+
+	"github.com/proviso-go/proviso/vm/internal/store"
 )
 
 // Tables expand the states of a network of small parts without unpacking them, and nearly without
@@ -299,10 +301,7 @@ func (t *tables) count(action int) int {
 func (t *tables) fireAny(action int, key []uint64, out *successors) int {
 	n, first, width := t.count(action), len(out.keys), len(key)
 	for range n {
-		out.keys, out.causes = append(out.keys, key[0]), append(out.causes, cause(action+1))
-		for _, word := range key[1:] {
-			out.keys = append(out.keys, word)
-		}
+		out.keys, out.causes = store.Append(out.keys, key), append(out.causes, cause(action+1))
 	}
 	// The last party's outcome changes fastest.
 	keys, run := out.keys[first:], 1

@@ -154,6 +154,11 @@ func TestFormulasOfCharts(t *testing.T) {
 			c.State("on").On("ask").Param(&name, "x")
 			return c.Proposition("quiet", func() bool { return name == "" }).Satisfy("f", "[]quiet")
 		},
+		"Limited": func() sc.Model {
+			c, n := sc.New("c"), 0
+			c.State("on").On("ask").Param(&n, 1, 200)
+			return c.Invariant("small", func() bool { return n < 100 })
+		},
 		"Copied": func() sc.Model {
 			c, n, last := sc.New("c"), 0, 0
 			c.Data(&last).State("on").On("ask").Param(&n, 1, 2).Do(func(*sc.Step) { last = n })
@@ -209,6 +214,7 @@ func TestFormulasOfCharts(t *testing.T) {
 		{Settings: "target=.:Peeks", Want: "error: charts share only events"},
 		{Settings: "target=.:Argument", Want: `error: the first condition of \"f\" reads a Param's variable`},
 		{Settings: "target=.:Proposed", Want: `error: proposition \"quiet\" reads a Param's variable`},
+		{Settings: "target=.:Limited", Want: `error: invariant \"small\" reads a Param's variable`},
 		{Settings: "target=.:Copied", Want: "holds:"},
 		{Settings: "target=.:Bounded ltl=[]<>idle", Want: "holds: small"},
 		{Settings: "target=.:Bounded ltl=<>[]!idle fair.weak=up", Want: "incomplete: no fair run exists within"},

@@ -162,6 +162,18 @@ func TestOperatorsReachDeliveries(t *testing.T) {
 	wantViolations(t, r, "property [got] property rule in first does not allow got")
 }
 
+func TestPropertyAsksAtADelivery(t *testing.T) {
+	r := check(t, func() Model {
+		var n, sum int
+		b := sc.New("b").Data(&sum).Proposition("empty", func() bool { return sum == 0 })
+		b.State("open").MayRest().OnMessage(&n).Do(func(*Step) { sum += n })
+		rule := sc.New("rule")
+		rule.State("s").On("b.int").When("empty")
+		return sc.Compose(sender("a", "b", 0, 1), b).Require(rule)
+	})
+	wantViolations(t, r, "property [b.int b.int]")
+}
+
 func TestEventWithTheNameOfADeliveryIsAnother(t *testing.T) {
 	r := check(t, func() Model {
 		other := sc.New("other")
@@ -338,4 +350,29 @@ func TestInternalTransitionLeavesOtherRegionsAlone(t *testing.T) {
 		})
 		wantWords(t, r.Violations[0].Trace[1].Effects[0].Left, want)
 	}
+}
+
+// So many charts need keys that are folded into one word.
+func TestWideKeysWithMessages(t *testing.T) {
+	const n = 70
+	r := check(t, func() Model {
+		var charts []Model
+		for i := range n {
+			var laps, lap int
+			c := sc.New(fmt.Sprint(i)).Data(&laps)
+			c.State("s").MayRest().OnMessage(&lap).Do(func(s *Step) {
+				if laps++; i == n-1 {
+					lap++
+				}
+				s.Post(sc.ID(fmt.Sprint((i+1)%n)), lap)
+			})
+			charts = append(charts, c)
+			if i == 0 {
+				charts = append(charts, sc.Compose(sender("starter", "0", 0)).Constraint("laps", func() bool { return laps <= 4 }))
+			}
+		}
+		return sc.Compose(charts...).Over(sc.Network{Lossy: true})
+	})
+	// The token is somewhere on its way, or has been lost there.
+	wantCounts(t, r, 2*(4*n+1), 2*(4*n+1))
 }

@@ -141,10 +141,33 @@ func TestSymmetryGivesWay(t *testing.T) {
 			b.lock.Data(&b.ids)
 			return b.system()
 		}, nil, all, "the order of b.ids in lock"},
+		{func() Model {
+			b := newClub(3)
+			marks := map[sc.ID]*int{"c0": new(int), "c1": new(int), "c2": new(int)}
+			b.lock.Data(&marks)
+			return b.system()
+		}, nil, classes, ""},
 	} {
 		if r := check(t, c.build, c.listeners...); r.States != c.states || !strings.Contains(r.Asymmetric, c.warning) || (c.warning == "") != (r.Asymmetric == "") {
 			t.Errorf("got %d states and %q, want %d and %q", r.States, r.Asymmetric, c.states, c.warning)
 		}
+	}
+}
+
+// A crash brings the order of a list back, which says nothing against the charts.
+func TestSymmetryGivesWayToAListOfPeers(t *testing.T) {
+	r := check(t, func() Model {
+		var charts []Model
+		for _, name := range []string{"a", "b"} {
+			all := []sc.ID{"a", "b"}
+			c := sc.New(name).Data(&all)
+			c.State("up").MayRest()
+			charts = append(charts, c)
+		}
+		return sc.Compose(charts...).Crashes(1).Symmetric("a", "b")
+	})
+	if wantCounts(t, r, 2, 2); !strings.HasPrefix(r.Asymmetric, "Symmetric has no effect: the order of all") {
+		t.Error(r.Asymmetric)
 	}
 }
 

@@ -34,7 +34,8 @@ type space struct {
 
 	members    []int
 	swaps      []swap // nil without symmetry
-	asymmetric string // why the model's symmetry is of no use, or of little
+	asymmetric string // why the model's symmetry is of no use
+	disorder   string // why it is of little
 	// firstFault is the first fault that any worker has met, with the number of its state. It is
 	// known before the search notes it, which a call that hangs may prevent.
 	firstFault atomic.Pointer[fault]

@@ -223,7 +223,7 @@ func (o *postOffice) offerLetters(b *inbox, local uint32) error {
 	b.deliveries = b.deliveries[:0]
 	for position, id := range b.letters {
 		h := o.header(id)
-		if h.kind == None || len(b.takers[h.kind]) == 0 {
+		if h.kind == None {
 			continue
 		}
 		if position > 0 && (id == b.letters[position-1] || o.e.mail.Ordered && o.header(b.letters[position-1]).from == h.from) {
@@ -232,7 +232,7 @@ func (o *postOffice) offerLetters(b *inbox, local uint32) error {
 		known := b.known.Get(local, id)
 		if known == 0 {
 			var err error
-			if known, err = o.offer(b, local, id, o.e.actions[b.takers[h.kind][0]].receiver.label); err != nil {
+			if known, err = o.offer(b, local, id, b.takers[h.kind]); err != nil {
 				return err
 			}
 			b.known.Put(local, id, known)
@@ -246,7 +246,13 @@ func (o *postOffice) offerLetters(b *inbox, local uint32) error {
 
 // offer asks a component whether it would take a letter. Only its guards run, since the rest of
 // the network may never let it.
-func (o *postOffice) offer(b *inbox, local, id uint32, label int) (known uint32, err error) {
+func (o *postOffice) offer(b *inbox, local, id uint32, takers []int) (known uint32, err error) {
+	labelOf := func(a int) int { return o.e.actions[a].receiver.label }
+	i := slices.IndexFunc(takers, func(a int) bool { return b.moves[b.at*b.labels+labelOf(a)] != disabled })
+	if i < 0 {
+		return refused, nil
+	}
+	label := labelOf(takers[i]) // they differ only in what they ask about propositions
 	defer b.in.step.bag.hand(o.letter(id), true)()
 	text, answer := b.rows[b.at].text, &o.e.branch
 	b.load(local)

@@ -267,6 +267,9 @@ func (s *search) explore() (err error) {
 	}
 	s.result.States, s.uncounted = s.result.States-s.uncounted, 0
 	s.result.Asymmetric = sp.asymmetric
+	if sp.disorder != "" {
+		s.result.Asymmetric = "Symmetric saves less than it might: " + sp.disorder
+	}
 	s.noteScope(err == nil && s.result.Incomplete == "" && (s.findings == nil || s.opts.AllErrors))
 	s.publish(0, 0)
 	s.result.Coverage = s.coverage()

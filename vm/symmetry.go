@@ -25,6 +25,7 @@ type symmetry struct {
 	swaps   []swap
 	columns []column // by slot: the local states, and then the inboxes
 	letters column
+	facing  [][]*heap.Data // by part and swap
 	reader  *store.Codec
 
 	state, best, other []uint64 // of the columns
@@ -113,6 +114,7 @@ func newSwaps(net *Network, w *wiring) (members []int, swaps []swap, err error) 
 	return members, swaps, nil
 }
 
+// newSymmetry is called while the data is as it was built.
 func newSymmetry(e *expander) *symmetry {
 	n := len(e.swaps[0].slots)
 	y := &symmetry{
@@ -121,6 +123,13 @@ func newSymmetry(e *expander) *symmetry {
 	}
 	for slot := range y.columns {
 		y.columns[slot].spreader = e.codec.Spreader(slot)
+	}
+	for part, p := range e.parts {
+		y.facing = append(y.facing, nil)
+		for k := range y.swaps {
+			s := &y.swaps[k]
+			y.facing[part] = append(y.facing[part], p.data.Facing(e.parts[s.slots[part]].data, &s.Swap))
+		}
 	}
 	y.checker = newChecker(e)
 	return y
@@ -132,7 +141,7 @@ func (y *symmetry) finish(keys []uint64, width int, origin bool) (err error) {
 	if !origin {
 		err = y.checkUses(!y.e.cut)
 	} else if !y.e.codec.Overflow {
-		y.e.asymmetric, err = y.checkStart(keys, width)
+		y.e.disorder, err = y.checkStart(keys, width)
 	}
 	if err != nil {
 		return err
@@ -306,6 +315,11 @@ func (y *symmetry) learnOrbit(first thing, swap func(thing) (uint64, []thing, er
 		}
 	}
 	members, swaps := len(y.members), len(y.swaps)
+	for at, image := range images {
+		if k := at % swaps; images[image*swaps+k] != at/swaps { // a state with several encodings may do this
+			return y.swaps[k].asymmetry("some data has no one order to be saved in", "a state that is swapped twice is another")
+		}
+	}
 	marks := y.markOrbit(hashes, images)
 	for i, t := range orbit {
 		if more := int(t.id) + 1 - len(t.hashes); more > 0 {
@@ -366,7 +380,7 @@ func (y *symmetry) swapLocal(t thing) (hash uint64, images []thing, err error) {
 	p.load(t.id)
 	for k := range y.swaps {
 		s := &y.swaps[k]
-		if p.scratch, err = p.data.SaveSwapped(p.scratch[:0], &s.Swap); err != nil {
+		if p.scratch, err = y.facing[t.slot][k].SaveSwapped(p.scratch[:0], &s.Swap); err != nil {
 			return 0, nil, fmt.Errorf("%s: %w", p.Name(), err)
 		}
 		to := s.slots[t.slot]

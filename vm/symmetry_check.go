@@ -20,13 +20,13 @@ import (
 // An asymmetry is the error for a false claim.
 type asymmetry struct {
 	error
-	// watched says that a property is involved. The components may then be interchangeable after all.
-	watched bool
+	// excuse, unless it is empty, says why the components may be interchangeable after all.
+	excuse string
 }
 
-func (s *swap) asymmetry(watched bool, format string, args ...any) asymmetry {
+func (s *swap) asymmetry(excuse, format string, args ...any) asymmetry {
 	const advice = "treat them alike, and name them only by their IDs, or leave them out of Symmetric"
-	return asymmetry{fmt.Errorf("%s: %s and %s are not symmetric: %s\n%s", s.place, s.A, s.B, fmt.Sprintf(format, args...), advice), watched}
+	return asymmetry{fmt.Errorf("%s: %s and %s are not symmetric: %s\n%s", s.place, s.A, s.B, fmt.Sprintf(format, args...), advice), excuse}
 }
 
 // matchActions guesses what each action becomes under a swap. Any one-to-one guess will do, since
@@ -72,7 +72,7 @@ func (s *swap) matchActions(w *wiring, members []int) error {
 		}
 		from, to := classes[classOf(a, unmoved)], classes[classOf(a, s.slots)]
 		if len(from) != len(to) {
-			return s.asymmetry(w.isWatched(a), "with the two swapped, no event takes the place of %s", cmp.Or(a.label, a.hidden))
+			return s.asymmetry(w.excuse(a.parties[len(a.parties)-1].part), "with the two swapped, no event takes the place of %s", cmp.Or(a.label, a.hidden))
 		}
 		names, matched := namesOf(to, func(name string) string { return name }), namesOf(from, s.Of)
 		byName := map[string]*action{}
@@ -112,7 +112,13 @@ func (w *wiring) isOwn(a *action) bool {
 	return len(a.parties) == 1 && a.parties[0].part < w.components && a.role == unrelated && a.fails == nil
 }
 
-func (w *wiring) isWatched(a *action) bool { return a.parties[len(a.parties)-1].part >= w.components }
+// excuse returns that for an asymmetry in which a part is involved.
+func (w *wiring) excuse(part int) string {
+	if part >= w.components && part < len(w.actionOf) {
+		return "a property tells the charts apart"
+	}
+	return ""
+}
 
 // An input is a question about a local state: a label, with the number of a letter plus one if it
 // takes that. The label may also be inspecting, or ownLabels.
@@ -310,8 +316,14 @@ func (y *symmetry) ask(in input) (*response, error) {
 // compare returns an asymmetry, unless a swap turns the response to one input into that to the other.
 func (y *symmetry) compare(k int, in, image input, r, other *response) error {
 	differ := func(mine, theirs string) error {
-		watched := in.part >= y.e.components || in.label >= 0 && in.letter == 0 && y.e.isWatched(&y.e.actions[y.e.actionOf[in.part][in.label]])
-		return y.swaps[k].asymmetry(watched, "these two states differ only by a swap of them, and do not behave alike\n\t%s\n\t\t%s\n\t%s\n\t\t%s",
+		excuse := y.e.excuse(in.part)
+		if in.label >= 0 && in.letter == 0 {
+			a := &y.e.actions[y.e.actionOf[in.part][in.label]]
+			if excuse = y.e.excuse(a.parties[len(a.parties)-1].part); a.role == crashing {
+				excuse = cmp.Or(y.e.disorder, excuse) // which a crash brings back
+			}
+		}
+		return y.swaps[k].asymmetry(excuse, "these two states differ only by a swap of them, and do not behave alike\n\t%s\n\t\t%s\n\t%s\n\t\t%s",
 			y.describe(in.part, in.id), mine, y.describe(image.part, image.id), theirs)
 	}
 	kinds := func(r *response) (kinds []string) {
@@ -474,7 +486,7 @@ func (y *symmetry) testsDiffer(k int, first, second []uint64, v *Violation, firs
 	if !holdsFirst {
 		first, second = second, first
 	}
-	return y.swaps[k].asymmetry(false, "these two states differ only by a swap of them, and %s holds in\n\t%s\nbut not in\n\t%s",
+	return y.swaps[k].asymmetry("", "these two states differ only by a swap of them, and %s holds in\n\t%s\nbut not in\n\t%s",
 		what, y.describeAll(first), y.describeAll(second))
 }
 
@@ -489,7 +501,7 @@ func (y *symmetry) describeAll(slots []uint64) string {
 // checkStart checks that swaps turn initial states into initial states. The search is right even if
 // they do not, but the claim is not. If the states differ only in the order of some elements, or
 // in which object is where, the claim stands and saves less. The result then says so.
-func (y *symmetry) checkStart(keys []uint64, width int) (weakness string, err error) {
+func (y *symmetry) checkStart(keys []uint64, width int) (disorder string, err error) {
 	initial, loose := map[string]bool{}, map[string]bool{}
 	var states [][]uint64
 	for key := range slices.Chunk(keys, width) {
@@ -517,10 +529,10 @@ func (y *symmetry) checkStart(keys []uint64, width int) (weakness string, err er
 			if !loose[y.blur(image)] {
 				return "", y.startsDiffer(k, slot, state[slot], image[slot])
 			}
-			weakness = cmp.Or(weakness, "Symmetric saves less than it might: "+y.weakness(slot, state[slot], image[slot]))
+			disorder = cmp.Or(disorder, y.disorder(slot, state[slot], image[slot]))
 		}
 	}
-	return weakness, nil
+	return disorder, nil
 }
 
 var subscript = regexp.MustCompile(`\[[0-9]+\]`)
@@ -548,7 +560,7 @@ func (y *symmetry) blur(state []uint64) string {
 	return fmt.Sprint(words)
 }
 
-func (y *symmetry) weakness(slot int, id, image uint64) string {
+func (y *symmetry) disorder(slot int, id, image uint64) string {
 	if slot >= len(y.e.parts) {
 		return "the order within the first messages tells the charts apart"
 	}
@@ -560,7 +572,7 @@ func (y *symmetry) weakness(slot int, id, image uint64) string {
 		name, _, _ := strings.Cut(changes[0].Path, "[")
 		return fmt.Sprintf("the order of %s in %s tells the charts apart; use a map, or keep what never changes out of Data", name, p.Name())
 	}
-	return fmt.Sprintf("%s is built with an object for each chart, which keeps its identity; let its map hold values, or fill it in an entry action", p.Name())
+	return fmt.Sprintf("the objects that %s is built with tell the charts apart", p.Name())
 }
 
 func (y *symmetry) startsDiffer(k, slot int, id, image uint64) error {
@@ -575,16 +587,17 @@ func (y *symmetry) startsDiffer(k, slot int, id, image uint64) error {
 		}
 		return abridge(texts, " ")
 	}
-	return y.swaps[k].asymmetry(slot >= y.e.components && slot < len(y.e.parts),
+	return y.swaps[k].asymmetry(y.e.excuse(slot),
 		"the model starts with\n\t%s\nand with the two swapped it would start with\n\t%s", describe(id), describe(image))
 }
 
-// forgoSymmetry reports whether the error is an asymmetry that a property may be to blame for.
-// The search then does without the symmetry.
+// forgoSymmetry reports whether the error is an asymmetry that has an excuse. The search then does
+// without the symmetry.
 func (s *search) forgoSymmetry(err error) bool {
-	if a := (asymmetry{}); !errors.As(err, &a) || !a.watched {
+	a := asymmetry{}
+	if !errors.As(err, &a) || a.excuse == "" {
 		return false
 	}
-	s.space.swaps, s.space.asymmetric = nil, noEffect+"a property tells the charts apart"
+	s.space.swaps, s.space.disorder, s.space.asymmetric = nil, "", noEffect+a.excuse
 	return true
 }

@@ -1,6 +1,7 @@
 package paxos
 
 import (
+	"reflect"
 	"testing"
 
 	"github.com/proviso-go/proviso/examples/internal/short"
@@ -31,7 +32,9 @@ func TestCounts(t *testing.T) {
 
 func TestForgetfulProposersChooseTwoValues(t *testing.T) {
 	// Each proposer proposes, and has two round trips with each of two acceptors.
-	if trace := provisotest.Violates(t, Paxos, "one value is chosen", "target.args=2,3,true").Trace; len(trace) != 2*9 {
-		t.Errorf("the trace is %q", trace)
+	alone := provisotest.Violates(t, Paxos, "one value is chosen", "target.args=2,3,true", "search.workers=1")
+	together := provisotest.Violates(t, Paxos, "one value is chosen", "target.args=2,3,true", "search.workers=3")
+	if len(alone.Trace) != 2*9 || !reflect.DeepEqual(alone, together) {
+		t.Errorf("one worker gives %v, and three %v", alone, together)
 	}
 }

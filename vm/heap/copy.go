@@ -73,6 +73,20 @@ func (d *Data) SaveSwapped(buf []byte, s *Swap) ([]byte, error) {
 	return d.Save(buf)
 }
 
+// Facing returns data with the same roots, whose SaveSwapped gives states for the other to load. Both
+// must be as they were built. If a map was built with an object for each name, the objects then change
+// places with the names, so that the swap of a state as it was built is one too.
+func (d *Data) Facing(other *Data, s *Swap) *Data {
+	facing, err := newData(d.built.roots, d.built.constants, s)
+	if err != nil {
+		return d
+	}
+	if _, unlike := facing.Unlike(other); unlike {
+		return d
+	}
+	return facing
+}
+
 // stringAt returns the string of a type at p, as it is to be saved.
 func (w *walker) stringAt(t reflect.Type, p unsafe.Pointer) string {
 	if w.swap != nil && t == w.swap.Type {

@@ -29,7 +29,10 @@ var noConstants = &Constants{}
 //
 // It refuses, by name, any channel, function or unsafe.Pointer that the roots'
 // types could hold.
-func New(roots []Root, constants *Constants) (*Data, error) {
+func New(roots []Root, constants *Constants) (*Data, error) { return newData(roots, constants, nil) }
+
+// newData numbers the objects in the order that they would have after a swap, if there is one.
+func newData(roots []Root, constants *Constants, swap *Swap) (*Data, error) {
 	if constants == nil {
 		constants = noConstants
 	}
@@ -40,6 +43,7 @@ func New(roots []Root, constants *Constants) (*Data, error) {
 	}
 	d := &Data{}
 	b := &d.built
+	b.swap = swap
 	b.run(scanningData, slices.Clone(roots), constants)
 	if r := b.refusal; r != nil {
 		return nil, refused(b.pathTo(r.node, r.offset, 1), r.what)

@@ -215,3 +215,39 @@ func TestNumbersOfManyKeys(t *testing.T) {
 		}
 	}
 }
+
+func TestSpreaderFlipsAsTheCodecDoes(t *testing.T) {
+	const slots = 9
+	random, codec := rand.New(rand.NewPCG(1, 2)), NewLayout(slots).Codec()
+	var spreaders []*Spreader
+	for slot := range slots {
+		spreaders = append(spreaders, codec.Spreader(slot))
+	}
+	got, want := make([]uint64, 3), make([]uint64, 3)
+	for range 5000 {
+		slot, flipped := random.IntN(slots), random.Uint64N(1<<random.IntN(21))
+		spreaders[slot].Flip(got, flipped)
+		if codec.Flip(want, slot, flipped); !slices.Equal(got, want) || codec.Overflow {
+			t.Fatalf("flipping %b of slot %d gives %x, want %x", flipped, slot, got, want)
+		}
+	}
+}
+
+func TestMemoNeverErrs(t *testing.T) {
+	var m Memo
+	known := 0
+	for i := range uint32(3000) {
+		m.Put(i%50, i/50, i+1)
+	}
+	for i := range uint32(4000) {
+		switch got := m.Get(i%50, i/50); {
+		case got == i+1 && i < 3000:
+			known++
+		case got != 0:
+			t.Fatalf("pair %d has %d", i, got)
+		}
+	}
+	if known < 2990 {
+		t.Errorf("only %d pairs are known", known)
+	}
+}

@@ -251,7 +251,7 @@ func (sys *system) addMail(net *vm.Network, flat *flatModel, constants *heap.Con
 // mailLabels appends those of the mailbox that the chart does not rule out by itself.
 func (m *machine) mailLabels(labels []int) []int {
 	b := m.chart.mailbox
-	end := len(m.chart.mailbox.inlets) + b.first
+	end := b.first + len(b.inlets)
 	if b.lose != "" {
 		end++
 	}
@@ -278,7 +278,8 @@ func (m *machine) takeMail(label int) error {
 		value.Set(message)
 		m.bound = append(m.bound, newBinding(v, value).apply())
 	}
-	switch m.selectFor(in.handled, m.step.Receivers()); {
+	m.selectFor(in.handled, m.step.Receivers())
+	switch {
 	case len(m.inner) == 0:
 		return vm.ErrPrune
 	case !offered:

@@ -341,7 +341,8 @@ func (e *expander) enter(width int) (*Violation, error) {
 		return nil, nil
 	}
 	cut, v, err := e.examiner.examine()
-	if e.cut = cut || v != nil; e.cut || err != nil || e.office == nil {
+	e.cut = cut || v != nil
+	if e.cut || err != nil || e.office == nil {
 		return v, err
 	}
 	return nil, e.office.enter()

@@ -27,7 +27,7 @@ type postOffice struct {
 	// These are of the state being expanded.
 	inFlight int
 	open     bitset   // the actions that have something to act on
-	inHand   delivery // that the step in hand takes or loses
+	inHand   delivery // what the current step takes or loses
 }
 
 // overfull is the tally of a state beyond the capacity. Such a state is only checked, for which
@@ -326,7 +326,7 @@ func (o *postOffice) fire(a *action, from []uint64, offer *Offer, out *successor
 			continue
 		}
 		o.inHand = d
-		if r := &b.reactions[o.inHand.reaction]; alone && r.tried && r.faults == nil {
+		if r := &b.reactions[d.reaction]; alone && r.tried && r.faults == nil {
 			o.deliver(a, &r.branch, from, out)
 			continue
 		}
@@ -353,7 +353,8 @@ func (o *postOffice) deliver(a *action, r *branch, from []uint64, out *successor
 			if !e.mail.Duplicating {
 				inFlight--
 			}
-			if inFlight += o.post(key, r.posted[i]); inFlight > e.mail.Capacity && e.mail.Capacity > 0 {
+			inFlight += o.post(key, r.posted[i])
+			if inFlight > e.mail.Capacity && e.mail.Capacity > 0 {
 				o.overfill(key, e.codec.Slots[o.tally])
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/proviso-go/proviso/vm/heap"
 )
@@ -169,17 +170,15 @@ func (f *flight) appendState(state []byte) []byte {
 // waiting names the letters in flight, for the message of a deadlock.
 func (r *Run) waiting() string {
 	const shown = 3
-	text := ""
-	for i, f := range r.flight.letters {
-		switch {
-		case i == 0:
-			text = "; nothing takes "
-		case i == shown:
-			return fmt.Sprintf("%s or %d more", text, len(r.flight.letters)-shown)
-		default:
-			text += ", "
-		}
-		text += r.in.text(f.letter) + " to " + r.in.parts[f.to()].Name()
+	var texts []string
+	for _, f := range r.flight.letters[:min(shown, len(r.flight.letters))] {
+		texts = append(texts, r.in.text(f.letter)+" to "+r.in.parts[f.to()].Name())
 	}
-	return text
+	if texts == nil {
+		return ""
+	}
+	if more := len(r.flight.letters) - shown; more > 0 {
+		texts = append(texts, fmt.Sprintf("or %d more", more))
+	}
+	return "; nothing takes " + strings.Join(texts, ", ")
 }

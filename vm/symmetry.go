@@ -71,7 +71,8 @@ func (s *search) prepareSymmetry() (err error) {
 		sp.asymmetric = noEffect + why
 		return nil
 	}
-	if sp.members, sp.swaps, err = newSwaps(s.first.net, s.wiring); s.forgoSymmetry(err) {
+	sp.members, sp.swaps, err = newSwaps(s.first.net, s.wiring)
+	if s.forgoSymmetry(err) {
 		return nil
 	}
 	return err
@@ -187,7 +188,8 @@ func (y *symmetry) represent(key []uint64) error {
 			y.apply(j)
 		}
 	}
-	if y.findTies(); len(y.ties) > 0 {
+	y.findTies()
+	if len(y.ties) > 0 {
 		copy(y.best, y.state)
 		y.tryOrders(y.ties)
 		copy(y.state, y.best)
@@ -238,8 +240,7 @@ func (y *symmetry) keeps(k int) bool {
 	return true
 }
 
-// tryOrders finds the best of the states that all orders within the ties give. It takes the last
-// member of a tie to each place in turn, and there tries all orders of the others around it.
+// tryOrders finds the best of the states that all orders within the ties give.
 func (y *symmetry) tryOrders(ties []tie) {
 	if len(ties) == 0 {
 		if y.precedes(y.state, y.best) {
@@ -453,27 +454,28 @@ func (s *search) realise(path []pathState) ([]pathState, error) {
 		err := y.represent(key)
 		return slices.Concat(y.state, y.reader.Slots[len(y.state):]), err
 	}
-	real := []pathState{path[0]}
+	run := []pathState{path[0]}
 	for i, state := range path[1:] {
 		wanted, err := represent(state.key)
 		if err != nil {
 			return nil, err
 		}
-		out, err := s.successorsOf(real[i].key, i == 0, true)
-		for j := 0; err == nil && len(real) == i+1; j++ {
+		out, err := s.successorsOf(run[i].key, i == 0, true)
+		for j := 0; err == nil && len(run) == i+1; j++ {
 			if j == len(out.actions) {
 				return nil, errNotReproduced
 			}
 			var found []uint64
-			if found, err = represent(out.keys[j*s.width:][:s.width]); slices.Equal(found, wanted) {
-				real = append(real, out.state(j, s.width))
+			found, err = represent(out.keys[j*s.width:][:s.width])
+			if slices.Equal(found, wanted) {
+				run = append(run, out.state(j, s.width))
 			}
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	return real, nil
+	return run, nil
 }
 
 // realFault returns the fault of a real state that stands for one of its representative.
@@ -485,7 +487,8 @@ func (s *search) realFault(state pathState, origin bool, f fault) (fault, error)
 	}
 	likeness := func(g fault) (n int) {
 		for _, same := range [...]bool{g.inState == f.inState, g.Kind == f.Kind, g.Place == f.Place, g.Site == f.Site, g.Message == f.Message} {
-			if n *= 2; same {
+			n *= 2
+			if same {
 				n++
 			}
 		}

@@ -81,7 +81,8 @@ func (s *swap) matchActions(w *wiring, members []int) error {
 		}
 		complete := !slices.ContainsFunc(matched, func(name string) bool { return byName[name] == nil })
 		for i, a := range from {
-			if s.actions[a.index] = to[i].index; complete {
+			s.actions[a.index] = to[i].index
+			if complete {
 				s.actions[a.index] = byName[matched[i]].index
 			}
 		}
@@ -319,7 +320,8 @@ func (y *symmetry) compare(k int, in, image input, r, other *response) error {
 		excuse := y.e.excuse(in.part)
 		if in.label >= 0 && in.letter == 0 {
 			a := &y.e.actions[y.e.actionOf[in.part][in.label]]
-			if excuse = y.e.excuse(a.parties[len(a.parties)-1].part); a.role == crashing {
+			excuse = y.e.excuse(a.parties[len(a.parties)-1].part)
+			if a.role == crashing {
 				excuse = cmp.Or(y.e.disorder, excuse) // which a crash brings back
 			}
 		}
@@ -338,7 +340,6 @@ func (y *symmetry) compare(k int, in, image input, r, other *response) error {
 	// Each label and outcome must have an image. The swap back does the same for the other's.
 	for _, label := range r.labels {
 		if swapped := y.swapLabel(in.part, label, k); !slices.Contains(other.labels, swapped) {
-			in.label = label
 			return differ("can take "+y.e.in.parts[in.part].Alphabet()[label], "cannot take "+y.e.in.parts[image.part].Alphabet()[swapped])
 		}
 	}
@@ -442,7 +443,8 @@ func (y *symmetry) checkTests(found *Violation, remember func(slots []uint64)) e
 	for i := 0; i < len(orbit); i++ {
 		for k := range y.swaps {
 			image := y.other[:len(first)]
-			if y.image(image, orbit[i], k); seen[string(x.name(image))] {
+			y.image(image, orbit[i], k)
+			if seen[string(x.name(image))] {
 				continue
 			}
 			if e.stop.Load() {
@@ -514,7 +516,8 @@ func (y *symmetry) checkStart(keys []uint64, width int) (disorder string, err er
 	for _, state := range states {
 		for k := range y.swaps {
 			image := make([]uint64, len(state))
-			if y.image(image, state, k); initial[fmt.Sprint(image)] {
+			y.image(image, state, k)
+			if initial[fmt.Sprint(image)] {
 				continue
 			}
 			if len(loose) == 0 {

@@ -150,7 +150,8 @@ func (s *section) find() bool {
 	if !ok {
 		return false
 	}
-	if s.now = s.states.ID(state); drawn {
+	s.now = s.states.ID(state)
+	if drawn {
 		s.sketches.put(k.words[:k.len], s.now)
 	}
 	return true
@@ -218,8 +219,11 @@ func (all *Sections) find(set uint64) bool {
 // Changed reports whether any section is in another state than the last Load gave it.
 func (all *Sections) Changed() bool {
 	set := all.touched()
-	for rest, ok := set, set == 0 || all.find(set); rest != 0; rest &= rest - 1 {
-		if s := all.list[bits.TrailingZeros64(rest)]; !ok || s.now != s.loaded {
+	if !all.find(set) {
+		return true
+	}
+	for ; set != 0; set &= set - 1 {
+		if all.Flipped(bits.TrailingZeros64(set)) != 0 {
 			return true
 		}
 	}

@@ -132,7 +132,8 @@ func (s *section) sketchReference(o *op, p unsafe.Pointer) bool {
 		return false
 	}
 	if size > 0 || o.kind != opSlice {
-		if w.buf = w.buf[:0]; w.encodeOutside(o, target, max(size, 1), p) {
+		w.buf = w.buf[:0]
+		if w.encodeOutside(o, target, max(size, 1), p) {
 			k.put(uint64(length)<<2 | outside)
 			k.put(uint64(uintptr(target)))
 			k.put(uint64(capacity))

@@ -7,8 +7,7 @@ import (
 )
 
 // A snapshot is the memory as a Load has left it. To load that state again takes only a copy.
-// A search does so for each step of a state, and the states of
-// one part of a network recur all the time.
+// A search does so for each step of a state, and the states of one part of a network recur all the time.
 type snapshot struct {
 	valid bool
 	state []byte

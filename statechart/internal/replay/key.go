@@ -21,11 +21,17 @@ const (
 	walkLength = 200
 )
 
-// The numbers of rounds in the tests of loops. The long ones are just beyond the limits that programs tend to have.
-var (
-	shortLoops = []int{2, 3, 4, 5, 6, 7, 8, 9, 10}
-	longLoops  = []int{20, 130, 1100}
-)
+// shortLoops are the numbers of rounds that are all tried.
+var shortLoops = []int{2, 3, 4, 5, 6, 7, 8, 9, 10}
+
+// longLoops returns numbers of rounds just beyond the limits that programs tend to have. A larger budget has more.
+func longLoops(budget int) []int {
+	rounds := []int{20, 130, 1100}
+	for limit := 10_000; limit <= budget/1000; limit *= 10 {
+		rounds = append(rounds, limit+limit/10)
+	}
+	return rounds
+}
 
 // A merge is an edge to a state that was first reached in another way.
 type merge struct {
@@ -83,7 +89,8 @@ func (r *runner) testKey() error {
 	}
 	depth := max(1, reach(20, depths, r.testSequences))
 	distant := reach(10, []int{1}, func(m merge, _ int) error { return r.testEdges(r.wayThrough(m), nil, m.To) })
-	rounds := max(reach(10, longLoops, r.testLoop), reach(5, slices.Concat(shortLoops, longLoops), r.testLoopAndEdges))
+	bare := reach(10, longLoops(r.Budget), r.testLoop)
+	rounds := reach(5, slices.Concat(shortLoops, longLoops(r.Budget)), r.testLoopAndEdges)
 	if err != nil {
 		return err
 	}
@@ -98,6 +105,9 @@ func (r *runner) testKey() error {
 	}
 	if rounds > 0 {
 		tests = append(tests, fmt.Sprintf("loops of up to %d rounds", rounds))
+	}
+	if bare > rounds {
+		tests = append(tests, fmt.Sprintf("loops of %d rounds with nothing after them", bare))
 	}
 	r.Tested = fmt.Sprintf("that the key of %s merges only states that behave alike, by %s and %d random walks", r.Name, strings.Join(tests, ", "), walked)
 	return err

@@ -24,9 +24,10 @@ type ObjectProblem struct {
 	Capture func(*object.Object) (vm.Model, error)
 	// Search applies to that model. Beyond its limits, the object is tested. StepTimeout
 	// applies to every call.
-	Search vm.Options
-	Direct bool        // as in [Problem], for a state that is captured
-	Round  func(Round) // as in [Problem]
+	Search  vm.Options
+	Direct  bool        // as in [Problem], for a state that is captured
+	ByTable bool        // L* takes the place of L#, for one that is not
+	Round   func(Round) // as in [Problem]
 
 	// Bound says how far a conjecture is tested, unless TestTime is over first.
 	Bound    Bound
@@ -34,6 +35,12 @@ type ObjectProblem struct {
 	// MaxInterface is the number of states beyond which a tested interface is taken to grow
 	// forever. 0 is no limit.
 	MaxInterface int
+
+	// Answers are words by which to know an error that is a normal answer, and no misuse.
+	Answers []string
+	// Refutations is the number of random runs that must fail to refute an interface for any arguments.
+	// With 0, an adapter that lists no samples is taken at its word.
+	Refutations int
 
 	// Calling, if not nil, is called before each call of the object, since a fatal error cannot
 	// be caught. Calls are numbered from 1, and each comes after an earlier one on its object.
@@ -51,6 +58,13 @@ type ObjectInterface struct {
 	// were not exhausted, and Tested is the bound that the tests have reached.
 	Unproved error
 	Tested   Bound
+	Calls    int // of the learner, without the tests
+
+	// General is the interface for any arguments and results. If the adapter lists samples, it is
+	// the embedded one. Otherwise it is nil unless the two differ.
+	General *GeneralInterface
+	// Notes are for the user.
+	Notes []string
 }
 
 // LearnObject returns the interface of a real object. A call that blocks, an interface that
@@ -66,6 +80,7 @@ func LearnObject(ctx context.Context, p ObjectProblem) (*ObjectInterface, error)
 
 type objectLearning struct {
 	ObjectProblem
+	events   []string
 	log      *blackbox.CallLog
 	explored *blackbox.Exploration
 	unproved error
@@ -79,7 +94,23 @@ func (s *objectLearning) learn(ctx context.Context) (*ObjectInterface, error) {
 	}); err != nil {
 		return nil, err
 	}
-	s.log.Alphabet = first.Events()
+	s.events, s.log.Alphabet = first.Events(), first.Events()
+	first.Adapt()
+	if err := first.CheckSamples(); err != nil {
+		return nil, err
+	}
+	if first.HasSamples() {
+		return s.learnSampled(ctx)
+	}
+	found, err := s.learnPlain(ctx, first)
+	if err != nil || s.Refutations == 0 {
+		return found, err
+	}
+	return found, s.addGeneral(ctx, first, found)
+}
+
+// learnPlain finds the interface for just the calls that the object's own methods make.
+func (s *objectLearning) learnPlain(ctx context.Context, first *object.Object) (*ObjectInterface, error) {
 	var model vm.Model
 	if model, s.unproved = s.Capture(first); s.unproved == nil {
 		found, err := s.exhaust(ctx, model)
@@ -143,11 +174,11 @@ func (s *objectLearning) confirm(ctx context.Context, exact *lts.LTS) error {
 func (s *objectLearning) test(ctx context.Context) (*ObjectInterface, error) {
 	var found *Interface
 	l := &blackbox.Learner{
-		CallLog: s.log, Fresh: s.fresh, Explored: s.explored,
+		CallLog: s.log, Fresh: s.fresh, Explored: s.explored, ByTable: s.ByTable,
 		Bound: s.Bound, Time: s.TestTime, MaxStates: s.MaxInterface,
 		// The calls that show each rule to be needed must really fail.
 		Last: func(ctx context.Context, conjecture *lts.LTS) (words [][]int32, err error) {
-			if found, err = Learn(ctx, Problem{Model: automata.ErrorLTS(conjecture).Model("object"), Alphabet: s.log.Alphabet, Search: vm.Options{Workers: 1}, Direct: true}); err != nil {
+			if found, err = withRules(ctx, conjecture); err != nil {
 				return nil, err
 			}
 			for _, rule := range found.Rules.List {
@@ -156,19 +187,7 @@ func (s *objectLearning) test(ctx context.Context) (*ObjectInterface, error) {
 			return words, nil
 		},
 	}
-	rounds := 0
-	l.Round = func(conjecture *lts.LTS, counterexample []string, legal bool) {
-		rounds++
-		r := Round{Number: rounds, What: Unsafe, States: conjecture.States(), Queries: l.Queries, Counterexample: counterexample}
-		if len(counterexample) == 0 {
-			r.What, r.Counterexample = Tested, nil
-		} else if legal {
-			r.What = TooStrict
-		}
-		if s.Round != nil {
-			s.Round(r)
-		}
-	}
+	s.tellRounds(l)
 	if err := s.log.Supervise(ctx, s.Search.StepTimeout, func() error {
 		_, err := l.Learn(ctx)
 		return err
@@ -184,16 +203,42 @@ func (s *objectLearning) test(ctx context.Context) (*ObjectInterface, error) {
 	}
 	return &ObjectInterface{
 		Interface: Interface{Automaton: found.Automaton, Performable: found.Automaton, Rules: found.Rules, Queries: l.Queries},
-		Unproved:  s.unproved, Tested: l.Reached,
+		Unproved:  s.unproved, Tested: l.Reached, Calls: l.Calls,
 	}, nil
 }
 
-func (s *objectLearning) fresh() (blackbox.Instance, error) {
+// withRules returns the interface whose automaton is known.
+func withRules(ctx context.Context, a *lts.LTS) (*Interface, error) {
+	return Learn(ctx, Problem{Model: automata.ErrorLTS(a).Model("object"), Alphabet: a.Alphabet(), Search: vm.Options{Workers: 1}, Direct: true})
+}
+
+func (s *objectLearning) tellRounds(l *blackbox.Learner) {
+	rounds := 0
+	l.Round = func(conjecture *lts.LTS, counterexample []string, legal bool) {
+		rounds++
+		r := Round{Number: rounds, What: Unsafe, States: conjecture.States(), Queries: l.Queries, Counterexample: counterexample}
+		if len(counterexample) == 0 {
+			r.What, r.Counterexample = Tested, nil
+		} else if legal {
+			r.What = TooStrict
+		}
+		if s.Round != nil {
+			s.Round(r)
+		}
+	}
+}
+
+func (s *objectLearning) another() (*object.Object, error) {
 	o, err := s.New()
-	if err == nil && !slices.Equal(o.Events(), s.log.Alphabet) {
-		err = fmt.Errorf("the constructor is not repeatable: one object has the events %v, and another %v", s.log.Alphabet, o.Events())
+	if err == nil && !slices.Equal(o.Events(), s.events) {
+		err = fmt.Errorf("the constructor is not repeatable: one object has the events %v, and another %v", s.events, o.Events())
 	}
 	return o, err
+}
+
+func (s *objectLearning) fresh() (blackbox.Instance, error) {
+	o, err := s.another()
+	return func(event int) object.Result { return object.Result{Violation: o.Call(event)} }, err
 }
 
 func (s *objectLearning) word(labels []string) (word []int32) {

@@ -25,6 +25,7 @@ var hostVerbs = []*job.Verb{
 	prove.Verb,
 	prove.Verify,
 	prove.Upgrade,
+	generate.Learn,
 	generate.Verb,
 	generate.AdapterVerb,
 	picture.Verb,

@@ -102,7 +102,7 @@ func (c *call) compareMarks(found *report.Assumption, golden, content string) er
 	if err != nil || !differ {
 		return err
 	}
-	return fmt.Errorf("the interface is the same, but the comment in %s is wrong about whether the model can perform:\n    %s", golden, report.Abridge(word, len(word)))
+	return fmt.Errorf("the interface is the same, but the comment in %s is wrong about whether monitors should allow:\n    %s", golden, report.Abridge(word, len(word)))
 }
 
 func without(list, others []string) []string {

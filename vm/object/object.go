@@ -1,6 +1,7 @@
 // Package object, which is not for users, sees a Go value as a real object: each exported
 // method without parameters is an event, named with a lower-case first letter, and a call is
-// illegal if it panics or returns an error.
+// illegal if it panics or returns an error. An adapter is an object that stands for another, whose
+// methods take arguments.
 package object
 
 import (
@@ -21,6 +22,7 @@ import (
 type Object struct {
 	pointer reflect.Value
 	methods []method
+	adapter *adapter // nil until Adapt is called
 }
 
 type method struct {
@@ -77,6 +79,9 @@ func (o *Object) all() []method {
 	var list []method
 	for i := range t.NumMethod() {
 		m := t.Method(i)
+		if m.Name == samplesMethod && m.Type.NumIn() == 1 && m.Type.NumOut() == 1 && m.Type.Out(0) == reflect.TypeFor[table]() {
+			continue
+		}
 		takesNothing := m.Type.NumIn() == 1
 		if onValue, ok := t.Elem().MethodByName(m.Name); ok && onValue.Func.IsValid() {
 			m = onValue // that of the pointer is only a wrapper
@@ -119,10 +124,36 @@ func (o *Object) Events() []string {
 	return events
 }
 
+// Uncalled returns the names of the methods that are not among the events.
+func (o *Object) Uncalled() (names []string) {
+	for _, m := range o.all() {
+		if !slices.Contains(o.methods, m) {
+			names = append(names, o.pointer.Type().Method(m.index).Name)
+		}
+	}
+	return names
+}
+
+// Uncallable returns the names that the methods with parameters would have as events.
+func (o *Object) Uncallable() (names []string) {
+	for _, m := range o.all() {
+		if !m.takesNothing {
+			names = append(names, m.event)
+		}
+	}
+	return names
+}
+
 // Call calls the method of an event, and returns nil if that was legal. Otherwise the
 // violation's kind is [vm.Panic] or "error".
 func (o *Object) Call(event int) (illegal *vm.Violation) {
 	m := &o.methods[event]
+	_, illegal = o.invoke(m, o.pointer.Method(m.index), nil)
+	return illegal
+}
+
+// invoke calls a function for a method.
+func (o *Object) invoke(m *method, f reflect.Value, args []reflect.Value) (results []reflect.Value, illegal *vm.Violation) {
 	fail := func(kind string, cause any) {
 		illegal = &vm.Violation{Kind: kind, Message: fmt.Sprint(cause), Place: m.place, Site: o.pointer.Type().String() + " " + m.event}
 	}
@@ -133,12 +164,12 @@ func (o *Object) Call(event int) (illegal *vm.Violation) {
 			fail(vm.Panic, r)
 		}
 	}()
-	results := o.pointer.Method(m.index).Call(nil)
+	results = f.Call(args)
 	if i := slices.IndexFunc(results, isError); i >= 0 {
 		fail("error", results[i].Interface())
 	}
 	returned = true
-	return illegal
+	return results, illegal
 }
 
 // isError reports whether a result is declared as some kind of error, and is one. The zero

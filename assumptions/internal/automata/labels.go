@@ -35,6 +35,16 @@ func LabelClasses(l *lts.LTS) []int32 {
 	return classes
 }
 
+// Moves reports whether a label leads from any state of a deterministic graph to another.
+func Moves(l *lts.LTS, label int32) bool {
+	for state := range int32(l.States()) {
+		if to, ok := l.Next(state, label); ok && to != state {
+			return true
+		}
+	}
+	return false
+}
+
 // Relabel returns a graph over another alphabet. An edge with the label i gives way to one
 // for each label of become[i].
 func Relabel(l *lts.LTS, alphabet []string, become [][]int32) *lts.LTS {

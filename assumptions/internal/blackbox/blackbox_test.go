@@ -1,7 +1,6 @@
 package blackbox
 
 import (
-	"context"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -10,6 +9,7 @@ import (
 	"github.com/proviso-go/proviso/assumptions/internal/automata"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
+	"github.com/proviso-go/proviso/vm/object"
 )
 
 var alphabet = []string{"a", "b"}
@@ -55,11 +55,11 @@ type machine struct {
 	state int32
 }
 
-func (m *machine) Call(event int) *vm.Violation {
+func (m *machine) call(event int) (r object.Result) {
 	if m.state = m.table[m.state][event]; m.state < 0 {
-		return &vm.Violation{}
+		r.Violation = &vm.Violation{}
 	}
-	return nil
+	return r
 }
 
 // The mutants copy states, and so agree with the conjecture on all but one edge.
@@ -110,7 +110,6 @@ func learner(fresh func() Instance, bound Bound) *Learner {
 	return &Learner{
 		CallLog: &CallLog{Alphabet: alphabet}, Bound: bound,
 		Fresh: func() (Instance, error) { return fresh(), nil },
-		Last:  func(context.Context, *lts.LTS) ([][]int32, error) { return nil, nil },
 		Round: func(*lts.LTS, []string, bool) {},
 	}
 }
@@ -118,32 +117,32 @@ func learner(fresh func() Instance, bound Bound) *Learner {
 func TestLearnsRandomObjects(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 200 {
-		object := randomTable(random, 1+random.IntN(7))
-		l := learner(func() Instance { return &machine{table: object} }, Bound{ExtraStates: len(object) - 1})
+		truth := randomTable(random, 1+random.IntN(7))
+		l := learner(func() Instance { return (&machine{table: truth}).call }, Bound{ExtraStates: len(truth) - 1})
 		got, err := l.Learn(t.Context())
-		if want := object.minimal(t); err != nil || differ(t, got, want) || got.States() != want.States() {
-			t.Fatalf("%v: %v", object, err)
+		if want := truth.minimal(t); err != nil || differ(t, got, want) || got.States() != want.States() {
+			t.Fatalf("%v: %v", truth, err)
 		}
 	}
 }
 
 // One event counts and the other clears, so a uniform walk would need 2^30 steps.
 func TestWalksFindADeepCount(t *testing.T) {
-	object := make(table, 30)
-	for state := range object {
-		object[state][0] = int32(state + 1)
+	truth := make(table, 30)
+	for state := range truth {
+		truth[state][0] = int32(state + 1)
 	}
-	object[29][0] = -1
+	truth[29][0] = -1
 	for seed := range uint64(3) {
-		got, err := learner(func() Instance { return &machine{table: object} }, Bound{Walks: 100, WalkLength: 100, Seed: seed}).Learn(t.Context())
-		if err != nil || got.States() != len(object) {
+		got, err := learner(func() Instance { return (&machine{table: truth}).call }, Bound{Walks: 100, WalkLength: 100, Seed: seed}).Learn(t.Context())
+		if err != nil || got.States() != len(truth) {
 			t.Errorf("seed %d: %v", seed, err)
 		}
 	}
 }
 
 func TestTheBoundIsWhatWasReached(t *testing.T) {
-	l := learner(func() Instance { return &machine{table: table{{0, 0}}} }, Bound{ExtraStates: 60, Walks: 1 << 30, WalkLength: 100})
+	l := learner(func() Instance { return (&machine{table: table{{0, 0}}}).call }, Bound{ExtraStates: 60, Walks: 1 << 30, WalkLength: 100})
 	l.Time = time.Millisecond
 	if _, err := l.Learn(t.Context()); err != nil || l.Reached.ExtraStates >= 60 || l.Reached.Walks >= 1<<30 {
 		t.Errorf("reached %+v: %v", l.Reached, err)

@@ -24,11 +24,15 @@ type Bound struct {
 	Seed              uint64
 }
 
-// A Learner runs L* with tests in place of a model checker.
+// A Learner runs L# with tests in place of a model checker.
 type Learner struct {
 	CallLog *CallLog
 	// Fresh returns a new instance.
 	Fresh func() (Instance, error)
+	// Letters says what each label of the log's alphabet stands for. If it is nil, each is a call that succeeds.
+	Letters []Letter
+	// ByTable selects L*.
+	ByTable bool
 	// Explored, if not nil, is a search that did not finish. What it has seen is tested first.
 	Explored *Exploration
 	Bound
@@ -36,19 +40,20 @@ type Learner struct {
 	Time time.Duration
 	// MaxStates is the size beyond which an interface counts as growing forever. 0 is no limit.
 	MaxStates int
-	// Last gives more words to test when a conjecture has passed all others.
+	// Last, if not nil, gives more words to test when a conjecture has passed all others.
 	Last func(context.Context, *lts.LTS) ([][]int32, error)
 	// Round is called with each conjecture and its counterexample, which is empty if it has none.
 	Round func(conjecture *lts.LTS, counterexample []string, legal bool)
 
-	// Queries counts those of L* that took a run.
-	Queries int
+	// Queries counts those of the learner that took a run, and Calls the calls in these runs. Tests do not count.
+	Queries, Calls int
 	// Reached is the bound to which the latest conjecture has been tested.
 	Reached Bound
 
 	*oracle
-	table *lstar.Table
-	began time.Time
+	learner lstar.Learner
+	latest  *lts.LTS // conjecture
+	began   time.Time
 }
 
 // An object whose calls are slow would take hours to outgrow MaxStates. It is given up after
@@ -60,16 +65,22 @@ const (
 
 // Learn returns the first conjecture that passes the tests. It must run under [CallLog.Supervise].
 func (l *Learner) Learn(ctx context.Context) (_ *lts.LTS, err error) {
-	l.oracle, l.began = newOracle(l.CallLog, l.Fresh), time.Now()
-	if l.table, err = lstar.Resume(ctx, l.CallLog.Alphabet, l, nil); err != nil {
+	l.oracle, l.began = newOracle(l.CallLog, l.Fresh, l.Letters), time.Now()
+	if l.ByTable {
+		l.learner, err = lstar.Resume(ctx, l.CallLog.Alphabet, l, nil)
+	} else {
+		l.learner, err = lstar.NewTree(ctx, l.CallLog.Alphabet, l)
+	}
+	if err != nil {
 		return nil, err
 	}
 	for {
-		if err := l.checkGrowth(); err != nil {
+		conjecture, err := lts.Minimise(ctx, l.learner.Conjecture(), 0)
+		if err != nil {
 			return nil, err
 		}
-		conjecture, err := lts.Minimise(ctx, l.table.Conjecture(), 0)
-		if err != nil {
+		l.latest = conjecture
+		if err := l.checkGrowth(); err != nil {
 			return nil, err
 		}
 		word, err := l.counterexample(ctx, conjecture)
@@ -80,7 +91,7 @@ func (l *Learner) Learn(ctx context.Context) (_ *lts.LTS, err error) {
 		if word == nil {
 			return conjecture, nil
 		}
-		if err := l.table.Refine(ctx, word); err != nil {
+		if err := l.learner.Refine(ctx, word); err != nil {
 			return nil, err
 		}
 	}
@@ -89,12 +100,28 @@ func (l *Learner) Learn(ctx context.Context) (_ *lts.LTS, err error) {
 // Confirm takes the random walks against an interface that was found in another way. It returns
 // a word on which that is wrong, or nil. It must run under [CallLog.Supervise].
 func (l *Learner) Confirm(ctx context.Context, found *lts.LTS) ([]string, error) {
-	l.oracle = newOracle(l.CallLog, l.Fresh)
+	l.oracle = newOracle(l.CallLog, l.Fresh, l.Letters)
 	word, err := l.testWalks(ctx, found)
 	if word == nil {
 		return nil, err
 	}
 	return l.CallLog.labels(word), err
+}
+
+// RefusesAnswer reports whether an interface refuses a call whose error is a normal answer. It must run under [CallLog.Supervise].
+func (l *Learner) RefusesAnswer(ctx context.Context, found *lts.LTS, answers []string) (bool, error) {
+	l.oracle = newOracle(l.CallLog, l.Fresh, l.Letters)
+	for state, access := range accessWords(found) {
+		for letter := range int32(len(found.Alphabet())) {
+			if _, ok := found.Next(int32(state), letter); ok {
+				continue
+			}
+			if _, why, err := l.ask(ctx, append(slices.Clip(access), letter)); err != nil || isAnswer(why, answers) {
+				return err == nil, err
+			}
+		}
+	}
+	return false, nil
 }
 
 // Member implements [lstar.Oracle].
@@ -103,8 +130,9 @@ func (l *Learner) Member(ctx context.Context, word []int32) (lstar.Verdict, erro
 	if !known {
 		err := l.checkGrowth()
 		if err == nil {
-			l.Queries++
-			_, why, err = l.ask(ctx, word)
+			var calls int
+			why, calls, err = l.query(ctx, word)
+			l.Queries, l.Calls = l.Queries+1, l.Calls+calls
 		}
 		if err != nil {
 			return lstar.Out, err
@@ -123,11 +151,11 @@ func (l *Learner) Why(word []int32) *vm.Violation {
 }
 
 func (l *Learner) checkGrowth() error {
-	if l.table == nil {
+	if l.learner == nil {
 		return nil
 	}
 	var size, key string
-	switch n := l.table.States(); {
+	switch n := l.learner.States(); {
 	case l.MaxStates > 0 && n > l.MaxStates:
 		size, key = fmt.Sprintf("more than %d states", l.MaxStates), "object.max_interface"
 	case l.Time > 0 && l.Queries > manyQueries && time.Since(l.began) > mostTimes*l.Time:
@@ -136,14 +164,18 @@ func (l *Learner) checkGrowth() error {
 		return nil
 	}
 	var farthest []int32
-	for state := range int32(l.table.States()) {
-		if access := l.table.Access(state); len(access) > len(farthest) {
+	for state := range int32(l.learner.States()) {
+		if access := l.learner.Access(state); len(access) > len(farthest) {
 			farthest = access
 		}
 	}
-	return vm.Limit(fmt.Sprintf("the interface keeps growing: it has %s, the farthest of them after %s. A counter or a stack has no finite interface; bound it in an adapter, or raise %s",
-		size, object.Sequence(l.CallLog.labels(farthest)), key))
+	return growth{vm.Limit(fmt.Sprintf("the interface keeps growing: it has %s, the farthest of them after %s. A counter or a stack has no finite interface; bound it in an adapter, or raise %s",
+		size, object.Sequence(l.CallLog.labels(farthest)), key))}
 }
+
+type growth struct{ vm.Limit }
+
+func (g growth) Unwrap() error { return g.Limit }
 
 // counterexample returns the first test that the conjecture fails, or nil.
 func (l *Learner) counterexample(ctx context.Context, conjecture *lts.LTS) ([]int32, error) {
@@ -231,6 +263,9 @@ func (l *Learner) testWalks(ctx context.Context, conjecture *lts.LTS) ([]int32, 
 }
 
 func (l *Learner) testLast(ctx context.Context, conjecture *lts.LTS) ([]int32, error) {
+	if l.Last == nil {
+		return nil, nil
+	}
 	words, err := l.Last(ctx, conjecture)
 	for _, word := range words {
 		if wrong, err := l.test(ctx, conjecture, word); wrong != nil || err != nil {

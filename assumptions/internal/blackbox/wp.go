@@ -18,18 +18,24 @@ type suite struct {
 	own        [][][]int32 // by state: those of them that tell it from the others
 }
 
-func newSuite(l *lts.LTS) *suite {
-	n := l.States()
-	s := &suite{conjecture: l, access: make([][]int32, n), own: make([][][]int32, n)}
-	s.access[0] = []int32{}
+// accessWords returns a shortest word to each state.
+func accessWords(l *lts.LTS) [][]int32 {
+	access := make([][]int32, l.States())
+	access[0] = []int32{}
 	for queue := []int32{0}; len(queue) > 0; queue = queue[1:] {
 		for _, e := range l.Edges(queue[0]) {
-			if s.access[e.To] == nil {
-				s.access[e.To] = append(slices.Clip(s.access[queue[0]]), e.Label)
+			if access[e.To] == nil {
+				access[e.To] = append(slices.Clip(access[queue[0]]), e.Label)
 				queue = append(queue, e.To)
 			}
 		}
 	}
+	return access
+}
+
+func newSuite(l *lts.LTS) *suite {
+	n := l.States()
+	s := &suite{conjecture: l, access: accessWords(l), own: make([][][]int32, n)}
 	answers := make([]string, n) // by state: whether it allows each word so far
 	for word := []int32{}; word != nil; word = s.separator(answers) {
 		s.all = append(s.all, word)

@@ -1,5 +1,5 @@
 // Package lstar learns a prefix-closed regular language from a teacher, by
-// Angluin's L* with Rivest and Schapire's analysis of counterexamples.
+// Angluin's L* with Rivest and Schapire's analysis of counterexamples, or by L#.
 //
 // A word is a list of indices into the alphabet. A conjecture is a deterministic
 // LTS that accepts the words which it can spell. A language may leave words open;
@@ -37,6 +37,17 @@ type Teacher interface {
 	Counterexample(ctx context.Context, conjecture *lts.LTS) ([]int32, error)
 }
 
+// A Learner is a [Table] or a [Tree]. It always has a conjecture.
+type Learner interface {
+	Conjecture() *lts.LTS
+	// Refine makes the conjecture right about a counterexample.
+	Refine(ctx context.Context, word []int32) error
+	// States returns their number so far. An oracle may ask this in the middle of a refinement.
+	States() int
+	// Access returns a word that leads to a state.
+	Access(state int32) []int32
+}
+
 // errInconsistent says that the teacher's answers fit no prefix-closed language.
 var errInconsistent = errors.New("the teacher's counterexample contradicts its answers to queries")
 
@@ -47,6 +58,10 @@ func Learn(ctx context.Context, alphabet []string, teacher Teacher) (*lts.LTS, e
 	if t == nil {
 		return nil, err
 	}
+	return converge(ctx, t, teacher)
+}
+
+func converge(ctx context.Context, t Learner, teacher Teacher) (*lts.LTS, error) {
 	for {
 		conjecture := t.Conjecture()
 		word, err := teacher.Counterexample(ctx, conjecture)

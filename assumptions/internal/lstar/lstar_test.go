@@ -58,12 +58,22 @@ func randomTeacher(r *rand.Rand, alphabet []string) *modelTeacher {
 	return &modelTeacher{LTS: b.LTS(), random: r}
 }
 
+func learnByTree(ctx context.Context, alphabet []string, teacher Teacher) (*lts.LTS, error) {
+	tree, err := NewTree(ctx, alphabet, teacher)
+	if err != nil {
+		return nil, err
+	}
+	return converge(ctx, tree, teacher)
+}
+
+var learners = []func(context.Context, []string, Teacher) (*lts.LTS, error){Learn, learnByTree}
+
 func TestLearnsTheMinimalAutomaton(t *testing.T) {
 	alphabet := []string{"a", "b", "c"}
-	for seed := range uint64(300) {
+	for seed := range uint64(600) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		k := randomTeacher(r, alphabet)
-		got, err := Learn(t.Context(), alphabet, k)
+		got, err := learners[seed%2](t.Context(), alphabet, k)
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
@@ -87,7 +97,9 @@ func (inconsistentTeacher) Counterexample(context.Context, *lts.LTS) ([]int32, e
 }
 
 func TestInconsistentTeacher(t *testing.T) {
-	if _, err := Learn(t.Context(), []string{"a"}, inconsistentTeacher{}); !errors.Is(err, errInconsistent) {
-		t.Errorf("got %v", err)
+	for _, learn := range learners {
+		if _, err := learn(t.Context(), []string{"a"}, inconsistentTeacher{}); !errors.Is(err, errInconsistent) {
+			t.Errorf("got %v", err)
+		}
 	}
 }

@@ -189,10 +189,10 @@ func (t *Table) Refine(ctx context.Context, word []int32) error {
 	}
 }
 
-// States returns the number of states so far. An oracle may ask this in the middle of a refinement.
+// States implements [Learner].
 func (t *Table) States() int { return len(t.rows) }
 
-// Access returns a word that leads to a state.
+// Access implements [Learner].
 func (t *Table) Access(state int32) []int32 { return t.rows[state].access }
 
 // Verdict returns the conjecture's verdict on the words that lead to a state.

@@ -32,6 +32,8 @@ type Request struct {
 	Abstractions map[string]Abstraction
 	// Terminal says that a person can be asked.
 	Terminal bool
+	// Dir, if not empty, is the working folder of a Go model's process.
+	Dir string `json:"-"`
 }
 
 // Stored is the files of a proof, or the Problem with reading them.

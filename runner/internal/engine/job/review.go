@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/model"
-	"github.com/proviso-go/proviso/runner/internal/engine/model/gofunc"
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
 )
 
@@ -62,7 +61,7 @@ func (s *Subject) narrowToEvents() {
 		return
 	}
 	if o, err := s.Target.Object(); err == nil { // the search has made many
-		s.NarrowWithout(gofunc.Uncalled(o))
+		s.NarrowWithout(o.Uncalled())
 	}
 }
 

@@ -30,9 +30,7 @@ func (p *printer) assumption(a *Assumption) {
 	if a.Liveness != nil {
 		p.liveness(a.Liveness)
 	}
-	if a.Tested != nil {
-		p.tested(a.Tested)
-	}
+	p.object(a)
 }
 
 // HasOtherRules reports whether the exact rules are another list than the advice.

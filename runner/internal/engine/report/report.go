@@ -278,6 +278,10 @@ type Assumption struct {
 	FSP       string    `json:"fsp,omitempty"`
 	*Merged
 	Tested *Tested `json:"tested,omitempty"`
+	// Depends names the events of a real object that are allowed where they are legal only for some arguments.
+	Depends []string `json:"depends,omitempty"`
+	// General is what monitors enforce, if this is true only for an adapter's own arguments and data.
+	General *Assumption `json:"general,omitempty"`
 }
 
 // A RuleSet is a list of flight rules.

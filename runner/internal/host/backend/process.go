@@ -47,7 +47,8 @@ func runDriver(ctx context.Context, program []string, v *job.Verb, req job.Reque
 	}()
 
 	cmd := exec.CommandContext(ctx, program[0], program[1:]...)
-	cmd.Env = append(os.Environ(), wire.RequestVariable+"="+file)
+	cmd.Dir = req.Dir
+	cmd.Env = append(cmd.Environ(), wire.RequestVariable+"="+file)
 	stderr := &CrashFilter{To: host.Console}
 	cmd.Stdin, cmd.Stderr = os.Stdin, stderr
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }

@@ -22,6 +22,13 @@ type adapterFile struct {
 	Guessed                 bool
 	Methods                 []adapted
 	Skipped                 []string
+	Samples                 []further
+}
+
+// further has the arguments of more calls of one method.
+type further struct {
+	Name  string
+	Calls []string
 }
 
 type adapted struct {
@@ -41,12 +48,17 @@ func Adapter(p Package, name string, t *Type) (source []byte, constructor string
 			return nil, "", fmt.Errorf("package %s cannot declare %s; choose another name with --name", p.Name, own)
 		}
 	}
-	f.construct(t, im)
+	s := newSampler(t, im)
+	f.construct(t, s)
 	for _, m := range t.methods() {
-		if im.hidden(m.Signature().Params()) != nil {
+		if im.hidden(m.Signature().Params()) != nil || m.Name() == "Samples" {
 			f.Skipped = append(f.Skipped, m.Name())
-		} else {
-			f.Methods = append(f.Methods, adapt(m, im))
+			continue
+		}
+		calls := s.calls(m)
+		f.Methods = append(f.Methods, adapt(m, calls[0], im))
+		if len(calls) > 1 {
+			f.Samples = append(f.Samples, further{m.Name(), calls[1:]})
 		}
 	}
 	if f.Methods == nil {
@@ -57,7 +69,8 @@ func Adapter(p Package, name string, t *Type) (source []byte, constructor string
 }
 
 // construct calls the likeliest constructor, or else takes the zero value.
-func (f *adapterFile) construct(t *Type, im *imports) {
+func (f *adapterFile) construct(t *Type, s *sampler) {
+	im := s.imports
 	f.Guessed = true
 	switch t.obj.Type().Underlying().(type) {
 	case *types.Interface:
@@ -79,12 +92,18 @@ func (f *adapterFile) construct(t *Type, im *imports) {
 			continue
 		}
 		if first := results.At(0).Type(); types.Identical(first, t.held()) || types.Identical(first, t.obj.Type()) {
-			arguments := im.samples(sig)
-			f.Make = im.name(c) + "(" + arguments + ")"
+			calls := s.constructions(c)
+			f.Make = im.name(c) + "(" + calls[0] + ")"
 			f.Fails = returnsError(sig)
-			f.Guessed = arguments != ""
+			f.Guessed = calls[0] != ""
 			if !types.Identical(first, t.held()) {
 				f.Address = "&"
+			} else if len(calls) > 1 {
+				others := further{Name: "new"}
+				for _, arguments := range calls[1:] {
+					others.Calls = append(others.Calls, fmt.Sprintf("func() %s { return %s(%s) }", im.spell(unnamed(results)), im.name(c), arguments))
+				}
+				f.Samples = append(f.Samples, others)
 			}
 			return
 		}
@@ -98,9 +117,8 @@ func count(b bool) int {
 	return 0
 }
 
-func adapt(m *types.Func, im *imports) adapted {
+func adapt(m *types.Func, arguments string, im *imports) adapted {
 	sig := m.Signature()
-	arguments := im.samples(sig)
 	a := adapted{Name: m.Name(), Body: "a.object." + m.Name() + "(" + arguments + ")", Guessed: arguments != ""}
 	switch results := sig.Results(); {
 	case results.Len() > 0 && im.hidden(results) == nil:
@@ -111,51 +129,6 @@ func adapt(m *types.Func, im *imports) adapted {
 		a.Body = strings.Repeat("_, ", results.Len()-1) + "err := " + a.Body + "\nreturn err"
 	}
 	return a
-}
-
-// samples spells the arguments of a call. It gives none for a variadic parameter.
-func (im *imports) samples(sig *types.Signature) string {
-	var list []string
-	for i := range sig.Params().Len() - count(sig.Variadic()) {
-		list = append(list, im.sample(sig.Params().At(i).Type()))
-	}
-	return strings.Join(list, ", ")
-}
-
-// sample spells a value that a call is likely to accept.
-func (im *imports) sample(t types.Type) string {
-	switch types.TypeString(types.Unalias(t), nil) {
-	case "io.Writer":
-		return im.use("io") + ".Discard"
-	case "io.Reader", "io.ReaderAt", "io.ReadSeeker":
-		return im.use("strings") + `.NewReader("a")`
-	case "context.Context":
-		return im.use("context") + ".Background()"
-	case "uintptr": // mostly a descriptor, and 1 would be the standard output
-		return "^uintptr(0)"
-	case "[]byte":
-		return `[]byte("a")`
-	}
-	switch u := t.Underlying().(type) {
-	case *types.Basic:
-		switch info := u.Info(); {
-		case info&types.IsString != 0:
-			return `"a"`
-		case info&types.IsNumeric != 0:
-			return "1"
-		}
-	case *types.Pointer:
-		if im.hidden(u) == nil {
-			return "new(" + im.spell(u.Elem()) + ")"
-		}
-	case *types.Map:
-		return im.spell(t) + "{}"
-	case *types.Signature:
-		if im.hidden(u) == nil {
-			return im.noOp(u)
-		}
-	}
-	return im.zero(t)
 }
 
 func unnamed(list *types.Tuple) *types.Tuple {

@@ -94,7 +94,13 @@ func declarations(f *ast.File) (declared []string) {
 }
 
 // A Type is a real type.
-type Type struct{ obj *types.TypeName }
+type Type struct {
+	obj *types.TypeName
+	// usage is the syntax of its package, with the tests and examples.
+	usage []*ast.File
+	// modules are the go.mod files of the main modules that can import it. A standard type needs none.
+	modules []string
+}
 
 // Name returns the type's name without its package.
 func (t *Type) Name() string { return t.obj.Name() }
@@ -104,6 +110,14 @@ func (t *Type) String() string { return t.obj.Pkg().Name() + "." + t.obj.Name() 
 // LoadType finds archive/tar.Writer or ./store.File as the package would, or File among its own.
 // The type's package may have errors, as it does while it lacks the file that is being generated.
 func (p Package) LoadType(ctx context.Context, spec string) (*Type, error) {
+	t, err := p.loadType(ctx, spec)
+	if err == nil && newImports(p).hidden(t.obj.Type()) != nil {
+		return nil, fmt.Errorf("package %s cannot refer to %s; write the file into the folder of that type", p.Name, t)
+	}
+	return t, err
+}
+
+func (p Package) loadType(ctx context.Context, spec string) (*Type, error) {
 	pattern := p.dir
 	name := strings.TrimPrefix(spec, "*")
 	if dot := strings.LastIndexByte(name, '.'); dot >= 0 {
@@ -159,9 +173,19 @@ func (p Package) LoadType(ctx context.Context, spec string) (*Type, error) {
 	case *types.Pointer:
 		return nil, fmt.Errorf("%s is a pointer; name the type that it points to", spec)
 	}
-	t := &Type{obj}
-	if newImports(p).hidden(obj.Type()) != nil {
-		return nil, fmt.Errorf("package %s cannot refer to %s; write the file into the folder of that type", p.Name, t)
+	t, own := &Type{obj: obj}, named[0]
+	for _, path := range own.Paths(own.GoFiles, own.TestGoFiles, own.XTestGoFiles) {
+		if file, err := tool.Parse(path); err == nil {
+			t.usage = append(t.usage, file)
+		}
+	}
+	for _, p := range listed {
+		if !own.Standard && p.Module != nil && p.Module.Main && !slices.Contains(t.modules, p.Module.GoMod) {
+			t.modules = append(t.modules, p.Module.GoMod)
+		}
+	}
+	if !own.Standard && tool.GOMOD != "" && !slices.Contains(t.modules, tool.GOMOD) {
+		t.modules = append(t.modules, tool.GOMOD)
 	}
 	for _, m := range t.methods() {
 		if strings.Contains(m.Type().String(), "invalid type") && errs != nil {

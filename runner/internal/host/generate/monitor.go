@@ -14,6 +14,7 @@ import (
 
 	"github.com/proviso-go/proviso/assumptions"
 	"github.com/proviso-go/proviso/vm/lts"
+	"github.com/proviso-go/proviso/vm/object"
 )
 
 // Header is the first line of every file that may be generated again.
@@ -70,6 +71,7 @@ func (m Monitor) Generate(ctx context.Context) ([]byte, error) {
 	for _, own := range []string{
 		m.Name + "Event", m.Name + "EventNamed", m.Name + "Monitor", m.Name + "Error", m.Name + "Wrapper", f.Constructor(),
 		f.Private + "Events", f.Private + "Table", f.Private + "Rules", f.Private + "Refusals", f.Private + "Wrapped",
+		f.Private + "Call", f.Private + "None",
 	} {
 		if names.claim(own) != own {
 			return nil, fmt.Errorf("package %s already declares %s; choose another beginning for the names with --name", m.Package.Name, own)
@@ -130,6 +132,9 @@ func (f *monitorFile) fillTable(ctx context.Context, a *lts.LTS) error {
 				continue
 			}
 			rule := strings.Join(blame(state, int32(label)), "; or ")
+			if f.Type != nil { // whose labels have outcomes for arguments
+				rule = object.Words(rule)
+			}
 			if numbers[rule] == 0 {
 				numbers[rule] = len(f.Rules)
 				f.Rules = append(f.Rules, rule)

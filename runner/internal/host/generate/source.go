@@ -93,7 +93,7 @@ type imports struct {
 
 func newImports(p Package) *imports {
 	// These are the receivers and variables of generated methods.
-	return &imports{own: p.path, byPath: map[string]string{}, taken: newNames(append([]string{"a", "w", "err", "object"}, p.declared...)...)}
+	return &imports{own: p.path, byPath: map[string]string{}, taken: newNames(append([]string{"a", "w", "err", "object", "call"}, p.declared...)...)}
 }
 
 // use returns the name of a standard package.

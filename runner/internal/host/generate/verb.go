@@ -21,7 +21,7 @@ import (
 
 // Verb is the entry of generate in the table of verbs.
 var Verb = &job.Verb{
-	Name: "generate", Operands: "FILE.fsp|MODEL|FILE.jpf",
+	Name: "generate", Operands: "FILE.fsp|MODEL|TYPE|FILE.jpf",
 	Summary: "Write Go code that enforces an interface, and a wrapper for a real type",
 	Example: "proviso generate tar.fsp --type archive/tar.Writer --output checked.go",
 	Flags: slices.Concat(sourceFlags, job.Shared("args hide include filter backend"), []job.Flag{
@@ -119,9 +119,9 @@ func interfaceOf(ctx context.Context, j *job.Job) (*fsp.Interface, error) {
 	if cfg.IsSet(learn.Component) {
 		return nil, cfg.Errorf(learn.Component, "generate cannot make a monitor of a timed assumption")
 	}
-	j.Response = j.Host.Delegate(ctx, learn.Verb, j.Request)
-	if j.Report.Verdict != report.Holds {
-		return nil, nil
+	var err error
+	if j.Response, err = delegateLearning(ctx, j); err != nil || j.Report.Verdict != report.Holds {
+		return nil, err
 	}
 	spec, err := fsp.ParseInterface(ctx, path, j.Report.Assumption.FSP)
 	if err != nil {
@@ -157,8 +157,11 @@ func destination(ctx context.Context, cfg *config.Config) (pkg Package, typ *Typ
 	if filepath.Ext(output) != ".go" {
 		return pkg, nil, fmt.Errorf("%s needs a Go file to write; name one with --output FILE.go", cfg.Word(config.Shell))
 	}
-	if pkg, err = PackageOf(output, cfg.Word(packageKey)); err == nil && cfg.IsSet(typeKey) {
-		typ, err = pkg.LoadType(ctx, cfg.Word(typeKey))
+	if pkg, err = PackageOf(output, cfg.Word(packageKey)); err != nil {
+		return pkg, nil, err
+	}
+	if spec := cmp.Or(cfg.Word(typeKey), typeOf(cfg)); spec != "" {
+		typ, err = pkg.LoadType(ctx, spec)
 	}
 	return pkg, typ, err
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/suggest"
+	"github.com/proviso-go/proviso/vm/object"
 )
 
 // A wrapper is the text of the parts that differ from type to type.
@@ -17,7 +18,13 @@ type wrapper struct {
 	Methods     []guarded
 }
 
-type guarded struct{ Name, Event, Parameters, Results, Arguments, Refuse string }
+type guarded struct {
+	Name, Parameters, Results, Arguments, Refuse string
+	// Events are the constants for a result of true or none, for one of false, and for a failure.
+	Events []string
+	// Variables take the results, and the other two are conditions on them.
+	Variables, Result, Failed string
+}
 
 // wrap guards the method of each event.
 func wrap(t *Type, events []event, im *imports) (*wrapper, error) {
@@ -29,37 +36,63 @@ func wrap(t *Type, events []event, im *imports) (*wrapper, error) {
 	for _, m := range t.methods() {
 		methods[lowerFirst(m.Name())] = m
 	}
+	var names []string
+	constants := map[string]string{}
 	for _, e := range events {
-		m := methods[e.Label]
+		constants[e.Label] = e.Constant
+		if name, _ := object.Split(e.Label); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	for _, name := range names {
+		m := methods[name]
 		if m == nil {
 			known := slices.Sorted(maps.Keys(methods))
-			hint := cmp.Or(suggest.Hint(e.Label, known), "; its events would be "+cmp.Or(strings.Join(known, ", "), "none"))
-			return nil, fmt.Errorf("%s has no method for the event %q, so a wrapper could not see it%s", t, e.Label, hint)
+			hint := cmp.Or(suggest.Hint(name, known), "; its events would be "+cmp.Or(strings.Join(known, ", "), "none"))
+			return nil, fmt.Errorf("%s has no method for the event %q, so a wrapper could not see it%s", t, name, hint)
 		}
 		if obj := im.hidden(m.Type()); obj != nil {
 			return nil, fmt.Errorf("%s.%s uses %s.%s, which only its own package can name; write the file into that package", t, m.Name(), obj.Pkg().Name(), obj.Name())
 		}
-		w.Methods = append(w.Methods, guard(m, e, im))
+		yes, no, plain := constants[object.True.Label(name)], constants[object.False.Label(name)], constants[name]
+		g := guard(m, []string{cmp.Or(yes, plain), cmp.Or(no, plain), constants[object.Failed.Label(name)]}, im)
+		if yes+no != "" && g.Result == "true" {
+			return nil, fmt.Errorf("the interface tells %s(true) from %[1]s(false), and %s.%s has no result of type bool", name, t, m.Name())
+		}
+		w.Methods = append(w.Methods, g)
 	}
 	return w, nil
 }
 
-func guard(m *types.Func, e event, im *imports) guarded {
+func guard(m *types.Func, events []string, im *imports) guarded {
 	sig := m.Signature()
-	g := guarded{Name: m.Name(), Event: e.Constant, Refuse: "panic(err)"}
-	var zeros, parameters, arguments []string
-	for v := range sig.Results().Variables() {
-		zeros = append(zeros, im.zero(v.Type()))
+	g := guarded{Name: m.Name(), Events: events, Refuse: "panic(err)", Result: "true"}
+	// A variable must hide nothing that the body names.
+	scope := maps.Clone(im.taken)
+	for _, constant := range events {
+		scope[constant] = true
 	}
+	var zeros, variables, failures, parameters, arguments []string
+	for v := range sig.Results().Variables() {
+		name := scope.claim("result")
+		zeros, variables = append(zeros, im.zero(v.Type())), append(variables, name)
+		switch zero := zeros[len(zeros)-1]; {
+		case zero == "false":
+			g.Result = "bool(" + name + ")"
+			if v.Type() == types.Typ[types.Bool] {
+				g.Result = name
+			}
+		case types.Implements(v.Type(), errorType.Underlying().(*types.Interface)) && (zero == "nil" || zero == "0"):
+			failures = append(failures, name+" != "+zero)
+		}
+	}
+	g.Variables, g.Failed = strings.Join(variables, ", "), cmp.Or(strings.Join(failures, " || "), "false")
 	if zeros != nil {
 		g.Results = im.spell(unnamed(sig.Results()))
 	}
 	if returnsError(sig) {
 		g.Refuse = "return " + strings.Join(append(zeros[:len(zeros)-1], "err"), ", ")
 	}
-	// A parameter must hide nothing that the body names.
-	scope := maps.Clone(im.taken)
-	scope[e.Constant] = true
 	for i := range sig.Params().Len() {
 		v := sig.Params().At(i)
 		name := scope.claim(cmp.Or(strings.Trim(v.Name(), "_0123456789"), "arg"))

@@ -2,6 +2,8 @@ package fsp
 
 import (
 	"context"
+	"fmt"
+	"hash/crc32"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,6 +22,10 @@ const (
 	PerformableMark = "// proviso:performable"
 	// UnlistedMark stands in its place if that automaton is too large.
 	UnlistedMark = "// proviso:unlisted"
+	// GeneralMark begins a comment whose further lines are the interface of a real object for any
+	// arguments and results. Run-time checking takes that in place of the file's own automaton, whose
+	// checksum follows the mark.
+	GeneralMark = "// proviso:general"
 )
 
 // mostPerformable bounds the edges in the comment, which keeps it to a few megabytes.
@@ -36,12 +42,34 @@ func FormatInterface(automaton, performable *lts.LTS) string {
 	case performable == nil || performable.Transitions() > mostPerformable:
 		return text + "\n" + UnlistedMark + " - what the model can perform is too much to list\n"
 	}
+	return text + "\n" + PerformableMark + " - the model can perform only this, and monitors refuse the rest\n" + asComment(performable, "P")
+}
+
+// FormatGeneral is like [FormatInterface], for a real object.
+func FormatGeneral(automaton, general *lts.LTS) string {
+	return fmt.Sprintf("%s\n%s %s - with other arguments and results only this is true, and monitors enforce it instead\n%s",
+		Format(automaton), GeneralMark, checksum(automaton), asComment(general, "G"))
+}
+
+func asComment(l *lts.LTS, prefix string) string {
 	var states, comment strings.Builder
-	writeStates(&states, performable, func(s int32) string { return "P" + strconv.Itoa(int(s)) }, "STOP")
+	writeStates(&states, l, func(s int32) string { return prefix + strconv.Itoa(int(s)) }, "STOP")
 	for line := range strings.Lines(states.String()) {
 		put(&comment, "// ", line)
 	}
-	return text + "\n" + PerformableMark + " - the model can perform only this, and monitors refuse the rest\n" + comment.String()
+	return comment.String()
+}
+
+// checksum is the same for minimal automata that allow the same words.
+func checksum(l *lts.LTS) string {
+	lines := slices.Clone(l.Alphabet())
+	for state := range int32(l.States()) {
+		for _, e := range l.Edges(state) {
+			lines = append(lines, fmt.Sprintln(state, l.Alphabet()[e.Label], e.To))
+		}
+	}
+	slices.Sort(lines)
+	return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(strings.Join(lines, "\n"))))
 }
 
 func identical(a, b *lts.LTS) bool {
@@ -57,7 +85,7 @@ type Interface struct {
 	// Automaton refuses what the file forbids, and what its mark says that the model cannot
 	// perform. It is deterministic if the file has a mark.
 	Automaton *lts.LTS
-	// Marked says that the file lists what the model can perform, and Unlisted that it could not.
+	// Marked says that the file has a second automaton, and Unlisted that this would have been too large.
 	Marked, Unlisted bool
 
 	departures map[[2]int32]bool // by state and label
@@ -67,11 +95,11 @@ type Interface struct {
 func (f *Interface) Departs(state, label int32) bool { return f.departures[[2]int32{state, label}] }
 
 var (
-	mark        = regexp.MustCompile(`(?m)^[ \t]*//[ \t]*proviso:(performable|unlisted)\b.*\n?((?:[ \t]*//.*\n?)*)`)
+	mark        = regexp.MustCompile(`(?m)^[ \t]*//[ \t]*proviso:(performable|unlisted|general)\b.*\n?((?:[ \t]*//.*\n?)*)`)
 	commentSign = regexp.MustCompile(`(?m)^([ \t]*)//`)
 )
 
-// HasMark reports whether a file has the mark that says what its model can perform.
+// HasMark reports whether a file has any of the marks.
 func HasMark(text string) bool { return mark.MatchString(text) }
 
 // ParseInterface is like [ParseAutomaton], but also reads the mark.
@@ -92,14 +120,24 @@ func ParseInterface(ctx context.Context, filename, text string) (*Interface, err
 	}
 	// Blanks keep the lines and columns of errors right.
 	before, comment := text[:at[4]], text[at[4]:at[5]]
-	performable, err := ParseAutomaton(filename, strings.Repeat("\n", strings.Count(before, "\n"))+commentSign.ReplaceAllString(comment, "$1  "))
+	listed, err := ParseAutomaton(filename, strings.Repeat("\n", strings.Count(before, "\n"))+commentSign.ReplaceAllString(comment, "$1  "))
 	if err != nil {
 		return nil, err
 	}
-	if performable, err = lts.Determinise(ctx, performable, 0); err != nil {
+	if listed, err = lts.Determinise(ctx, listed, 0); err != nil {
 		return nil, err
 	}
-	return restrict(automaton, performable), nil
+	if text[at[2]:at[3]] == "performable" {
+		return restrict(automaton, listed), nil
+	}
+	if automaton, err = lts.Minimise(ctx, automaton, 0); err != nil {
+		return nil, err
+	}
+	if !strings.Contains(text[at[3]:at[4]], checksum(automaton)) {
+		return nil, fmt.Errorf("%s:%d: the automaton has been edited, and this comment would be enforced in its place; delete the comment, or learn the interface again",
+			filename, strings.Count(text[:at[3]], "\n")+1)
+	}
+	return &Interface{Automaton: listed, Marked: true}, nil
 }
 
 // restrict is the product of two deterministic automata. As learn writes them it is just the

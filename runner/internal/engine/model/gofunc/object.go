@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/model"
 	"github.com/proviso-go/proviso/runner/internal/engine/suggest"
@@ -40,7 +38,7 @@ func objectModel(name string, construct func() (any, error), alphabet []string) 
 		if unfit != nil {
 			return nil, fmt.Errorf("%s: %w", name, unfit)
 		}
-		known, hint := slices.Concat(all.Events(), Uncallable(all)), ""
+		known, hint := slices.Concat(all.Events(), all.Uncallable()), ""
 		if i := slices.IndexFunc(alphabet, func(event string) bool { return !slices.Contains(known, event) }); i >= 0 {
 			hint = suggest.Hint(alphabet[i], known)
 		}
@@ -53,31 +51,4 @@ func objectModel(name string, construct func() (any, error), alphabet []string) 
 		}
 		return statechart.Object(o.Pointer(), alphabet...), nil
 	}}
-}
-
-// Uncallable returns the names that an object's methods with parameters would have as events.
-func Uncallable(o *object.Object) (names []string) {
-	t := reflect.TypeOf(o.Pointer())
-	for i := range t.NumMethod() {
-		if m := t.Method(i); m.Type.NumIn() > 1 {
-			names = append(names, eventOf(m.Name))
-		}
-	}
-	return names
-}
-
-func eventOf(method string) string {
-	first, size := utf8.DecodeRuneInString(method)
-	return string(unicode.ToLower(first)) + method[size:]
-}
-
-// Uncalled returns the names of an object's methods that are not among its events.
-func Uncalled(o *object.Object) (names []string) {
-	t := reflect.TypeOf(o.Pointer())
-	for i := range t.NumMethod() {
-		if name := t.Method(i).Name; !slices.Contains(o.Events(), eventOf(name)) {
-			names = append(names, name)
-		}
-	}
-	return names
 }

@@ -151,7 +151,7 @@ func deliver(s *job.Subject, l *lts.LTS) {
 	path := s.Config.Path(config.Output)
 	s.Graphs[path] = l
 	if source, _ := s.Config.Model(config.Target); fsp.FileFormat.Matches(source) && fsp.FileFormat.Matches(path) && fsp.HasMark(s.Inputs[source]) {
-		s.Narrow("without the comment on what the model can perform, so monitor %s itself", source)
+		s.Narrow("without the comment that monitors enforce, so monitor %s itself", source)
 	}
 	fails, rests := false, false
 	for state := range int32(l.States()) {

@@ -14,7 +14,7 @@ import (
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
 	"github.com/proviso-go/proviso/runner/internal/engine/job"
 	"github.com/proviso-go/proviso/runner/internal/engine/model"
-	"github.com/proviso-go/proviso/runner/internal/engine/model/gofunc"
+	"github.com/proviso-go/proviso/runner/internal/engine/model/fsp"
 	"github.com/proviso-go/proviso/runner/internal/engine/report"
 	"github.com/proviso-go/proviso/statechart"
 	"github.com/proviso-go/proviso/vm"
@@ -30,7 +30,14 @@ var (
 	seed         = config.NewCount("object.seed", "0", math.MaxInt, "The seed of the walks.")
 	testTime     = config.NewDuration("object.test_time", "4s", "Stop testing a conjecture after this long, and report the bound that was reached. 0 is no limit, which is the default once a bound is set.")
 	maxInterface = config.NewLimit("object.max_interface", "64", "Stop, as incomplete, when a tested interface has more states than this. 0 is no limit.")
+	refutations  = config.NewCount("object.refutations", "20000", math.MaxInt32, "How many runs with random arguments must fail to refute a rule before monitors enforce it. With 0, they enforce what is true for the adapter's own arguments.")
+	answers      = config.NewList("object.answers", "Further words by which to know an error that is a normal answer and no misuse, besides EOF, not found and their like.")
 )
+
+var usualAnswers = []string{
+	"EOF", "not found", "no such", "no rows", "not exist", "already exists", "cache miss",
+	"declined", "insufficient", "timeout", "deadline exceeded", "context canceled",
+}
 
 // learnObject learns the interface of a real object. That has no subject, since it may not fit in a model.
 func learnObject(ctx context.Context, j *job.Job, m *model.Model) error {
@@ -43,7 +50,8 @@ func learnObject(ctx context.Context, j *job.Job, m *model.Model) error {
 	if err != nil {
 		return err
 	}
-	found(j, &learned.Interface)
+	j.Log("learn", job.Info, "the learner has made %s, besides those of the tests", report.Count(learned.Calls, "call"))
+	foundObject(j, learned)
 	r := j.Report
 	if learned.Unproved == nil {
 		count(j, learned.States, learned.Transitions, learned.Queries)
@@ -58,10 +66,33 @@ func learnObject(ctx context.Context, j *job.Job, m *model.Model) error {
 	}
 	r.Reason = fmt.Sprintf("tested, not proved: by the Wp-method for up to %s, and by %s of up to %s from seed %d",
 		report.Count(b.ExtraStates, "extra state"), report.Count(b.Walks, "random walk"), report.Count(b.WalkLength, "call"), b.Seed)
+	if g := learned.General; g != nil && r.Assumption.General == nil {
+		r.Assumption.Tested.Refutations = g.Runs
+		r.Reason = "tested, not proved: no rule was refuted by " + report.Count(g.Runs, "run") + " with random arguments"
+		return nil
+	}
 	if b.ExtraStates < p.Bound.ExtraStates || b.Walks < p.Bound.Walks && p.Bound.WalkLength > 0 {
 		r.Reason += ", which is as far as object.test_time allowed"
 	}
 	return nil
+}
+
+// foundObject is like found, and adds what is true for any arguments.
+func foundObject(j *job.Job, learned *assumptions.ObjectInterface) {
+	found(j, &learned.Interface)
+	for _, note := range learned.Notes {
+		j.Warn("%s", note)
+	}
+	switch a, g := j.Report.Assumption, learned.General; {
+	case g == nil:
+	case g.Automaton == learned.Automaton:
+		a.Depends = g.Depends
+	default:
+		a.General = wordInterface(&g.Interface)
+		a.General.Depends = g.Depends
+		a.FSP = fsp.FormatGeneral(learned.Automaton, g.Automaton)
+		j.Write(OutputFile, a.FSP)
+	}
 }
 
 func objectProblem(j *job.Job, m *model.Model) assumptions.ObjectProblem {
@@ -74,15 +105,16 @@ func objectProblem(j *job.Job, m *model.Model) assumptions.ObjectProblem {
 			MaxStates: min(cfg.Int(objectStates), cmp.Or(search.MaxStates, math.MaxInt)),
 			MaxDepth:  search.MaxDepth, MaxMemory: search.MaxMemory, StepTimeout: search.StepTimeout, Progress: search.Progress,
 		},
-		Direct: isDirect(cfg),
-		Round:  logConjecture(j),
+		Direct: isDirect(cfg), ByTable: cfg.IsSet(method) && !isDirect(cfg),
+		Answers: slices.Concat(usualAnswers, cfg.List(answers)), Refutations: cfg.Int(refutations),
+		Round: logConjecture(j),
 		Bound: assumptions.Bound{
 			ExtraStates: cfg.Int(extraStates), Walks: cfg.Int(walks), WalkLength: cfg.Int(walkLength), Seed: uint64(cfg.Int(seed)),
 		},
 		MaxInterface: cfg.Int(maxInterface),
 	}
 	// Whoever names a bound wants it reached.
-	if cfg.IsSet(testTime) || !slices.ContainsFunc([]config.Key{extraStates, walks, walkLength, maxInterface}, cfg.IsSet) {
+	if cfg.IsSet(testTime) || !slices.ContainsFunc([]config.Key{extraStates, walks, walkLength, maxInterface, refutations}, cfg.IsSet) {
 		p.TestTime = cfg.Duration(testTime)
 	}
 	return p
@@ -90,8 +122,8 @@ func objectProblem(j *job.Job, m *model.Model) assumptions.ObjectProblem {
 
 // capture returns the model of an object, unless its code may keep state where no model has it.
 func capture(j *job.Job, m *model.Model, o *object.Object) (vm.Model, error) {
-	if left := gofunc.Uncallable(o); left != nil && !j.Config.IsSet(config.Alphabet) {
-		j.NarrowWithout(gofunc.Uncalled(o))
+	if left := o.Uncallable(); left != nil && !j.Config.IsSet(config.Alphabet) {
+		j.NarrowWithout(o.Uncalled())
 		j.Warn("methods with parameters are no events, so the interface says nothing of %s; \"proviso adapter\" writes a type that supplies arguments", report.Abridge(left, 8))
 	}
 	if j.Config.Int(objectStates) == 0 {

@@ -33,10 +33,13 @@ type watchedType struct {
 // A method is compiled code that stands for an event.
 type method struct {
 	*proc.Function
-	event     int
+	event watch.Method
+	results
 	receiver  string // the type, with its arguments
 	size      int64  // of that type
 	byPointer bool
+	// stopsAtReturn is set if a call that is not seen to return has panicked.
+	stopsAtReturn bool
 }
 
 func (t *watchedType) String() string { return strings.ReplaceAll(t.pkg, "%2e", ".") + "." + t.base }
@@ -127,7 +130,8 @@ func (t *watchedType) methods(w *watch.Watcher, std library, namedByField bool) 
 		return nil, err
 	}
 	var inlined []string
-	for event, label := range w.Alphabet() {
+	for _, event := range w.Methods() {
+		label := event.Name
 		name := watch.MethodOf(label)
 		if !t.has(name) && t.has(label) {
 			name = label
@@ -152,7 +156,14 @@ func (t *watchedType) methods(w *watch.Watcher, std library, namedByField bool) 
 			t.suspects = append(t.suspects, name)
 		}
 		for _, fn := range written {
-			methods = append(methods, t.method(fn, event))
+			m := t.method(fn, event)
+			if m.results, err = t.resultsOf(fn); err != nil {
+				return nil, unwatchable{fmt.Errorf("cannot tell what %s returns: %w", fn.Name, err)}
+			}
+			if event.Branches && m.truth == nil {
+				return nil, fmt.Errorf("the interface tells %s(true) from %[1]s(false), and %s has no result of type bool", label, fn.Name)
+			}
+			methods = append(methods, m)
 		}
 	}
 	if inlined != nil {
@@ -186,7 +197,7 @@ func (t *watchedType) has(method string) bool {
 	return t.functions[method] != nil || t.source.declares(method)
 }
 
-func (t *watchedType) method(fn *proc.Function, event int) method {
+func (t *watchedType) method(fn *proc.Function, event watch.Method) method {
 	receiver, byPointer := strings.CutPrefix(fn.ReceiverName(), "(*")
 	if byPointer {
 		receiver = strings.TrimSuffix(receiver, ")")

@@ -3,6 +3,7 @@
 package delve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -116,9 +117,10 @@ func (m *methodTracer) prepare(typeName string) (err error) {
 		if c.loopsToEntry() {
 			return unwatchable{fmt.Errorf("%s begins with a loop, whose turns would count as calls; %s", method.Name, rebuild)}
 		}
+		method.stopsAtReturn = m.instance == "" || method.event.Branches || method.failure != nil
 		m.methods[c.entry], m.watched[method.Function] = method, true
 		stops := []uint64{c.entry}
-		if m.instance == "" {
+		if method.stopsAtReturn {
 			for _, pc := range c.returns {
 				stops = append(stops, pc)
 				m.returns[pc] = true
@@ -214,7 +216,7 @@ func (m *methodTracer) stopped(thread proc.Thread, pc uint64) error {
 		err = m.called(method, thread, g.ID, frames)
 	}
 	if m.returns[pc] { // which in an empty method is the entry too
-		m.returned(g.ID, frames)
+		err = cmp.Or(err, m.returned(g.ID, frames))
 	}
 	return err
 }
@@ -239,7 +241,7 @@ func (m *methodTracer) called(method method, thread proc.Thread, goroutine int64
 	if call.origin == unknown {
 		o.StopJudging()
 	}
-	m.step(o, call, r, method.event, frames)
+	m.step(o, call, r, method, frames)
 	return nil
 }
 

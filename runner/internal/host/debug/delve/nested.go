@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/go-delve/delve/pkg/proc"
+
+	outcomes "github.com/proviso-go/proviso/vm/object"
 )
 
 // An interface speaks of what clients do. When tar.Writer's Close calls its own Flush, that is
@@ -36,6 +38,10 @@ type activeCall struct {
 	functions []uint64 // by their code
 	itself    bool     // the receiver, in an interface
 
+	// These are set if it is an event.
+	method   method
+	conclude func(outcomes.Outcome, []proc.Stackframe)
+
 	// These are set if its object has a history.
 	object      *object
 	moves       bool   // it has changed the automaton's state
@@ -44,6 +50,9 @@ type activeCall struct {
 
 // end takes a call off its object.
 func (c *activeCall) end(panicked bool) {
+	if panicked && c.conclude != nil && c.method.stopsAtReturn {
+		c.conclude(outcomes.Failed, nil)
+	}
 	if o := c.object; o != nil {
 		o.running = slices.DeleteFunc(o.running, func(other *activeCall) bool { return other == c })
 		o.interrupted = o.interrupted || panicked

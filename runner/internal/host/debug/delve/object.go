@@ -9,6 +9,8 @@ import (
 	"github.com/go-delve/delve/pkg/proc"
 
 	"github.com/proviso-go/proviso/runner/internal/host/debug/watch"
+	"github.com/proviso-go/proviso/vm"
+	outcomes "github.com/proviso-go/proviso/vm/object"
 )
 
 // An identity tells an object from all others that are alive.
@@ -142,15 +144,24 @@ func (m *methodTracer) inspect(o *object, address uint64, goroutine int64, frame
 const overwritten = "may have been reset or overwritten"
 
 // step gives an object its event, and reports a refusal.
-func (m *methodTracer) step(o *object, call *activeCall, r receiver, event int, frames []proc.Stackframe) {
+func (m *methodTracer) step(o *object, call *activeCall, r receiver, method method, frames []proc.Stackframe) {
 	before := o.States()
-	refusal := m.watcher.Step(o.Object, watch.Call{Event: event, Where: m.callSite(frames), Goroutine: call.goroutine})
+	pending, refusal := m.watcher.Begin(o.Object, method.event, watch.Call{Where: m.callSite(frames), Goroutine: call.goroutine})
+	call.method = method
+	call.conclude = func(outcome outcomes.Outcome, frames []proc.Stackframe) {
+		m.fail(m.watcher.End(pending, outcome), o, r, frames)
+	}
 	if o.history != nil {
 		call.object = o
 		call.moves = !slices.Equal(before, o.States())
 		call.overwritten = m.uncertainty(frames, overwritten)
 		o.running = append(o.running, call)
 	}
+	m.fail(refusal, o, r, frames)
+}
+
+// fail reports a refusal, if there is one.
+func (m *methodTracer) fail(refusal *vm.Violation, o *object, r receiver, frames []proc.Stackframe) {
 	if refusal == nil {
 		return
 	}
@@ -164,11 +175,11 @@ func (m *methodTracer) step(o *object, call *activeCall, r receiver, event int, 
 }
 
 // returned is called at the last instruction of a watched method.
-func (m *methodTracer) returned(goroutine int64, frames []proc.Stackframe) {
+func (m *methodTracer) returned(goroutine int64, frames []proc.Stackframe) error {
 	active := m.active[goroutine]
 	i := slices.IndexFunc(active, func(c *activeCall) bool { return c.activation == activationOf(frames[0]) })
 	if i < 0 {
-		return // it began before attaching
+		return nil // it began before attaching
 	}
 	call := active[i]
 	for _, inner := range active[i+1:] {
@@ -177,6 +188,14 @@ func (m *methodTracer) returned(goroutine int64, frames []proc.Stackframe) {
 	m.active[goroutine] = active[:i]
 	if i == 0 {
 		delete(m.active, goroutine)
+	}
+	if call.conclude != nil {
+		outcome, err := m.outcomeOf(call.method.results, frames[0])
+		if err != nil {
+			return unwatchable{fmt.Errorf("cannot read what %s has returned: %w", call.fn.Name, err)}
+		}
+		call.conclude(outcome, frames)
+		call.moves = call.moves && outcome != outcomes.Failed
 	}
 	if o := call.object; o != nil && o == m.objects[call.receiver] {
 		address := call.receiver.address
@@ -187,4 +206,5 @@ func (m *methodTracer) returned(goroutine int64, frames []proc.Stackframe) {
 		o.history.returned(&o.track)
 	}
 	call.end(false)
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/proviso-go/proviso/runner/internal/engine/label"
 	"github.com/proviso-go/proviso/runner/internal/engine/model/fsp"
+	"github.com/proviso-go/proviso/vm/object"
 )
 
 // spellings finds the event that a log names. It may be spelt as in a trace, a key or an interface
@@ -44,6 +45,11 @@ func newSpellings(w *Watcher) *spellings {
 		}
 		stems[name] = append(stems[name], i)
 	}
+	for _, m := range w.Methods() {
+		e := w.events[m.Event]
+		s.exact[object.Failed.Label(e.name)] = len(w.events)
+		w.events = append(w.events, event{name: object.Failed.Label(e.name), labels: e.labels, failed: true})
+	}
 	for i, l := range w.alphabet {
 		s.exact[l] = i
 	}
@@ -63,7 +69,7 @@ func (w *Watcher) define(names map[string][]int, free bool) map[string]int {
 			continue
 		}
 		events[name] = len(w.events)
-		w.events = append(w.events, event{name, labels, free})
+		w.events = append(w.events, event{name: name, labels: labels, free: free})
 	}
 	return events
 }

@@ -46,6 +46,7 @@ type event struct {
 	name   string
 	labels []int // one of which it is,
 	free   bool  // or else none of the alphabet
+	failed bool  // it must be allowed, and changes nothing
 }
 
 // New returns a watcher for the interface of that name.
@@ -80,9 +81,6 @@ func openState(a *lts.LTS) int {
 	}
 	return lts.Error
 }
-
-// Alphabet returns the events. A [Call] names one by its index here.
-func (w *Watcher) Alphabet() []string { return w.alphabet }
 
 // MethodOf returns the name of the exported method that an event stands for.
 func MethodOf(event string) string {
@@ -208,6 +206,9 @@ func (w *Watcher) advance(states []int, e event) (next []int, refusal *vm.Violat
 	for _, state := range states {
 		for _, label := range e.labels {
 			to, err := w.listener.Advance(state, w.alphabet[label])
+			if e.failed {
+				to = state
+			}
 			if err == nil {
 				next = append(next, to)
 			} else if refusal == nil && errors.As(err, &refusal) && w.spec.Departs(int32(state), int32(label)) {

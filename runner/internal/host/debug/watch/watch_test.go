@@ -82,7 +82,7 @@ func TestOldObject(t *testing.T) {
 		w := watcher(t)
 		o, got := w.OldObject(), true
 		for event := range strings.FieldsSeq(word) {
-			got = got && w.Step(o, Call{Event: slices.Index(w.Alphabet(), event)}) == nil
+			got = got && w.Step(o, Call{Event: slices.Index(w.alphabet, event)}) == nil
 		}
 		if got != want {
 			t.Errorf("%s is legal: %v, want %v", word, got, want)

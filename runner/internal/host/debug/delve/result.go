@@ -1,0 +1,161 @@
+//go:build ((linux || darwin) && (amd64 || arm64)) || (windows && amd64)
+
+package delve
+
+import (
+	"cmp"
+	"debug/dwarf"
+	"encoding/binary"
+	"errors"
+	"reflect"
+
+	"github.com/go-delve/delve/pkg/dwarf/godwarf"
+	"github.com/go-delve/delve/pkg/proc"
+
+	outcomes "github.com/proviso-go/proviso/vm/object"
+)
+
+// The debug information does not say where a result is at a function's last instruction. This file
+// follows Go's calling convention, as src/cmd/compile/abi-internal.md gives it.
+
+// results says where a method leaves those that make its outcome: its last bool and its last error, if it has any.
+type results struct{ truth, failure *position }
+
+// A position is the first word of a value: an integer register, or else an offset from the start of the arguments on the stack.
+type position struct {
+	register int
+	offset   int64
+}
+
+const onTheStack = -1
+
+// floatRegisters counts those for arguments.
+var floatRegisters = map[string]int{"amd64": 15, "arm64": 16}
+
+func (p *process) resultsOf(fn *proc.Function) (r results, err error) {
+	parameters, returned, err := p.signatureOf(fn)
+	if err != nil {
+		return r, err
+	}
+	arch := p.BinInfo().Arch.Name
+	var end int64
+	assign := func(types []godwarf.Type) (positions []position) {
+		integers, floats := 0, 0
+		end = align(end, wordSize)
+		for _, t := range types {
+			i, f, fits := registersFor(t)
+			if fits && integers+i <= len(argumentRegisters[arch]) && floats+f <= floatRegisters[arch] {
+				positions = append(positions, position{register: integers})
+				integers, floats = integers+i, floats+f
+				continue
+			}
+			end = align(end, t.Align())
+			positions = append(positions, position{onTheStack, end})
+			end += t.Size()
+		}
+		return positions
+	}
+	assign(parameters)
+	for i, s := range assign(returned) {
+		if t := godwarf.ResolveTypedef(returned[i]); t.Common().ReflectKind == reflect.Bool {
+			r.truth = &s
+		} else if returned[i].String() == "error" {
+			r.failure = &s
+		}
+	}
+	return r, nil
+}
+
+func align(n, to int64) int64 { return (n + max(to, 1) - 1) / max(to, 1) * max(to, 1) }
+
+// signatureOf returns the types of a function's parameters, the receiver and any dictionary among them, and of its results.
+func (p *process) signatureOf(fn *proc.Function) (parameters, results []godwarf.Type, err error) {
+	image := p.BinInfo().PCToImage(fn.Entry)
+	entries, origins := image.DwarfReader(), image.DwarfReader()
+	for {
+		e, err := entries.Next()
+		if e == nil {
+			return nil, nil, cmp.Or(err, errors.New("the debug information lacks it"))
+		}
+		start, _ := e.Val(dwarf.AttrLowpc).(uint64)
+		if e.Tag == dwarf.TagSubprogram && start+image.StaticBase == fn.Entry {
+			if !e.Children {
+				return nil, nil, nil
+			}
+			break
+		}
+		if e.Tag != dwarf.TagCompileUnit || e.Val(dwarf.AttrName) != fn.CompilationUnitName() {
+			entries.SkipChildren()
+		}
+	}
+	seen := map[string]bool{}
+	for e, _ := entries.Next(); e != nil && e.Tag != 0; e, _ = entries.Next() {
+		entries.SkipChildren()
+		child, _ := godwarf.LoadAbstractOriginAndSpecification(e, origins.Reader)
+		name, _ := child.Val(dwarf.AttrName).(string)
+		if e.Tag != dwarf.TagFormalParameter || seen[name] { // some releases list a result twice
+			continue
+		}
+		seen[name] = true
+		offset, _ := child.Val(dwarf.AttrType).(dwarf.Offset)
+		t, err := image.Type(offset)
+		if err != nil {
+			return nil, nil, err
+		}
+		if isResult, _ := child.Val(dwarf.AttrVarParam).(bool); isResult {
+			results = append(results, t)
+		} else {
+			parameters = append(parameters, t)
+		}
+	}
+	return parameters, results, nil
+}
+
+// registersFor counts those that a value needs, unless it has an array that keeps it out of them.
+func registersFor(t godwarf.Type) (integers, floats int, fits bool) {
+	switch t := godwarf.ResolveTypedef(t).(type) {
+	case *godwarf.FloatType:
+		return 0, 1, true
+	case *godwarf.ComplexType:
+		return 0, 2, true
+	case *godwarf.ArrayType:
+		if t.Count == 1 {
+			return registersFor(t.Type)
+		}
+		return 0, 0, t.Count == 0
+	case *godwarf.StructType:
+		fits = true
+		for _, field := range t.Field {
+			i, f, ok := registersFor(field.Type)
+			integers, floats, fits = integers+i, floats+f, fits && ok
+		}
+		return integers, floats, fits
+	default:
+		return int(align(t.Size(), wordSize) / wordSize), 0, true
+	}
+}
+
+// outcomeOf reads that of a method which stands at its last instruction.
+func (p *process) outcomeOf(r results, f proc.Stackframe) (outcomes.Outcome, error) {
+	read := func(s *position) (uint64, error) {
+		if s.register != onTheStack {
+			return p.argument(f, s.register), nil
+		}
+		var word [wordSize]byte
+		_, err := p.Memory().ReadMemory(word[:], f.Regs.SP()+wordSize+uint64(s.offset))
+		return binary.LittleEndian.Uint64(word[:]), err
+	}
+	if r.failure != nil {
+		if word, err := read(r.failure); word != 0 || err != nil {
+			return outcomes.Failed, err
+		}
+	}
+	if r.truth == nil {
+		return outcomes.Succeeded, nil
+	}
+	word, err := read(r.truth)
+	if byte(word) == 0 {
+		return outcomes.False, err
+	}
+	return outcomes.True, err
+}

@@ -1,0 +1,109 @@
+package watch
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/proviso-go/proviso/vm"
+	"github.com/proviso-go/proviso/vm/object"
+)
+
+// A call is judged when it begins, and counts from then on as a success. When it returns, its outcome may say otherwise.
+
+// A Method has the labels of one event, which differ in their outcomes.
+type Method struct {
+	Name  string
+	Event int // for a [Call] that begins
+	// Branches says that the interface tells a result of true from one of false.
+	Branches bool
+}
+
+// Methods returns those that the interface names.
+func (w *Watcher) Methods() (methods []Method) {
+	for i, label := range w.alphabet {
+		name, outcome := object.Split(label)
+		at := slices.IndexFunc(methods, func(m Method) bool { return m.Name == name })
+		if at < 0 {
+			at, methods = len(methods), append(methods, Method{Name: name, Event: len(w.events)})
+			w.events = append(w.events, event{name: name})
+		}
+		m := &methods[at]
+		m.Branches = m.Branches || outcome == object.True || outcome == object.False
+		if e := &w.events[m.Event]; outcome != object.Failed || !w.succeeds(name) {
+			e.labels = append(e.labels, i)
+		}
+	}
+	return methods
+}
+
+func (w *Watcher) succeeds(name string) bool {
+	return slices.ContainsFunc([]object.Outcome{object.Succeeded, object.True, object.False}, func(o object.Outcome) bool {
+		return slices.Contains(w.alphabet, o.Label(name))
+	})
+}
+
+// A Pending call has begun, and its outcome is not known.
+type Pending struct {
+	object         *Object
+	method         Method
+	number         int // among the object's calls
+	from, fallback []int
+	to             []int
+}
+
+// Begin is [Watcher.Step] for a call of a method.
+func (w *Watcher) Begin(o *Object, m Method, c Call) (*Pending, *vm.Violation) {
+	p := &Pending{object: o, method: m, from: o.states, fallback: o.fallback}
+	c.Event = m.Event
+	refusal := w.Step(o, c)
+	if m.Branches && len(o.states) > len(p.from) {
+		o.unsure = fmt.Sprintf("a call began before %s had returned, and the verdict depends on what that returned", m.Name)
+	}
+	p.number, p.to = o.count, o.states
+	return p, refusal
+}
+
+// End puts a call right. The violation is that of an outcome which the interface refuses.
+func (w *Watcher) End(p *Pending, outcome object.Outcome) *vm.Violation {
+	o, name := p.object, p.method.Name
+	label := slices.Index(w.alphabet, outcome.Label(name))
+	if len(o.states) == 0 || label < 0 && outcome != object.Failed && !p.method.Branches || outcome == object.Succeeded {
+		return nil
+	}
+	if label < 0 && outcome != object.Failed {
+		label = slices.Index(w.alphabet, name)
+	}
+	e := event{name: outcome.Label(name), free: true} // an outcome that has no label changes nothing
+	if label >= 0 {
+		e.labels, e.free, w.seen[label] = []int{label}, false, true
+	}
+	w.rename(p, e.name)
+	next, refusal := w.advance(p.from, e)
+	switch {
+	case next == nil && outcome == object.Failed:
+		next = p.from
+	case next == nil && o.count == p.number:
+		o.states = nil
+		return refusal
+	}
+	if o.count == p.number && slices.Equal(o.states, p.to) {
+		o.states = next
+		o.fallback, _ = w.advance(p.fallback, e)
+	} else if !slices.Equal(next, p.to) {
+		o.MayBe(fmt.Sprintf("a call began before %s had ended as %s, and the verdict depends on which counts first", name, e.name), next...)
+	}
+	return nil
+}
+
+// rename shows a call's outcome in the report.
+func (w *Watcher) rename(p *Pending, label string) {
+	o := p.object
+	if o.count-p.number >= len(o.calls) {
+		return
+	}
+	i := slices.IndexFunc(w.events, func(e event) bool { return e.name == label })
+	if i < 0 {
+		i, w.events = len(w.events), append(w.events, event{name: label})
+	}
+	o.calls[(p.number-1)%keptCalls].Event = i
+}

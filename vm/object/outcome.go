@@ -1,0 +1,90 @@
+package object
+
+import (
+	"reflect"
+	"regexp"
+	"strings"
+
+	"github.com/proviso-go/proviso/vm"
+)
+
+// An Outcome is how a call has ended. A label has it as its argument, as in next(true).
+type Outcome string
+
+// The outcomes. A call that succeeds gives True or False if its method has a result of type bool,
+// of which the last counts.
+const (
+	Succeeded Outcome = ""
+	True      Outcome = "true"
+	False     Outcome = "false"
+	Failed    Outcome = "error"
+)
+
+// Label returns that of an event with this outcome.
+func (o Outcome) Label(event string) string {
+	if o == Succeeded {
+		return event
+	}
+	return event + "(" + string(o) + ")"
+}
+
+// Split is the inverse of [Outcome.Label]. A label with any other arguments is all event.
+func Split(label string) (event string, o Outcome) {
+	for _, o := range []Outcome{True, False, Failed} {
+		if event, ok := strings.CutSuffix(label, o.Label("")); ok {
+			return event, o
+		}
+	}
+	return label, Succeeded
+}
+
+var (
+	labelled = regexp.MustCompile(`\b(\w+)\((true|false|error|)\)`)
+	verbs    = map[Outcome]string{Succeeded: "succeeded", True: "returned true", False: "returned false", Failed: "failed"}
+)
+
+// Words spells out the outcomes in a flight rule, as in "scan only after next returned true".
+func Words(rule string) string {
+	return labelled.ReplaceAllStringFunc(rule, func(label string) string {
+		parts := labelled.FindStringSubmatch(label)
+		return parts[1] + " " + verbs[Outcome(parts[2])]
+	})
+}
+
+// A Result is how a call has ended. One that has Failed has a violation.
+type Result struct {
+	Outcome
+	Violation *vm.Violation
+}
+
+// Outcomes returns those with which an event's method can return.
+func (o *Object) Outcomes(event int) []Outcome {
+	outcomes := []Outcome{Succeeded}
+	t := o.pointer.Method(o.methods[event].index).Type()
+	fails := false
+	for i := range t.NumOut() {
+		if t.Out(i).Kind() == reflect.Bool {
+			outcomes = []Outcome{True, False}
+		}
+		fails = fails || t.Out(i).Implements(reflect.TypeFor[error]())
+	}
+	if fails {
+		return append(outcomes, Failed)
+	}
+	return outcomes
+}
+
+// try calls a function for an event, and tells only those outcomes apart that the event has.
+func (o *Object) try(event int, m method, f reflect.Value, args []reflect.Value) Result {
+	results, illegal := o.invoke(&m, f, args)
+	if illegal != nil {
+		return Result{Failed, illegal}
+	}
+	outcome := o.Outcomes(event)[0]
+	for _, r := range results {
+		if r.Kind() == reflect.Bool && outcome != Succeeded {
+			outcome = map[bool]Outcome{true: True, false: False}[r.Bool()]
+		}
+	}
+	return Result{Outcome: outcome}
+}

@@ -28,6 +28,8 @@ type Problem struct {
 	Direct bool
 	// Round, if not nil, is called for each conjecture of L*.
 	Round func(Round)
+
+	calls bool // the labels are those of a real object, with outcomes
 }
 
 // An Interface is a weakest assumption.

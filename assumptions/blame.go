@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/proviso-go/proviso/assumptions/internal/automata"
 	"github.com/proviso-go/proviso/assumptions/internal/rules"
 	"github.com/proviso-go/proviso/vm/lts"
 )
@@ -14,9 +13,9 @@ import (
 // Blame finds the flight rules of an interface, and returns a function that
 // tells which of them an event breaks when a state refuses it. It gives several rules if the
 // one that is broken depends on the way to the state. Where no simple rule is sure to be broken,
-// it gives a sentence about just that state.
-func Blame(ctx context.Context, a *lts.LTS) (func(state, label int32) []string, error) {
-	set, err := rules.Derive(ctx, automata.ErrorLTS(a), nil, true)
+// it gives a sentence about just that state. With calls set, the arguments of labels are outcomes.
+func Blame(ctx context.Context, a *lts.LTS, calls bool) (func(state, label int32) []string, error) {
+	set, err := exactRules(ctx, a, nil, calls)
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ import (
 // addRules gives an interface its lists of rules. The graph is projected on its alphabet.
 func (s *learning) addRules(ctx context.Context, result *Interface, graph *lts.LTS, like *vm.Violation) error {
 	a := result.Automaton
-	exact, err := rules.Derive(ctx, automata.ErrorLTS(a), without(s.labels, a.Alphabet()), true)
+	exact, err := exactRules(ctx, a, without(s.labels, a.Alphabet()), s.calls)
 	if err != nil {
 		return err
 	}
@@ -44,6 +44,13 @@ func (s *learning) addRules(ctx context.Context, result *Interface, graph *lts.L
 		}
 	}
 	return s.keepEvents(ctx, result, like)
+}
+
+func exactRules(ctx context.Context, a *lts.LTS, hidden []string, calls bool) (*rules.Set, error) {
+	if calls {
+		return rules.DeriveForCalls(ctx, automata.ErrorLTS(a))
+	}
+	return rules.Derive(ctx, automata.ErrorLTS(a), hidden, true)
 }
 
 func openings(set *RuleSet) (n int) {

@@ -119,7 +119,7 @@ func (s *objectLearning) generalise(ctx context.Context, g *blackbox.Generaliser
 
 // explain gives the interface an automaton and its rules. Each prevents the violation that refusal has for its trace.
 func (g *GeneralInterface) explain(ctx context.Context, a *lts.LTS, refusal func(labels []string) *vm.Violation) error {
-	worded, err := withRules(ctx, a)
+	worded, err := withRules(ctx, a, true)
 	if err != nil {
 		return err
 	}
@@ -131,7 +131,7 @@ func (g *GeneralInterface) explain(ctx context.Context, a *lts.LTS, refusal func
 		for _, label := range slices.Insert(labels, 0, "") {           // the start
 			v.Trace = append(v.Trace, vm.Record{Label: label})
 		}
-		g.Rules.List[i].Text, g.Rules.List[i].Violation = object.Words(rule.Text), &v
+		g.Rules.List[i].Violation = &v
 	}
 	return nil
 }

@@ -178,7 +178,7 @@ func (s *objectLearning) test(ctx context.Context) (*ObjectInterface, error) {
 		Bound: s.Bound, Time: s.TestTime, MaxStates: s.MaxInterface,
 		// The calls that show each rule to be needed must really fail.
 		Last: func(ctx context.Context, conjecture *lts.LTS) (words [][]int32, err error) {
-			if found, err = withRules(ctx, conjecture); err != nil {
+			if found, err = withRules(ctx, conjecture, false); err != nil {
 				return nil, err
 			}
 			for _, rule := range found.Rules.List {
@@ -208,8 +208,8 @@ func (s *objectLearning) test(ctx context.Context) (*ObjectInterface, error) {
 }
 
 // withRules returns the interface whose automaton is known.
-func withRules(ctx context.Context, a *lts.LTS) (*Interface, error) {
-	return Learn(ctx, Problem{Model: automata.ErrorLTS(a).Model("object"), Alphabet: a.Alphabet(), Search: vm.Options{Workers: 1}, Direct: true})
+func withRules(ctx context.Context, a *lts.LTS, calls bool) (*Interface, error) {
+	return Learn(ctx, Problem{Model: automata.ErrorLTS(a).Model("object"), Alphabet: a.Alphabet(), Search: vm.Options{Workers: 1}, Direct: true, calls: calls})
 }
 
 func (s *objectLearning) tellRounds(l *blackbox.Learner) {

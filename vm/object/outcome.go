@@ -2,7 +2,6 @@ package object
 
 import (
 	"reflect"
-	"regexp"
 	"strings"
 
 	"github.com/proviso-go/proviso/vm"
@@ -36,19 +35,6 @@ func Split(label string) (event string, o Outcome) {
 		}
 	}
 	return label, Succeeded
-}
-
-var (
-	labelled = regexp.MustCompile(`\b(\w+)\((true|false|error|)\)`)
-	verbs    = map[Outcome]string{Succeeded: "succeeded", True: "returned true", False: "returned false", Failed: "failed"}
-)
-
-// Words spells out the outcomes in a flight rule, as in "scan only after next returned true".
-func Words(rule string) string {
-	return labelled.ReplaceAllStringFunc(rule, func(label string) string {
-		parts := labelled.FindStringSubmatch(label)
-		return parts[1] + " " + verbs[Outcome(parts[2])]
-	})
 }
 
 // A Result is how a call has ended. One that has Failed has a violation.

@@ -105,13 +105,9 @@ func (a *abstraction) reachable(from set) set {
 func (a *abstraction) guess() (unknown []string) {
 	for event, name := range a.events {
 		successes := slices.DeleteFunc(slices.Clone(a.outcomes[event]), func(o object.Outcome) bool { return o == object.Failed })
-		isKnown, moves := a.targets(a.all(), event, successes...) != nil, false
+		isKnown := a.targets(a.all(), event, successes...) != nil
 		if !isKnown {
 			unknown = append(unknown, name)
-		}
-		for state := range a.states {
-			to := a.targets(only(state), event, successes...)
-			moves = moves || to != nil && to.Cmp(only(state)) != 0
 		}
 		for _, outcome := range successes {
 			elsewhere := a.targets(a.all(), event, outcome)
@@ -120,8 +116,6 @@ func (a *abstraction) guess() (unknown []string) {
 				case !isKnown:
 					a.add(state, event, outcome, a.all())
 				case !a.allows(here, event) || a.targets(here, event, outcome) != nil:
-				case !moves:
-					a.add(state, event, outcome, here)
 				case elsewhere != nil:
 					a.add(state, event, outcome, elsewhere)
 				default:

@@ -1,7 +1,6 @@
 package blackbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -124,71 +123,95 @@ func (g *Generaliser) spell() {
 	}
 }
 
-// abstract fills in the abstraction, and returns the notes. If the automaton was still growing, states
-// that allow the same letters become one.
-func (g *Generaliser) abstract(ctx context.Context, concrete *lts.LTS, grows bool) (notes []string, err error) {
-	classes, numbers := make([]int, concrete.States()), map[string]int{}
-	for state := range classes {
-		key := fmt.Sprint(state)
-		if grows {
-			key = ""
-			for _, e := range concrete.Edges(int32(state)) {
-				key += fmt.Sprint(e.Label, " ")
+// classify returns a class for each state, and their number. States that allow the same letters are of one class if they
+// count some letter, since the object's data and the sizes of the samples say how far. With all set, they need not count.
+func classify(l *lts.LTS, counting, all bool) (classes []int, n int) {
+	letters := make([]string, l.States())
+	for state := range letters {
+		for _, e := range l.Edges(int32(state)) {
+			letters[state] += fmt.Sprint(e.Label, " ")
+		}
+	}
+	merges := slices.Repeat([]bool{all}, l.States())
+	for state := range int32(l.States()) {
+		for _, e := range l.Edges(state) {
+			if next, _ := l.Next(e.To, e.Label); counting && letters[state] == letters[e.To] && e.To != state && next != e.To {
+				merges[state], merges[e.To] = true, true
 			}
+		}
+	}
+	numbers := map[string]int{}
+	for state, key := range letters {
+		if !merges[state] {
+			key = fmt.Sprint("state ", state)
 		}
 		if _, ok := numbers[key]; !ok {
 			numbers[key] = len(numbers)
 		}
-		classes[state] = numbers[key]
+		classes = append(classes, numbers[key])
 	}
-	g.abstraction = newAbstraction(g.first, len(numbers))
-	works, failure := make([]bool, len(g.samples)), make([]*vm.Violation, len(g.samples))
-	type refusal struct {
-		state, call int
-		why         *vm.Violation
-	}
+	return classes, len(numbers)
+}
+
+// A refusal is an illegal call in a state of the abstraction.
+type refusal struct {
+	state, call int
+	why         *vm.Violation
+}
+
+// abstract fills in the abstraction, and returns the notes.
+func (g *Generaliser) abstract(ctx context.Context, concrete *lts.LTS, grows bool) (notes []string, err error) {
+	classes, n := classify(concrete, g.first.HasSamples(), grows)
+	g.abstraction = newAbstraction(g.first, n)
+	works := make([]bool, len(g.samples))
 	var refusals []refusal
 	for state, access := range accessWords(concrete) {
 		for i, letter := range g.Letters {
-			event := g.samples[letter.Call].event
 			if to, ok := concrete.Next(int32(state), int32(i)); ok {
-				g.add(classes[state], event, letter.Outcome, only(classes[to]))
+				g.add(classes[state], g.samples[letter.Call].event, letter.Outcome, only(classes[to]))
 				works[letter.Call] = true
-				continue
-			}
-			_, why, err := g.ask(ctx, append(slices.Clip(access), int32(i)))
-			if err != nil {
+			} else if _, why, err := g.ask(ctx, append(slices.Clip(access), int32(i))); err != nil {
 				return nil, err
-			}
-			if why != nil && why != otherwise {
-				failure[letter.Call], refusals = cmp.Or(failure[letter.Call], why), append(refusals, refusal{classes[state], letter.Call, why})
+			} else if why != nil && why != otherwise {
+				refusals = append(refusals, refusal{classes[state], letter.Call, why})
 			}
 		}
+	}
+	if !slices.Contains(works, true) {
+		return nil, fmt.Errorf("every call fails, as in %s: %s; see that the constructor makes an object that is ready for use", g.CallLog.Alphabet[0], refusals[0].why.Message)
 	}
 	for _, r := range slices.Backward(refusals) {
 		if works[r.call] {
 			g.refusals[[2]int{r.state, g.samples[r.call].event}] = r.why
 		}
 	}
-	if !slices.Contains(works, true) {
-		return nil, fmt.Errorf("every call fails, as in %s: %s; see that the constructor makes an object that is ready for use", g.CallLog.Alphabet[0], failure[0].Message)
-	}
-	for state := range g.states { // a conjecture that was given up may refuse without cause
-		for event := range g.events {
+	for event := range g.events {
+		for state := range g.states { // a conjecture that was given up may refuse without cause
 			if at := only(state); grows && !g.allows(at, event) && g.refusal(at, event) == nil && g.allows(g.all(), event) {
 				g.repair(at, event, object.Succeeded)
 			}
 		}
-	}
-	for call, s := range g.samples {
-		if !works[call] {
-			notes = append(notes, fmt.Sprintf("%s fails in every state, and is dropped: %s", g.first.Describe(s.event, s.number), failure[call].Message))
+		dropped := slices.DeleteFunc(slices.Clone(refusals), func(r refusal) bool { return works[r.call] || g.samples[r.call].event != event })
+		if len(dropped) > 0 {
+			notes = append(notes, g.noteDropped(event, dropped))
 		}
 	}
 	for _, event := range g.guess() {
 		notes = append(notes, fmt.Sprintf("no call of %s has succeeded, so it is never refused, and anything may follow it", event))
 	}
 	return notes, nil
+}
+
+// noteDropped names the samples of an event that fail in every state. It tells why from a state in which others do not.
+func (g *Generaliser) noteDropped(event int, dropped []refusal) string {
+	var names []string
+	for _, r := range dropped {
+		if name := g.first.Describe(event, g.samples[r.call].number); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	telling := max(0, slices.IndexFunc(dropped, func(r refusal) bool { return g.allows(only(r.state), event) }))
+	return fmt.Sprintf("dropped for failing in every state: %s (%s)", strings.Join(names, "; "), dropped[telling].why.Message)
 }
 
 // refute makes random runs until enough of them in a row have shown nothing new, and returns how many that was.

@@ -39,10 +39,20 @@ type Set struct {
 // Where no general sentence fits, it adds a few about single words: always if
 // fallback is set, and otherwise only if they make the set complete.
 func Derive(ctx context.Context, whole *lts.LTS, hidden []string, fallback bool) (*Set, error) {
-	v := newVocabulary(whole, hidden)
+	return derive(ctx, whole, newVocabulary(whole, hidden), len(hidden) > 0, fallback)
+}
+
+// DeriveForCalls is like Derive, for labels that are the calls of a real object with their outcomes.
+func DeriveForCalls(ctx context.Context, whole *lts.LTS) (*Set, error) {
+	v := newVocabulary(whole, nil)
+	v.wordOutcomes(whole.Alphabet())
+	return derive(ctx, whole, v, false, true)
+}
+
+func derive(ctx context.Context, whole *lts.LTS, v *vocabulary, hides, fallback bool) (*Set, error) {
 	l := v.keepRepresentatives(whole)
 	c := newChecker(ctx, l, v)
-	s := &Set{whole: whole, hides: len(hidden) > 0, checker: c, edges: make([][]int, len(l.Alphabet())), done: map[int]bool{}}
+	s := &Set{whole: whole, hides: hides, checker: c, edges: make([][]int, len(l.Alphabet())), done: map[int]bool{}}
 	for state := range int32(l.States()) {
 		for i, e := range l.Edges(state) {
 			if e.To != lts.Error {

@@ -123,7 +123,7 @@ func (r *Rule) relax(bad, against []int32) []*Rule {
 func (r *Rule) unambiguous() bool {
 	ys := r.y[:r.alternatives()]
 	for i, y := range ys {
-		if r.v.overlap(y, r.z) || r.form != rightAfter && r.v.overlap(y, r.x) ||
+		if r.v.branching[y] || r.v.overlap(y, r.z) || r.form != rightAfter && r.v.overlap(y, r.x) ||
 			slices.ContainsFunc(ys[:i], func(e event) bool { return r.v.overlap(e, y) }) {
 			return false
 		}

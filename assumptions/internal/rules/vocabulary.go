@@ -7,6 +7,7 @@ import (
 	"github.com/proviso-go/proviso/assumptions/internal/automata"
 	"github.com/proviso-go/proviso/vm"
 	"github.com/proviso-go/proviso/vm/lts"
+	"github.com/proviso-go/proviso/vm/object"
 )
 
 // An event is what a sentence can name: a label, by its index in the alphabet; a
@@ -26,6 +27,8 @@ type vocabulary struct {
 	labels [][]int32 // by event; the first of a class stands for the others
 	exact  []event   // by label: the narrowest event that holds it
 	bare   []event   // by label: the widest
+	// branching are the bare names of calls whose results matter. It is too weak to say that something must follow one.
+	branching map[event]bool
 }
 
 // newVocabulary gives no bare name to an event of which some labels are hidden:
@@ -55,6 +58,21 @@ func newVocabulary(l *lts.LTS, hidden []string) *vocabulary {
 	}
 	v.addClasses(l)
 	return v
+}
+
+var outcomes = map[object.Outcome]string{
+	object.Succeeded: " succeeded", object.True: " returned true", object.False: " returned false", object.Failed: " failed",
+}
+
+// wordOutcomes names the labels as in "next returned true".
+func (v *vocabulary) wordOutcomes(alphabet []string) {
+	v.branching = map[event]bool{}
+	for i, label := range alphabet {
+		if name, outcome := object.Split(label); v.names[i] != name {
+			v.names[i] = name + outcomes[outcome]
+			v.branching[v.bare[i]] = v.bare[i] != v.exact[i]
+		}
+	}
 }
 
 // add makes an event of the labels, and enters it for each of them.

@@ -25,7 +25,7 @@ func (p *printer) object(a *Assumption) {
 		p.object(g)
 	}
 	if a.Depends != nil {
-		p.line("Where it depends on arguments whether these are legal, they are allowed: %s", strings.Join(a.Depends, ", "))
+		p.line("These are allowed even where only some arguments or data make them legal: %s", strings.Join(a.Depends, ", "))
 		p.line("")
 	}
 	if a.Tested != nil {

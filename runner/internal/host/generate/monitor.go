@@ -14,7 +14,6 @@ import (
 
 	"github.com/proviso-go/proviso/assumptions"
 	"github.com/proviso-go/proviso/vm/lts"
-	"github.com/proviso-go/proviso/vm/object"
 )
 
 // Header is the first line of every file that may be generated again.
@@ -118,7 +117,7 @@ func minimal(ctx context.Context, l *lts.LTS) (*lts.LTS, error) {
 
 // fillTable gives each cell the next state, or else the number of its refusal after those of the states.
 func (f *monitorFile) fillTable(ctx context.Context, a *lts.LTS) error {
-	blame, err := assumptions.Blame(ctx, a)
+	blame, err := assumptions.Blame(ctx, a, f.Type != nil)
 	if err != nil {
 		return err
 	}
@@ -132,9 +131,6 @@ func (f *monitorFile) fillTable(ctx context.Context, a *lts.LTS) error {
 				continue
 			}
 			rule := strings.Join(blame(state, int32(label)), "; or ")
-			if f.Type != nil { // whose labels have outcomes for arguments
-				rule = object.Words(rule)
-			}
 			if numbers[rule] == 0 {
 				numbers[rule] = len(f.Rules)
 				f.Rules = append(f.Rules, rule)

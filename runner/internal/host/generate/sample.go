@@ -78,15 +78,14 @@ func (s *sampler) parameters(f *types.Func) (lists [][]value) {
 			}
 			return append(lists, []value{literal(""), one})
 		}
-		values := s.values(v.Name(), v.Type())
-		// A size is better kept small, and a boundary value is worth more than a second constant.
-		found := s.harvest(f, i, v.Type())
-		if object.IsSize(Camel(v.Name(), "")) || v.Name() == "n" || hints[v.Name()] != nil || !isScalar(v.Type()) {
-			values = append(values, found...)
-		} else {
-			values = slices.Concat(found, values)
+		switch values, found := s.values(v.Name(), v.Type()), s.harvest(f, i, v.Type()); {
+		case hints[v.Name()] != nil:
+			lists = append(lists, values)
+		case object.IsSize(Camel(v.Name(), "")) || v.Name() == "n" || !isScalar(v.Type()): // which is better kept small
+			lists = append(lists, append(values, found...))
+		default:
+			lists = append(lists, append(found, values...))
 		}
-		lists = append(lists, values)
 	}
 	return lists
 }
@@ -240,8 +239,8 @@ func (s *sampler) zeroIfScalar(t types.Type) string {
 	return s.zero(t)
 }
 
-// harmless matches a short text that names no host, no other folder and no command.
-var harmless = regexp.MustCompile(`^[\w -]{0,24}(\.txt)?$`)
+// harmless matches a short text that is one word, and so names no host and no other folder.
+var harmless = regexp.MustCompile(`^\w{0,24}(\.txt)?$`)
 
 // harvest returns the two constants that the type's package most often gives as an argument.
 func (s *sampler) harvest(f *types.Func, i int, t types.Type) []value {

@@ -1,6 +1,6 @@
-// Archive packs country codes, two letters to a file, and has a defect: one code is a letter
-// short, so the next header comes too early. It drops the errors, as such programs do, and
-// silently writes a broken archive.
+// Archive packs country codes, each in a file, and has a defect: at a code that is a letter
+// short it closes the archive, and forgets to stop. It drops the errors, as such programs do, and
+// silently loses the rest.
 //
 // In this folder, learn the rules of tar.Writer from the real type:
 //
@@ -44,11 +44,13 @@ func pack(w writer, logger *zap.Logger, codes []string) (first error) {
 		}
 	}
 	for _, code := range codes {
-		done("writeHeader", w.WriteHeader(&tar.Header{Name: code, Size: 2}))
-		for _, letter := range []byte(code) {
-			_, err := w.Write([]byte{letter})
-			done("write", err)
+		if len(code) < 2 {
+			done("close", w.Close())
+			continue
 		}
+		done("writeHeader", w.WriteHeader(&tar.Header{Name: code, Size: int64(len(code))}))
+		_, err := w.Write([]byte(code))
+		done("write", err)
 	}
 	done("close", w.Close())
 	return first

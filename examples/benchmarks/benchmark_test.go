@@ -22,9 +22,12 @@ type measurement struct {
 	Queries             int
 	PeakStates          int `json:"peak_states"`
 	Premises            struct{ Kept, Checked, Proved int }
-	Assumption          struct{ States int }
-	Tests               []struct{ Schedules int }
-	Walks               struct{ Count, Steps int }
+	Assumption          struct {
+		States int
+		Tested struct{ Calls int }
+	}
+	Tests []struct{ Schedules int }
+	Walks struct{ Count, Steps int }
 
 	seconds, mebibytes float64
 	cpu                float64 // in seconds, over all cores

@@ -31,11 +31,14 @@ func (o *Object) Adapt() {
 		o.adapter.samples, _ = m.Interface().(func() table)
 	}
 	const depth = 3
-	o.adapter.real = o.search(o.pointer.Elem(), depth)
+	o.adapter.real = o.search(o.pointer.Elem(), depth, true)
+	if !o.adapter.real.IsValid() && o.HasSamples() {
+		o.adapter.real = o.search(o.pointer.Elem(), depth, false)
+	}
 }
 
-// search returns the first field below a value that has most of the object's methods.
-func (o *Object) search(v reflect.Value, depth int) reflect.Value {
+// search returns the first field below a value that the object stands for.
+func (o *Object) search(v reflect.Value, depth int, needsArguments bool) reflect.Value {
 	if v.Kind() == reflect.Pointer && !v.IsNil() {
 		v = v.Elem()
 	}
@@ -45,23 +48,23 @@ func (o *Object) search(v reflect.Value, depth int) reflect.Value {
 	for i := range v.NumField() {
 		address := reflect.NewAt(v.Field(i).Type(), v.Field(i).Addr().UnsafePointer()) // it need not be exported
 		for _, candidate := range []reflect.Value{address.Elem(), address} {
-			if o.standsFor(candidate.Type()) {
+			if o.standsFor(candidate.Type(), needsArguments) {
 				return candidate
 			}
 		}
-		if real := o.search(address.Elem(), depth-1); real.IsValid() {
+		if real := o.search(address.Elem(), depth-1, needsArguments); real.IsValid() {
 			return real
 		}
 	}
 	return reflect.Value{}
 }
 
-// standsFor reports whether a type has most of the object's events as methods, and the object supplies arguments to one.
-func (o *Object) standsFor(t reflect.Type) bool {
+// standsFor reports whether a type has most of the object's events as methods and, if that is needed, takes arguments in one.
+func (o *Object) standsFor(t reflect.Type, needsArguments bool) bool {
 	if t.Kind() != reflect.Pointer && t.Kind() != reflect.Interface {
 		return false
 	}
-	events, shared, supplies := 0, 0, o.adapter.samples != nil
+	events, shared, supplies := 0, 0, !needsArguments
 	for _, m := range o.all() {
 		if !m.takesNothing {
 			continue

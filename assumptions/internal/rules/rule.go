@@ -177,6 +177,8 @@ func (r *Rule) String() string {
 		return fmt.Sprintf("%s only after %s has happened %d times", x, y, r.n)
 	case f == ban && y == "":
 		return fmt.Sprintf("never %s after %s", x, z)
+	case f == ban && r.v.branching != nil: // which reads better before "next returned true"
+		return fmt.Sprintf("never %s after %s until %s", x, z, y)
 	case f == ban:
 		return fmt.Sprintf("never %s after %s until the next %s", x, z, y)
 	case f == within:

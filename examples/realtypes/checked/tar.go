@@ -15,16 +15,16 @@ type TarEvent uint32
 // The events.
 const (
 	TarWriteHeader TarEvent = iota
+	TarWrite
 	TarFlush
 	TarClose
-	TarWrite
 )
 
 var tarEvents = [...]string{
 	"writeHeader",
+	"write",
 	"flush",
 	"close",
-	"write",
 }
 
 // TarEventNamed returns the event that has a name.
@@ -48,37 +48,21 @@ func (e TarEvent) String() string {
 // tarTable has a row for each state and a cell for each event. A cell is the next
 // state or, from the number of states on, stands for one of tarRefusals.
 var tarTable = [...][4]uint8{
-	{2, 0, 1, 4},
-	{5, 6, 1, 7},
-	{8, 9, 10, 3},
-	{11, 12, 13, 0},
+	{0, 0, 0, 1},
+	{2, 3, 4, 1},
 }
 
 var tarRefusals = []TarError{
-	{0, TarWrite, 1},
-	{1, TarWriteHeader, 2},
+	{1, TarWriteHeader, 1},
+	{1, TarWrite, 2},
 	{1, TarFlush, 3},
-	{1, TarWrite, 4},
-	{2, TarWriteHeader, 5},
-	{2, TarFlush, 6},
-	{2, TarClose, 7},
-	{3, TarWriteHeader, 8},
-	{3, TarFlush, 9},
-	{3, TarClose, 10},
 }
 
 var tarRules = [...]string{
 	"only the events of the interface",
-	"never write in the initial state",
 	"never writeHeader after close",
+	"never write after close",
 	"never flush after close",
-	"never write in the state reached by close",
-	"between two writeHeader there is a write",
-	"never flush after writeHeader until the next write",
-	"never close after writeHeader until the next write",
-	"never writeHeader in the state reached by writeHeader, write",
-	"never flush in the state reached by writeHeader, write",
-	"never close in the state reached by writeHeader, write",
 }
 
 // TarMonitor follows the events of one object. Its zero value is in the initial
@@ -152,7 +136,7 @@ type tarWrapped = tar.Writer
 
 // TarWrapper holds one tar.Writer to the interface. A call that is refused does not
 // reach it, and returns a *[TarError], or panics with one if the method returns no error.
-// Methods that are no events of the interface are not checked.
+// A call that fails does not count as one that succeeds. Methods that are no events are not checked.
 type TarWrapper struct {
 	*tarWrapped
 	monitor TarMonitor
@@ -163,34 +147,106 @@ func NewTarWrapper(object *tar.Writer) *TarWrapper {
 	return &TarWrapper{tarWrapped: object}
 }
 
+// tarCall is one that the interface has allowed. It counts from its start, as some event
+// of its method, and is put right when its outcome is known.
+type tarCall struct {
+	monitor  *TarMonitor
+	from, to uint32
+	// These events stand for a result of true or none, for one of false, and for a failure.
+	events  [3]TarEvent
+	outcome int
+}
+
+// tarNone stands for an outcome that has no event, and changes nothing.
+const tarNone = TarEvent(len(tarEvents))
+
+func (m *TarMonitor) begin(events [3]TarEvent) (tarCall, error) {
+	const states = uint32(len(tarTable))
+	for {
+		c := tarCall{monitor: m, from: m.state.Load(), to: states, events: events, outcome: 2}
+		var refusal error
+		for i := 0; i < len(events) && c.to >= states; i++ {
+			if events[i] == tarNone {
+				continue
+			}
+			if c.to = uint32(tarTable[c.from][events[i]]); c.to >= states && refusal == nil {
+				refusal = &tarRefusals[c.to-states]
+			}
+		}
+		if c.to >= states {
+			return c, refusal
+		}
+		if c.to == c.from || m.state.CompareAndSwap(c.from, c.to) {
+			return c, nil
+		}
+	}
+}
+
+// returned notes the outcome. Until then, the call is taken to have panicked.
+func (c *tarCall) returned(result, failed bool) {
+	switch {
+	case failed:
+	case result:
+		c.outcome = 0
+	default:
+		c.outcome = 1
+	}
+}
+
+func (c *tarCall) end() {
+	to := c.from
+	if e := c.events[c.outcome]; e != tarNone && int(tarTable[to][e]) < len(tarTable) {
+		to = uint32(tarTable[to][e])
+	}
+	if to != c.to {
+		c.monitor.state.CompareAndSwap(c.to, to)
+	}
+}
+
 // WriteHeader makes the call if the interface allows it.
 func (w *TarWrapper) WriteHeader(hdr *tar.Header) error {
-	if err := w.monitor.Step(TarWriteHeader); err != nil {
+	call, err := w.monitor.begin([...]TarEvent{TarWriteHeader, TarWriteHeader, tarNone})
+	if err != nil {
 		return err
 	}
-	return w.tarWrapped.WriteHeader(hdr)
-}
-
-// Flush makes the call if the interface allows it.
-func (w *TarWrapper) Flush() error {
-	if err := w.monitor.Step(TarFlush); err != nil {
-		return err
-	}
-	return w.tarWrapped.Flush()
-}
-
-// Close makes the call if the interface allows it.
-func (w *TarWrapper) Close() error {
-	if err := w.monitor.Step(TarClose); err != nil {
-		return err
-	}
-	return w.tarWrapped.Close()
+	defer call.end()
+	result := w.tarWrapped.WriteHeader(hdr)
+	call.returned(true, result != nil)
+	return result
 }
 
 // Write makes the call if the interface allows it.
 func (w *TarWrapper) Write(b []byte) (int, error) {
-	if err := w.monitor.Step(TarWrite); err != nil {
+	call, err := w.monitor.begin([...]TarEvent{TarWrite, TarWrite, tarNone})
+	if err != nil {
 		return 0, err
 	}
-	return w.tarWrapped.Write(b)
+	defer call.end()
+	result, result2 := w.tarWrapped.Write(b)
+	call.returned(true, result2 != nil)
+	return result, result2
+}
+
+// Flush makes the call if the interface allows it.
+func (w *TarWrapper) Flush() error {
+	call, err := w.monitor.begin([...]TarEvent{TarFlush, TarFlush, tarNone})
+	if err != nil {
+		return err
+	}
+	defer call.end()
+	result := w.tarWrapped.Flush()
+	call.returned(true, result != nil)
+	return result
+}
+
+// Close makes the call if the interface allows it.
+func (w *TarWrapper) Close() error {
+	call, err := w.monitor.begin([...]TarEvent{TarClose, TarClose, tarNone})
+	if err != nil {
+		return err
+	}
+	defer call.end()
+	result := w.tarWrapped.Close()
+	call.returned(true, result != nil)
+	return result
 }

@@ -9,6 +9,8 @@ type Tested struct {
 	Walks       int    `json:"walks"`
 	WalkLength  int    `json:"walk_length"`
 	Seed        uint64 `json:"seed"`
+	// Calls are those that the learner has made, besides the tests.
+	Calls int `json:"calls"`
 	// Refutations is the number of runs with random arguments.
 	Refutations int `json:"refutations,omitempty"`
 }

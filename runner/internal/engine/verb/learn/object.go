@@ -50,7 +50,6 @@ func learnObject(ctx context.Context, j *job.Job, m *model.Model) error {
 	if err != nil {
 		return err
 	}
-	j.Log("learn", job.Info, "the learner has made %s, besides those of the tests", report.Count(learned.Calls, "call"))
 	foundObject(j, learned)
 	r := j.Report
 	if learned.Unproved == nil {
@@ -63,6 +62,7 @@ func learnObject(ctx context.Context, j *job.Job, m *model.Model) error {
 	r.Queries = &learned.Queries
 	r.Assumption.Tested = &report.Tested{
 		Because: uncaptured(learned.Unproved), ExtraStates: b.ExtraStates, Walks: b.Walks, WalkLength: b.WalkLength, Seed: b.Seed,
+		Calls: learned.Calls,
 	}
 	r.Reason = fmt.Sprintf("tested, not proved: by the Wp-method for up to %s, and by %s of up to %s from seed %d",
 		report.Count(b.ExtraStates, "extra state"), report.Count(b.Walks, "random walk"), report.Count(b.WalkLength, "call"), b.Seed)

@@ -100,13 +100,16 @@ func wrongRefusal(a *lts.LTS, moves [][2][3]effect) (right int, found bool) {
 }
 
 func TestGeneralInterfacesRefuseOnlyWhatIsIllegalForAllArguments(t *testing.T) {
-	const gadgets = 60
+	gadgets := 40
+	if testing.Short() {
+		gadgets = 6
+	}
 	withRules := 0
 	for seed := range uint64(gadgets) {
 		moves := randomMoves(rand.New(rand.NewPCG(seed, 19)))
 		found, err := assumptions.LearnObject(t.Context(), assumptions.ObjectProblem{
 			New:   func() (*object.Object, error) { return object.Of(gadgetAdapter{&gadget{moves: moves}}) },
-			Bound: assumptions.Bound{ExtraStates: 2}, Answers: []string{"not found"}, Refutations: 2000,
+			Bound: assumptions.Bound{ExtraStates: 2}, Answers: []string{"not found"}, Refutations: 20_000,
 		})
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)

@@ -27,8 +27,8 @@ type adapter struct {
 // Adapt looks for the real object that this one stands for. It must be called before the methods in this file.
 func (o *Object) Adapt() {
 	o.adapter = new(adapter)
-	if m := o.pointer.MethodByName(samplesMethod); m.IsValid() {
-		o.adapter.samples, _ = m.Interface().(func() table)
+	if lister, ok := o.Pointer().(interface{ Samples() table }); ok {
+		o.adapter.samples = lister.Samples
 	}
 	const depth = 3
 	o.adapter.real = o.search(o.pointer.Elem(), depth, true)
@@ -48,7 +48,7 @@ func (o *Object) search(v reflect.Value, depth int, needsArguments bool) reflect
 	for i := range v.NumField() {
 		address := reflect.NewAt(v.Field(i).Type(), v.Field(i).Addr().UnsafePointer()) // it need not be exported
 		for _, candidate := range []reflect.Value{address.Elem(), address} {
-			if o.standsFor(candidate.Type(), needsArguments) {
+			if o.standsFor(concrete(candidate), needsArguments) {
 				return candidate
 			}
 		}
@@ -59,42 +59,59 @@ func (o *Object) search(v reflect.Value, depth int, needsArguments bool) reflect
 	return reflect.Value{}
 }
 
-// standsFor reports whether a type has most of the object's events as methods and, if that is needed, takes arguments in one.
-func (o *Object) standsFor(t reflect.Type, needsArguments bool) bool {
-	if t.Kind() != reflect.Pointer && t.Kind() != reflect.Interface {
-		return false
+// concrete returns what a pointer or an interface holds. The result is not valid for nil, or any other value.
+func concrete(v reflect.Value) reflect.Value {
+	switch {
+	case v.Kind() == reflect.Interface:
+		return v.Elem()
+	case v.Kind() == reflect.Pointer && !v.IsNil():
+		return v
 	}
+	return reflect.Value{}
+}
+
+// namesake returns the method that a value has of some name.
+func namesake(v reflect.Value, name string) (method, bool) {
+	if !v.IsValid() {
+		return method{}, false
+	}
+	all := methodsOf(v.Type())
+	if i := slices.IndexFunc(all, func(m method) bool { return m.name == name }); i >= 0 {
+		return all[i], true
+	}
+	return method{}, false
+}
+
+// standsFor reports whether a value has most of the object's events as methods and, if that is needed, takes arguments in one.
+func (o *Object) standsFor(v reflect.Value, needsArguments bool) bool {
 	events, shared, supplies := 0, 0, !needsArguments
 	for _, m := range o.all() {
 		if !m.takesNothing {
 			continue
 		}
 		events++
-		if theirs, ok := t.MethodByName(o.nameOf(m)); ok {
+		if theirs, ok := namesake(v, m.name); ok {
 			shared++
-			supplies = supplies || theirs.Type.NumIn() > 1 || t.Kind() == reflect.Interface && theirs.Type.NumIn() > 0
+			supplies = supplies || !theirs.takesNothing
 		}
 	}
 	return supplies && 2*shared > events
 }
 
-func (o *Object) nameOf(m method) string { return o.pointer.Type().Method(m.index).Name }
-
 // HasSamples reports whether the adapter lists further arguments.
 func (o *Object) HasSamples() bool { return o.adapter.samples != nil }
 
-// realMethod returns the real object's method for an event, if it has one.
-func (o *Object) realMethod(event int) (f reflect.Value, ok bool) {
-	if real := o.adapter.real; real.IsValid() && !real.IsNil() {
-		f = real.MethodByName(o.nameOf(o.methods[event]))
-	}
-	return f, f.IsValid()
-}
-
 // TakesArguments reports whether the real object's method for an event does.
 func (o *Object) TakesArguments(event int) bool {
-	f, ok := o.realMethod(event)
-	return ok && f.Type().NumIn() > 0
+	m, ok := namesake(concrete(o.adapter.real), o.methods[event].name)
+	return ok && !m.takesNothing
+}
+
+// realMethod returns the real object's method for an event, which must have one.
+func (o *Object) realMethod(event int) reflect.Value {
+	real := concrete(o.adapter.real)
+	m, _ := namesake(real, o.methods[event].name)
+	return real.Method(m.index)
 }
 
 func (o *Object) listed(name string) [][]any {
@@ -105,16 +122,16 @@ func (o *Object) listed(name string) [][]any {
 }
 
 // Samples returns how many an event has. The first is the adapter's own method.
-func (o *Object) Samples(event int) int { return 1 + len(o.listed(o.nameOf(o.methods[event]))) }
+func (o *Object) Samples(event int) int { return 1 + len(o.listed(o.methods[event].name)) }
 
 // CheckSamples returns an error if one does not suit its method.
 func (o *Object) CheckSamples() error {
 	if o.adapter.samples == nil {
 		return nil
 	}
-	real, all := o.adapter.real, o.adapter.samples()
+	real, all := concrete(o.adapter.real), o.adapter.samples()
 	place := o.Name() + "." + samplesMethod
-	if !real.IsValid() || real.IsNil() {
+	if !real.IsValid() {
 		return fmt.Errorf("%s: the adapter has no field that holds the object to which these arguments go", place)
 	}
 	for _, name := range slices.Sorted(maps.Keys(all)) {
@@ -167,34 +184,20 @@ func parameter(f reflect.Type, i int) reflect.Type {
 // Try calls an event's method with one of its samples.
 func (o *Object) Try(event, sample int) Result {
 	m := o.methods[event]
-	f, isReal := o.realMethod(event)
-	if isReal && o.HasSamples() { // the adapter's line says less
-		m.place = o.realPlace(o.nameOf(m))
+	if theirs, ok := namesake(concrete(o.adapter.real), m.name); ok && o.HasSamples() { // the adapter's line says less
+		m.place = theirs.place
 	}
 	if sample == 0 {
-		return o.try(event, m, o.pointer.Method(m.index), nil)
+		return o.try(m, o.pointer.Method(m.index), nil)
 	}
-	args, _ := bind(f.Type(), o.listed(o.nameOf(m))[sample-1]) // CheckSamples has passed it
-	return o.try(event, m, f, args)
-}
-
-func (o *Object) realPlace(name string) string {
-	t := o.adapter.real.Type()
-	if t.Kind() == reflect.Interface {
-		t = o.adapter.real.Elem().Type()
-	}
-	if t.Kind() == reflect.Pointer && t.Elem().Kind() != reflect.Interface {
-		if m, ok := t.Elem().MethodByName(name); ok {
-			return placeOf(m.Func)
-		}
-	}
-	m, _ := t.MethodByName(name)
-	return placeOf(m.Func)
+	f := o.realMethod(event)
+	args, _ := bind(f.Type(), o.listed(m.name)[sample-1]) // CheckSamples has passed it
+	return o.try(m, f, args)
 }
 
 // Describe names a sample for a message, as in Write([]byte("ab")).
 func (o *Object) Describe(event, sample int) string {
-	name := o.nameOf(o.methods[event])
+	name := o.methods[event].name
 	if sample == 0 {
 		return o.Name() + "." + name
 	}

@@ -26,12 +26,13 @@ type Object struct {
 }
 
 type method struct {
-	index        int
-	event, place string
-	takesNothing bool
+	index              int
+	name, event, place string
+	takesNothing       bool
+	outcomes           []Outcome
 }
 
-// methodsByType holds a []method for each type of pointer.
+// methodsByType holds a []method for each type.
 var methodsByType sync.Map
 
 // Of returns the object of a value, with these events in this order, or else with all. A value
@@ -71,8 +72,10 @@ func Of(value any, events ...string) (*Object, error) {
 const adapt = `"proviso adapter" writes a type that supplies arguments`
 
 // all returns the exported methods.
-func (o *Object) all() []method {
-	t := o.pointer.Type()
+func (o *Object) all() []method { return methodsOf(o.pointer.Type()) }
+
+// methodsOf is quicker than reflection, which makes a type for each method that it looks up.
+func methodsOf(t reflect.Type) []method {
 	if known, ok := methodsByType.Load(t); ok {
 		return known.([]method)
 	}
@@ -82,12 +85,14 @@ func (o *Object) all() []method {
 		if m.Name == samplesMethod && m.Type.NumIn() == 1 && m.Type.NumOut() == 1 && m.Type.Out(0) == reflect.TypeFor[table]() {
 			continue
 		}
-		takesNothing := m.Type.NumIn() == 1
-		if onValue, ok := t.Elem().MethodByName(m.Name); ok && onValue.Func.IsValid() {
-			m = onValue // that of the pointer is only a wrapper
+		takesNothing, outcomes := m.Type.NumIn() == 1, outcomesOf(m.Type)
+		if t.Kind() == reflect.Pointer {
+			if onValue, ok := t.Elem().MethodByName(m.Name); ok && onValue.Func.IsValid() {
+				m = onValue // that of the pointer is only a wrapper
+			}
 		}
 		first, size := utf8.DecodeRuneInString(m.Name)
-		list = append(list, method{i, string(unicode.ToLower(first)) + m.Name[size:], placeOf(m.Func), takesNothing})
+		list = append(list, method{i, m.Name, string(unicode.ToLower(first)) + m.Name[size:], placeOf(m.Func), takesNothing, outcomes})
 	}
 	methodsByType.Store(t, list)
 	return list
@@ -127,8 +132,8 @@ func (o *Object) Events() []string {
 // Uncalled returns the names of the methods that are not among the events.
 func (o *Object) Uncalled() (names []string) {
 	for _, m := range o.all() {
-		if !slices.Contains(o.methods, m) {
-			names = append(names, o.pointer.Type().Method(m.index).Name)
+		if !slices.Contains(o.Events(), m.event) {
+			names = append(names, m.name)
 		}
 	}
 	return names

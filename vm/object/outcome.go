@@ -44,9 +44,10 @@ type Result struct {
 }
 
 // Outcomes returns those with which an event's method can return.
-func (o *Object) Outcomes(event int) []Outcome {
+func (o *Object) Outcomes(event int) []Outcome { return o.methods[event].outcomes }
+
+func outcomesOf(t reflect.Type) []Outcome {
 	outcomes := []Outcome{Succeeded}
-	t := o.pointer.Method(o.methods[event].index).Type()
 	fails := false
 	for i := range t.NumOut() {
 		if t.Out(i).Kind() == reflect.Bool {
@@ -60,16 +61,20 @@ func (o *Object) Outcomes(event int) []Outcome {
 	return outcomes
 }
 
-// try calls a function for an event, and tells only those outcomes apart that the event has.
-func (o *Object) try(event int, m method, f reflect.Value, args []reflect.Value) Result {
+// try calls a function for a method, and tells only those outcomes apart that the method has.
+func (o *Object) try(m method, f reflect.Value, args []reflect.Value) Result {
 	results, illegal := o.invoke(&m, f, args)
 	if illegal != nil {
 		return Result{Failed, illegal}
 	}
-	outcome := o.Outcomes(event)[0]
+	outcome := m.outcomes[0]
 	for _, r := range results {
-		if r.Kind() == reflect.Bool && outcome != Succeeded {
-			outcome = map[bool]Outcome{true: True, false: False}[r.Bool()]
+		switch {
+		case r.Kind() != reflect.Bool || outcome == Succeeded:
+		case r.Bool():
+			outcome = True
+		default:
+			outcome = False
 		}
 	}
 	return Result{Outcome: outcome}

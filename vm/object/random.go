@@ -47,16 +47,19 @@ func (o *Object) TryRandom(event int, r *rand.Rand, cautious bool) Result {
 	if cautious || !o.TakesArguments(event) || r.IntN(4) == 0 {
 		return o.Try(event, r.IntN(o.Samples(event)))
 	}
-	f, _ := o.realMethod(event)
-	g := generator{r, slices.Concat(slices.Concat(o.allSamples()...)...)}
+	m, f := o.methods[event], o.realMethod(event)
+	g := generator{Rand: r}
+	if o.HasSamples() && r.IntN(2) == 0 {
+		g.table = o.adapter.samples()
+	}
 	t := f.Type()
 	var args []reflect.Value
-	if samples := o.listed(o.nameOf(o.methods[event])); len(samples) > 0 && r.IntN(2) == 0 {
+	if samples := g.table[m.name]; len(samples) > 0 && r.IntN(2) == 0 {
 		if args, _ = bind(t, pick(r, samples)); len(args) > 0 {
 			i := r.IntN(len(args))
 			args[i] = g.changed(args[i])
 		}
-		return o.try(event, o.methods[event], f, args)
+		return o.try(m, f, args)
 	}
 	n := t.NumIn()
 	if t.IsVariadic() {
@@ -65,26 +68,29 @@ func (o *Object) TryRandom(event int, r *rand.Rand, cautious bool) Result {
 	for i := range n {
 		args = append(args, g.value(parameter(t, i), 0))
 	}
-	return o.try(event, o.methods[event], f, args)
+	return o.try(m, f, args)
 }
 
-func (o *Object) allSamples() (all [][][]any) {
-	if o.adapter.samples == nil {
-		return nil
-	}
-	table := o.adapter.samples()
-	for _, name := range slices.Sorted(maps.Keys(table)) {
-		if name != constructors {
-			all = append(all, table[name])
-		}
-	}
-	return all
-}
-
-// A generator also draws on the values that any method has in its samples.
+// A generator may also draw on the values that any method has in its samples.
 type generator struct {
 	*rand.Rand
-	known []any
+	table table
+}
+
+// known returns one of those that has a type, if it finds any.
+func (g generator) known(t reflect.Type) (v reflect.Value, ok bool) {
+	var found []reflect.Value
+	for _, name := range slices.Sorted(maps.Keys(g.table)) {
+		for _, value := range slices.Concat(g.table[name]...) {
+			if v := reflect.ValueOf(value); name != constructors && v.IsValid() && v.Type().AssignableTo(t) {
+				found = append(found, v.Convert(t))
+			}
+		}
+	}
+	if found == nil {
+		return v, false
+	}
+	return pick(g.Rand, found), true
 }
 
 // changed returns another value, or the same struct with another value in one field.
@@ -102,9 +108,9 @@ func (g generator) value(t reflect.Type, depth int) reflect.Value {
 	if depth > deepest {
 		return v
 	}
-	if len(g.known) > 0 && g.IntN(2) == 0 {
-		if known := reflect.ValueOf(pick(g.Rand, g.known)); known.IsValid() && known.Type().AssignableTo(t) {
-			return known.Convert(t)
+	if g.table != nil && g.IntN(2) == 0 {
+		if known, ok := g.known(t); ok {
+			return known
 		}
 	}
 	switch n := pick(g.Rand, numbers); t.Kind() {
@@ -198,14 +204,11 @@ func IsDoor(name string) bool { return slices.Contains(doors, name) }
 
 // Door returns such a type that the real object has among its fields, at any depth, or "".
 func (o *Object) Door() string {
-	real := o.adapter.real
-	if !real.IsValid() || real.IsNil() {
+	real := concrete(o.adapter.real)
+	if !real.IsValid() {
 		return ""
 	}
 	queue, seen := []reflect.Type{real.Type()}, map[reflect.Type]bool{}
-	if real.Kind() == reflect.Interface {
-		queue = append(queue, real.Elem().Type())
-	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		t := queue[0]
 		if name := t.PkgPath() + "." + t.Name(); IsDoor(name) {

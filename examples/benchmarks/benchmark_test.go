@@ -186,7 +186,6 @@ func BenchmarkTenfold(b *testing.B) {
 func BenchmarkLarge(b *testing.B) {
 	proviso := build(b)
 	for _, work := range []struct{ name, model, args string }{
-		{"Shop7", ".:Shop", "7"},
 		{"Table18", "../philosophers:Table", "18"},
 	} {
 		b.Run(work.name, func(b *testing.B) {

@@ -73,6 +73,7 @@ func TestModels(t *testing.T) {
 		{"check .:Gossip +target.args=first", "are not symmetric"},
 		{"check .:Gossip +target.args=hidden", "changes last"},
 		{"check .:Gossip +target.args=stolen", "which is data of chart"},
+		{"check .:Appends", "(20 states"},
 		{"check .:Keys", "holds (3 states"},
 		{"check .:Hidden", "changes total.ticks"},
 		{"check .:HiddenGlobal", "changes ticks"},

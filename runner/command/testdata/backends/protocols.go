@@ -49,3 +49,18 @@ func Gossip(flaw string) *sc.System {
 	}
 	return sc.Compose(charts...).Over(sc.Network{Lossy: true, Capacity: 2}).Crashes(1).Symmetric(ids...)
 }
+
+type batch struct{ entries []int }
+
+// Appends posts a log that it also appends to. Post copies, so the log's capacity is no part of a state.
+func Appends() *sc.System {
+	var log []int
+	var in batch
+	c := sc.New("c").Data(&log)
+	up := c.State("up")
+	up.On("one").If(func() bool { return len(log) < 4 }).Do(func(*sc.Step) { log = append(log, 1) })
+	up.On("two").If(func() bool { return len(log) < 3 }).Do(func(*sc.Step) { log = append(log, 1, 1) })
+	up.On("send").Do(func(s *sc.Step) { s.Post("c", batch{log}) })
+	up.OnMessage(&in)
+	return sc.Compose(c).Over(sc.Network{Capacity: 1})
+}

@@ -33,7 +33,7 @@ var idioms = []struct {
 }{
 	{
 		// A remainder or a mask of the clock's value serves as a random number.
-		[]string{"%", "&"}, regexp.MustCompile(`\.(Unix(Nano|Micro|Milli)?|Nanosecond|Second|Getpid)\(\)\)* *(%|&[^&])`),
+		[]string{"%", "&"}, regexp.MustCompile(`\.(Unix(Nano|Micro|Milli)?|Nanoseconds?|Microseconds|Second|Getpid)\(\)\)* *(%|&[^&])|\btime\.(Since|Until)\([^()]*\)+ *(%|&[^&])`),
 		protocol.Span{Reason: "uses the last digits of the clock or of its process's ID, whose values are only sampled", Early: true},
 	},
 	{
@@ -85,9 +85,29 @@ func unseen(settings *goload.Settings, packages []*goload.Package) (spans []prot
 		}
 	}
 	for _, s := range sources {
-		spans = slices.Concat(spans, s.idioms(), s.pragmas(sources))
+		spans = append(spans, s.renamed(append(s.idioms(), s.pragmas(sources)...))...)
 	}
 	return spans, nil
+}
+
+var lineDirective = regexp.MustCompile(`(?m)(?:^//|/\*)line (?:[^\n]*/)?([^/:\n]+):\d`)
+
+// renamed adds to a file's spans all the lines that its directives name, since the binary knows its code by those.
+func (s source) renamed(spans []protocol.Span) []protocol.Span {
+	if spans == nil {
+		return nil
+	}
+	own, seen := slices.Clone(spans), map[string]bool{}
+	for _, m := range lineDirective.FindAllSubmatch(s.Text, -1) {
+		if name := string(m[1]); !seen[name] {
+			seen[name] = true
+			for _, span := range own {
+				span.File, span.From, span.To = name, 1, math.MaxInt32
+				spans = append(spans, span)
+			}
+		}
+	}
+	return spans
 }
 
 func (s source) idioms() (spans []protocol.Span) {

@@ -71,7 +71,7 @@ type Request struct {
 
 // A Span is some lines of source that do what the harness cannot see.
 type Span struct {
-	File     string
+	File     string // or just its name, for any file of that name
 	From, To int
 	Reason   string // for the doubt
 	// Shared is set if it matters only when the test has goroutines or choices, and Early if it matters in init too.

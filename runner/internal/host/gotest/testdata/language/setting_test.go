@@ -9,6 +9,7 @@ import (
 	"math/rand"
 	"os"
 	"runtime"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -195,4 +196,22 @@ func TestDeadlockTooManySubtestsMeet(t *testing.T) { meet(t, runtime.GOMAXPROCS(
 
 func TestRaceInMapHash(*testing.T) {
 	besideWrite(func(b []byte) { maphash.Bytes(maphash.MakeSeed(), b) })
+}
+
+func TestAssertionReadingsAsText(t *testing.T) {
+	if a, b := readTwice(); monotonic(b) < monotonic(a) {
+		t.Error("the second was first")
+	}
+}
+
+func TestIncompleteDigitsOfADuration(t *testing.T) {
+	if start := time.Now(); time.Since(start)%7 == 3 {
+		t.Error("what a chance")
+	}
+}
+
+// monotonic returns the end of a time's text, which has all its digits.
+func monotonic(t time.Time) string {
+	_, text, _ := strings.Cut(fmt.Sprint(t), "m=")
+	return text
 }

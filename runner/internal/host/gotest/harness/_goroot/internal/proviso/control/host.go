@@ -25,7 +25,13 @@ func (*host) Switch(from, to *sched.Process) {
 	runtime.ProvisoSwitch(to.Handle, from.Exited())
 }
 
-func (*host) Site() uint64  { return runtime.ProvisoSite() }
+func (*host) Site() uint64 {
+	if explored && generation == 0 { // there is no telling what the test has changed, so each step counts
+		overlaps()
+	}
+	return runtime.ProvisoSite()
+}
+
 func (*host) State() uint64 { return runtime.ProvisoStack() }
 
 // precise says whether to find the place of each operation, which takes time.

@@ -75,8 +75,13 @@ func inspects() {
 		println(protocol.Note, protocol.Inspects)
 		runs = 0
 	}
+	overlaps()
+}
+
+// overlaps is called when the rest of TestMain uses what a goroutine of the test may not be done with.
+func overlaps() {
 	// What the standard library keeps for itself, as when it prints, is right whoever comes first.
-	if strayed && !inStandard() {
+	if strayed && !inStandard("context.", "expvar.", "io.", "database/sql.") {
 		println(protocol.Note, protocol.Overlaps)
 		strayed = false
 	}

@@ -133,7 +133,7 @@ func calledFrom(prefixes ...string) bool {
 		if c.origin != standard {
 			break
 		}
-		if slices.ContainsFunc(prefixes, func(p string) bool { return stringslite.HasPrefix(c.Function, p) }) {
+		if hasPrefix(c.Function, prefixes) {
 			return true
 		}
 	}

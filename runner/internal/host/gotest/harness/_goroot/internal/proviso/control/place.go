@@ -4,6 +4,7 @@ import (
 	"internal/proviso/protocol"
 	"internal/stringslite"
 	"runtime"
+	"slices"
 )
 
 // An origin says whose code a call is in.
@@ -152,9 +153,16 @@ func Standard() bool {
 	return inStandard()
 }
 
-func inStandard() bool {
+// inStandard is Standard for a caller that has left control. It looks through the functions that have one of the prefixes.
+func inStandard(prefixes ...string) bool {
 	for _, c := range stack {
-		return c.origin == standard
+		if c.origin != standard || !hasPrefix(c.Function, prefixes) {
+			return c.origin == standard
+		}
 	}
 	return true
+}
+
+func hasPrefix(function string, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(p string) bool { return stringslite.HasPrefix(function, p) })
 }

@@ -73,12 +73,18 @@ var (
 	numberedAt int // the step
 )
 
+// formats are the packages that hand their caller the text of a time.
+var formats = []string{"fmt.", "encoding/", "text/template."}
+
 // Number notes that a time, or the process's ID, is turned into a number.
 func Number() {
-	if !Controlled() || Standard() {
+	if !Controlled() {
 		return
 	}
 	defer Off().End()
+	if inStandard(formats...) {
+		return
+	}
 	numbered, numberedAt = true, machine.Steps()
 	machine.Number()
 	sampleStart()

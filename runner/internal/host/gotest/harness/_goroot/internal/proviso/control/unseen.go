@@ -1,6 +1,7 @@
 package control
 
 import (
+	"internal/bytealg"
 	"internal/proviso/protocol"
 	"runtime"
 	"slices"
@@ -26,9 +27,15 @@ func watch() {
 		s := &first.Unseen[i]
 		spans[s.File] = append(spans[s.File], s)
 	}
-	isWanted := func(file string) bool { return spans[file] != nil }
+	of := func(file string) []*protocol.Span {
+		if found := spans[file]; found != nil {
+			return found
+		}
+		return spans[file[bytealg.LastIndexByteString(file, '/')+1:]]
+	}
+	isWanted := func(file string) bool { return of(file) != nil }
 	runtime.ProvisoLines(isWanted, func(entry uintptr, file string, line int) {
-		for _, s := range spans[file] {
+		for _, s := range of(file) {
 			if line < s.From || line > s.To {
 				continue
 			}

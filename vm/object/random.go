@@ -11,19 +11,19 @@ import (
 	"strings"
 )
 
-// This file makes up arguments. Most are small, so that sizes often match, and no string names a
-// folder above the working one, or a host.
+// This file makes up arguments. Most are small, so that sizes often match, and no string is empty,
+// or a likely name of a file or a host.
 
 var (
 	numbers = []int64{0, 0, 1, 1, 1, 2, 2, 3, 5, 8, 16, 100, 200, 404, 512, 4096, 70000, -1}
-	texts   = []string{"a", "a", "b", "", "ab", "a/", "a b\n", "é", "1", "hello"}
+	texts   = []string{"zq", "zq", "zq", "zr", "zq/", "zq zr\n", "éz", "7193"}
 	// fitting has values for the commonest interfaces.
 	fitting = []func(*rand.Rand) any{
 		func(*rand.Rand) any { return context.Background() },
 		func(*rand.Rand) any { return io.Discard },
 		func(r *rand.Rand) any { return strings.NewReader(pick(r, texts)) },
 		func(*rand.Rand) any { return errors.New("a") },
-		func(r *rand.Rand) any { return pick(r, []any{1, "a", new(any), new(any), new(string), new(int)}) },
+		func(r *rand.Rand) any { return pick(r, []any{1, "zq", new(any), new(any), new(string), new(int)}) },
 	}
 )
 

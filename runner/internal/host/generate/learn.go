@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/ast"
 	"go/token"
 	"go/types"
 	"go/version"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -97,8 +99,8 @@ func adapterModule(ctx context.Context, spec string) (files map[string][]byte, c
 		return nil, "", err
 	}
 	p.path = t.obj.Pkg().Path() + "/" + p.Name // from where even an internal package can be imported
-	if door := doorOf(t.obj.Type(), map[types.Type]bool{}); door != "" {
-		return nil, "", fmt.Errorf("%s has a %s, so calls with made-up arguments could do harm elsewhere; write them to a file, and check them first: proviso adapter %s --output adapter.go", t, door, spec)
+	if door := cmp.Or(doorOf(t.obj.Type(), map[types.Type]bool{}), t.reachesOut()); door != "" {
+		return nil, "", fmt.Errorf("%s uses %s, so calls with made-up arguments could do harm elsewhere; write them to a file, and check them first: proviso adapter %s --output adapter.go", t, door, spec)
 	}
 	if newImports(p).hidden(t.obj.Type()) != nil {
 		return nil, "", fmt.Errorf("no other package can refer to %s; write an adapter beside it: proviso adapter %s --output adapter.go", t, t.Name())
@@ -154,6 +156,28 @@ func dependent(path string, modules []string) (mod, sum []byte, err error) {
 	}
 	own.Cleanup()
 	return modfile.Format(own.Syntax), sum, err
+}
+
+var outward = regexp.MustCompile(`^(syscall\.[A-Z][a-z]|unix\.[A-Z][a-z]|exec\.Command|os\.(Find|Start)Process|net\.(Dial|Listen)|http\.(Get|Post|Head$|DefaultClient))`)
+
+// reachesOut returns a call on the system or the network that stands in the same file as one of the type's methods, or "".
+func (t *Type) reachesOut() string {
+	for _, file := range t.usage {
+		if !slices.ContainsFunc(file.Decls, t.isMethod) {
+			continue
+		}
+		for n := range ast.Preorder(file) {
+			if call, ok := n.(*ast.CallExpr); ok && outward.MatchString(types.ExprString(call.Fun)) {
+				return types.ExprString(call.Fun)
+			}
+		}
+	}
+	return ""
+}
+
+func (t *Type) isMethod(d ast.Decl) bool {
+	f, ok := d.(*ast.FuncDecl)
+	return ok && f.Recv.NumFields() == 1 && strings.TrimPrefix(types.ExprString(f.Recv.List[0].Type), "*") == t.Name()
 }
 
 // doorOf is like [object.Object.Door], before any object is made.

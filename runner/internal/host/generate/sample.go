@@ -56,7 +56,7 @@ func (s *sampler) calls(f *types.Func) []string {
 func (s *sampler) constructions(f *types.Func) []string {
 	lists := s.parameters(f)
 	for i := range f.Signature().Params().Len() - count(f.Signature().Variadic()) {
-		if t := f.Signature().Params().At(i).Type(); types.Identical(t, types.Typ[types.Int]) {
+		if v := f.Signature().Params().At(i); types.Identical(v.Type(), types.Typ[types.Int]) && hints[v.Name()] == nil {
 			lists[i] = []value{literal("3"), literal("1"), literal("100")}
 		}
 	}
@@ -79,7 +79,7 @@ func (s *sampler) parameters(f *types.Func) (lists [][]value) {
 			return append(lists, []value{literal(""), one})
 		}
 		switch values, found := s.values(v.Name(), v.Type()), s.harvest(f, i, v.Type()); {
-		case hints[v.Name()] != nil:
+		case hints[v.Name()] != nil || types.Identical(v.Type().Underlying(), types.Typ[types.Uintptr]):
 			lists = append(lists, values)
 		case object.IsSize(Camel(v.Name(), "")) || v.Name() == "n" || !isScalar(v.Type()): // which is better kept small
 			lists = append(lists, append(values, found...))
@@ -120,7 +120,8 @@ func combine(lists [][]value) []string {
 // hints has values by the name of a parameter, where most others are invalid.
 var hints = map[string][]string{
 	"code": {"200", "404"}, "statusCode": {"200", "404"}, "status": {"200", "404"},
-	"query": {`"SELECT 1"`}, "whence": {"0", "1", "2"},
+	"query": {`"SELECT 1"`}, "whence": {"0", "1", "2"}, "delim": {`'\n'`, "'a'"},
+	"fd": {"1 << 30"}, "pid": {"1 << 30"}, // small ones are in use
 }
 
 // values returns at least one for a parameter.

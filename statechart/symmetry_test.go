@@ -174,3 +174,38 @@ func TestSymmetryGivesWayToAListOfPeers(t *testing.T) {
 type keepAll struct{}
 
 func (keepAll) Keep(string, *vm.Violation) bool { return true }
+
+func TestSymmetryOfEventsBetweenTwo(t *testing.T) {
+	ids := []sc.ID{"n1", "n10", "n2"}
+	r := check(t, func() Model {
+		var charts []Model
+		for _, id := range ids {
+			c := sc.New(string(id))
+			free, caller, called := c.State("free").MayRest(), c.Final("caller"), c.Final("called")
+			for _, other := range ids {
+				if other != id {
+					free.On(fmt.Sprintf("call.%s.%s", id, other)).Goto(caller)
+					free.On(fmt.Sprintf("call.%s.%s", other, id)).Goto(called)
+				}
+			}
+			charts = append(charts, c)
+		}
+		return sc.Compose(charts...).Symmetric(ids...)
+	})
+	wantCounts(t, r, 2, 6)
+}
+
+func TestSymmetryGivesWayToPropositions(t *testing.T) {
+	r := check(t, func() Model {
+		b := newClub(3)
+		for i, c := range b.clients {
+			c.Proposition(fmt.Sprint("in", i), b.inside[i].Active)
+		}
+		p := sc.New("watcher")
+		p.State("s").On("enter").Unless("in0", "in1", "in2")
+		return b.system().Require(p)
+	})
+	if wantViolations(t, r); !strings.Contains(r.Asymmetric, "a property tells the charts apart") {
+		t.Errorf("got %q", r.Asymmetric)
+	}
+}

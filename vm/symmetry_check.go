@@ -32,7 +32,7 @@ func (s *swap) asymmetry(excuse, format string, args ...any) asymmetry {
 // matchActions guesses what each action becomes under a swap. Any one-to-one guess will do, since
 // it is checked with the rest. Among the actions with the same parties, in the order of a member's
 // alphabet, the nth event goes to the nth, and its arguments are swapped. If that fails, the nth
-// action goes to the nth.
+// action goes to the nth. But events that have the two names in theirs go by those.
 func (s *swap) matchActions(w *wiring, members []int) error {
 	classOf := func(a *action, slots []int) string {
 		parts := []int{}
@@ -74,20 +74,45 @@ func (s *swap) matchActions(w *wiring, members []int) error {
 		if len(from) != len(to) {
 			return s.asymmetry(w.excuse(a.parties[len(a.parties)-1].part), "with the two swapped, no event takes the place of %s", cmp.Or(a.label, a.hidden))
 		}
-		names, matched := namesOf(to, func(name string) string { return name }), namesOf(from, s.Of)
-		byName := map[string]*action{}
-		for i, name := range names {
-			byName[name] = to[i]
-		}
-		complete := !slices.ContainsFunc(matched, func(name string) bool { return byName[name] == nil })
-		for i, a := range from {
-			s.actions[a.index] = to[i].index
-			if complete {
-				s.actions[a.index] = byName[matched[i]].index
-			}
+		for i, image := range s.match(from, to) {
+			s.actions[from[i].index] = image.index
 		}
 	}
 	return nil
+}
+
+// match returns the images of some actions, which are the others in some order.
+func (s *swap) match(from, to []*action) []*action {
+	same := func(name string) string { return name }
+	for _, names := range [...][2][]string{{labelsOf(from, s.inWords()), labelsOf(to, same)}, {namesOf(from, s.Of), namesOf(to, same)}} {
+		byName := map[string]*action{}
+		for i, name := range names[1] {
+			byName[name] = to[i]
+		}
+		var images []*action
+		for _, name := range names[0] {
+			images = append(images, byName[name])
+			delete(byName, name)
+		}
+		if len(byName) == 0 && !slices.Contains(images, nil) {
+			return images
+		}
+	}
+	return to
+}
+
+// inWords returns a function that swaps the two names in a label, unless they are part of a longer word.
+func (s *swap) inWords() func(label string) string {
+	names := regexp.MustCompile(regexp.QuoteMeta(s.A) + "|" + regexp.QuoteMeta(s.B) + `|[\pL\pN]+`)
+	names.Longest()
+	return func(label string) string { return names.ReplaceAllStringFunc(label, s.Of) }
+}
+
+func labelsOf(actions []*action, rename func(string) string) (labels []string) {
+	for _, a := range actions {
+		labels = append(labels, rename(cmp.Or(a.label, a.hidden)))
+	}
+	return labels
 }
 
 // namesOf gives actions distinct names, which have the rank of an event in place of its text.
@@ -316,10 +341,11 @@ func (y *symmetry) ask(in input) (*response, error) {
 
 // compare returns an asymmetry, unless a swap turns the response to one input into that to the other.
 func (y *symmetry) compare(k int, in, image input, r, other *response) error {
+	about := in.label
 	differ := func(mine, theirs string) error {
 		excuse := y.e.excuse(in.part)
-		if in.label >= 0 && in.letter == 0 {
-			a := &y.e.actions[y.e.actionOf[in.part][in.label]]
+		if about >= 0 && in.letter == 0 {
+			a := &y.e.actions[y.e.actionOf[in.part][about]]
 			excuse = y.e.excuse(a.parties[len(a.parties)-1].part)
 			if a.role == crashing {
 				excuse = cmp.Or(y.e.disorder, excuse) // which a crash brings back
@@ -340,6 +366,7 @@ func (y *symmetry) compare(k int, in, image input, r, other *response) error {
 	// Each label and outcome must have an image. The swap back does the same for the other's.
 	for _, label := range r.labels {
 		if swapped := y.swapLabel(in.part, label, k); !slices.Contains(other.labels, swapped) {
+			about = label
 			return differ("can take "+y.e.in.parts[in.part].Alphabet()[label], "cannot take "+y.e.in.parts[image.part].Alphabet()[swapped])
 		}
 	}

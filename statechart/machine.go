@@ -66,6 +66,7 @@ type machine struct {
 	dropped      itemSet
 	posts        itemSet
 	timing       *timing  // nil unless the chart is timed
+	stale        *inlet   // whose latest message is being tried in other steps
 	restart      *restart // nil unless the chart may crash
 }
 
@@ -106,6 +107,9 @@ func (m *machine) Start(step *vm.Step) (err error) {
 
 func (m *machine) Take(label int, step *vm.Step) (err error) {
 	m.begin(step, label)
+	if m.stale != nil {
+		defer m.bindStale()()
+	}
 	defer m.finish(&err)
 	if m.timing != nil {
 		return m.takeTimed(label)

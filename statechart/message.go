@@ -96,6 +96,23 @@ type inlet struct {
 	label     string
 	handled   int             // the label of its handlers, which is not in the alphabet
 	variables []reflect.Value // that hold such a message
+	place     string          // of the first OnMessage
+	latest    []byte          // the message that was last taken
+	readLater bool            // the chart has been seen to read a variable after the step
+}
+
+// bindings returns those that put a message into the variables.
+func (in *inlet) bindings(message any) (all []binding) {
+	for _, v := range in.variables {
+		all = append(all, messageBinding(v, message))
+	}
+	return all
+}
+
+func messageBinding(variable reflect.Value, message any) binding {
+	value := reflect.New(variable.Type()).Elem()
+	value.Set(reflect.ValueOf(message))
+	return newBinding(variable, value)
 }
 
 // A mailbox is a chart's share of the labels that the VM controls.
@@ -206,7 +223,8 @@ func (c *Chart) inlets() (inlets []inlet) {
 			continue
 		}
 		holders := slices.DeleteFunc(slices.Clone(variables), func(w reflect.Value) bool { return !holds(w.Type(), v.Type()) })
-		inlets = append(inlets, inlet{typ: v.Type(), variables: holders})
+		first := slices.IndexFunc(c.transitions, func(t *Transition) bool { return t.message.IsValid() && t.message.Type() == v.Type() })
+		inlets = append(inlets, inlet{typ: v.Type(), variables: holders, place: c.transitions[first].place})
 	}
 	slices.SortStableFunc(inlets, func(a, b inlet) int { return strings.Compare(a.typ.String(), b.typ.String()) })
 	return inlets
@@ -238,7 +256,8 @@ func (m *machine) declareInlets() {
 func (sys *system) addMail(net *vm.Network, flat *flatModel, constants *heap.Constants) {
 	n := flat.network()
 	sys.copier = heap.NewCopier("the message", constants)
-	net.Mail = &vm.Mail{Ordered: n.Ordered, Duplicating: n.Duplicating, Capacity: n.Capacity, Copier: sys.copier}
+	net.Mail = &vm.Mail{Ordered: n.Ordered, Duplicating: n.Duplicating, Capacity: n.Capacity, Copier: sys.copier, TryStale: sys.tryStale}
+	sys.mailTrials = mailTrials{seen: map[string]bool{}, isData: sys.dataTest()}
 	if flat.crashes != nil {
 		net.Mail.Crashes = flat.crashes[0].most
 	}
@@ -272,17 +291,18 @@ func (m *machine) takeMail(label int) error {
 	}
 	in := &b.inlets[label-b.first]
 	text, offered := m.step.Message()
-	message := reflect.ValueOf(m.system.copier.Decode(text))
+	message := m.system.copier.Decode(text)
 	for _, v := range in.variables {
-		value := reflect.New(v.Type()).Elem()
-		value.Set(message)
-		m.bound = append(m.bound, newBinding(v, value).apply())
+		m.bound = append(m.bound, messageBinding(v, message).apply())
 	}
 	m.selectFor(in.handled, m.step.Receivers())
 	switch {
 	case len(m.inner) == 0:
 		return vm.ErrPrune
 	case !offered:
+		if m.stale == nil {
+			in.latest = append(in.latest[:0], text...)
+		}
 		m.microstep(m.inner, in.handled)
 		m.runToCompletion()
 	}
@@ -316,6 +336,9 @@ func (m *machine) post(to ID, message any) (problem string) {
 	var err error
 	if sys.text, err = sys.copier.Encode(sys.text[:0], message); err != nil {
 		return err.Error()
+	}
+	if kind != vm.None {
+		sys.notePost(&receiver.chart.mailbox.inlets[kind], sys.text)
 	}
 	m.step.Post(m.index, receiver.index, kind, sys.text)
 	return ""

@@ -78,7 +78,7 @@ func TestPostCopies(t *testing.T) {
 			kept = append(kept, in)
 			s.Assert(kept[0].list[0] == 3, "two messages share memory")
 		})
-		return sc.Compose(a, b).Invariant("the variable is put back", func() bool { return in.list == nil })
+		return sc.Compose(a, b)
 	})
 	wantCounts(t, r, 4, 3)
 }
@@ -375,4 +375,59 @@ func TestWideKeysWithMessages(t *testing.T) {
 	})
 	// The token is somewhere on its way, or has been lost there.
 	wantCounts(t, r, 2*(4*n+1), 2*(4*n+1))
+}
+
+func TestMessageIsGoneAfterItsStep(t *testing.T) {
+	build := func(use func(s *sc.System, busy *State, n *int)) func() Model {
+		return func() Model {
+			var n int
+			c := sc.New("b")
+			idle, busy := c.State("idle"), c.State("busy").MayRest()
+			idle.OnMessage(&n).Goto(busy)
+			s := sc.Compose(sender("a", "b", 7), c)
+			use(s, busy, &n)
+			return s
+		}
+	}
+	for _, use := range []func(*sc.System, *State, *int){
+		func(s *sc.System, _ *State, n *int) { s.Invariant("i", func() bool { return *n != 7 }) },
+		func(s *sc.System, _ *State, n *int) { s.Constraint("c", func() bool { return *n != 7 }) },
+		func(s *sc.System, busy *State, n *int) {
+			s.Sometimes("s", func() bool { return busy.Active() && *n == 7 })
+		},
+	} {
+		_, err := explore(t, compiled(build(use), sc.Options{}))
+		wantError(t, err, "reads a message's variable", "b.int")
+	}
+	for _, reads := range []bool{false, true} {
+		r := check(t, build(func(_ *sc.System, busy *State, n *int) {
+			busy.On("work").Do(func(s *Step) { s.Assert(!reads || *n == 0, "the message has stayed") })
+		}))
+		wantViolations(t, r)
+		if slices.ContainsFunc(r.Coverage, func(item vm.Item) bool { return item.Kind == vm.StaleItem }) != reads {
+			t.Errorf("reads is %v, and the coverage is %+v", reads, r.Coverage)
+		}
+	}
+}
+
+type ownError struct{ text string }
+
+func (e *ownError) Error() string { return e.text }
+
+var errOwn = &ownError{"own"}
+
+func TestSentinelAsAMessage(t *testing.T) {
+	wantViolations(t, check(t, func() Model {
+		var e error
+		c := sc.New("b")
+		c.State("open").MayRest().OnMessage(&e).Do(func(s *Step) { s.Assert(errors.Is(e, errOwn), "a copy") })
+		return sc.Compose(sender("a", "b", errOwn), c)
+	}))
+}
+
+func TestStartBeyondTheBound(t *testing.T) {
+	build := func() Model { return sc.Compose(sender("a", "b", 1, 2), collector("b")).Over(sc.Network{Capacity: 1}) }
+	if r, err := explore(t, compiled(build, sc.Options{})); err != nil || !strings.Contains(r.Incomplete, "starts beyond its bound") {
+		t.Errorf("got %+v and %v", r, err)
+	}
 }

@@ -28,6 +28,8 @@ type system struct {
 
 	copier *heap.Copier // of messages; nil if the model has no mail
 	text   []byte       // of the latest
+
+	mailTrials mailTrials
 }
 
 const (

@@ -78,6 +78,7 @@ func (sys *system) addPredicates(net *vm.Network, kind string, tests []invariant
 		for n := 2; net.Conditions[test.name].Holds != nil; n++ {
 			test.name = fmt.Sprintf("%s %q#%d", kind, t.name, n)
 		}
+		test.holds = sys.withTrials(net, sys.trials(), *test)
 		net.Conditions[test.name] = vm.Condition{Holds: func() (bool, error) { return sys.test(test) }}
 		predicates = append(predicates, vm.Predicate{Name: t.name, Place: t.place, Condition: test.name})
 	}

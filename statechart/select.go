@@ -52,6 +52,9 @@ func (m *machine) Enabled(labels []int) ([]int, error) {
 func (m *machine) enabled(labels []int) (_ []int, err error) {
 	m.system.running = m.index
 	m.doing.what = inGuard
+	if m.stale != nil {
+		defer m.bindStale()()
+	}
 	defer m.finish(&err)
 	if m.regions != nil && !m.slowPath {
 		labels, m.returned = m.enabledInRegions(labels), true

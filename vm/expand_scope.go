@@ -123,6 +123,10 @@ func (s *search) noteScope(complete bool) {
 	if slices.ContainsFunc(s.workers, func(e *expander) bool { return e.examiner.overfull }) {
 		s.result.Bounds = append(s.result.Bounds, net.Mail.capacityName())
 	}
+	if complete && s.result.States == 0 && s.result.Bounds != nil {
+		s.result.Incomplete = "no step was taken, since the model starts beyond its bound"
+		return
+	}
 	for i, p := range net.Sometimes {
 		if !complete || notable(len(net.Constraints)+i) {
 			continue

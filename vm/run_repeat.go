@@ -85,6 +85,9 @@ func (s *stepper) repeat(from []byte, label int) error {
 		s.data.Load(from)
 		return nil
 	}
+	if mail := s.in.net.Mail; mail != nil && mail.TryStale != nil && s.index < len(mail.Boxes) {
+		mail.TryStale(s.index, func() bool { return s.try(from, label, &next) == nil && s.compare(label, &first, &next) == "" })
+	}
 	if err := s.try(from, inspecting, &next); err != nil {
 		return err
 	}

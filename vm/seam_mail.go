@@ -24,6 +24,9 @@ type Mail struct {
 	Boxes []Mailbox
 	// Copier has encoded the messages.
 	Copier *heap.Copier
+	// TryStale, if not nil, lets a component find out whether a step would see the messages of
+	// earlier ones, if it still held them. Alike runs the step again, and compares its outcomes.
+	TryStale func(part int, alike func() bool)
 }
 
 // A Mailbox names the labels of a component that the VM has a say in.

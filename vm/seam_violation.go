@@ -26,6 +26,7 @@ const (
 	PostItem       = "post"      // the label that takes a message which a component has posted
 	UntakenItem    = "untaken"   // a type of message that is posted to a component, which can never take it
 	UnofferedItem  = "unoffered" // a label that a component names, and whose arguments no other offers
+	StaleItem      = "stale"     // the label of a message whose variable a component reads when it no longer holds that
 	CaveatItem     = "caveat"    // what a verdict of "holds" must admit about a component
 )
 

@@ -179,7 +179,7 @@ func (w *walker) iface(o *op, v *iface) {
 		if w.kept != nil && w.depth == 0 {
 			w.nameWrapper(t.plan.typ, word)
 		}
-		if o.isError {
+		if o.isError || w.constants.copied && w.current == 0 && t.plan.typ.Implements(errorType) { // a message is in an any
 			w.inError = word
 		}
 		w.value(t.plan, word)

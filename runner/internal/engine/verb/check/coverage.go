@@ -25,6 +25,9 @@ func cover(s *job.Subject, result *vm.Result) {
 		if item.Kind == vm.UntakenItem {
 			s.Warn("a %s is posted to chart %s, which has no OnMessage for that type", item.Name, item.Component)
 		}
+		if item.Kind == vm.StaleItem {
+			s.Warn("%s: chart %s reads the variable of this OnMessage in a later step, when the message is gone; to keep it, copy it to Data", item.Place, item.Component)
+		}
 		if tally == nil || !slices.Contains(s.Charts, item.Component) {
 			continue
 		}

@@ -1013,6 +1013,7 @@ func symbols(importPath string) (string, map[string]any) {
 			"Snapshot":          typeName{(*vm.Snapshot)(nil)},
 			"SplitLabel":        vm.SplitLabel,
 			"SplitLabelAt":      vm.SplitLabelAt,
+			"StaleItem":         untyped{vm.StaleItem},
 			"StartObserver":     typeName{(*vm.StartObserver)(nil)},
 			"Starvation":        untyped{vm.Starvation},
 			"StateItem":         untyped{vm.StateItem},

@@ -15,20 +15,20 @@ import (
 
 // This file runs a model as a test double. Nothing is restored, so there is nothing to audit.
 
-func init() { standin.Start = startDouble }
+// StandIn is for package provisotest, whose function of that name makes a test double of a chart.
+func (c *Chart) StandIn(choose standin.Choose) (standin.Run, error) { return startDouble(c, choose) }
+
+// StandIn is like [Chart.StandIn].
+func (s *System) StandIn(choose standin.Choose) (standin.Run, error) { return startDouble(s, choose) }
 
 // A double is a [standin.Run].
 type double struct {
 	run    *vm.Run
 	net    *vm.Network
-	choose func(what string, n int) (int, error)
+	choose standin.Choose
 }
 
-func startDouble(value any, choose func(string, int) (int, error)) (standin.Run, error) {
-	model, ok := value.(Model)
-	if !ok {
-		return nil, fmt.Errorf("the model's function returns %T, and must return a *statechart.Chart or a *statechart.System", value)
-	}
+func startDouble(model Model, choose standin.Choose) (standin.Run, error) {
 	net, err := Compile(model, Options{})
 	if err != nil {
 		return nil, err

@@ -86,8 +86,9 @@ func play(t *testing.T, model any, f func(*testing.T, *Double), choose func(what
 	d := &Double{t: t}
 	var err error
 	quietly(func() {
-		if model, err = build(model); err == nil {
-			d.run, err = standin.Start(model, choose)
+		var built standin.Model
+		if built, err = build(model); err == nil {
+			d.run, err = built.StandIn(choose)
 		}
 	})
 	if err != nil {
@@ -98,16 +99,20 @@ func play(t *testing.T, model any, f func(*testing.T, *Double), choose func(what
 }
 
 // build calls a model's function.
-func build(model any) (any, error) {
+func build(model any) (standin.Model, error) {
 	f := reflect.ValueOf(model)
-	if f.Kind() != reflect.Func || f.IsNil() || f.Type().NumIn() > 0 || f.Type().NumOut() == 0 || standin.Start == nil {
+	if f.Kind() != reflect.Func || f.IsNil() || f.Type().NumIn() > 0 || f.Type().NumOut() == 0 {
 		return nil, fmt.Errorf("it is a %T, and must be a function without parameters that returns a fresh chart or system", model)
 	}
 	results := f.Call(nil)
 	if err, failed := results[len(results)-1].Interface().(error); failed {
 		return nil, err
 	}
-	return results[0].Interface(), nil
+	built, ok := results[0].Interface().(standin.Model)
+	if !ok {
+		return nil, fmt.Errorf("the model's function returns %T, and must return a *statechart.Chart or a *statechart.System", results[0].Interface())
+	}
+	return built, nil
 }
 
 // mostCallsShown bounds the story of a double.

@@ -25,5 +25,5 @@ func TestGoldenMark(t *testing.T) {
 	compare(automaton + "// proviso:performable\n// P = (open -> shut -> P).")
 	r.passed()
 	compare(automaton + "// proviso:performable\n// P = (open -> shut -> STOP).")
-	r.failed("whether the model can perform:\n    open, shut, open\n")
+	r.failed("whether monitors should allow:\n    open, shut, open\n")
 }

@@ -2,11 +2,15 @@
 // nothing, so that a test whose schedules are explored links the model checker only if it has a model.
 package standin
 
-// Start compiles a chart or a system, and starts it. Package statechart sets it.
-//
-// The run asks choose for each choice, with the call that makes it, and the number of ways.
+// A Model is a chart or a system. A program that never calls its method does not link what that needs.
+type Model interface {
+	// StandIn compiles the model, and starts it.
+	StandIn(Choose) (Run, error)
+}
+
+// Choose is asked by a run for each choice, with the call that makes it, and the number of ways.
 // An error from that ends the run.
-var Start func(model any, choose func(what string, n int) (int, error)) (Run, error)
+type Choose func(what string, n int) (int, error)
 
 // A Run is one path through a model.
 type Run interface {

@@ -39,7 +39,7 @@ func age() {
 	old, generation = runtime.ProvisoAge(), 2
 }
 
-func memory(addr, size uintptr) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(addr)), size) }
+func memory(addr, size uintptr) []byte { return unsafe.Slice((*byte)(unsafe.Add(nil, addr)), size) }
 
 // locate returns the old variable or object at an address, if any, and the generation in which it was last saved.
 func locate(addr uintptr) (base, size uintptr, saved *uint32) {

@@ -209,3 +209,22 @@ func TestSymmetryGivesWayToPropositions(t *testing.T) {
 		t.Errorf("got %q", r.Asymmetric)
 	}
 }
+
+func TestSymmetryWithATestForEachChart(t *testing.T) {
+	for _, ordered := range []bool{false, true} {
+		r := check(t, func() Model {
+			b := newClub(3)
+			if ordered {
+				b.lock.Data(&b.ids)
+			}
+			s := b.system()
+			for i, inside := range b.inside {
+				s.Sometimes(fmt.Sprint("in", i), inside.Active).Constraint(fmt.Sprint("out", i), func() bool { return !inside.Active() })
+			}
+			return s
+		})
+		if want := map[bool]int{false: 4, true: 8}[ordered]; r.States != want || r.Unmet != nil || len(r.Bounds) != 3 {
+			t.Errorf("got %d states, %v and %q", r.States, r.Unmet, r.Bounds)
+		}
+	}
+}

@@ -90,12 +90,7 @@ func (x *examiner) examineAnew() (cut bool, v *Violation, err error) {
 	if v, err = e.testAt(x.test, e.cached, e.codec.Slots); err != nil {
 		return false, nil, err
 	}
-	for i, holds := range x.values {
-		if isConstraint := i < len(e.in.net.Constraints); v == nil && holds != isConstraint {
-			x.notable[i] = true
-			cut = cut || isConstraint
-		}
-	}
+	cut = v == nil && x.note()
 	remember := func(slots []uint64) {
 		if x.cuts != nil && v == nil {
 			x.cuts[string(x.name(slots))] = cut
@@ -106,6 +101,17 @@ func (x *examiner) examineAnew() (cut bool, v *Violation, err error) {
 	}
 	remember(e.codec.Slots)
 	return cut, v, nil
+}
+
+// note notes what is notable in the latest test, and reports whether a constraint is false.
+func (x *examiner) note() (cut bool) {
+	for i, holds := range x.values {
+		if isConstraint := i < len(x.e.in.net.Constraints); holds != isConstraint {
+			x.notable[i] = true
+			cut = cut || isConstraint
+		}
+	}
+	return cut
 }
 
 // noteScope adds to the result the constraints that have cut the search. If that is complete, it

@@ -482,8 +482,11 @@ func (y *symmetry) checkTests(found *Violation, remember func(slots []uint64)) e
 			if err != nil {
 				return err
 			}
-			if (v == nil) != (found == nil) || v == nil && !slices.Equal(values, x.values) {
+			if (v == nil) != (found == nil) || v == nil && y.unlike(values) != None {
 				return y.testsDiffer(k, orbit[i], orbit[len(orbit)-1], cmp.Or(found, v), found != nil, values)
+			}
+			if v == nil {
+				x.note()
 			}
 		}
 	}
@@ -493,11 +496,33 @@ func (y *symmetry) checkTests(found *Violation, remember func(slots []uint64)) e
 	return nil
 }
 
+// unlike returns the index of a value that tells a state from the image that the examiner has just
+// tested, or None. Each member may have a constraint or a Sometimes of its own, so only the numbers
+// of those that hold must agree. That needs a symmetric start, or else the image may be unreachable.
+func (y *symmetry) unlike(values []bool) int {
+	image, n := y.e.examiner.values, len(y.e.in.net.Constraints)
+	for _, kind := range [...]struct{ first, end int }{{0, n}, {n, len(values)}} {
+		first, surplus := None, 0
+		for i := kind.end - 1; i >= kind.first; i-- {
+			switch {
+			case values[i] && !image[i]:
+				first, surplus = i, surplus+1
+			case !values[i] && image[i]:
+				first, surplus = i, surplus-1
+			}
+		}
+		if surplus != 0 || first != None && y.e.disorder != "" {
+			return first
+		}
+	}
+	return None
+}
+
 // testsDiffer words the asymmetry of a test. Either one of the states has a violation, or else
 // the first has the given values and the second the examiner's.
 func (y *symmetry) testsDiffer(k int, first, second []uint64, v *Violation, firstFails bool, values []bool) error {
 	net := y.e.in.net
-	var what string
+	var what, excuse string
 	holdsFirst := !firstFails
 	switch {
 	case v != nil && v.Kind == Invariant:
@@ -505,17 +530,15 @@ func (y *symmetry) testsDiffer(k int, first, second []uint64, v *Violation, firs
 	case v != nil:
 		what = fmt.Sprintf("the test that fails with %v (%s)", v, v.Place)
 	default:
-		i := 0
-		for values[i] == y.e.examiner.values[i] {
-			i++
-		}
+		i := y.unlike(values)
+		excuse = y.e.disorder
 		p := slices.Concat(net.Constraints, net.Sometimes)[i]
 		what, holdsFirst = fmt.Sprintf("%s (%s)", p.Condition, p.Place), values[i]
 	}
 	if !holdsFirst {
 		first, second = second, first
 	}
-	return y.swaps[k].asymmetry("", "these two states differ only by a swap of them, and %s holds in\n\t%s\nbut not in\n\t%s",
+	return y.swaps[k].asymmetry(excuse, "these two states differ only by a swap of them, and %s holds in\n\t%s\nbut not in\n\t%s",
 		what, y.describeAll(first), y.describeAll(second))
 }
 

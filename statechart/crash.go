@@ -1,7 +1,9 @@
 package statechart
 
 import (
+	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/proviso-go/proviso/vm/heap"
@@ -85,22 +87,57 @@ type restart struct {
 	built   []byte // all its data
 	durable *heap.Data
 	saved   []byte
+
+	// The volatile data reaches these durable variables through pointers, which a step may replace.
+	volatile  []heap.Root
+	behind    []datum
+	constants *heap.Constants
+}
+
+// reached returns those of some variables that the volatile data reaches now.
+func (r *restart) reached(data []datum) ([]datum, error) {
+	if len(data) == 0 {
+		return nil, nil
+	}
+	now, err := heap.New(r.volatile, r.constants)
+	if err != nil {
+		return nil, err
+	}
+	spans := now.Spans()
+	return slices.DeleteFunc(slices.Clone(data), func(d datum) bool {
+		address := reflect.ValueOf(d.pointer).Pointer()
+		return !slices.ContainsFunc(spans, func(s heap.Span) bool { return address-s.Start < s.Size })
+	}), nil
+}
+
+// isWithin reports whether a variable is a part of one of the volatile ones themselves.
+func (r *restart) isWithin(d datum) bool {
+	return slices.ContainsFunc(r.volatile, func(root heap.Root) bool {
+		p := reflect.ValueOf(root.Pointer)
+		return reflect.ValueOf(d.pointer).Pointer()-p.Pointer() < p.Type().Elem().Size()
+	})
 }
 
 // planRestart is called while the data is as it was built.
 func (m *machine) planRestart(constants *heap.Constants) (err error) {
+	r := &restart{constants: constants}
 	var roots []heap.Root
 	for _, d := range m.chart.data {
-		if d.durable {
-			roots = append(roots, heap.Root{Name: d.name(), Pointer: d.pointer})
+		if root := (heap.Root{Name: d.name(), Pointer: d.pointer}); d.durable {
+			roots, r.behind = append(roots, root), append(r.behind, d)
+		} else {
+			r.volatile = append(r.volatile, root)
 		}
+	}
+	if r.behind, err = r.reached(slices.DeleteFunc(r.behind, r.isWithin)); err != nil {
+		return err
 	}
 	for _, s := range m.states {
 		if s.visitCell != 0 { // which belongs to the path, and not to the chart
 			roots = append(roots, heap.Root{Pointer: &m.control[s.visitCell]})
 		}
 	}
-	m.restart = &restart{}
+	m.restart = r
 	if m.restart.durable, err = heap.New(roots, constants); err != nil {
 		return err
 	}
@@ -111,6 +148,10 @@ func (m *machine) planRestart(constants *heap.Constants) (err error) {
 // crash is the step in which the machine crashes and restarts.
 func (m *machine) crash() (err error) {
 	r := m.restart
+	if still, err := r.reached(r.behind); err != nil || len(still) < len(r.behind) {
+		return cmp.Or(err, fmt.Errorf("%s: chart %s: a step has replaced the object that has a Durable variable, so a crash would lose its value; change that object in place, or make the pointer to it Durable",
+			r.behind[0].place, m.name))
+	}
 	if r.saved, err = r.durable.Save(r.saved[:0]); err != nil {
 		return err
 	}

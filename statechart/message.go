@@ -291,9 +291,8 @@ func (m *machine) takeMail(label int) error {
 	}
 	in := &b.inlets[label-b.first]
 	text, offered := m.step.Message()
-	message := m.system.copier.Decode(text)
-	for _, v := range in.variables {
-		m.bound = append(m.bound, messageBinding(v, message).apply())
+	for _, v := range in.variables { // each gets its own copy
+		m.bound = append(m.bound, messageBinding(v, m.system.copier.Decode(text)).apply())
 	}
 	m.selectFor(in.handled, m.step.Receivers())
 	switch {

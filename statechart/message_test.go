@@ -83,6 +83,40 @@ func TestPostCopies(t *testing.T) {
 	wantCounts(t, r, 4, 3)
 }
 
+func TestEachVariableGetsItsOwnMessage(t *testing.T) {
+	r := check(t, func() Model {
+		var first, second, kept []int
+		a, b := sc.New("a"), sc.New("b").Data(&kept)
+		a.State("idle").On("post").Goto(a.Final("done")).Do(func(s *Step) { s.Post("b", []int{1}) })
+		both := b.State("both").MayRest()
+		both.Region("x").State("x").OnMessage(&first).Do(func(*Step) { kept = first })
+		both.Region("y").State("y").OnMessage(&second).Do(func(*Step) { second[0] = 9 })
+		return sc.Compose(a, b).Invariant("unchanged", func() bool { return kept == nil || kept[0] == 1 })
+	})
+	wantViolations(t, r)
+}
+
+func TestDurableVariableMustStayInPlace(t *testing.T) {
+	for _, replaces := range []bool{false, true} {
+		_, err := vm.Search(t.Context(), func() (*vm.Network, error) {
+			type server struct{ term int }
+			s := new(server)
+			c := sc.New("c").Data(&s).Durable(&s.term)
+			c.State("up").MayRest().On("tick").If(func() bool { return s.term < 2 }).Do(func(*Step) {
+				if s.term++; replaces {
+					s = &server{s.term}
+				}
+			})
+			return sc.Compile(sc.Compose(c).Crashes(1), sc.Options{})
+		}, vm.Options{})
+		if replaces {
+			wantError(t, err, "has replaced the object that has a Durable variable")
+		} else if err != nil {
+			t.Error(err)
+		}
+	}
+}
+
 func TestMessageGoesToItsType(t *testing.T) {
 	r := check(t, func() Model {
 		var n int

@@ -117,7 +117,7 @@ func (m *methodTracer) prepare(typeName string) (err error) {
 		if c.loopsToEntry() {
 			return unwatchable{fmt.Errorf("%s begins with a loop, whose turns would count as calls; %s", method.Name, rebuild)}
 		}
-		method.stopsAtReturn = m.instance == "" || method.event.Branches || method.failure != nil
+		method.stopsAtReturn = m.instance == "" || method.event.Branches || method.failures != nil
 		m.methods[c.entry], m.watched[method.Function] = method, true
 		stops := []uint64{c.entry}
 		if method.stopsAtReturn {
@@ -229,6 +229,7 @@ func (m *methodTracer) called(method method, thread proc.Thread, goroutine int64
 	if err != nil {
 		return err
 	}
+	m.endPanicked(r.identity, goroutine)
 	call := m.enter(r.identity, goroutine, frames)
 	if call.origin == own {
 		return nil

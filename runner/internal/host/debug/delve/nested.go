@@ -99,6 +99,43 @@ func (m *methodTracer) enter(receiver identity, goroutine int64, frames []proc.S
 	return call
 }
 
+// endPanicked ends the calls on a receiver that other goroutines have left without returning.
+func (m *methodTracer) endPanicked(receiver identity, current int64) {
+	for id, active := range m.active {
+		if id == current || !slices.ContainsFunc(active, func(c *activeCall) bool { return c.receiver == receiver && c.method.stopsAtReturn }) {
+			continue
+		}
+		frames, ok := m.stackOf(id)
+		for ok && len(active) > 0 {
+			last := active[len(active)-1]
+			if slices.ContainsFunc(frames, func(f proc.Stackframe) bool { return activationOf(f) == last.activation }) {
+				break
+			}
+			last.end(true)
+			active = active[:len(active)-1]
+		}
+		if m.active[id] = active; len(active) == 0 {
+			delete(m.active, id)
+		}
+	}
+}
+
+// stackOf returns the whole stack of a goroutine, which is empty if that has ended.
+func (m *methodTracer) stackOf(id int64) (frames []proc.Stackframe, ok bool) {
+	all, _, err := proc.GoroutinesInfo(m.Target, 0, 0)
+	i := slices.IndexFunc(all, func(g *proc.G) bool { return g.ID == id })
+	if err != nil || i < 0 {
+		return nil, err == nil
+	}
+	const depth = 256
+	frames, err = proc.GoroutineStacktrace(m.Target, all[i], depth, 0)
+	if err != nil || len(frames) == 0 {
+		return nil, false
+	}
+	last := frames[len(frames)-1].Current.Fn
+	return frames, last != nil && last.Name == "runtime.goexit"
+}
+
 // readArguments notes the ways to call back that a client passes. Most methods take none.
 func (m *methodTracer) readArguments(call *activeCall, thread proc.Thread, frame proc.Stackframe) {
 	if m.takesData[call.fn] {

@@ -8,6 +8,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"reflect"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/go-delve/delve/pkg/dwarf/godwarf"
 	"github.com/go-delve/delve/pkg/proc"
@@ -18,13 +21,17 @@ import (
 // The debug information does not say where a result is at a function's last instruction. This file
 // follows Go's calling convention, as src/cmd/compile/abi-internal.md gives it.
 
-// results says where a method leaves those that make its outcome: its last bool and its last error, if it has any.
-type results struct{ truth, failure *position }
+// results says where a method leaves those that make its outcome: its last bool and its errors, if it has any.
+type results struct {
+	truth    *position
+	failures []position
+}
 
 // A position is the first word of a value: an integer register, or else an offset from the start of the arguments on the stack.
 type position struct {
 	register int
 	offset   int64
+	size     int64 // of the value, in bytes
 }
 
 const onTheStack = -1
@@ -32,12 +39,12 @@ const onTheStack = -1
 // floatRegisters counts those for arguments.
 var floatRegisters = map[string]int{"amd64": 15, "arm64": 16}
 
-func (p *process) resultsOf(fn *proc.Function) (r results, err error) {
-	parameters, returned, err := p.signatureOf(fn)
+func (t *watchedType) resultsOf(fn *proc.Function) (r results, err error) {
+	parameters, returned, err := t.signatureOf(fn)
 	if err != nil {
 		return r, err
 	}
-	arch := p.BinInfo().Arch.Name
+	arch := t.BinInfo().Arch.Name
 	var end int64
 	assign := func(types []godwarf.Type) (positions []position) {
 		integers, floats := 0, 0
@@ -45,25 +52,45 @@ func (p *process) resultsOf(fn *proc.Function) (r results, err error) {
 		for _, t := range types {
 			i, f, fits := registersFor(t)
 			if fits && integers+i <= len(argumentRegisters[arch]) && floats+f <= floatRegisters[arch] {
-				positions = append(positions, position{register: integers})
+				positions = append(positions, position{register: integers, size: t.Size()})
 				integers, floats = integers+i, floats+f
 				continue
 			}
 			end = align(end, t.Align())
-			positions = append(positions, position{onTheStack, end})
+			positions = append(positions, position{onTheStack, end, t.Size()})
 			end += t.Size()
 		}
 		return positions
 	}
 	assign(parameters)
 	for i, s := range assign(returned) {
-		if t := godwarf.ResolveTypedef(returned[i]); t.Common().ReflectKind == reflect.Bool {
+		if godwarf.ResolveTypedef(returned[i]).Common().ReflectKind == reflect.Bool {
 			r.truth = &s
-		} else if returned[i].String() == "error" {
-			r.failure = &s
+		} else if t.isError(returned[i]) {
+			r.failures = append(r.failures, s)
 		}
 	}
 	return r, nil
+}
+
+// errorName matches that of a type which is meant as an error.
+var errorName = regexp.MustCompile(`(^error|\.error|Error|Err|Errno)$`)
+
+// isError reports whether a type is an error that is told from its zero value by its first word. The debug
+// information lists no methods, and the linker drops those that are never called, so the name may have to tell.
+func (t *watchedType) isError(typ godwarf.Type) bool {
+	name := strings.TrimPrefix(typ.Common().Name, "*")
+	switch godwarf.ResolveTypedef(typ).(type) {
+	case *godwarf.InterfaceType:
+		return errorName.MatchString(name) || strings.Contains(name, "Error() string")
+	case *godwarf.PtrType, *godwarf.IntType, *godwarf.UintType:
+		dot := strings.LastIndexByte(name, '.') + 1
+		functions := t.BinInfo().LookupFunc()
+		return errorName.MatchString(name) || functions[name+".Error"] != nil ||
+			name != typ.Common().Name && functions[name[:dot]+"(*"+name[dot:]+").Error"] != nil ||
+			name[:dot] == t.pkg+"." && t.source != nil && slices.Contains(t.source.errors, name[dot:])
+	}
+	return false
 }
 
 func align(n, to int64) int64 { return (n + max(to, 1) - 1) / max(to, 1) * max(to, 1) }
@@ -145,8 +172,9 @@ func (p *process) outcomeOf(r results, f proc.Stackframe) (outcomes.Outcome, err
 		_, err := p.Memory().ReadMemory(word[:], f.Regs.SP()+wordSize+uint64(s.offset))
 		return binary.LittleEndian.Uint64(word[:]), err
 	}
-	if r.failure != nil {
-		if word, err := read(r.failure); word != 0 || err != nil {
+	for _, s := range r.failures {
+		// What lies beyond a short value is not defined.
+		if word, err := read(&s); word<<(8*max(wordSize-s.size, 0)) != 0 || err != nil {
 			return outcomes.Failed, err
 		}
 	}

@@ -25,6 +25,7 @@ import (
 type source struct {
 	dir     string
 	methods []string // that the type declares
+	errors  []string // the package's types that have a method Error
 }
 
 func (s *source) declares(method string) bool { return s != nil && slices.Contains(s.methods, method) }
@@ -85,8 +86,12 @@ func readSource(t *watchedType) *source {
 			if !ok || fn.Recv.NumFields() != 1 {
 				continue
 			}
-			if receiver, _, _ := strings.Cut(types.ExprString(fn.Recv.List[0].Type), "["); receiverMarks.Replace(receiver) == t.base {
+			receiver, _, _ := strings.Cut(receiverMarks.Replace(types.ExprString(fn.Recv.List[0].Type)), "[")
+			if receiver == t.base {
 				s.methods = append(s.methods, fn.Name.Name)
+			}
+			if fn.Name.Name == "Error" && fn.Type.Params.NumFields() == 0 && fn.Type.Results.NumFields() == 1 && types.ExprString(fn.Type.Results.List[0].Type) == "string" {
+				s.errors = append(s.errors, receiver)
 			}
 		}
 	}

@@ -51,7 +51,7 @@ func Adapter(p Package, name string, t *Type) (source []byte, constructor string
 	s := newSampler(t, im)
 	f.construct(t, s)
 	for _, m := range t.methods() {
-		if im.hidden(m.Signature().Params()) != nil || m.Name() == "Samples" {
+		if !im.canCall(m.Signature()) || m.Name() == "Samples" {
 			f.Skipped = append(f.Skipped, m.Name())
 			continue
 		}
@@ -81,6 +81,7 @@ func (f *adapterFile) construct(t *Type, s *sampler) {
 		f.Make = "new(" + im.name(t.obj) + ")"
 	}
 	scope := t.obj.Pkg().Scope()
+	others, seen := further{Name: "new"}, map[string]bool{}
 	for _, name := range slices.Concat([]string{constructorName(t.Name()), "New"}, scope.Names()) {
 		c, ok := scope.Lookup(name).(*types.Func)
 		if !ok || !c.Exported() && c.Pkg().Path() != im.own {
@@ -88,26 +89,45 @@ func (f *adapterFile) construct(t *Type, s *sampler) {
 		}
 		sig := c.Signature()
 		results := sig.Results()
-		if sig.TypeParams() != nil || im.hidden(sig.Params()) != nil || results.Len() != 1+count(returnsError(sig)) {
+		if sig.TypeParams() != nil || !im.canCall(sig) || results.Len() != 1+count(returnsError(sig)) {
 			continue
 		}
-		if first := results.At(0).Type(); types.Identical(first, t.held()) || types.Identical(first, t.obj.Type()) {
-			calls := s.constructions(c)
-			f.Make = im.name(c) + "(" + calls[0] + ")"
-			f.Fails = returnsError(sig)
-			f.Guessed = calls[0] != ""
-			if !types.Identical(first, t.held()) {
-				f.Address = "&"
-			} else if len(calls) > 1 {
-				others := further{Name: "new"}
-				for _, arguments := range calls[1:] {
-					others.Calls = append(others.Calls, fmt.Sprintf("func() %s { return %s(%s) }", im.spell(unnamed(results)), im.name(c), arguments))
-				}
-				f.Samples = append(f.Samples, others)
+		first, isChosen := results.At(0).Type(), len(seen) == 0
+		// Any other function may do more than make an object.
+		if !types.Identical(first, t.held()) && !types.Identical(first, t.obj.Type()) || seen[name] || !isChosen && !strings.HasPrefix(name, "New") {
+			continue
+		}
+		seen[name] = true
+		calls, address := s.constructions(c), strings.Repeat("&", count(!types.Identical(first, t.held())))
+		if isChosen {
+			f.Make, f.Fails, f.Address, f.Guessed = im.name(c)+"("+calls[0]+")", returnsError(sig), address, calls[0] != ""
+			calls = calls[1:]
+		}
+		for _, arguments := range calls {
+			call, err := im.name(c)+"("+arguments+")", strings.Repeat(", err", count(returnsError(sig)))
+			body := "return " + call
+			if address != "" {
+				body = fmt.Sprintf("object%s := %s; return &object%[1]s", err, call)
 			}
-			return
+			others.Calls = append(others.Calls, fmt.Sprintf("func() (%s%s) { %s }", f.Held, strings.Replace(err, "err", "error", 1), body))
 		}
 	}
+	if others.Calls != nil {
+		f.Samples = append(f.Samples, others)
+	}
+}
+
+// canCall reports whether the file can give a function arguments. A constant or nil needs no type to be named.
+func (im *imports) canCall(sig *types.Signature) bool {
+	for v := range sig.Params().Variables() {
+		switch v.Type().Underlying().(type) {
+		case *types.Struct, *types.Array:
+			if im.hidden(v.Type()) != nil {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 func count(b bool) int {

@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
+	"golang.org/x/mod/semver"
 
 	"github.com/proviso-go/proviso/runner/internal/engine/config"
 	"github.com/proviso-go/proviso/runner/internal/engine/job"
@@ -44,8 +45,11 @@ func typeOf(cfg *config.Config) string {
 	if _, err := os.Stat(path); err == nil || function != "" || !token.IsExported(name) || job.FormatOf(path).Reading != model.Source {
 		return ""
 	}
-	// A target has been made a path from the working folder. What leads to no folder is an import path.
+	// A target has been made a path from the working folder, or from that of its file. What leads to no folder is an import path.
 	here, _ := os.Getwd()
+	if origin := lineOf.FindStringSubmatch(cfg.Origin(config.Target)); origin != nil {
+		here, _ = filepath.Abs(filepath.Dir(origin[1]))
+	}
 	if info, err := os.Stat(strings.TrimSuffix(path, "."+name)); err == nil && info.IsDir() {
 		return path
 	} else if rel, err := filepath.Rel(here, path); err == nil {
@@ -53,6 +57,9 @@ func typeOf(cfg *config.Config) string {
 	}
 	return path
 }
+
+// lineOf matches the origin of a setting that a file has made.
+var lineOf = regexp.MustCompile(`^(.+):\d+$`)
 
 // delegateLearning has the target learned. For a type, it writes an adapter in a module of its own.
 func delegateLearning(ctx context.Context, j *job.Job) (job.Response, error) {
@@ -111,16 +118,28 @@ func adapterModule(ctx context.Context, spec string) (files map[string][]byte, c
 	}
 	files = map[string][]byte{"adapter.go": source}
 	if t.modules != nil {
-		files["go.mod"], files["go.sum"], err = dependent(p.path, t.modules)
+		files["go.mod"], files["go.sum"], err = dependent(p.path, t.modules, t.work)
 	}
 	return files, constructor, err
 }
 
-// dependent returns the go.mod and go.sum of a module that builds with just what some main modules do.
-func dependent(path string, modules []string) (mod, sum []byte, err error) {
+// dependent returns the go.mod and go.sum of a module that builds with just what some main modules do, in their workspace.
+func dependent(path string, modules []string, work string) (mod, sum []byte, err error) {
 	var own modfile.File
 	err = own.AddModuleStmt(path)
+	// merge takes over the replacements of a file, and the sums that go with it.
+	merge := func(file string, replacements []*modfile.Replace, sumFile string) {
+		for _, r := range replacements {
+			if r.New.Version == "" && !filepath.IsAbs(r.New.Path) {
+				r.New.Path = filepath.Join(filepath.Dir(file), r.New.Path)
+			}
+			err = errors.Join(err, own.AddReplace(r.Old.Path, r.Old.Version, r.New.Path, r.New.Version))
+		}
+		sums, _ := os.ReadFile(sumFile) // a module that requires nothing has none
+		sum = append(append(sum, sums...), '\n')
+	}
 	var mains []*modfile.File
+	versions := map[string]string{}
 	for _, name := range modules {
 		content, failed := os.ReadFile(name)
 		if failed != nil {
@@ -135,16 +154,23 @@ func dependent(path string, modules []string) (mod, sum []byte, err error) {
 			err = errors.Join(err, own.AddGoStmt(f.Go.Version))
 		}
 		for _, r := range f.Require {
-			err = errors.Join(err, own.AddRequire(r.Mod.Path, r.Mod.Version))
-		}
-		for _, r := range f.Replace {
-			if r.New.Version == "" && !filepath.IsAbs(r.New.Path) {
-				r.New.Path = filepath.Join(filepath.Dir(name), r.New.Path)
+			if semver.Compare(r.Mod.Version, versions[r.Mod.Path]) > 0 {
+				versions[r.Mod.Path] = r.Mod.Version
+				err = errors.Join(err, own.AddRequire(r.Mod.Path, r.Mod.Version))
 			}
-			err = errors.Join(err, own.AddReplace(r.Old.Path, r.Old.Version, r.New.Path, r.New.Version))
 		}
-		sums, _ := os.ReadFile(filepath.Join(filepath.Dir(name), "go.sum")) // a module that requires nothing has none
-		sum = append(append(sum, sums...), '\n')
+		merge(name, f.Replace, filepath.Join(filepath.Dir(name), "go.sum"))
+	}
+	if work != "" {
+		content, failed := os.ReadFile(work)
+		if failed != nil {
+			return nil, nil, failed
+		}
+		f, failed := modfile.ParseWork(work, content, nil)
+		if failed != nil {
+			return nil, nil, failed
+		}
+		merge(work, f.Replace, work+".sum")
 	}
 	for i, f := range mains {
 		name := f.Module.Mod.Path

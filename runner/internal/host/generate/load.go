@@ -100,6 +100,8 @@ type Type struct {
 	usage []*ast.File
 	// modules are the go.mod files of the main modules that can import it. A standard type needs none.
 	modules []string
+	// work is their go.work file, if any.
+	work string
 }
 
 // Name returns the type's name without its package.
@@ -173,7 +175,7 @@ func (p Package) loadType(ctx context.Context, spec string) (*Type, error) {
 	case *types.Pointer:
 		return nil, fmt.Errorf("%s is a pointer; name the type that it points to", spec)
 	}
-	t, own := &Type{obj: obj}, named[0]
+	t, own := &Type{obj: obj, work: tool.GOWORK}, named[0]
 	for _, path := range own.Paths(own.GoFiles, own.TestGoFiles, own.XTestGoFiles) {
 		if file, err := tool.Parse(path); err == nil {
 			t.usage = append(t.usage, file)

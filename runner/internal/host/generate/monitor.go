@@ -14,6 +14,7 @@ import (
 
 	"github.com/proviso-go/proviso/assumptions"
 	"github.com/proviso-go/proviso/vm/lts"
+	"github.com/proviso-go/proviso/vm/object"
 )
 
 // Header is the first line of every file that may be generated again.
@@ -83,7 +84,7 @@ func (m Monitor) Generate(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	if m.Type != nil {
-		if f.Wrapper, err = wrap(m.Type, f.Events, f.Imports); err != nil {
+		if f.Wrapper, err = wrap(m.Type, f.Events, f.isIdle, f.Imports); err != nil {
 			return nil, err
 		}
 	}
@@ -92,6 +93,18 @@ func (m Monitor) Generate(ctx context.Context) ([]byte, error) {
 
 // Constructor returns the name of the function that makes a wrapper.
 func (f *monitorFile) Constructor() string { return constructorName(f.Name + "Wrapper") }
+
+// isIdle reports whether the calls of a method are always allowed, and change nothing.
+func (f *monitorFile) isIdle(name string) bool {
+	for i, e := range f.Events {
+		for state, row := range f.Table {
+			if event, _ := object.Split(e.Label); event == name && row[i] != state {
+				return false
+			}
+		}
+	}
+	return true
+}
 
 // minimal returns the smallest automaton of an interface, in which a refusal is a missing edge.
 func minimal(ctx context.Context, l *lts.LTS) (*lts.LTS, error) {

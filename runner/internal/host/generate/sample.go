@@ -69,6 +69,9 @@ func (s *sampler) parameters(f *types.Func) (lists [][]value) {
 	for i := range sig.Params().Len() {
 		v := sig.Params().At(i)
 		if sig.Variadic() && i == sig.Params().Len()-1 {
+			if s.hidden(v.Type()) != nil {
+				return append(lists, literals(""))
+			}
 			one := s.values(v.Name(), v.Type().(*types.Slice).Elem())[0]
 			several := func(n int) value {
 				return func() string { return strings.Join(slices.Repeat([]string{one()}, n), ", ") }
@@ -156,15 +159,20 @@ func (s *sampler) values(name string, t types.Type) (list []value) {
 		return literals(`"a"`, `"b"`)
 	}
 	list = s.declared(t)
+	if !isScalar(t) && s.hidden(t) != nil {
+		return append(list, literal("nil"))
+	}
 	switch u := t.Underlying().(type) {
 	case *types.Basic:
 		isText := u.Info()&types.IsString != 0
-		if h := hints[name]; h != nil && isText == strings.HasPrefix(h[0], `"`) && u.Info()&types.IsBoolean == 0 {
+		if h := hints[name]; h != nil && isText == strings.HasPrefix(h[0], `"`) && u.Info()&types.IsBoolean == 0 && fits(h[0], u) {
 			return append(literals(h...), list...)
 		}
 		switch {
 		case isText:
 			return append(list, literals(`"a"`, `"b"`, `""`)...)
+		case u.Info()&types.IsComplex != 0:
+			return append(list, literals("1i", "0i")...)
 		case u.Info()&types.IsNumeric != 0:
 			return append(list, literals("1", "0", "2")...)
 		case u.Info()&types.IsBoolean != 0:
@@ -178,14 +186,26 @@ func (s *sampler) values(name string, t types.Type) (list []value) {
 	case *types.Struct:
 		return s.structs("", t)
 	case *types.Slice:
+		empty := func() string { return s.spell(t) + "{}" }
+		if s.hidden(u.Elem()) != nil || types.Identical(u.Elem(), t) {
+			return []value{empty}
+		}
 		one := s.values("", u.Elem())[0]
-		return []value{func() string { return s.spell(t) + "{" + one() + "}" }, func() string { return s.spell(t) + "{}" }}
+		return []value{func() string { return s.spell(t) + "{" + one() + "}" }, empty}
 	case *types.Map:
 		return []value{func() string { return s.spell(t) + "{}" }}
 	case *types.Signature:
-		return append(list, func() string { return s.noOp(u) })
+		if s.hidden(u) == nil {
+			return append(list, func() string { return s.noOp(u) })
+		}
 	}
 	return append(list, func() string { return s.zero(t) })
+}
+
+// fits reports whether a constant is in the range of a type.
+func fits(expression string, t *types.Basic) bool {
+	_, err := types.Eval(token.NewFileSet(), nil, token.NoPos, t.Name()+"("+expression+")")
+	return err == nil
 }
 
 func literals(list ...string) (values []value) {
@@ -198,7 +218,7 @@ func literals(list ...string) (values []value) {
 // declared returns a few of the constants or functions that a named type's package has of it.
 func (s *sampler) declared(t types.Type) (list []value) {
 	named, ok := types.Unalias(t).(*types.Named)
-	if !ok || named.Obj().Pkg() == nil {
+	if !ok || named.Obj().Pkg() == nil || !s.mayImport(named.Obj().Pkg().Path()) {
 		return nil
 	}
 	scope := named.Obj().Pkg().Scope()

@@ -26,8 +26,8 @@ type guarded struct {
 	Variables, Result, Failed string
 }
 
-// wrap guards the method of each event.
-func wrap(t *Type, events []event, im *imports) (*wrapper, error) {
+// wrap guards the method of each event. One that is idle may go unguarded.
+func wrap(t *Type, events []event, idle func(name string) bool, im *imports) (*wrapper, error) {
 	w := &wrapper{Named: im.name(t.obj)}
 	if !types.IsInterface(t.obj.Type()) {
 		w.Star = "*"
@@ -51,7 +51,9 @@ func wrap(t *Type, events []event, im *imports) (*wrapper, error) {
 			hint := cmp.Or(suggest.Hint(name, known), "; its events would be "+cmp.Or(strings.Join(known, ", "), "none"))
 			return nil, fmt.Errorf("%s has no method for the event %q, so a wrapper could not see it%s", t, name, hint)
 		}
-		if obj := im.hidden(m.Type()); obj != nil {
+		if obj := im.hidden(m.Type()); obj != nil && idle(name) {
+			continue
+		} else if obj != nil {
 			return nil, fmt.Errorf("%s.%s uses %s.%s, which only its own package can name; write the file into that package", t, m.Name(), obj.Pkg().Name(), obj.Name())
 		}
 		yes, no, plain := constants[object.True.Label(name)], constants[object.False.Label(name)], constants[name]
@@ -68,6 +70,9 @@ func guard(m *types.Func, events []string, im *imports) guarded {
 	sig := m.Signature()
 	g := guarded{Name: m.Name(), Events: events, Refuse: "panic(err)", Result: "true"}
 	// A variable must hide nothing that the body names.
+	if sig.Results().Len() > 0 {
+		g.Results = im.spell(unnamed(sig.Results())) // which takes the names of its packages
+	}
 	scope := maps.Clone(im.taken)
 	for _, constant := range events {
 		scope[constant] = true
@@ -82,14 +87,11 @@ func guard(m *types.Func, events []string, im *imports) guarded {
 			if v.Type() == types.Typ[types.Bool] {
 				g.Result = name
 			}
-		case types.Implements(v.Type(), errorType.Underlying().(*types.Interface)) && (zero == "nil" || zero == "0"):
+		case types.Implements(v.Type(), errorType.Underlying().(*types.Interface)) && !strings.HasSuffix(zero, "{}"):
 			failures = append(failures, name+" != "+zero)
 		}
 	}
 	g.Variables, g.Failed = strings.Join(variables, ", "), cmp.Or(strings.Join(failures, " || "), "false")
-	if zeros != nil {
-		g.Results = im.spell(unnamed(sig.Results()))
-	}
 	if returnsError(sig) {
 		g.Refuse = "return " + strings.Join(append(zeros[:len(zeros)-1], "err"), ", ")
 	}

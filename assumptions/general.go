@@ -1,6 +1,7 @@
 package assumptions
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,7 +49,12 @@ func (s *objectLearning) addGeneral(ctx context.Context, first *object.Object, f
 	var err error
 	if door := first.Door(); door != "" {
 		err = vm.Limit("it has a " + door + ", through which random arguments could do harm")
+	} else if s.Fatal != "" {
+		err = vm.Limit(s.Fatal)
 	} else {
+		if s.Calling != nil {
+			s.log.Calling = func(after int, event string) { s.Calling(after, cmp.Or(event, object.Bypassed)) }
+		}
 		err = s.generalise(ctx, s.generaliser(bound, max(fewStates, 2*found.Automaton.States())), found)
 	}
 	if err != nil && ctx.Err() == nil { // the interface for the adapter's own calls stands

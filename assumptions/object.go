@@ -41,10 +41,13 @@ type ObjectProblem struct {
 	// Refutations is the number of random runs that must fail to refute an interface for any arguments.
 	// With 0, an adapter that lists no samples is taken at its word.
 	Refutations int
+	// Fatal, if not empty, tells how such runs have ended an earlier process. They are not made again.
+	Fatal string
 
 	// Calling, if not nil, is called before each call of the object, since a fatal error cannot
 	// be caught. Calls are numbered from 1, and each comes after an earlier one on its object.
-	// That of the constructor has no event, and comes after 0.
+	// That of the constructor has no event, and comes after 0. It has [object.Bypassed] instead
+	// if the calls that follow may go past an adapter that does not expect that.
 	Calling func(after int, event string)
 }
 

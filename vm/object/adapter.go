@@ -17,6 +17,9 @@ type table = map[string][][]any
 // constructors is the entry of the table whose samples are each a function that makes another real object.
 const constructors = "new"
 
+// Bypassed begins a list of calls that may have gone straight to the real object, past the guards of its adapter.
+const Bypassed = "(bypassed)"
+
 // An adapter is what is known of the real object behind one.
 type adapter struct {
 	real reflect.Value // a pointer or an interface; not valid if there is none
@@ -184,10 +187,11 @@ func parameter(f reflect.Type, i int) reflect.Type {
 // Try calls an event's method with one of its samples.
 func (o *Object) Try(event, sample int) Result {
 	m := o.methods[event]
-	if theirs, ok := namesake(concrete(o.adapter.real), m.name); ok && o.HasSamples() { // the adapter's line says less
+	theirs, ok := namesake(concrete(o.adapter.real), m.name)
+	if ok && o.HasSamples() { // the adapter's line says less
 		m.place = theirs.place
 	}
-	if sample == 0 {
+	if sample == 0 || !ok { // the adapter may have let go of its object
 		return o.try(m, o.pointer.Method(m.index), nil)
 	}
 	f := o.realMethod(event)

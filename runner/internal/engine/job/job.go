@@ -30,6 +30,8 @@ type Request struct {
 	Old Baseline
 	// Abstractions stand for Go functions, by the name of the key that names each.
 	Abstractions map[string]Abstraction
+	// Fatal tells how random arguments for a real object have ended an earlier process for this job.
+	Fatal string `json:",omitempty"`
 	// Terminal says that a person can be asked.
 	Terminal bool
 	// Dir, if not empty, is the working folder of a Go model's process.

@@ -58,10 +58,13 @@ func (w *CrashFilter) Flush() {
 }
 
 // latestCall names the last call in a journal, if there is one.
-func latestCall(path string) (call string, ok bool) {
+func latestCall(path string) (call string, bypassed, ok bool) {
 	events, ok := journal.Latest(path)
-	if len(events) == 0 {
-		return "the constructor", ok
+	if bypassed = len(events) > 0 && events[0] == object.Bypassed; bypassed {
+		events = events[1:]
 	}
-	return "the last call of " + object.Sequence(events), ok
+	if len(events) == 0 {
+		return "the constructor", bypassed, ok
+	}
+	return "the last call of " + object.Sequence(events), bypassed, ok
 }

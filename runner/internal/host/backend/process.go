@@ -69,8 +69,11 @@ func runDriver(ctx context.Context, program []string, v *job.Verb, req job.Reque
 	if !errors.Is(err, io.EOF) {
 		return response, err
 	}
-	call, isObject := latestCall(journal.Beside(file))
+	call, bypassed, isObject := latestCall(journal.Beside(file))
 	switch {
+	case bypassed && req.Fatal == "" && ctx.Err() == nil: // the adapter's own calls are sound, and their interface stands
+		req.Fatal = fmt.Sprintf("with them the process ended at %s (%s)", call, cmp.Or(stderr.cause, cmd.ProcessState.String()))
+		return runDriver(ctx, program, v, req, host)
 	case stderr.OutOfMemory || cmd.ProcessState.ExitCode() < 0:
 		reason := NoMemory
 		if !stderr.OutOfMemory {

@@ -41,6 +41,7 @@ type activeCall struct {
 	// These are set if it is an event.
 	method   method
 	conclude func(outcomes.Outcome, []proc.Stackframe)
+	mayUndo  bool // it matters to later calls whether it has panicked
 
 	// These are set if its object has a history.
 	object      *object
@@ -102,7 +103,7 @@ func (m *methodTracer) enter(receiver identity, goroutine int64, frames []proc.S
 // endPanicked ends the calls on a receiver that other goroutines have left without returning.
 func (m *methodTracer) endPanicked(receiver identity, current int64) {
 	for id, active := range m.active {
-		if id == current || !slices.ContainsFunc(active, func(c *activeCall) bool { return c.receiver == receiver && c.method.stopsAtReturn }) {
+		if id == current || !slices.ContainsFunc(active, func(c *activeCall) bool { return c.receiver == receiver && c.mayUndo }) {
 			continue
 		}
 		frames, ok := m.stackOf(id)

@@ -147,7 +147,7 @@ const overwritten = "may have been reset or overwritten"
 func (m *methodTracer) step(o *object, call *activeCall, r receiver, method method, frames []proc.Stackframe) {
 	before := o.States()
 	pending, refusal := m.watcher.Begin(o.Object, method.event, watch.Call{Where: m.callSite(frames), Goroutine: call.goroutine})
-	call.method = method
+	call.method, call.mayUndo = method, method.stopsAtReturn && m.watcher.MayUndo(pending)
 	call.conclude = func(outcome outcomes.Outcome, frames []proc.Stackframe) {
 		m.fail(m.watcher.End(pending, outcome), o, r, frames)
 	}

@@ -82,6 +82,11 @@ func (w *Watcher) Begin(o *Object, m Method, c Call) (*Pending, *vm.Violation) {
 	return p, refusal
 }
 
+// MayUndo reports whether the object's state would be another if a call failed.
+func (w *Watcher) MayUndo(p *Pending) bool {
+	return !slices.Equal(p.from, p.to) || slices.Contains(w.alphabet, object.Failed.Label(p.method.Name))
+}
+
 // End puts a call right. The violation is that of an outcome which the interface refuses.
 func (w *Watcher) End(p *Pending, outcome object.Outcome) *vm.Violation {
 	o, name := p.object, p.method.Name

@@ -21,7 +21,6 @@ type adapterFile struct {
 	Address                 string // "&", if it gives a value
 	Guessed                 bool
 	Methods                 []adapted
-	Skipped                 []string
 	Samples                 []further
 }
 
@@ -51,8 +50,11 @@ func Adapter(p Package, name string, t *Type) (source []byte, constructor string
 	s := newSampler(t, im)
 	f.construct(t, s)
 	for _, m := range t.methods() {
-		if !im.canCall(m.Signature()) || m.Name() == "Samples" {
-			f.Skipped = append(f.Skipped, m.Name())
+		if m.Name() == "Samples" {
+			continue
+		}
+		if !im.canCall(m.Signature()) { // it stays an event, since it may make other calls legal
+			f.Methods = append(f.Methods, adapted{Name: m.Name(), Body: `panic("its arguments cannot be named here")`, Guessed: true})
 			continue
 		}
 		calls := s.calls(m)

@@ -74,6 +74,7 @@ func guard(m *types.Func, events []string, im *imports) guarded {
 		g.Results = im.spell(unnamed(sig.Results())) // which takes the names of its packages
 	}
 	scope := maps.Clone(im.taken)
+	scope["reflect"] = true
 	for _, constant := range events {
 		scope[constant] = true
 	}
@@ -87,7 +88,10 @@ func guard(m *types.Func, events []string, im *imports) guarded {
 			if v.Type() == types.Typ[types.Bool] {
 				g.Result = name
 			}
-		case types.Implements(v.Type(), errorType.Underlying().(*types.Interface)) && !strings.HasSuffix(zero, "{}"):
+		case !types.Implements(v.Type(), errorType.Underlying().(*types.Interface)):
+		case strings.HasSuffix(zero, "{}"):
+			failures = append(failures, "!"+im.use("reflect")+".ValueOf("+name+").IsZero()")
+		default:
 			failures = append(failures, name+" != "+zero)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"debug/dwarf"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"reflect"
 	"regexp"
 	"slices"
@@ -64,9 +65,13 @@ func (t *watchedType) resultsOf(fn *proc.Function) (r results, err error) {
 	}
 	assign(parameters)
 	for i, s := range assign(returned) {
-		if godwarf.ResolveTypedef(returned[i]).Common().ReflectKind == reflect.Bool {
+		switch kind := godwarf.ResolveTypedef(returned[i]).Common().ReflectKind; {
+		case kind == reflect.Bool:
 			r.truth = &s
-		} else if t.isError(returned[i]) {
+		case !t.isError(returned[i]):
+		case kind == reflect.Struct || kind == reflect.String || kind == reflect.Array:
+			return r, fmt.Errorf("its error is a %s, whose first word does not tell if the call has failed", returned[i].Common().Name)
+		default:
 			r.failures = append(r.failures, s)
 		}
 	}
@@ -76,21 +81,15 @@ func (t *watchedType) resultsOf(fn *proc.Function) (r results, err error) {
 // errorName matches that of a type which is meant as an error.
 var errorName = regexp.MustCompile(`(^error|\.error|Error|Err|Errno)$`)
 
-// isError reports whether a type is an error that is told from its zero value by its first word. The debug
+// isError reports whether a type is an error. The debug
 // information lists no methods, and the linker drops those that are never called, so the name may have to tell.
 func (t *watchedType) isError(typ godwarf.Type) bool {
 	name := strings.TrimPrefix(typ.Common().Name, "*")
-	switch godwarf.ResolveTypedef(typ).(type) {
-	case *godwarf.InterfaceType:
-		return errorName.MatchString(name) || strings.Contains(name, "Error() string")
-	case *godwarf.PtrType, *godwarf.IntType, *godwarf.UintType:
-		dot := strings.LastIndexByte(name, '.') + 1
-		functions := t.BinInfo().LookupFunc()
-		return errorName.MatchString(name) || functions[name+".Error"] != nil ||
-			name != typ.Common().Name && functions[name[:dot]+"(*"+name[dot:]+").Error"] != nil ||
-			name[:dot] == t.pkg+"." && t.source != nil && slices.Contains(t.source.errors, name[dot:])
-	}
-	return false
+	dot := strings.LastIndexByte(name, '.') + 1
+	functions := t.BinInfo().LookupFunc()
+	return errorName.MatchString(name) || strings.Contains(name, "Error() string") || functions[name+".Error"] != nil ||
+		name != typ.Common().Name && functions[name[:dot]+"(*"+name[dot:]+").Error"] != nil ||
+		name[:dot] == t.pkg+"." && t.source != nil && slices.Contains(t.source.errors, name[dot:])
 }
 
 func align(n, to int64) int64 { return (n + max(to, 1) - 1) / max(to, 1) * max(to, 1) }

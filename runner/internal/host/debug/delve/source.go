@@ -81,6 +81,7 @@ func readSource(t *watchedType) *source {
 		return nil
 	}
 	for _, file := range t.builtFiles(s.dir) {
+		s.errors = append(s.errors, errorInterfaces(file)...)
 		for _, decl := range file.Decls {
 			fn, ok := decl.(*ast.FuncDecl)
 			if !ok || fn.Recv.NumFields() != 1 {
@@ -99,6 +100,21 @@ func readSource(t *watchedType) *source {
 		return nil
 	}
 	return s
+}
+
+// errorInterfaces returns those of a file that embed an error, or have its method.
+func errorInterfaces(file *ast.File) (names []string) {
+	isError := func(f *ast.Field) bool {
+		return errorName.MatchString(types.ExprString(f.Type)) && f.Names == nil || len(f.Names) == 1 && f.Names[0].Name == "Error"
+	}
+	for n := range ast.Preorder(file) {
+		if spec, ok := n.(*ast.TypeSpec); ok {
+			if i, ok := spec.Type.(*ast.InterfaceType); ok && slices.ContainsFunc(i.Methods.List, isError) {
+				names = append(names, spec.Name.Name)
+			}
+		}
+	}
+	return names
 }
 
 // askCompiler settles whether the suspects can be inlined, and makes the result incomplete if it cannot.

@@ -106,7 +106,7 @@ func objectProblem(j *job.Job, m *model.Model) assumptions.ObjectProblem {
 			MaxDepth:  search.MaxDepth, MaxMemory: search.MaxMemory, StepTimeout: search.StepTimeout, Progress: search.Progress,
 		},
 		Direct: isDirect(cfg), ByTable: cfg.IsSet(method) && !isDirect(cfg),
-		Answers: slices.Concat(usualAnswers, cfg.List(answers)), Refutations: cfg.Int(refutations), Fatal: j.Request.Fatal,
+		Answers: slices.Concat(usualAnswers, cfg.List(answers)), Refutations: cfg.Int(refutations), Fatal: j.Fatal,
 		Round: logConjecture(j),
 		Bound: assumptions.Bound{
 			ExtraStates: cfg.Int(extraStates), Walks: cfg.Int(walks), WalkLength: cfg.Int(walkLength), Seed: uint64(cfg.Int(seed)),

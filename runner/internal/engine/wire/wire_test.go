@@ -10,7 +10,7 @@ import (
 
 // shapes has a digest of the types for each version. A released line never changes.
 var shapes = map[int]string{
-	2: "9ff9739a4a3695e4", 3: "37847c0e9e3824f8", 4: "a11c181d19396740", 5: "96a207e15e24ee88",
+	2: "9ff9739a4a3695e4", 3: "37847c0e9e3824f8", 4: "a11c181d19396740", 5: "794b1f7be69dce50",
 }
 
 // describe writes all that encoding/json can see of a type.

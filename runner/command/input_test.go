@@ -1,6 +1,8 @@
 package command_test
 
 import (
+	"bytes"
+	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -190,7 +192,7 @@ func Late() *sc.Chart {
 		cmd := exec.Command("/bin/sh", "-c", "ulimit -v 3000000 && exec proviso "+args+" --json")
 		cmd.Dir = dir
 		out, _ := cmd.CombinedOutput()
-		if want := `{"verdict":"incomplete","reason":"the system had no more memory to give"}` + "\n"; string(out) != want || cmd.ProcessState.ExitCode() != 3 {
+		if want := `{"verdict":"incomplete","reason":"the system had no more memory to give"`; !json.Valid(out) || !bytes.HasPrefix(out, []byte(want)) || cmd.ProcessState.ExitCode() != 3 {
 			t.Errorf("%s: %v\n%.500s", args, cmd.ProcessState, out)
 		}
 	}

@@ -95,8 +95,8 @@ type Interface struct {
 func (f *Interface) Departs(state, label int32) bool { return f.departures[[2]int32{state, label}] }
 
 var (
-	mark        = regexp.MustCompile(`(?m)^[ \t]*//[ \t]*proviso:(performable|unlisted|general)\b.*\n?((?:[ \t]*//.*\n?)*)`)
-	commentSign = regexp.MustCompile(`(?m)^([ \t]*)//`)
+	mark        = regexp.MustCompile(`(?m)^[\t\p{Zs}]*//[\t\p{Zs}]*proviso:(performable|unlisted|general)\b.*\n?((?:[\t\p{Zs}]*//.*\n?)*)`)
+	commentSign = regexp.MustCompile(`(?m)^([\t\p{Zs}]*)//`)
 )
 
 // HasMark reports whether a file has any of the marks.
